@@ -1,0 +1,34 @@
+/* Units and the small arithmetic that every module needs. */
+#pragma once
+
+#include <stdint.h>
+
+#define MICROSECOND_NS INT64_C(1000)
+#define MILLISECOND_NS INT64_C(1000000)
+#define SECOND_NS INT64_C(1000000000)
+#define MINUTE_NS (60 * SECOND_NS)
+#define HOUR_NS (60 * MINUTE_NS)
+#define DAY_NS (24 * HOUR_NS)
+
+#define KIB INT64_C(1024)
+#define MIB (1024 * KIB)
+#define GIB (1024 * MIB)
+#define TIB (1024 * GIB)
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+static inline int64_t min64(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int64_t max64(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+/* How many bits it takes to write the value; none for zero. */
+static inline int bit_width(uint64_t value)
+{
+    return value ? 64 - __builtin_clzll(value) : 0;
+}

@@ -1,0 +1,2 @@
+balancer_sources = files()
+balancer_dependencies = []

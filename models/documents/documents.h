@@ -1,0 +1,58 @@
+/* The documents of a collection, whether generated or read from a file.
+ *
+ * No document is stored. Each has a number, from 0 in the order of insertion, and each field is a
+ * pure function from that number to a code. Codes are integers that sort as the field's values do,
+ * so the simulation works on codes and asks for a value only to hash it or to show it.
+ * Nothing here changes after it is made, so runs on several threads may share it. */
+#pragma once
+
+#include "models/keys/value.h"
+
+#include <stdbool.h>
+
+enum { FIELD_SCRATCH_BYTES = 256 };
+
+/* Room for the bytes of a value that is made on demand. */
+struct field_scratch {
+    char bytes[FIELD_SCRATCH_BYTES];
+};
+
+struct field {
+    const struct field_type *type;
+    const char *name;
+    uint64_t code_count; /* codes run from 0 to code_count - 1; at most 2^62 */
+    bool monotonic;      /* it rises or falls with the document number, or nearly so */
+};
+
+struct field_type {
+    void (*codes)(const struct field *field, const int64_t *documents, size_t count,
+                  uint64_t *codes);
+    struct value (*value)(const struct field *field, uint64_t code, struct field_scratch *scratch);
+    /* The expected share of the first `documents` whose code is from `first` to `last`. */
+    double (*share)(const struct field *field, uint64_t first, uint64_t last, int64_t documents);
+    /* Optional: the last code whose value is below this code's value plus `width`. */
+    uint64_t (*reach)(const struct field *field, uint64_t code, int64_t width);
+    /* Optional: these codes' hashes, for a field that knows them faster than by hashing. */
+    void (*hashes)(const struct field *field, const uint64_t *codes, size_t count, int64_t *hashes);
+};
+
+struct documents {
+    const struct field *const *fields;
+    size_t field_count;
+    int64_t mean_size_bytes;
+    /* The BSON sizes of documents; NULL if all have the mean size. */
+    void (*sizes)(const struct documents *self, const int64_t *documents, size_t count,
+                  int32_t *sizes);
+};
+
+/* NULL if there is no such field. */
+const struct field *documents_field(const struct documents *documents, const char *name);
+
+/* The lowest code whose value is not below `value`; code_count if there is none. */
+uint64_t field_code_from(const struct field *field, const struct value *value);
+
+/* The last code in `value <= field < value + width`, where `value` is that of `code`. Fields whose
+ * values are no numbers or dates count `width` in codes. */
+uint64_t field_reach(const struct field *field, uint64_t code, int64_t width);
+
+void field_hashes(const struct field *field, const uint64_t *codes, size_t count, int64_t *hashes);

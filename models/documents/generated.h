@@ -1,0 +1,13 @@
+/* Documents whose fields come from the scenario's generators. */
+#pragma once
+
+#include "base/memory.h"
+#include "models/scenario.h"
+
+/* The most documents that the scenario can insert. */
+int64_t documents_bound(const struct scenario *scenario);
+
+/* The scenario's source if it has one; otherwise its generated documents, made in the arena.
+ * NULL, with an error, if a field's values would not fit their type. */
+const struct documents *documents_of(const struct scenario *scenario, struct arena *arena,
+                                     struct error *error);

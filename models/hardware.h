@@ -1,0 +1,45 @@
+/* What machines a cluster runs on, and what each piece of work costs them. Every member is a
+ * double, so that a fit can treat a profile as a vector. models/cluster/cost.h has the formulas. */
+#pragma once
+
+struct hardware {
+    double variability;  /* standard deviation of a service time over its mean, from 0 to 1 */
+    double shared_cores; /* if not 0, every process and client runs on one host with these cores */
+
+    double network_ns; /* one way */
+    double network_bytes_per_second;
+    double replication_ns; /* the wait for secondaries, when the write concern asks for it */
+
+    double client_cores; /* shared by all clients; 0 if each has a core of its own */
+    double client_request_ns;
+    double client_document_ns; /* for each document sent or received */
+
+    double router_cores;
+    double router_request_ns;
+    double router_target_ns;   /* for each request that it sends to a shard */
+    double router_merge_ns;    /* for a query with several targets */
+    double router_document_ns; /* for each document that passes through */
+
+    double config_cores;
+    double config_read_ns;
+    double config_write_ns;
+    double config_chunk_ns; /* for each chunk read or written */
+
+    double shard_cores;
+    double read_request_ns;
+    double write_request_ns;
+    double plan_ns; /* for a filter that is not one _id */
+    double scan_key_ns;
+    double scan_document_ns;
+    double sort_document_ns;
+    double return_document_ns;
+    double write_document_ns;
+    double write_key_ns; /* for each index of each document written */
+    double kibibyte_ns;  /* for each KiB written or returned */
+
+    double cache_bytes;
+    double disk_bytes; /* 0 for a disk that never fills */
+    double disk_read_ns;
+    double disk_queue; /* reads that the disk serves at once */
+    double disk_bytes_per_second;
+};

@@ -1,0 +1,8 @@
+/* MongoDB's hash of a key value: the first eight bytes of an MD5 digest of its rank and payload.
+ * One digest at a time would cost more than a whole simulated operation, so values are hashed many
+ * at once, in vector lanes. */
+#pragma once
+
+#include "models/keys/value.h"
+
+void hash_values(const struct value *values, size_t count, int64_t *hashes);

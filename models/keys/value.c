@@ -1,0 +1,80 @@
+#include "models/keys/value.h"
+
+#include <math.h>
+#include <string.h>
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+int value_rank(enum value_type type)
+{
+    static const int ranks[] = {
+        [VALUE_MIN_KEY] = -1,   [VALUE_NULL] = 5,    [VALUE_INTEGER] = 10, [VALUE_REAL] = 10,
+        [VALUE_STRING] = 15,    [VALUE_OBJECT] = 20, [VALUE_ARRAY] = 25,   [VALUE_BINARY] = 30,
+        [VALUE_OBJECT_ID] = 35, [VALUE_BOOL] = 40,   [VALUE_DATE] = 45,    [VALUE_TIMESTAMP] = 47,
+        [VALUE_MAX_KEY] = 127,
+    };
+    return ranks[type];
+}
+
+static int compare_numbers(const struct value *a, const struct value *b)
+{
+    if (a->type == VALUE_INTEGER && b->type == VALUE_INTEGER) {
+        return COMPARE(a->integer, b->integer);
+    }
+    /* A long double holds every int64 exactly. NaN is the lowest number. */
+    long double x = a->type == VALUE_REAL ? (long double)a->real : (long double)a->integer;
+    long double y = b->type == VALUE_REAL ? (long double)b->real : (long double)b->integer;
+    return isnan(x) || isnan(y) ? COMPARE(!isnan(x), !isnan(y)) : COMPARE(x, y);
+}
+
+static int compare_bytes(const struct value *a, const struct value *b)
+{
+    size_t common = a->length < b->length ? a->length : b->length;
+    int order = common ? memcmp(a->bytes, b->bytes, common) : 0;
+    return order ? order : COMPARE(a->length, b->length);
+}
+
+static int compare_members(const struct value *a, const struct value *b)
+{
+    for (size_t i = 0; i < a->length && i < b->length; i++) {
+        const struct member *x = &a->members[i];
+        const struct member *y = &b->members[i];
+        int order = value_rank(x->value.type) - value_rank(y->value.type);
+        order = order ? order : strcmp(x->name, y->name);
+        order = order ? order : value_compare(&x->value, &y->value);
+        if (order) {
+            return order;
+        }
+    }
+    return COMPARE(a->length, b->length);
+}
+
+int value_compare(const struct value *a, const struct value *b)
+{
+    int order = value_rank(a->type) - value_rank(b->type);
+    if (order) {
+        return order;
+    }
+    switch (a->type) {
+    case VALUE_INTEGER:
+    case VALUE_REAL:
+        return compare_numbers(a, b);
+    case VALUE_STRING:
+    case VALUE_OBJECT_ID:
+        return compare_bytes(a, b);
+    case VALUE_OBJECT:
+    case VALUE_ARRAY:
+        return compare_members(a, b);
+    case VALUE_BINARY:
+        order = COMPARE(a->length, b->length);
+        order = order ? order : COMPARE(a->integer, b->integer);
+        return order ? order : compare_bytes(a, b);
+    case VALUE_BOOL:
+    case VALUE_DATE:
+        return COMPARE(a->integer, b->integer);
+    case VALUE_TIMESTAMP:
+        return COMPARE((uint64_t)a->integer, (uint64_t)b->integer);
+    default:
+        return 0;
+    }
+}

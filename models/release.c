@@ -1,0 +1,112 @@
+#include "models/release.h"
+
+#include "base/numbers.h"
+
+#include <string.h>
+
+/* Shards split chunks as they grow, and the balancer counts chunks. */
+#define COUNTING_ERA                                                                               \
+    .chunk_size = "64MiB", .policy = "chunk_count", .initial_chunks_per_shard = 2,                 \
+    .cuts_loaded_collection = true
+
+/* Chunks are cut only to move them, and the balancer weighs bytes. */
+#define WEIGHING_ERA                                                                               \
+    .chunk_size = "128MiB", .orphan_cleanup_delay = "15min", .write_concern = "majority",          \
+    .policy = "data_size", .compound_hashed_keys = true, .accepts_missing_key_fields = true,       \
+    .batch_limit = 100000, .auto_split = AUTO_SPLIT_NEVER, .cut_rule = CUT_FULL,                   \
+    .cuts_required = 1, .move_limit_percent = 200, .drain_ignores_move_limit = true,               \
+    .refusal_takes_one_cut = true, .orphan_rule = ORPHANS_WAIT_BRIEFLY,                            \
+    .recipient_blocks_writes = true
+
+const struct release releases[] = {
+    {
+        .name = "3.2",
+        COUNTING_ERA,
+        .orphan_cleanup_delay = "0s",
+        .write_concern = "1",
+        .policy_presets = (const char *const[]){"one_at_a_time", "true", NULL},
+        .batch_limit = 1000,
+        .auto_split = AUTO_SPLIT_BY_ROUTER,
+        .cut_rule = CUT_HALF,
+        .cuts_required = 2,
+        .move_limit_percent = 130,
+        .move_limit_documents = 250001,
+        .orphan_rule = ORPHANS_REFUSE_ANY,
+        .migration_blocks_splits = true,
+    },
+    {
+        .name = "4.2",
+        COUNTING_ERA,
+        .orphan_cleanup_delay = "15min",
+        .write_concern = "1",
+        .batch_limit = 100000,
+        .auto_split = AUTO_SPLIT_BY_SHARD,
+        .cut_rule = CUT_HALF,
+        .cuts_required = 2,
+        .move_limit_percent = 130,
+        .orphan_rule = ORPHANS_WAIT,
+        .migration_blocks_splits = true,
+        .deletion_batch = 128,
+    },
+    {
+        .name = "4.4",
+        COUNTING_ERA,
+        .orphan_cleanup_delay = "15min",
+        .write_concern = "1",
+        .compound_hashed_keys = true,
+        .accepts_missing_key_fields = true,
+        .batch_limit = 100000,
+        .auto_split = AUTO_SPLIT_BY_SHARD,
+        .cut_rule = CUT_HALF,
+        .cuts_required = 1,
+        .move_limit_percent = 130,
+        .orphan_rule = ORPHANS_WAIT,
+        .migration_blocks_splits = true,
+        .deletion_batch = 128,
+    },
+    {
+        .name = "5.0",
+        COUNTING_ERA,
+        .orphan_cleanup_delay = "15min",
+        .write_concern = "majority",
+        .compound_hashed_keys = true,
+        .accepts_missing_key_fields = true,
+        .batch_limit = 100000,
+        .auto_split = AUTO_SPLIT_BY_SHARD,
+        .cut_rule = CUT_FULL,
+        .cuts_required = 1,
+        .move_limit_percent = 200,
+        .drain_ignores_move_limit = true,
+        .orphan_rule = ORPHANS_WAIT_BRIEFLY,
+    },
+    {
+        .name = "6.0",
+        WEIGHING_ERA,
+        .initial_chunks_per_shard = 2,
+    },
+    {
+        .name = "7.0",
+        WEIGHING_ERA,
+        .initial_chunks_per_shard = 2,
+        .auto_merges = true,
+    },
+    {
+        .name = "8.0",
+        WEIGHING_ERA,
+        .initial_chunks_per_shard = 1,
+        .shuffles_initial_chunks = true,
+        .clone_poll_ns = 100 * MILLISECOND_NS,
+        .auto_merges = true,
+    },
+    {0},
+};
+
+const struct release *release_find(const char *name)
+{
+    for (const struct release *release = releases; release->name; release++) {
+        if (strcmp(release->name, name) == 0) {
+            return release;
+        }
+    }
+    return NULL;
+}

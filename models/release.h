@@ -1,0 +1,61 @@
+/* The sharding rules of each MongoDB release, as rows of data. No other code compares versions. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum cut_rule {
+    CUT_HALF, /* splitVector: pieces of half the chunk size, and a remainder */
+    CUT_FULL, /* autoSplitVector: full pieces, the last few evened out */
+};
+
+enum auto_split {
+    AUTO_SPLIT_NEVER,
+    AUTO_SPLIT_BY_ROUTER, /* each router counts its own writes; small collections split early */
+    AUTO_SPLIT_BY_SHARD,
+};
+
+enum orphan_rule {
+    ORPHANS_REFUSE_ANY,   /* a recipient with any deletion pending refuses */
+    ORPHANS_WAIT,         /* it waits for deletions that overlap the range */
+    ORPHANS_WAIT_BRIEFLY, /* it waits for those ten seconds, then fails */
+};
+
+struct release {
+    const char *name;
+
+    /* Defaults of a scenario, written as a user would write them. */
+    const char *chunk_size, *orphan_cleanup_delay, *write_concern;
+    const char *policy;
+    const char *const *policy_presets; /* key, value, ..., NULL: for `policy` only; may be NULL */
+
+    bool compound_hashed_keys;
+    bool accepts_missing_key_fields;
+    int64_t batch_limit; /* writes in one request from a router to a shard */
+
+    int initial_chunks_per_shard; /* of an empty collection whose key starts with a hashed field */
+    bool shuffles_initial_chunks;
+    bool cuts_loaded_collection; /* when it is sharded; otherwise it becomes one chunk */
+
+    enum auto_split auto_split;
+    enum cut_rule cut_rule;
+    int cuts_required;
+
+    int move_limit_percent;       /* of the chunk size, counted in documents */
+    int64_t move_limit_documents; /* 0 for no such cap */
+    bool drain_ignores_move_limit;
+    bool refusal_takes_one_cut; /* a chunk refused as too big is cut once, not all through */
+
+    enum orphan_rule orphan_rule;
+    bool migration_blocks_splits; /* on every shard, not only its own two */
+    bool recipient_blocks_writes; /* in the critical section, as the donor does */
+    int64_t clone_poll_ns;        /* the recipient notices the end of the copy this coarsely */
+    int64_t deletion_batch;       /* orphans deleted between pauses; 0 for no pauses */
+    bool auto_merges;
+};
+
+/* Oldest first, ending with a zeroed row. */
+extern const struct release releases[];
+
+/* NULL if there is no such release. */
+const struct release *release_find(const char *name);

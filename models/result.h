@@ -1,0 +1,121 @@
+/* What a run found, as plain data. The simulator and the real-cluster driver fill it in, and
+ * study/ turns it into the JSON of docs/results.md. A figure that is unknown is NAN. Everything
+ * that it points to is in its arena. */
+#pragma once
+
+#include "base/memory.h"
+#include "models/scenario.h"
+
+struct result_latency {
+    double mean_ns, p50_ns, p99_ns, p999_ns;
+};
+
+struct result_chunk {
+    struct key_literal min;
+    int32_t shard;
+    bool jumbo;
+    int64_t documents, bytes;
+    double position; /* the share of the run's documents whose keys are below `min` */
+};
+
+struct result_shard {
+    int64_t documents, chunks, jumbo, orphans;
+    int64_t operations, inserts;
+    int64_t data_bytes, allocated_bytes;
+    double utilization; /* of its cores, over the phase */
+    bool draining;
+};
+
+struct result_phase {
+    int64_t start_ns;
+    int64_t duration_ns; /* for a settle, the time to the last change */
+    int64_t elapsed_ns;  /* on the clock, a settle's quiet time included */
+
+    /* Loads only. The warm-up is left out of these six. */
+    double throughput;
+    struct result_latency latency, read_latency, write_latency;
+    double load_imbalance;
+    double load_floor; /* the least imbalance that its hottest single key allows */
+
+    int64_t operations, failed_operations, retries;
+    int64_t single_shard, multi_shard, scatter_gather; /* operations with a filter, by targeting */
+
+    int64_t migrations, moved_bytes, refusals, splits, merges, refreshes;
+    int64_t chunk_size_bytes;
+    double size_imbalance; /* the fullest shard's bytes over the mean shard's, at the end */
+    double thrashing;
+    double converge_ns; /* NAN for never */
+    double router_utilization, config_utilization, client_utilization;
+    bool settled; /* a settle that did not give up */
+
+    struct result_shard *shards;
+    size_t shard_count;
+};
+
+/* The monitor's view of one shard over one step of time; sizes are those at the step's end. */
+struct series_shard {
+    int64_t documents, chunks, jumbo, data_bytes, allocated_bytes;
+    int64_t reads, writes, inserts; /* operations; inserts are among the writes */
+    int64_t read_requests, write_requests;
+    double read_ns, write_ns; /* summed over those requests: their time at the shard */
+};
+
+enum { SERIES_POINTS_MAX = 2000, KEY_SPACE_BINS = 96, KEY_SPACE_FRAMES_MAX = 240 };
+
+struct series_point {
+    int64_t start_ns, end_ns;
+    int64_t operations, failed_operations;
+    double p50_ns, p99_ns;
+    double load_imbalance, load_floor;
+    int64_t migrations, moved_bytes, chunk_size_bytes; /* the first two since the run began */
+    struct series_shard *shards;                       /* one for each of shard_total */
+};
+
+/* The key space over one step of time, in bins that hold equal shares of the run's documents. */
+struct key_space_frame {
+    int64_t start_ns, end_ns;
+    double operations[KEY_SPACE_BINS];
+    int16_t owner[KEY_SPACE_BINS]; /* of the bin's middle, at the end */
+};
+
+enum decision_kind {
+    DECISION_SPLIT,
+    DECISION_MERGE,
+    DECISION_MIGRATION, /* a commit */
+    DECISION_REFUSAL,   /* a move that was refused or aborted */
+    DECISION_STALL,
+    DECISION_JUMBO,
+    DECISION_NOTICE, /* a failure, a shard added or drained, a full disk, a new chunk size */
+    DECISION_KINDS,
+};
+
+struct decision {
+    int64_t at_ns;
+    enum decision_kind kind;
+    const char *reason;
+    struct key_literal min, max;       /* with NULL values if it concerns no range */
+    double min_position, max_position; /* as in result_chunk */
+    int32_t shard, recipient;          /* -1 where there is none */
+    int64_t documents, bytes;
+    int64_t duration_ns; /* of a migration */
+};
+
+enum { DECISIONS_MAX = 10000 };
+
+struct result {
+    struct arena arena;
+    struct result_chunk *initial_chunks, *chunks;
+    size_t initial_chunk_count, chunk_count;
+    struct result_phase *phases; /* one for each phase of the scenario */
+    struct series_point *series;
+    size_t series_count;
+    struct key_space_frame *frames;
+    size_t frame_count;
+    struct key_literal *bin_keys; /* where each of the KEY_SPACE_BINS starts; NULL without frames */
+    struct decision *decisions;   /* the first DECISIONS_MAX */
+    size_t decision_count;
+    int64_t decision_totals[DECISION_KINDS];
+    const char **findings; /* sentences that explain the outcome, most important first */
+    size_t finding_count;
+    int64_t key_sampling; /* 1 if the run was exact; n if chunks kept one key in n */
+};

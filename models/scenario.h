@@ -1,0 +1,249 @@
+/* A scenario as plain data: checked, with every default filled in. The loader in study/ makes it
+ * and owns its memory; the simulator and the real-cluster driver only read it. docs/scenarios.md
+ * describes each member for users. Shards and routers are numbered from 0 here. */
+#pragma once
+
+#include "models/documents/documents.h"
+#include "models/hardware.h"
+#include "models/release.h"
+
+#include <shardsim/balancer.h>
+
+/* The loader refuses a scenario past these limits. */
+#define DOCUMENTS_MAX INT64_C(100000000000)                   /* also of operations in a phase */
+#define TIME_MAX_NS (INT64_C(100) * 365 * 86400 * 1000000000) /* of a whole run */
+enum {
+    SHARDS_MAX = 4096,
+    ROUTERS_MAX = 1024,
+    CLIENTS_MAX = 1000000,
+    CORES_MAX = 1024,
+    BATCH_MAX = 100000,
+    IN_FLIGHT_MAX = 20000000, /* clients times batch */
+    CHUNKS_MAX = 5000000,
+    KEY_FIELDS_MAX = 32,
+    ZONES_MAX = 63,
+};
+
+/* Generators make an index from the document number; the value is start + step * index. */
+enum generator {
+    GENERATOR_SEQUENCE, /* i / every, modulo `values` if that is not 0 */
+    GENERATOR_UNIFORM,
+    GENERATOR_ZIPF,
+    GENERATOR_UNIQUE,  /* a different index below 2^40 for each document, in no order */
+    GENERATOR_COMPOSE, /* a string: `prefix`, then the text of `parts` joined by `separator` */
+};
+
+enum generated_type {
+    GENERATED_INTEGER,
+    GENERATED_STRING,    /* `prefix`, then the number padded with zeros; it is never negative */
+    GENERATED_DATE,      /* the number is milliseconds since 1970 */
+    GENERATED_OBJECT_ID, /* ObjectIds that sort as the numbers do; these are never negative */
+};
+
+struct field_spec {
+    const char *name;
+    enum generator generator;
+    enum generated_type type;
+    int64_t start, step, every, values;
+    double exponent;
+    const char *prefix, *separator; /* never NULL */
+    const char *const
+        *parts; /* names of fields that come earlier in the list and are not composed */
+    size_t part_count;
+};
+
+struct key_field {
+    const char *name;
+    bool hashed;
+};
+
+/* The shard key or an index. */
+struct key_pattern {
+    const struct key_field *fields;
+    size_t field_count;
+    bool unique;
+};
+
+/* A point in the key space: a value for each field of the shard key. A hashed field has its hash.
+ */
+struct key_literal {
+    const struct value *values;
+};
+
+struct zone_range {
+    struct key_literal min, max;
+    int32_t zone; /* from 1 */
+};
+
+struct initial_chunk {
+    struct key_literal min;
+    int32_t shard;
+    bool jumbo;
+};
+
+struct collection_spec {
+    struct key_pattern shard_key;
+    const struct key_pattern *indexes; /* besides _id and the shard key */
+    size_t index_count;
+
+    const struct documents *source;  /* real documents; if NULL, the next three describe them */
+    const struct field_spec *fields; /* _id is among them */
+    size_t field_count;
+    int64_t document_size_bytes;
+
+    /* Stored before the first phase, in no time: the data of an existing cluster. */
+    int64_t preloaded_documents;
+    /* The table to start from, in key order from MinKey; if there is none, the release decides. */
+    const struct initial_chunk *chunks;
+    size_t chunk_count;
+    int64_t initial_chunk_count; /* numInitialChunks; 0 for the release's default */
+
+    const struct zone_range *zone_ranges; /* in key order, not overlapping */
+    size_t zone_range_count;
+    const char *const *zone_names; /* zone z is named zone_names[z - 1] */
+    size_t zone_count;
+};
+
+struct shard_spec {
+    struct hardware hardware; /* only the members that describe a shard's host are read */
+    uint64_t zones;           /* bit z is set for each zone z that it belongs to */
+};
+
+enum storage_engine { STORAGE_WIREDTIGER, STORAGE_MMAPV1 };
+enum write_concern { WRITE_CONCERN_ONE, WRITE_CONCERN_MAJORITY };
+
+struct cluster_spec {
+    const struct release *release;
+    struct hardware hardware;
+    const struct shard_spec *shards; /* the first ones, then one for each add_shard phase */
+    int64_t shard_count;             /* at the start */
+    int64_t shard_total;             /* with those added later */
+    int64_t routers, config_servers;
+    int64_t replicas; /* members of each shard's replica set */
+    enum write_concern write_concern;
+    enum storage_engine storage;
+    int64_t chunk_size_bytes, chunk_size_max_bytes; /* equal unless the limit grows */
+    int64_t chunks_per_shard;                       /* at which a growing limit doubles */
+    int64_t orphan_cleanup_delay_ns;
+    int64_t first_round_ns; /* negative to draw it from the seed */
+};
+
+enum operation_kind { OPERATION_QUERY, OPERATION_INSERT, OPERATION_UPDATE, OPERATION_DELETE };
+enum { OPERATION_KINDS = 4 };
+
+struct balancer_spec {
+    const struct shardsim_policy *policy;
+    const void *state; /* policy->state_size bytes with the parameters filled in; a run copies it */
+    int64_t round_ns, pause_ns;
+    int64_t window_ns; /* 0 if the policy counts no load */
+    double weights[OPERATION_KINDS];
+    /* Times of day between which rounds may start, both inclusive; a run begins at midnight. */
+    bool has_active_hours;
+    int64_t active_from_ns, active_until_ns;
+};
+
+enum pick_distribution { PICK_UNIFORM, PICK_ZIPF, PICK_LATEST, PICK_HOTSPOT };
+
+struct pick_spec {
+    enum pick_distribution distribution;
+    double exponent;        /* zipf, latest */
+    double fraction, share; /* hotspot */
+    double position;        /* hotspot: where it starts in key order, 0 to 1; negative to draw it */
+    int64_t shift_every_ns; /* hotspot: it jumps this often; 0 for never */
+    int64_t slide_ns;       /* hotspot: it slides once round the keys in this time; 0 for never */
+};
+
+/* One kind of operation in a load. A phase that is no mix has one, with a share of 1. */
+struct operation_spec {
+    enum operation_kind kind;
+    double share;  /* of the load's requests; the shares add up to 1 */
+    int64_t batch; /* 1 unless it inserts */
+    bool ordered;
+    const char *const *match;
+    size_t match_count;
+    const char *range_field; /* may be NULL */
+    int64_t range_width;
+    const char *sort;  /* may be NULL */
+    int64_t limit;     /* 0 for none; always 1 for a delete */
+    int64_t limit_min; /* if below `limit`, each operation draws its own from limit_min to limit */
+    struct pick_spec pick;
+};
+
+enum failure_kind {
+    FAILURE_STOP_ROUTER,
+    FAILURE_LOSE_CONFIG_SERVERS,
+    FAILURE_FAIL_OVER,
+    FAILURE_SLOW_SHARD,
+};
+
+struct failure_spec {
+    enum failure_kind kind;
+    int64_t at_ns; /* from the start of its phase */
+    int64_t duration_ns;
+    int64_t target; /* the router, the shard, or how many config servers are lost */
+    double factor;  /* by which a slow shard's work takes longer */
+};
+
+enum arrivals { ARRIVALS_EVEN, ARRIVALS_POISSON };
+
+struct load_spec {
+    const struct operation_spec *operations;
+    size_t operation_count;
+    const struct replay *replay; /* a log of real operations, in place of `operations` */
+    int64_t total;               /* documents and other operations to send; 0 to go by duration */
+    int64_t clients;
+    double rate; /* a second, over all clients; 0 for a closed loop */
+    enum arrivals arrivals;
+    /* The rate is multiplied by 1 + amplitude * sin(2 pi t / period). */
+    double cycle_amplitude;
+    int64_t cycle_period_ns;
+    int64_t warmup_ns;
+};
+
+enum phase_kind {
+    PHASE_INSERT,
+    PHASE_QUERY,
+    PHASE_UPDATE,
+    PHASE_DELETE,
+    PHASE_MIX,
+    PHASE_REPLAY, /* the last of the loads */
+    PHASE_SHARD_COLLECTION,
+    PHASE_STOP_BALANCER,
+    PHASE_START_BALANCER,
+    PHASE_ADD_SHARD,
+    PHASE_REMOVE_SHARD,
+    PHASE_SPLIT,
+    PHASE_MOVE,
+    PHASE_SETTLE,
+    PHASE_WAIT,
+};
+
+struct phase_spec {
+    enum phase_kind kind;
+    const char *name;    /* its `do` */
+    int64_t duration_ns; /* of a wait or of a load without a total; a settle's limit */
+    struct load_spec load;
+    const struct failure_spec *failures;
+    size_t failure_count;
+    bool auto_split;                /* stop_balancer */
+    int64_t shard;                  /* remove_shard; the recipient of a move */
+    const struct key_literal *keys; /* split: where to cut; move: one key in the chunk */
+    size_t key_count;
+};
+
+struct scenario {
+    uint64_t seed;
+    struct cluster_spec cluster;
+    struct collection_spec collection;
+    struct balancer_spec balancer;
+    const struct phase_spec *phases;
+    size_t phase_count;
+    int64_t monitor_interval_ns;
+    int64_t exact_keys; /* keys kept in memory; past this, chunks keep a sample of theirs */
+    bool check_invariants;
+};
+
+static inline bool phase_is_load(const struct phase_spec *phase)
+{
+    return phase->kind <= PHASE_REPLAY;
+}

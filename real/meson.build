@@ -1,0 +1,1 @@
+real = declare_dependency(dependencies: study)

@@ -1,0 +1,1 @@
+study = declare_dependency(dependencies: [data, jansson, threads])

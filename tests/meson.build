@@ -1,0 +1,6 @@
+subdir('core')
+subdir('balancers')
+subdir('data')
+subdir('study')
+subdir('real')
+subdir('report')

@@ -1,2 +1,7 @@
-balancer_sources = files()
-balancer_dependencies = []
+balancer_sources = files(
+  'mongodb.c',
+  'plugin.c',
+  'registry.c',
+  '../monitor/scores.c',
+)
+balancer_dependencies = [dependency('dl')]

@@ -1,1 +1,4 @@
-report = declare_dependency(dependencies: [base, jansson])
+report = declare_dependency(
+  link_with: static_library('report', '../base/output.c', dependencies: [base, jansson, libmd]),
+  dependencies: [base, jansson, libmd],
+)

@@ -1,1 +1,4 @@
-data = declare_dependency(dependencies: models)
+data = declare_dependency(
+  link_with: static_library('data', 'unavailable.c', dependencies: models),
+  dependencies: models,
+)

@@ -1,0 +1,52 @@
+/* A user's own documents: mongoexport's JSON or CSV, or mongodump's BSON, each perhaps gzipped.
+ *
+ * The file is read once, and only its documents' sizes and the named fields are kept. An open
+ * source does not change, so runs on several threads may share it. */
+#pragma once
+
+#include "base/memory.h"
+#include "models/documents/documents.h"
+
+struct source;
+
+struct source_summary {
+    int64_t document_count, mean_size_bytes;
+};
+
+/* Keeps `_id` and these dotted paths, which may repeat and need not exist. Documents without an
+ * `_id` get a rising ObjectId, as they would on import. NULL, with an error, on failure. */
+struct source *source_open(const char *path, const char *const *fields, size_t field_count,
+                           struct error *error);
+void source_close(struct source *source);
+
+struct source_summary source_summarize(const struct source *source);
+
+/* Whether source_open was given all these fields, so that the source can serve again. */
+bool source_covers(const struct source *source, const char *const *fields, size_t field_count);
+
+enum field_use {
+    FIELD_IN_FILTER,     /* some document must have it */
+    FIELD_IN_KEY,        /* and none may hold an array there */
+    FIELD_IN_HASHED_KEY, /* nor a number that the server refuses to hash */
+};
+
+/* The error names the file and the first document at fault. `may_be_missing` is false for the
+ * shard key of a release that refuses documents without it. */
+bool source_check_field(const struct source *source, const char *field, enum field_use use,
+                        bool may_be_missing, struct error *error);
+
+/* The file's documents, continued up to `bound` if that is more. Fields that no document has are
+ * left out. They are made in the arena and borrow from the source. */
+const struct documents *source_documents(const struct source *source, int64_t bound,
+                                         struct arena *arena);
+
+/* A sentence that says how the documents are continued; NULL if the file has `bound` of them. */
+const char *source_growth_note(const struct source *source, int64_t bound, struct arena *arena);
+
+/* The file's whole documents as BSON, in order, each with the `_id` that the source gives it. */
+struct source_cursor *source_cursor_open(const char *path, struct error *error);
+void source_cursor_close(struct source_cursor *cursor);
+
+/* The bytes are valid until the next call. At the end of the file `*bson` is NULL. */
+bool source_cursor_next(struct source_cursor *cursor, const uint8_t **bson, size_t *size,
+                        struct error *error);

@@ -27,6 +27,7 @@ threads = dependency('threads')
 cmocka = dependency('cmocka', required: false, disabler: true)
 
 # Each folder declares a dependency of its own name, and uses only those listed before it.
+subdir('profiles')
 subdir('base')
 subdir('sim')
 subdir('models')
@@ -35,4 +36,9 @@ subdir('study')
 subdir('real')
 subdir('report')
 subdir('cli')
+
+# Declared here to be build/shardsim. Plugins call back into it.
+shardsim = executable('shardsim', dependencies: cli, export_dynamic: true, install: true,
+  link_args: '-Wl,--unresolved-symbols=ignore-in-object-files')
+
 subdir('tests')

@@ -1,0 +1,1 @@
+profile_files = files('default.json')

@@ -1,0 +1,1 @@
+advise_sources = files()

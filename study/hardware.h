@@ -1,0 +1,16 @@
+/* Hardware profiles: shipped ones, files, and objects that change another profile. */
+#pragma once
+
+#include "models/hardware.h"
+#include "study/load/params.h"
+
+/* One row for each member of struct hardware, ending with {0}. */
+extern const struct param hardware_params[];
+
+/* `profile` is a shipped name, a path from `folder` (NULL for the working one), or an object. Files
+ * and objects change their `base`, which is "default" unless they name another. */
+bool hardware_load(const json_t *profile, const char *folder, struct hardware *hardware,
+                   struct error *error);
+
+/* Every parameter, as a profile file has it. Times and sizes are rounded to whole ns and bytes. */
+json_t *hardware_json(const struct hardware *hardware);

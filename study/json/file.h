@@ -1,0 +1,21 @@
+/* JSON files as people write them: scenarios, hardware profiles and results. */
+#pragma once
+
+#include "base/error.h"
+
+#include <jansson.h>
+
+/* Prints 0.99 as 0.99. Scenarios and results hold only reals that survive these 15 digits. */
+#define JSON_PRINT_FLAGS JSON_REAL_PRECISION(15)
+
+/* Both give NULL with an error that names the line and the cause. A byte order mark is skipped,
+ * and a key may not occur twice. */
+json_t *json_file_read(const char *path, size_t size_limit_bytes, struct error *error);
+json_t *json_text_read(const char *text, size_t size, struct error *error);
+
+/* A value as typed after `--set KEY=`: JSON if it parses as JSON, otherwise a string. NULL if it is
+ * not UTF-8. */
+json_t *json_from_setting(const char *text);
+
+/* A measured figure, to six digits; null if it is not finite. */
+json_t *json_figure(double figure);

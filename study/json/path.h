@@ -1,0 +1,12 @@
+/* Paths into JSON, such as `phases.0.documents`. A name that holds dots is found as it stands. */
+#pragma once
+
+#include "base/error.h"
+
+#include <jansson.h>
+
+/* NULL, with an error that says what is there instead, if the path leads nowhere. A loan. */
+json_t *json_path_get(const json_t *root, const char *path, struct error *error);
+
+/* Creates missing keys; an index may be one past the end of its list. Takes over `value`. */
+bool json_path_set(json_t *root, const char *path, json_t *value, struct error *error);

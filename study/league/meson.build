@@ -1,0 +1,1 @@
+league_sources = files()

@@ -1,0 +1,62 @@
+/* Each key of a scenario is declared once, in a table. Parsing, defaults, range checks,
+ * suggestions, the resolved scenario, the JSON Schema and the reference page all walk these tables.
+ */
+#pragma once
+
+#include "base/error.h"
+
+#include <jansson.h>
+#include <shardsim/balancer.h>
+
+enum param_type {
+    PARAM_COUNT = SHARDSIM_COUNT,       /* int64_t */
+    PARAM_REAL = SHARDSIM_REAL,         /* double */
+    PARAM_BYTES = SHARDSIM_BYTES,       /* int64_t */
+    PARAM_DURATION = SHARDSIM_DURATION, /* int64_t nanoseconds */
+    PARAM_FLAG = SHARDSIM_FLAG,         /* bool */
+    PARAM_TEXT,                         /* const char *, borrowed from the JSON */
+    PARAM_CHOICE,                       /* an enum: the index into `choices` */
+    PARAM_OTHER,                        /* any of `forms`; the section's own loader reads it */
+};
+
+enum param_form {
+    FORM_NUMBER = 1,
+    FORM_TEXT = 2,
+    FORM_OBJECT = 4, /* of `section`, or any object without one */
+    FORM_LIST = 8,   /* of such objects */
+    FORM_MAP = 16,   /* from names to such objects */
+    FORM_NAMES = 32, /* a list of texts */
+};
+
+/* Values are written as a user would after `--set KEY=`. */
+struct param {
+    const char *key;
+    enum param_type type;
+    size_t offset;
+    bool as_double; /* a count, size or duration that is kept in a double */
+    bool required;
+    const char *preset;    /* without one, an absent key leaves its member alone */
+    const char *min, *max; /* inclusive; may be NULL */
+    const char *const *choices;
+    unsigned forms;
+    const struct section *section;
+    unsigned only; /* bit n: it applies when the section's first key has choice n; 0 for always */
+    const char *help;
+};
+
+/* One kind of JSON object. */
+struct section {
+    const char *name;
+    const char *help;
+    const struct param *params; /* ends with {0} */
+};
+
+/* Checks the object and fills in `target`. The object is resolved in place: its keys take the
+ * table's order, absent ones their presets, and values their plainest spelling. */
+bool params_read(const struct param *params, json_t *object, void *target, struct error *error);
+
+/* The value that `target` holds for a number, size, duration or flag, as a user would write it. */
+json_t *param_json(const struct param *param, const void *target);
+
+/* NULL if the table has no such key. */
+const struct param *params_find(const struct param *params, const char *key);

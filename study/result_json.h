@@ -1,0 +1,13 @@
+/* A result in the form that users keep, which docs/results.md describes. */
+#pragma once
+
+#include "models/result.h"
+#include "study/load/load.h"
+
+enum { RESULT_FORMAT = 1 };
+
+/* Without `expect`, which study/expect.h adds. What the result lacks is left out or null. */
+json_t *result_json(const struct loaded_scenario *loaded, const struct result *result);
+
+/* Drops all that grows with a run's length: the chunks, series, key space and decisions. */
+void result_json_trim(json_t *result);

@@ -20,16 +20,22 @@
 struct output_file {
     struct output_file *next;
     char *name;
-    FILE *stream; /* NULL if the file is to be deleted */
-    char *data;
-    size_t size;
+    output_writer *write; /* NULL if the file is to be deleted */
+    void *context;
+    FILE *stream; /* to `bytes` */
+    struct bytes {
+        char *data;
+        size_t size;
+    } bytes;
 };
 
-/* One file on its way into the folder. Paths are NULL until there is such a file. */
+/* One file on its way into the folder. */
 struct placement {
-    const char *name, *data; /* no data deletes the file */
-    size_t size;
-    char *path, *draft, *receipt, *old_receipt;
+    const struct output_file *file;
+    char *path, *receipt, *old_receipt;
+    FILE *draft;
+    char *draft_path;
+    bool draft_is_named;
 };
 
 static bool fail(struct error *error, const char *path)
@@ -55,156 +61,161 @@ static bool make_parents(char *path)
     return true;
 }
 
-static MD5_CTX hash_start(const char *name)
+/* NULL if the file cannot be read. */
+static char *receipt_path(struct arena *arena, const char *folder, const char *name, int descriptor)
 {
     MD5_CTX hash;
     MD5Init(&hash);
     MD5Update(&hash, (const uint8_t *)name, strlen(name) + 1);
-    return hash;
-}
-
-static char *receipt_path(struct arena *arena, const char *folder, MD5_CTX *hash)
-{
+    uint8_t block[1 << 16];
+    ssize_t size;
+    for (off_t at = 0; (size = pread(descriptor, block, sizeof block, at)) > 0; at += size) {
+        MD5Update(&hash, block, size);
+    }
     char digest[MD5_DIGEST_STRING_LENGTH];
-    return arena_format(arena, "%s/" RECEIPTS "/%s", folder, MD5End(hash, digest));
+    return size < 0 ? NULL
+                    : arena_format(arena, "%s/" RECEIPTS "/%s", folder, MD5End(&hash, digest));
 }
 
 /* NULL unless shardsim wrote the file as it now is. */
-static char *find_receipt(struct arena *arena, const char *folder, const struct placement *file)
+static char *find_receipt(struct arena *arena, const char *folder, const struct placement *place)
 {
-    int descriptor = open(file->path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    int descriptor = open(place->path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) {
         return NULL;
     }
-    MD5_CTX hash = hash_start(file->name);
-    uint8_t block[1 << 16];
-    ssize_t size;
-    while ((size = read(descriptor, block, sizeof block)) > 0) {
-        MD5Update(&hash, block, size);
-    }
+    char *receipt = receipt_path(arena, folder, place->file->name, descriptor);
     close(descriptor);
-    char *receipt = receipt_path(arena, folder, &hash);
-    return size == 0 && access(receipt, F_OK) == 0 ? receipt : NULL;
+    return receipt && access(receipt, F_OK) == 0 ? receipt : NULL;
 }
 
-static bool claim(struct arena *arena, const char *folder, struct placement *file,
+static bool claim(struct arena *arena, const char *folder, struct placement *place,
                   struct error *error)
 {
-    file->path = arena_format(arena, "%s/%s", folder, file->name);
+    place->path = arena_format(arena, "%s/%s", folder, place->file->name);
     struct stat status;
-    if (lstat(file->path, &status) != 0) {
-        return errno == ENOENT || !file->data || fail(error, file->path);
+    if (lstat(place->path, &status) != 0) {
+        return errno == ENOENT || !place->file->write || fail(error, place->path);
     }
-    file->old_receipt = S_ISREG(status.st_mode) ? find_receipt(arena, folder, file) : NULL;
-    if (!file->old_receipt && file->data) {
+    place->old_receipt = S_ISREG(status.st_mode) ? find_receipt(arena, folder, place) : NULL;
+    if (!place->old_receipt && place->file->write) {
         error_input(error, "shardsim did not write this file, or it has changed since; "
                            "move it away, or give --out another folder");
-        return error_in_file(error, file->path);
+        return error_in_file(error, place->path);
     }
     return true;
 }
 
-static bool write_all(int descriptor, const char *data, size_t size)
-{
-    for (size_t done = 0; done < size;) {
-        ssize_t written = write(descriptor, data + done, size - done);
-        if (written < 0) {
-            return false;
-        }
-        done += written;
-    }
-    return true;
-}
-
-/* The draft gets its name only once it is whole, except on file systems such as NFS, which have no
- * nameless files. */
-static bool write_draft(struct arena *arena, const char *folder, struct placement *file)
+/* A draft has no name until it is whole, except on file systems such as NFS, which need one. */
+static bool open_draft(struct arena *arena, const char *folder, struct placement *place)
 {
     unsigned long long unique = 0;
     if (getrandom(&unique, sizeof unique, 0) < 0) {
         return false;
     }
-    file->draft = arena_format(arena, "%s/" RECEIPTS "/draft-%llx", folder, unique);
-    if (!make_parents(file->draft)) {
+    place->draft_path = arena_format(arena, "%s/" RECEIPTS "/draft-%llx", folder, unique);
+    if (!make_parents(place->draft_path)) {
         return false;
     }
-    int descriptor = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
-    bool nameless = descriptor >= 0;
-    if (!nameless && errno == EOPNOTSUPP) {
-        descriptor = open(file->draft, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+    int descriptor = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
+    if (descriptor < 0 && errno == EOPNOTSUPP) {
+        descriptor = open(place->draft_path, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
+        place->draft_is_named = descriptor >= 0;
     }
-    if (descriptor < 0) {
+    place->draft = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+    return place->draft;
+}
+
+static bool write_draft(struct arena *arena, const char *folder, struct placement *place,
+                        struct error *error)
+{
+    if (!open_draft(arena, folder, place)) {
+        return fail(error, folder);
+    }
+    bool written = place->file->write(place->draft, place->file->context, error);
+    if (ferror(place->draft) || fflush(place->draft) != 0) {
+        return fail(error, place->path);
+    }
+    place->receipt = receipt_path(arena, folder, place->file->name, fileno(place->draft));
+    return written && (place->receipt || fail(error, place->path));
+}
+
+/* Does all that may still need room on the disk. */
+static bool stage(struct arena *arena, struct placement *place)
+{
+    const char *nameless = arena_format(arena, "/proc/self/fd/%d", fileno(place->draft));
+    if (!place->draft_is_named &&
+        linkat(AT_FDCWD, nameless, AT_FDCWD, place->draft_path, AT_SYMLINK_FOLLOW) != 0) {
         return false;
     }
-    bool written =
-        write_all(descriptor, file->data, file->size) &&
-        (!nameless || linkat(AT_FDCWD, arena_format(arena, "/proc/self/fd/%d", descriptor),
-                             AT_FDCWD, file->draft, AT_SYMLINK_FOLLOW) == 0);
-    return close(descriptor) == 0 && written;
-}
-
-static bool write_receipt(struct arena *arena, const char *folder, struct placement *file)
-{
-    MD5_CTX hash = hash_start(file->name);
-    MD5Update(&hash, (const uint8_t *)file->data, file->size);
-    file->receipt = receipt_path(arena, folder, &hash);
-    int descriptor = open(file->receipt, O_CREAT | O_RDONLY | O_CLOEXEC, 0666);
-    return descriptor >= 0 && close(descriptor) == 0;
-}
-
-static bool stage(struct arena *arena, const char *folder, struct placement *file,
-                  struct error *error)
-{
-    return !file->data ||
-           (write_draft(arena, folder, file) && make_parents(file->path) &&
-            write_receipt(arena, folder, file)) ||
-           fail(error, file->path);
-}
-
-static bool put_in_place(struct placement *file, struct error *error)
-{
-    if (file->data ? rename(file->draft, file->path) : file->old_receipt && unlink(file->path)) {
-        return fail(error, file->path);
+    place->draft_is_named = true;
+    bool closed = fclose(place->draft) == 0;
+    place->draft = NULL;
+    if (!closed || !make_parents(place->path)) {
+        return false;
     }
-    file->draft = NULL;
-    if (file->old_receipt && (!file->data || strcmp(file->old_receipt, file->receipt) != 0)) {
-        unlink(file->old_receipt);
+    int receipt = open(place->receipt, O_CREAT | O_RDONLY | O_CLOEXEC, 0666);
+    return receipt >= 0 && close(receipt) == 0;
+}
+
+static bool put_in_place(struct placement *place)
+{
+    if (place->receipt ? rename(place->draft_path, place->path) != 0
+                       : place->old_receipt && unlink(place->path) != 0 && errno != ENOENT) {
+        return false;
+    }
+    place->draft_is_named = false;
+    if (place->old_receipt &&
+        (!place->receipt || strcmp(place->old_receipt, place->receipt) != 0)) {
+        unlink(place->old_receipt);
     }
     return true;
 }
 
-static bool place_all(const char *folder, struct placement *files, size_t count,
+static void discard_draft(struct placement *place)
+{
+    if (place->draft) {
+        fclose(place->draft);
+    }
+    if (place->draft_is_named) {
+        unlink(place->draft_path);
+    }
+}
+
+static bool place_all(const char *folder, struct placement *places, size_t count,
                       struct error *error)
 {
     struct arena arena = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {
-        ok = claim(&arena, folder, &files[i], error);
+        ok = claim(&arena, folder, &places[i], error) &&
+             (!places[i].file->write || write_draft(&arena, folder, &places[i], error));
     }
 
-    /* Ctrl-C waits, so that old and new files are never left side by side. */
+    /* Ctrl-C waits for these few steps, so that old and new files are never left side by side. */
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
     for (size_t i = 0; ok && i < count; i++) {
-        ok = stage(&arena, folder, &files[i], error);
+        ok = !places[i].draft || stage(&arena, &places[i]) || fail(error, places[i].path);
     }
     for (size_t i = 0; ok && i < count; i++) {
-        ok = put_in_place(&files[i], error);
+        ok = put_in_place(&places[i]) || fail(error, places[i].path);
     }
     for (size_t i = 0; i < count; i++) {
-        if (files[i].draft) {
-            unlink(files[i].draft);
-        }
+        discard_draft(&places[i]);
     }
-    /* Past `ulimit -f` a write raises this signal too, which would end us before the message. */
-    sigset_t too_large;
-    sigemptyset(&too_large);
-    sigaddset(&too_large, SIGXFSZ);
-    sigtimedwait(&too_large, NULL, &(struct timespec){0});
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     arena_finish(&arena);
     return ok;
+}
+
+static bool write_bytes(FILE *out, void *context, struct error *error)
+{
+    (void)error;
+    const struct bytes *bytes = context;
+    fwrite(bytes->data, 1, bytes->size, out);
+    return true;
 }
 
 bool output_prepare(const char *folder, const char *const *names, struct error *error)
@@ -213,14 +224,14 @@ bool output_prepare(const char *folder, const char *const *names, struct error *
         return error_input(error, "--out is empty; give it a folder, as in --out results");
     }
     struct arena arena = {0};
-    bool ok = true;
+    struct output_file file = {
+        .name = "", .write = write_bytes, .context = &(struct bytes){"\n", 1}};
+    struct placement probe = {.file = &file, .path = arena_format(&arena, "%s", folder)};
+    bool ok = write_draft(&arena, folder, &probe, error);
+    discard_draft(&probe);
     for (; ok && *names; names++) {
-        ok = claim(&arena, folder, &(struct placement){.name = *names, .data = ""}, error);
-    }
-    struct placement probe = {.data = "\n", .size = 1};
-    ok = ok && (write_draft(&arena, folder, &probe) || fail(error, folder));
-    if (probe.draft) {
-        unlink(probe.draft);
+        file.name = (char *)*names;
+        ok = claim(&arena, folder, &(struct placement){.file = &file}, error);
     }
     arena_finish(&arena);
     return ok;
@@ -229,8 +240,9 @@ bool output_prepare(const char *folder, const char *const *names, struct error *
 bool output_write(const char *folder, const char *name, const char *data, size_t size,
                   struct error *error)
 {
-    struct placement file = {.name = name, .data = size ? data : "", .size = size};
-    return place_all(folder, &file, 1, error);
+    struct bytes bytes = {size ? (char *)data : "", size};
+    struct output_file file = {.name = (char *)name, .write = write_bytes, .context = &bytes};
+    return place_all(folder, &(struct placement){.file = &file}, 1, error);
 }
 
 static struct output_file *entry(struct output *output, const char *name)
@@ -250,9 +262,17 @@ FILE *output_add(struct output *output, const char *name)
 {
     struct output_file *file = entry(output, name);
     if (!file->stream) {
-        file->stream = memory_checked(open_memstream(&file->data, &file->size));
+        file->stream = memory_checked(open_memstream(&file->bytes.data, &file->bytes.size));
+        output_add_writer(output, name, write_bytes, &file->bytes);
     }
     return file->stream;
+}
+
+void output_add_writer(struct output *output, const char *name, output_writer *write, void *context)
+{
+    struct output_file *file = entry(output, name);
+    file->write = write;
+    file->context = context;
 }
 
 void output_retire(struct output *output, const char *name)
@@ -262,18 +282,17 @@ void output_retire(struct output *output, const char *name)
 
 bool output_commit(struct output *output, struct error *error)
 {
-    struct placement *files = NULL;
+    struct placement *places = NULL;
     size_t count = 0, capacity = 0;
     for (struct output_file *file = output->first; file; file = file->next) {
         if (file->stream && (fflush(file->stream) != 0 || ferror(file->stream))) {
             memory_checked(NULL);
         }
-        files = memory_reserve(files, &capacity, count + 1, sizeof *files);
-        files[count++] =
-            (struct placement){.name = file->name, .data = file->data, .size = file->size};
+        places = memory_reserve(places, &capacity, count + 1, sizeof *places);
+        places[count++] = (struct placement){.file = file};
     }
-    bool ok = place_all(output->folder, files, count, error);
-    free(files);
+    bool ok = place_all(output->folder, places, count, error);
+    free(places);
     return ok;
 }
 
@@ -285,7 +304,7 @@ void output_finish(struct output *output)
         if (file->stream) {
             fclose(file->stream);
         }
-        free(file->data);
+        free(file->bytes.data);
         free(file->name);
         free(file);
     }

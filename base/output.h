@@ -26,6 +26,10 @@ struct output {
 
 /* A stream to memory that the output owns; do not close it. */
 __attribute__((returns_nonnull)) FILE *output_add(struct output *output, const char *name);
+/* For a file too large for memory: the commit calls `write`, and checks its stream for errors. */
+typedef bool output_writer(FILE *out, void *context, struct error *error);
+void output_add_writer(struct output *output, const char *name, output_writer *write,
+                       void *context);
 /* Unless this output adds it, the commit deletes what shardsim wrote earlier under the name. */
 void output_retire(struct output *output, const char *name);
 bool output_commit(struct output *output, struct error *error);

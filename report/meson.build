@@ -1,4 +1,48 @@
+plot_scripts = custom_target('plot_scripts',
+  input: [
+    '../plots/bars.gp',
+    '../plots/lines.gp',
+    '../plots/style.gp',
+    '../plots/terminal.gp',
+    '../plots/trend.gp',
+  ],
+  output: 'plot_scripts.c',
+  command: [embed, 'plot_scripts', '@OUTPUT@', '@INPUT@'],
+)
+
+page_files = custom_target('page_files',
+  input: [
+    'page/charts.js',
+    'page/elements.js',
+    'page/key_space.js',
+    'page/page.css',
+    'page/page.html',
+    'page/page.js',
+    'page/run.js',
+    'page/sweep.js',
+  ],
+  output: 'page_files.c',
+  command: [embed, 'page_files', '@OUTPUT@', '@INPUT@'],
+)
+
+report_sources = files(
+  '../base/output.c',
+  'csv.c',
+  'csv_files.c',
+  'findings.c',
+  'page.c',
+  'plots.c',
+  'reading.c',
+  'report.c',
+  'series_plots.c',
+  'summary.c',
+  'sweep_plots.c',
+  'table.c',
+  'text.c',
+)
+
 report = declare_dependency(
-  link_with: static_library('report', '../base/output.c', dependencies: [base, jansson, libmd]),
+  link_with: static_library('report', report_sources, plot_scripts, page_files,
+    dependencies: [base, jansson, libmd]),
   dependencies: [base, jansson, libmd],
 )

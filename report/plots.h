@@ -5,8 +5,12 @@
 #include "base/output.h"
 #include "report/csv.h"
 
+enum { PLOT_FORMATS = 3 };
+extern const char *const plot_endings[PLOT_FORMATS];
+
 struct plots {
     struct plot *first;
+    size_t count;
 };
 
 /* Adds a plot that `script`, such as "lines.gp", draws. Write its table, heading first, to the CSV
@@ -14,7 +18,9 @@ struct plots {
 struct csv *plots_add(struct plots *plots, const char *name, const char *script,
                       const char *settings);
 
-/* Adds plots/NAME.svg, .png, .pdf and .csv to the output. If it fails, as it does without gnuplot,
+/* Adds plots/NAME.svg, .png and .pdf to the output. If it fails, as it does without gnuplot,
  * it has added no picture, and the output is still good to commit. */
 bool plots_draw(struct plots *plots, struct output *output, struct error *error);
+/* After a draw, the plot's SVG text; NULL if it has none. */
+const char *plots_svg(const struct plots *plots, size_t index);
 void plots_finish(struct plots *plots);

@@ -1,0 +1,74 @@
+// The sections that show one run.
+
+const pair = (...charts) => html("div", { class: "pair" }, charts);
+const phaseStarts = (run) => run.phases.map((phase) => phase.start);
+
+function shardsSection(run) {
+  const { time, shards } = run.shard_series;
+  const lines = (key) => shards.map((shard) => ({ name: shard.name, times: time, values: shard[key] }));
+  const marks = phaseStarts(run);
+  const atEnd = run.shards ?? [];
+  const total = atEnd.reduce((sum, shard) => sum + shard.documents, 0) || 1;
+  return section("shards", "Shards",
+    pair(lineChart("Documents on each shard", lines("documents"), { stepped: false, marks }),
+      lineChart("Load on each shard, in operations a second", lines("load"), { format: rate, marks })),
+    html("h3", {}, "At the end"),
+    table([["Shard", "Documents", "Share", "Data", "Allocated", "Chunks", "Jumbo"], ...atEnd.map((shard) => [
+      shard.name + (!shard.draining ? "" : shard.chunks ? " (draining)" : " (removed)"),
+      count(shard.documents), `${((100 * shard.documents) / total).toFixed(1)}%`,
+      bytes(shard.data_bytes), bytes(shard.allocated_bytes), count(shard.chunks), count(shard.jumbo),
+    ])]));
+}
+
+function speedSection(run) {
+  const line = (name, key) => ({ name, times: run.series?.time, values: run.series?.[key] });
+  const marks = phaseStarts(run);
+  const failed = run.series?.failed?.some((value) => value > 0) ? [line("failed", "failed")] : [];
+  return section("speed", "Throughput and latency",
+    pair(lineChart("Operations a second", [line("completed", "throughput"), ...failed], { format: rate, marks }),
+      lineChart("Latency of a request, in ms", [line("p50", "p50_ms"), line("p99", "p99_ms")], { format: milliseconds, marks }),
+      lineChart("Load imbalance: the busiest shard over the mean",
+        [line("imbalance", "load_imbalance"), line("least possible", "load_floor")], { format: ratio, marks }),
+      lineChart("Migrations so far", [line("migrations", "migrations")], { stepped: false, marks })),
+    html("h3", {}, "Phases"),
+    table([
+      ["", "Phase", "Start", "Time", "Throughput", "p50", "p99", "p99.9", "Load imbalance", "Migrations", "Moved", "Failed"],
+      ...run.phases.map((phase, i) => [
+        `${i}`, phase.do, seconds(phase.start), seconds(phase.seconds), rate(phase.throughput),
+        ...["p50", "p99", "p999"].map((key) => milliseconds(phase.latency_ms?.[key])),
+        ratio(phase.load_imbalance), count(phase.migrations), bytes(phase.moved_bytes), count(phase.failed_operations),
+      ]),
+    ]));
+}
+
+function decisionRow({ at, kind, shard, to, bytes: size, min, max, reason }) {
+  return [seconds(at), kind, [shard, to].filter(Boolean).join("\u00a0→\u00a0"), size ? bytes(size) : "", reason,
+    min ? `${keyText(min)} to ${keyText(max ?? null)}` : ""];
+}
+
+function logSection({ decisions, decision_totals: totals = {} }) {
+  const PAGE = 200;
+  const kinds = [...new Set(decisions.map((decision) => decision.kind))];
+  const total = Object.values(totals).reduce((sum, number) => sum + number, 0);
+  if (!decisions.length) return null;
+  const list = html("div");
+  function show(kind, limit) {
+    const chosen = decisions.filter((decision) => !kind || decision.kind === kind);
+    list.replaceChildren(
+      table([["At", "Kind", "Shard", "Size", "Reason", "Keys"], ...chosen.slice(0, limit).map(decisionRow)]),
+      chosen.length > limit ? html("button", { onclick: () => show(kind, limit * 5) }, `Show more of ${count(chosen.length)}`) : "");
+  }
+  show(null, PAGE);
+  return section("log", "Decisions",
+    total > decisions.length && note(`These are the first ${count(decisions.length)} of ${count(total)}.`),
+    html("div", { class: "controls" },
+      choice("Show", ["all", ...kinds.map((kind) => `${kind} (${count(totals[kind])})`)], (i) => show(kinds[i - 1], PAGE))),
+    list);
+}
+
+const scenarioSection = (run) => section("scenario", "The scenario",
+  note("Every default is filled in. Saved as a file, it runs again to the same result."),
+  html("div", { class: "scroll" }, html("pre", {}, run.scenario)));
+
+const runSections = (run) =>
+  [shardsSection, keySpaceSection, speedSection, logSection, scenarioSection].map((make) => make(run));

@@ -1,0 +1,81 @@
+// The sections that compare a sweep's combinations.
+
+const METRICS = {
+  seconds: ["Time", seconds],
+  throughput: ["Throughput", rate],
+  p50_ms: ["p50", milliseconds],
+  p99_ms: ["p99", milliseconds],
+  load_imbalance: ["Load imbalance", ratio],
+  size_imbalance: ["Size imbalance", ratio],
+  moved_bytes: ["Moved", bytes],
+  p999_ms: ["p99.9", milliseconds],
+  migrations: ["Migrations", count],
+};
+const describeMetric = (key) => METRICS[key] ?? [key.replaceAll("_", " "), key.endsWith("_bytes") ? bytes : count];
+
+function estimateCell(estimate, scale, format) {
+  if (!estimate) return html("td", {}, "-");
+  const [mean, low, high] = estimate;
+  const percent = (value) => (100 * Math.max(0, value)) / (scale || 1);
+  return html("td", { title: high == null ? "" : `95% confidence interval: ${format(low)} to ${format(high)}` },
+    format(mean), high > mean && html("small", {}, ` ±${format(high - mean)}`),
+    html("div", { class: "bar" },
+      html("div", { style: `width: ${percent(mean)}%` }),
+      high != null && html("div", { class: "interval", style: `left: ${percent(low)}%; width: ${percent(high) - percent(low)}%` })));
+}
+
+function comparisonSection({ varied, phases, opening_phase, combinations }) {
+  const view = { phase: opening_phase, sortKey: null, direction: 1, limit: 100 };
+  const holder = html("div", { class: "scroll" });
+
+  function update(change) {
+    const { phase, sortKey, direction, limit } = Object.assign(view, change);
+    const estimate = (combination, key) => combination.phases[phase][key];
+    const present = new Set(combinations.flatMap((combination) => Object.keys(combination.phases[phase])));
+    const keys = [...new Set([...Object.keys(METRICS), ...present])].filter((key) => present.has(key));
+    const scales = keys.map((key) => largest(combinations.flatMap((combination) => estimate(combination, key) ?? [])));
+    const mean = (combination) => estimate(combination, sortKey)?.[0] ?? direction * Number.MAX_VALUE;
+    const rows = [...combinations].sort((a, b) => direction * (mean(a) - mean(b)));
+    const heading = (key) => html("th", {}, html("button",
+      { onclick: () => update({ sortKey: key, direction: key === sortKey ? -direction : 1 }) },
+      describeMetric(key)[0], key === sortKey && (direction > 0 ? " ↑" : " ↓")));
+    holder.replaceChildren(
+      html("table", { class: "comparison" },
+        html("tr", {}, html("th", {}, Object.keys(varied).join(", ")), keys.map(heading)),
+        rows.slice(0, limit).map((row) => html("tr", {}, html("td", {}, row.label),
+          keys.map((key, i) => estimateCell(estimate(row, key), scales[i], describeMetric(key)[1]))))),
+      rows.length > limit ? html("button", { onclick: () => update({ limit: limit * 10 }) }, `Show more of ${count(rows.length)}`) : "");
+  }
+
+  update({});
+  const seeds = largest(combinations.map((combination) => combination.runs));
+  return section("comparison", "Comparison",
+    note(`${seeds > 1 ? `Means of ${seeds} seeds, with their 95% confidence intervals.`
+      : "One seed each, so there are no confidence intervals."} Click a heading to sort.`),
+    phases.length > 1 && html("div", { class: "controls" }, choice("In", phases, (phase) => update({ phase }), opening_phase)),
+    holder);
+}
+
+function overlaySection({ combinations }, runs) {
+  if (runs.length < 2 || combinations.length > COLORS.length || !runs[0].series) return null;
+  const chart = (title, key, options) => lineChart(title,
+    runs.map((run) => ({ name: combinations[run.combination].label, times: run.series?.time, values: run.series?.[key] })), options);
+  return section("overlay", "Over time", note("The first seed of each."), pair(
+    chart("Load imbalance: the busiest shard over the mean", "load_imbalance", { format: ratio }),
+    chart("p99 latency, in ms", "p99_ms", { format: milliseconds }),
+    chart("Operations a second", "throughput", { format: rate }),
+    chart("Migrations so far", "migrations", { stepped: false })));
+}
+
+function oneRunSection({ combinations }, runs) {
+  if (!runs.length) return null;
+  const holder = html("div");
+  const show = (index) => holder.replaceChildren(html("div", {},
+    html("ul", {}, runs[index].findings.map((finding) => html("li", {}, finding))), runSections(runs[index])));
+  show(0);
+  return section("one-run", "One run in detail",
+    runs.length < combinations.length &&
+      note(`To stay small, this page holds ${count(runs.length)} of the ${count(combinations.length)} combinations in detail.`),
+    html("div", { class: "controls" }, choice("The first seed of", runs.map((run) => combinations[run.combination].label), show)),
+    holder);
+}

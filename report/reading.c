@@ -1,0 +1,248 @@
+#include "report/reading.h"
+
+#include "base/numbers.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+json_t *read_value(const json_t *json, const char *path)
+{
+    size_t length = strcspn(path, ".");
+    json_t *value = json_object_getn(json, path, length);
+    return path[length] ? read_value(value, path + length + 1) : value;
+}
+
+static double number_of(const json_t *value)
+{
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+double read_number(const json_t *json, const char *path)
+{
+    return number_of(read_value(json, path));
+}
+
+const char *read_text(const json_t *json, const char *path)
+{
+    const char *text = json_string_value(read_value(json, path));
+    return text ? text : "";
+}
+
+double read_number_at(const json_t *array, size_t index)
+{
+    return number_of(json_array_get(array, index));
+}
+
+json_t *read_last(const json_t *array)
+{
+    return json_array_get(array, json_array_size(array) - 1);
+}
+
+size_t read_run_count(const json_t *result)
+{
+    return json_object_get(result, "phases") ? 1 : json_array_size(json_object_get(result, "runs"));
+}
+
+const json_t *read_run(const json_t *result, size_t index)
+{
+    return json_object_get(result, "phases")
+               ? result
+               : json_array_get(json_object_get(result, "runs"), index);
+}
+
+static char *parameters_text(const json_t *owner)
+{
+    const json_t *parameters = json_object_get(owner, "parameters");
+    return memory_checked(parameters ? json_dumps(parameters, JSON_ENCODE_ANY) : strdup("{}"));
+}
+
+json_t *read_first_runs(const json_t *result)
+{
+    json_t *by_parameters = json_object(), *runs = json_array(), *entry;
+    size_t index;
+    json_array_foreach(json_object_get(result, "runs"), index, entry)
+    {
+        char *key = parameters_text(entry);
+        if (!json_object_get(by_parameters, key)) {
+            json_object_set(by_parameters, key, entry);
+        }
+        free(key);
+    }
+    json_array_foreach(json_object_get(result, "summary"), index, entry)
+    {
+        char *key = parameters_text(entry);
+        json_t *run = json_object_get(by_parameters, key);
+        json_array_append(runs, run ? run : json_null());
+        free(key);
+    }
+    json_decref(by_parameters);
+    return runs;
+}
+
+/* Unlike json_equal(), it minds the order of keys, which makes a shard key what it is. */
+static bool same_value(const json_t *a, const json_t *b)
+{
+    if (!json_is_object(a) || !json_equal(a, b)) {
+        return json_equal(a, b);
+    }
+    struct arena arena = {0};
+    bool same = strcmp(value_label(&arena, a), value_label(&arena, b)) == 0;
+    arena_finish(&arena);
+    return same;
+}
+
+json_t *read_varied_parameters(const json_t *summary)
+{
+    json_t *varied = json_object(), *combination, *value;
+    const json_t *first = json_object_get(json_array_get(summary, 0), "parameters");
+    const json_t *last = json_object_get(read_last(summary), "parameters");
+    json_t *order = json_object();
+    size_t index;
+    const char *path;
+    json_array_foreach(summary, index, combination)
+    {
+        json_object_foreach(json_object_get(combination, "parameters"), path, value)
+        {
+            if (!same_value(value, json_object_get(first, path)) ||
+                !same_value(value, json_object_get(last, path))) {
+                json_object_set(order, path, json_true());
+            } else if (!json_object_get(order, path)) {
+                json_object_set(order, path, json_false());
+            }
+        }
+    }
+    json_object_foreach(order, path, value)
+    {
+        if (json_is_true(value)) {
+            json_object_set(varied, path, value);
+        }
+    }
+    json_decref(order);
+    return varied;
+}
+
+size_t read_compared_phases(const json_t *summary, size_t *indexes, size_t count_max)
+{
+    const json_t *first = json_array_get(summary, 0);
+    size_t phase_count = json_array_size(json_object_get(first, "phases")), count = 0;
+    for (size_t phase = phase_count; phase-- > 0 && count < count_max;) {
+        if (isfinite(read_estimate(first, phase, &metrics[METRIC_THROUGHPUT]).mean)) {
+            memmove(indexes + 1, indexes, count++ * sizeof *indexes);
+            indexes[0] = phase;
+        }
+    }
+    if (count == 0 && phase_count > 0) {
+        indexes[count++] = phase_count - 1;
+    }
+    return count;
+}
+
+static void print_value(FILE *out, const json_t *value)
+{
+    if (json_is_object(value)) {
+        const char *key, *separator = "";
+        json_t *member;
+        fputc('{', out);
+        json_object_foreach((json_t *)value, key, member)
+        {
+            fprintf(out, "%s%s: ", separator, key);
+            print_value(out, member);
+            separator = ", ";
+        }
+        fputc('}', out);
+    } else if (json_is_string(value)) {
+        fputs(json_string_value(value), out);
+    } else if (json_is_real(value)) {
+        fprintf(out, "%.15g", json_real_value(value));
+    } else if (value) {
+        json_dumpf(value, out, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+    }
+}
+
+const char *value_label(struct arena *arena, const json_t *value)
+{
+    char *text;
+    size_t size;
+    FILE *out = memory_checked(open_memstream(&text, &size));
+    print_value(out, value);
+    fclose(out);
+    const char *label = arena_format(arena, "%s", text);
+    free(text);
+    return label;
+}
+
+const char *combination_label(struct arena *arena, const json_t *combination, json_t *varied,
+                              bool with_paths)
+{
+    const char *label = "", *path;
+    json_t *value;
+    json_object_foreach(json_object_get(combination, "parameters"), path, value)
+    {
+        if (json_object_get(varied, path)) {
+            label =
+                arena_format(arena, "%s%s%s%s%s", label, *label ? ", " : "", with_paths ? path : "",
+                             with_paths ? " = " : "", value_label(arena, value));
+        }
+    }
+    return *label ? label : "the scenario";
+}
+
+const char *phase_label(struct arena *arena, const json_t *result, size_t index)
+{
+    const json_t *phase = json_array_get(json_object_get(read_run(result, 0), "phases"), index);
+    const char *name = read_text(phase, "do");
+    /* The name goes into plot scripts, so it must be one of ours. */
+    bool plain = *name && !name[strspn(name, "abcdefghijklmnopqrstuvwxyz_")];
+    return plain ? arena_format(arena, "phase %zu (%s)", index, name)
+                 : arena_format(arena, "phase %zu", index);
+}
+
+static const struct formatted dash = {"-"};
+
+struct formatted format_seconds(double seconds)
+{
+    return isfinite(seconds) ? format_duration(seconds * 1e9) : dash;
+}
+
+struct formatted format_milliseconds(double milliseconds)
+{
+    return format_seconds(milliseconds / 1e3);
+}
+
+struct formatted format_rate(double per_second)
+{
+    struct formatted out = dash;
+    if (per_second >= 100) {
+        snprintf(out.text, sizeof out.text, "%.30s/s", format_count(per_second).text);
+    } else if (isfinite(per_second)) {
+        snprintf(out.text, sizeof out.text, "%.3g/s", per_second);
+    }
+    return out;
+}
+
+struct formatted format_ratio(double ratio)
+{
+    struct formatted out = dash;
+    if (isfinite(ratio)) {
+        snprintf(out.text, sizeof out.text, "%.2f", ratio);
+    }
+    return out;
+}
+
+const struct metric metrics[METRICS] = {
+    {"seconds", "Time", "the time taken", "Time (s)", format_seconds, 1},
+    {"throughput", "Throughput", "throughput", "Operations/s", format_rate, 1},
+    {"p99_ms", "p99", "p99 latency", "p99 latency (ms)", format_milliseconds, 1},
+    {"load_imbalance", "Load imbalance", "load imbalance", "Busiest shard / mean", format_ratio, 1},
+    {"size_imbalance", "Size imbalance", "size imbalance", "Fullest shard / mean", format_ratio, 1},
+    {"moved_bytes", "Moved", "the data moved", "Data moved (MiB)", format_bytes, MIB},
+};
+
+struct estimate read_estimate(const json_t *combination, size_t phase, const struct metric *metric)
+{
+    const json_t *figures = json_array_get(json_object_get(combination, "phases"), phase);
+    const json_t *figure = json_object_get(figures, metric->key);
+    return (struct estimate){read_number(figure, "mean"), read_number(figure, "low"),
+                             read_number(figure, "high")};
+}

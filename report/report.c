@@ -1,0 +1,72 @@
+#include "report/report.h"
+
+#include "base/memory.h"
+#include "report/parts.h"
+
+enum { NAMES_MAX = 64 };
+
+#define PAGE_NAME "report.html"
+
+static const char **add_plot_names(struct arena *arena, const char **end, const char *const *plots)
+{
+    for (; *plots; plots++) {
+        for (int format = 0; format < PLOT_FORMATS; format++) {
+            *end++ = arena_format(arena, "plots/%s.%s", *plots, plot_endings[format]);
+        }
+    }
+    return end;
+}
+
+/* Every file that a report may have, and then NULL. */
+static const char **file_names(struct arena *arena)
+{
+    const char **names = arena_allocate(arena, NAMES_MAX, sizeof *names), **end = names;
+    *end++ = "result.json";
+    *end++ = PAGE_NAME;
+    for (const char *const *name = csv_file_names; *name; name++) {
+        *end++ = *name;
+    }
+    add_plot_names(arena, add_plot_names(arena, end, series_plot_names), sweep_plot_names);
+    return names;
+}
+
+bool report_prepare(const char *folder, struct error *error)
+{
+    struct arena arena = {0};
+    bool ok = output_prepare(folder, file_names(&arena), error);
+    arena_finish(&arena);
+    return ok;
+}
+
+void report_add_table(struct report *report, const char *title, const struct table *table)
+{
+    report->tables = report->tables ? report->tables : json_array();
+    json_array_append_new(report->tables,
+                          json_pack("{s:s, s:O*}", "title", title, "rows", table->rows));
+}
+
+bool report_write(struct report *report, const json_t *result, struct error *error)
+{
+    /* Files of an earlier report must not pass for part of this one. */
+    struct arena arena = {0};
+    for (const char **name = file_names(&arena); *name; name++) {
+        output_retire(&report->files, *name);
+    }
+    arena_finish(&arena);
+
+    size_t own_plots = report->plots.count;
+    series_plots_add(&report->plots, result);
+    sweep_plots_add(&report->plots, result);
+    plots_draw(&report->plots, &report->files, &report->no_plots);
+    csv_files_add(&report->files, result);
+    page_write(output_add(&report->files, PAGE_NAME), report, own_plots, result);
+    return output_commit(&report->files, error);
+}
+
+void report_finish(struct report *report)
+{
+    output_finish(&report->files);
+    plots_finish(&report->plots);
+    json_decref(report->tables);
+    report->tables = NULL;
+}

@@ -8,7 +8,7 @@ struct replay_interval {
     struct value low, high;
 };
 
-/* The field's value lies in one of the intervals; with none, nothing matches. */
+/* The field's value lies in one of the intervals, of which there is at least one. */
 struct replay_condition {
     uint32_t field;                          /* an index into the log's fields */
     bool equality;                           /* every interval is a point */
@@ -29,7 +29,7 @@ struct replay_operation {
     int64_t limit;    /* with the skip; 0 for none */
     int64_t returned; /* documents that it returned or changed; negative if the log does not say */
     const char *sort; /* the first field; may be NULL */
-    const struct replay_clause *clauses; /* the filter holds if any of them does */
+    const struct replay_clause *clauses; /* the filter holds if any does; perhaps none */
     size_t clause_count;
 };
 

@@ -110,3 +110,16 @@ void options_finish(struct options *options)
     free(options->settings);
     free(options->arguments);
 }
+
+bool options_apply(const struct options *options, struct draft *draft, struct error *error)
+{
+    draft->allow_plugins |= options->allow_plugins;
+    for (size_t i = 0; i < options->setting_count; i++) {
+        if (!draft_apply(draft, options->settings[i], error)) {
+            return false;
+        }
+    }
+    char seed[32];
+    snprintf(seed, sizeof seed, "seed=%" PRId64, options->seed);
+    return options->seed < 0 || draft_apply(draft, seed, error);
+}

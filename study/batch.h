@@ -21,6 +21,8 @@ struct batch {
 
     /* Makes the draft of a run, which the batch finishes. Called on any thread, several at once. */
     bool (*draft)(void *context, size_t run, struct draft *draft, struct error *error);
+    /* Optional. Lends a run's scenario once it has loaded. Called on any thread, several at once. */
+    bool (*checked)(void *context, size_t run, const struct loaded_scenario *loaded, struct error *error);
     /* Lends a run's result as soon as it is there. Called on any thread, several at once. */
     bool (*finished)(void *context, size_t run, json_t *result, struct error *error);
     /* Optional. Called often, by one thread at a time. */
@@ -30,6 +32,10 @@ struct batch {
 /* Loads every draft before it simulates any, so that a mistake shows at once. It stops at a
  * failure; the error is that of the earliest failed run, whose number goes to `failed_run`. */
 bool batch_run(const struct batch *batch, size_t *failed_run, struct error *error);
+
+/* Its two halves. */
+bool batch_check(const struct batch *batch, size_t *failed_run, struct error *error);
+bool batch_simulate(const struct batch *batch, size_t *failed_run, struct error *error);
 
 struct batch_options {
     int jobs;

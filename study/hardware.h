@@ -12,5 +12,11 @@ extern const struct param hardware_params[];
 bool hardware_load(const json_t *profile, const char *folder, struct hardware *hardware,
                    struct error *error);
 
+/* The same, where a file or an object that names no `base` changes what `hardware` holds. */
+bool hardware_change(const json_t *profile, const char *folder, struct hardware *hardware, struct error *error);
+
+/* The keys of a profile besides its parameters. */
+extern const struct param profile_params[];
+
 /* Every parameter, as a profile file has it. Times and sizes are rounded to whole ns and bytes. */
 json_t *hardware_json(const struct hardware *hardware);

@@ -11,3 +11,6 @@ json_t *result_json(const struct loaded_scenario *loaded, const struct result *r
 
 /* Drops all that grows with a run's length: the chunks, series, key space and decisions. */
 void result_json_trim(json_t *result);
+
+/* The keys that each phase will have, with no figures behind them and no shards. */
+json_t *result_json_outline(const struct scenario *scenario);

@@ -3,6 +3,7 @@
 #include "base/format.h"
 #include "base/memory.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
@@ -119,4 +120,35 @@ json_t *json_figure(double figure)
         scale *= 10;
     }
     return json_real(round(figure * scale) / scale);
+}
+
+double json_printable(double real)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%.15g", real);
+    return strtod(text, NULL);
+}
+
+json_t *json_seconds(double ns)
+{
+    return isfinite(ns) ? json_real(round(ns / 1e3) / 1e6) : json_null();
+}
+
+json_t *json_textn(const char *bytes, size_t length)
+{
+    json_t *json = length && memchr(bytes, 0, length) ? NULL : json_stringn(length ? bytes : "", length);
+    if (!json) {
+        char *ascii = memory_allocate(length, 1);
+        for (size_t i = 0; i < length; i++) {
+            ascii[i] = bytes[i] && isascii(bytes[i]) ? bytes[i] : '?';
+        }
+        json = json_stringn(ascii, length);
+        free(ascii);
+    }
+    return json;
+}
+
+json_t *json_text(const char *text)
+{
+    return json_textn(text, strlen(text));
 }

@@ -19,3 +19,13 @@ json_t *json_from_setting(const char *text);
 
 /* A measured figure, to six digits; null if it is not finite. */
 json_t *json_figure(double figure);
+
+/* The nearest real that survives printing. */
+double json_printable(double real);
+
+/* A time in seconds, to the microsecond; null if it is not finite. */
+json_t *json_seconds(double ns);
+
+/* Text from users' data. JSON holds only UTF-8, so other text gets question marks. */
+json_t *json_text(const char *text);
+json_t *json_textn(const char *bytes, size_t length);

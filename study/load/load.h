@@ -13,11 +13,14 @@ void inputs_destroy(struct inputs *inputs);
 struct loaded_scenario {
     struct scenario scenario;
     json_t *resolved; /* with every default filled in; it loads again to the same scenario */
+    json_t *notes;    /* sentences on how its files were read, for the findings */
+    json_t *files;    /* the paths of the files that the resolved scenario names */
     struct arena arena;
+    struct inputs *own_inputs;
 };
 
-/* The draft describes one run: see study/sweep/sweep.h for `sweep` and `repeat`. `loaded` starts
- * zeroed, and the caller finishes it whatever the outcome. */
+/* The draft describes one run: see study/sweep/sweep.h for `sweep` and `repeat`. `inputs` may be
+ * NULL. `loaded` starts zeroed, and the caller finishes it whatever the outcome. */
 bool scenario_load(const struct draft *draft, struct inputs *inputs, struct loaded_scenario *loaded,
                    struct error *error);
 void loaded_scenario_finish(struct loaded_scenario *loaded);

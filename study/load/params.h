@@ -51,12 +51,44 @@ struct section {
     const struct param *params; /* ends with {0} */
 };
 
-/* Checks the object and fills in `target`. The object is resolved in place: its keys take the
- * table's order, absent ones their presets, and values their plainest spelling. */
+/* Checks the object and fills in `target`. The object is resolved in place: absent keys take their
+ * presets, and values their plainest spelling. */
 bool params_read(const struct param *params, json_t *object, void *target, struct error *error);
+
+/* The same for one key of the object. */
+bool param_read(const struct param *param, json_t *object, void *target, struct error *error);
+
+/* Gives an absent key a default that the table cannot know. Takes over the value. */
+void params_preset(json_t *object, const char *key, json_t *value);
+
+/* Puts the keys in the table's order, and those of the sections within. */
+void params_arrange(const struct param *params, json_t *object);
+
+static inline bool param_applies(const struct param *param, unsigned choice)
+{
+    return !param->only || param->only >> choice & 1;
+}
 
 /* The value that `target` holds for a number, size, duration or flag, as a user would write it. */
 json_t *param_json(const struct param *param, const void *target);
 
 /* NULL if the table has no such key. */
 const struct param *params_find(const struct param *params, const char *key);
+
+/* Such as "a number or text". */
+struct forms_text {
+    char text[96];
+};
+struct forms_text forms_describe(unsigned forms);
+
+/* Writers of tables: `{"rate", REAL_AT(struct load, rate), .min = "0", .help = "..."}`. */
+#define COUNT_AT(holder, member) .type = PARAM_COUNT, .offset = offsetof(holder, member)
+#define REAL_AT(holder, member) .type = PARAM_REAL, .offset = offsetof(holder, member)
+#define BYTES_AT(holder, member) .type = PARAM_BYTES, .offset = offsetof(holder, member)
+#define DURATION_AT(holder, member) .type = PARAM_DURATION, .offset = offsetof(holder, member)
+#define FLAG_AT(holder, member) .type = PARAM_FLAG, .offset = offsetof(holder, member)
+#define TEXT_AT(holder, member) .type = PARAM_TEXT, .offset = offsetof(holder, member)
+#define CHOICE_AT(holder, member, ...) .type = PARAM_CHOICE, .offset = offsetof(holder, member), .choices = (const char *const[]){__VA_ARGS__, NULL}
+#define FORMS(allowed) .type = PARAM_OTHER, .forms = (allowed)
+#define BIT(choice) (1U << (choice))
+#define DESCRIPTION_PARAM {"description", FORMS(FORM_TEXT), .help = "A note for readers."}

@@ -1,0 +1,145 @@
+#include "study/draft.h"
+
+#include "base/numbers.h"
+#include "models/scenario.h"
+#include "study/json/file.h"
+#include "study/json/path.h"
+#include "study/load/files.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define SCENARIO_BYTES_MAX (32 * MIB)
+
+bool draft_read(struct draft *draft, const char *file, struct error *error)
+{
+    *draft = (struct draft){.json = json_file_read(file, SCENARIO_BYTES_MAX, error), .file = file};
+    if (draft->json && !json_is_object(draft->json)) {
+        error_input(error, "a scenario is one object with \"collection\" and \"phases\"; remove the list around it");
+        return error_in_file(error, file);
+    }
+    return draft->json != NULL;
+}
+
+struct draft draft_copy(const struct draft *draft)
+{
+    struct draft copy = *draft;
+    copy.json = json_deep_copy(draft->json);
+    copy.named_plugin = json_deep_copy(draft->named_plugin);
+    return copy;
+}
+
+void draft_finish(struct draft *draft)
+{
+    json_decref(draft->json);
+    json_decref(draft->named_plugin);
+    *draft = (struct draft){0};
+}
+
+static bool ends_with(const char *path, const char *end)
+{
+    return strlen(path) >= strlen(end) && strcmp(path + strlen(path) - strlen(end), end) == 0;
+}
+
+/* What a short form at this path stands for; NULL if the value is none. */
+static json_t *long_form(const char *path, json_t *value)
+{
+    if (json_is_string(value) && ends_with(path, ".hardware")) {
+        return json_pack("{sO}", "base", value);
+    }
+    if (json_is_string(value) && !strcmp(path, "cluster.chunk_size")) {
+        return json_pack("{sO}", "start", value);
+    }
+    if (json_is_number(value) && !strcmp(path, "cluster.shards")) {
+        json_t *shards = json_array();
+        for (int i = 0; i < json_number_value(value) && i <= SHARDS_MAX; i++) {
+            json_array_append_new(shards, json_object());
+        }
+        return shards;
+    }
+    return NULL;
+}
+
+bool draft_set(struct draft *draft, const char *path, json_t *value, struct error *error)
+{
+    char prefix[64];
+    for (size_t length = 1; length < sizeof prefix && length < strlen(path); length++) {
+        if (path[length] == '.' || path[length] == '[') {
+            snprintf(prefix, sizeof prefix, "%.*s", (int)length, path);
+            json_t *expanded = long_form(prefix, json_path_get(draft->json, prefix, error));
+            if (expanded) {
+                json_path_set(draft->json, prefix, expanded, error);
+            }
+        }
+    }
+    draft->policy_overridden |= !strcmp(path, "balancer.policy");
+    return json_path_set(draft->json, path, value, error);
+}
+
+static bool names_file(const char *path, const char *text)
+{
+    static const char *const keys[] = {".source", ".chunks", ".indexes", ".log"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        if (ends_with(path, keys[i])) {
+            return true;
+        }
+    }
+    /* These also take names, which a file of the same name must not capture. */
+    return (ends_with(path, ".hardware") || ends_with(path, ".base") || ends_with(path, ".policy")) &&
+           (strchr(text, '/') || ends_with(text, ".json") || ends_with(text, ".so"));
+}
+
+/* The shell completes paths from the working folder, so that is where to look first. */
+static bool anchor_file(const char *path, json_t *value, struct error *error)
+{
+    if (!json_is_string(value) || !names_file(path, json_string_value(value))) {
+        return true;
+    }
+    struct arena arena = {0};
+    const char *absolute = file_locate(json_string_value(value), NULL, &arena, error);
+    if (absolute) {
+        json_string_set(value, absolute);
+    }
+    arena_finish(&arena);
+    /* A plugin beside a downloaded scenario is not the one that the user named. */
+    return absolute || !ends_with(path, ".policy") ||
+           error_input(error, "there is no such plugin; its path starts at the working folder");
+}
+
+static void pin(json_t *sweep, const char *path)
+{
+    json_object_del(sweep, path);
+    for (size_t i = 0; i < json_array_size(sweep); i++) {
+        json_object_del(json_array_get(sweep, i), path);
+    }
+}
+
+static bool apply(struct draft *draft, const char *path, const char *text, struct error *error)
+{
+    json_t *value = json_from_setting(text);
+    json_t *key = json_string(path);
+    bool valid = value && key ? anchor_file(path, value, error) : error_input(error, "write it in UTF-8");
+    json_decref(key);
+    if (valid && !strcmp(path, "balancer.policy")) {
+        json_decref(draft->named_plugin);
+        draft->named_plugin = json_deep_copy(value);
+    }
+    pin(json_object_get(draft->json, "sweep"), path);
+    valid = valid && draft_set(draft, path, json_incref(value), error);
+    json_decref(value);
+    return valid;
+}
+
+bool draft_apply(struct draft *draft, const char *setting, struct error *error)
+{
+    const char *equals = strchr(setting, '=');
+    char *path = memory_checked(strndup(setting, strcspn(setting, "=")));
+    bool valid = equals ? apply(draft, path, equals + 1, error)
+                        : error_input(error, "write PATH=VALUE, like cluster.shards=8");
+    free(path);
+    if (!valid) {
+        snprintf(error->path, sizeof error->path, "--set %.200s", setting);
+        error_in_file(error, draft->file ? draft->file : "");
+    }
+    return valid;
+}

@@ -1,0 +1,10 @@
+/* Where the files are that a scenario or a profile names. */
+#pragma once
+
+#include "base/memory.h"
+
+/* The folder that holds `file`; NULL, which stands for the working folder, if that is NULL. */
+const char *folder_of(const char *file, struct arena *arena);
+
+/* The absolute path of the file `name` in `folder`. NULL, with an error, if there is none. */
+const char *file_locate(const char *name, const char *folder, struct arena *arena, struct error *error);

@@ -1,0 +1,94 @@
+#include "study/load/inputs.h"
+
+#include "study/load/files.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct input {
+    struct input *next;
+    const char *name;
+    struct source *source; /* or */
+    const struct replay *log;
+};
+
+/* The lock is held while a file is read: whoever waits most likely wants the same file. */
+struct inputs {
+    pthread_mutex_t lock;
+    struct input *first;
+    struct arena arena;
+};
+
+struct inputs *inputs_create(void)
+{
+    struct inputs *inputs = memory_allocate(1, sizeof *inputs);
+    pthread_mutex_init(&inputs->lock, NULL);
+    return inputs;
+}
+
+void inputs_destroy(struct inputs *inputs)
+{
+    if (!inputs) {
+        return;
+    }
+    for (struct input *input = inputs->first; input; input = input->next) {
+        if (input->source) {
+            source_close(input->source);
+        }
+    }
+    arena_finish(&inputs->arena);
+    pthread_mutex_destroy(&inputs->lock);
+    free(inputs);
+}
+
+/* One spelling for all the paths of a file. */
+static const char *name_of(const char *path, struct arena *arena)
+{
+    const char *absolute = path ? file_locate(path, NULL, arena, &(struct error){0}) : "";
+    return absolute ? absolute : path;
+}
+
+static struct input *add(struct inputs *inputs, const char *name)
+{
+    struct input *input = arena_allocate(&inputs->arena, 1, sizeof *input);
+    *input = (struct input){.next = inputs->first, .name = arena_format(&inputs->arena, "%s", name)};
+    inputs->first = input;
+    return input;
+}
+
+const struct source *inputs_source(struct inputs *inputs, const char *path, const char *const *fields, size_t field_count, struct error *error)
+{
+    struct arena scratch = {0};
+    const char *name = name_of(path, &scratch);
+    pthread_mutex_lock(&inputs->lock);
+    struct input *input = inputs->first;
+    while (input && !(input->source && !strcmp(input->name, name) && source_covers(input->source, fields, field_count))) {
+        input = input->next;
+    }
+    if (!input) {
+        input = add(inputs, name);
+        input->source = source_open(path, fields, field_count, error);
+    }
+    pthread_mutex_unlock(&inputs->lock);
+    arena_finish(&scratch);
+    return input->source;
+}
+
+const struct replay *inputs_log(struct inputs *inputs, const char *path, const char *namespace, const char *source_path, struct error *error)
+{
+    struct arena scratch = {0};
+    const char *name = arena_format(&scratch, "%s\n%s\n%s", name_of(path, &scratch), namespace ? namespace : "", name_of(source_path, &scratch));
+    pthread_mutex_lock(&inputs->lock);
+    struct input *input = inputs->first;
+    while (input && !(input->log && !strcmp(input->name, name))) {
+        input = input->next;
+    }
+    if (!input) {
+        input = add(inputs, name);
+        input->log = query_log_read(path, namespace, source_path, &inputs->arena, error);
+    }
+    pthread_mutex_unlock(&inputs->lock);
+    arena_finish(&scratch);
+    return input->log;
+}

@@ -1,0 +1,12 @@
+/* Opens the data files of scenarios, each once. What it gives is a loan from `inputs`. */
+#pragma once
+
+#include "data/query_log.h"
+#include "data/source.h"
+#include "study/load/load.h"
+
+/* As source_open(), unless a source with these fields is open already. */
+const struct source *inputs_source(struct inputs *inputs, const char *path, const char *const *fields, size_t field_count, struct error *error);
+
+/* As query_log_read(), unless that was asked before. */
+const struct replay *inputs_log(struct inputs *inputs, const char *path, const char *namespace, const char *source_path, struct error *error);

@@ -1,1 +1,107 @@
 #include "cli/publish.h"
+
+#include "cli/console.h"
+#include "study/expect.h"
+#include "study/json/file.h"
+#include "study/sweep/merge.h"
+
+#include <stdlib.h>
+
+static bool write_report(const struct options *options, struct report *report, output_writer *write, void *context, const json_t *drawn, struct error *error)
+{
+    if (!options->out) {
+        return true;
+    }
+    report->files.folder = options->out;
+    output_add_writer(&report->files, "result.json", write, context);
+    if (!report_write(report, drawn, error)) {
+        return false;
+    }
+    if (report->no_plots.kind) {
+        console_note("%s", report->no_plots.message);
+    }
+    console_note("wrote %s/report.html, with the result and its data beside it", options->out);
+    return true;
+}
+
+static bool write_json(FILE *out, void *json, struct error *error)
+{
+    (void)error;
+    json_dumpf(json, out, JSON_PRINT_FLAGS | JSON_COMPACT);
+    fputc('\n', out);
+    return true;
+}
+
+bool publish_report(const struct options *options, struct report *report, const json_t *result, const json_t *drawn, struct error *error)
+{
+    return write_report(options, report, write_json, (json_t *)result, drawn, error);
+}
+
+enum { MISSES_SHOWN_MAX = 10 };
+
+static void note_misses(const json_t *result, size_t *shown)
+{
+    size_t index;
+    json_t *entry;
+    json_array_foreach (json_object_get(result, "expect"), index, entry) {
+        if (json_is_true(json_object_get(entry, "passed")) || ++*shown > MISSES_SHOWN_MAX) {
+            continue;
+        }
+        json_t *facts = json_pack("{sO?sO*sO*sO*sO*}", "value", json_object_get(entry, "value"), "min", json_object_get(entry, "min"), "max", json_object_get(entry, "max"),
+                                  "parameters", json_object_get(result, "parameters"), "seed", json_object_get(result, "seed"));
+        char *text = json_dumps(facts, JSON_PRINT_FLAGS);
+        console_note("expectation failed: %s: %s", json_string_value(json_object_get(entry, "path")), text);
+        free(text);
+        json_decref(facts);
+    }
+    json_array_foreach (json_object_get(result, "runs"), index, entry) {
+        note_misses(entry, shown);
+    }
+}
+
+/* The user sees the result even if it cannot be stored. */
+static int publish(const struct options *options, output_writer *write, void *context, const json_t *drawn)
+{
+    struct error error = {0};
+    struct report report = {0};
+    console_progress_end();
+    if (!options->json) {
+        report_print(drawn, stdout);
+        fflush(stdout);
+    }
+    bool published = (!options->json || write(stdout, context, &error)) && write_report(options, &report, write, context, drawn, &error);
+    report_finish(&report);
+    if (!published) {
+        return console_fail(&error);
+    }
+    if (options->json) {
+        note_misses(drawn, &(size_t){0});
+    }
+    return expect_passed(drawn) ? EXIT_SUCCESS : EXIT_EXPECTATION_FAILED;
+}
+
+int publish_result(const struct options *options, const json_t *result)
+{
+    return publish(options, write_json, (json_t *)result, result);
+}
+
+struct merged {
+    struct store *store;
+    json_t *briefs;
+};
+
+static bool write_merged(FILE *out, void *context, struct error *error)
+{
+    const struct merged *merged = context;
+    return merge_write(merged->store, merged->briefs, out, error);
+}
+
+int publish_sweep(const struct options *options, struct store *store)
+{
+    struct error error = {0};
+    struct merged merged = {store, merge_briefs(store, &error)};
+    bool ready = merged.briefs && (!options->out || merge_add_detail(store, merged.briefs, &error));
+    int status = ready ? publish(options, write_merged, &merged, merged.briefs) : console_fail(&error);
+    json_decref(merged.briefs);
+    return status;
+}

@@ -11,12 +11,13 @@
 #include <stdlib.h>
 
 struct pool;
-typedef bool task(struct pool *pool, size_t run, const struct loaded_scenario *loaded, struct error *error);
+typedef bool run_task(struct pool *pool, size_t run, const struct loaded_scenario *loaded,
+                      struct error *error);
 
 /* Runs are handed out in order, so every run before a failed one has been tried too. */
 struct pool {
     const struct batch *batch;
-    task *task;
+    run_task *task;
     pthread_mutex_t lock;
     size_t next, done, failed_run;
     struct error *error;
@@ -32,14 +33,20 @@ static void report_progress(void *context, size_t phase, double done, int64_t no
     const struct watch *watch = context;
     struct pool *pool = watch->pool;
     if (pool->batch->progress && pthread_mutex_trylock(&pool->lock) == 0) {
-        pool->batch->progress(&(struct batch_progress){
-            .runs_done = pool->done, .run_count = pool->batch->count, .phase = phase, .phase_count = watch->scenario->phase_count,
-            .phase_name = watch->scenario->phases[phase].name, .phase_done = done, .now_ns = now_ns});
+        pool->batch->progress(
+            &(struct batch_progress){.runs_done = pool->done,
+                                     .run_count = pool->batch->count,
+                                     .phase = phase,
+                                     .phase_count = watch->scenario->phase_count,
+                                     .phase_name = watch->scenario->phases[phase].name,
+                                     .phase_done = done,
+                                     .now_ns = now_ns});
         pthread_mutex_unlock(&pool->lock);
     }
 }
 
-static bool check_run(struct pool *pool, size_t run, const struct loaded_scenario *loaded, struct error *error)
+static bool check_run(struct pool *pool, size_t run, const struct loaded_scenario *loaded,
+                      struct error *error)
 {
     const json_t *expectations = json_object_get(loaded->resolved, "expect");
     json_t *outline = expectations ? result_json_outline(&loaded->scenario) : NULL;
@@ -49,15 +56,18 @@ static bool check_run(struct pool *pool, size_t run, const struct loaded_scenari
     return valid && (!batch->checked || batch->checked(batch->context, run, loaded, error));
 }
 
-static bool simulate_run(struct pool *pool, size_t run, const struct loaded_scenario *loaded, struct error *error)
+static bool simulate_run(struct pool *pool, size_t run, const struct loaded_scenario *loaded,
+                         struct error *error)
 {
     const struct batch *batch = pool->batch;
     struct watch watch = {pool, &loaded->scenario};
     struct result result = {0};
-    bool ran = simulate(&loaded->scenario, &(struct progress){report_progress, &watch}, &result, error);
+    bool ran =
+        simulate(&loaded->scenario, &(struct progress){report_progress, &watch}, &result, error);
     json_t *json = ran ? result_json(loaded, &result) : NULL;
     arena_finish(&result.arena);
-    ran = ran && expect_judge(json_object_get(loaded->resolved, "expect"), json, error) && batch->finished(batch->context, run, json, error);
+    ran = ran && expect_judge(json_object_get(loaded->resolved, "expect"), json, error) &&
+          batch->finished(batch->context, run, json, error);
     json_decref(json);
     if (batch->count > 1) {
         report_progress(&watch, 0, NAN, 0);
@@ -65,7 +75,8 @@ static bool simulate_run(struct pool *pool, size_t run, const struct loaded_scen
     return ran;
 }
 
-static bool check_and_simulate(struct pool *pool, size_t run, const struct loaded_scenario *loaded, struct error *error)
+static bool check_and_simulate(struct pool *pool, size_t run, const struct loaded_scenario *loaded,
+                               struct error *error)
 {
     return check_run(pool, run, loaded, error) && simulate_run(pool, run, loaded, error);
 }
@@ -75,7 +86,8 @@ static bool do_task(struct pool *pool, size_t run, struct error *error)
     struct draft draft = {0};
     struct loaded_scenario loaded = {0};
     bool done = pool->batch->draft(pool->batch->context, run, &draft, error) &&
-                scenario_load(&draft, pool->batch->inputs, &loaded, error) && pool->task(pool, run, &loaded, error);
+                scenario_load(&draft, pool->batch->inputs, &loaded, error) &&
+                pool->task(pool, run, &loaded, error);
     if (!done && draft.file && error->kind == ERROR_INPUT) {
         error_in_file(error, draft.file);
     }
@@ -111,10 +123,15 @@ static int usable_cores(void)
     return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
-static bool for_each_run(const struct batch *batch, task *task, size_t *failed_run, struct error *error)
+static bool for_each_run(const struct batch *batch, run_task *task, size_t *failed_run,
+                         struct error *error)
 {
     struct pool pool = {
-        .batch = batch, .task = task, .lock = PTHREAD_MUTEX_INITIALIZER, .failed_run = batch->count, .error = error,
+        .batch = batch,
+        .task = task,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .failed_run = batch->count,
+        .error = error,
     };
     size_t jobs = (size_t)min64(batch->jobs ? batch->jobs : usable_cores(), (int64_t)batch->count);
     pthread_t *helpers = memory_allocate(jobs, sizeof *helpers);
@@ -149,7 +166,8 @@ bool batch_run(const struct batch *batch, size_t *failed_run, struct error *erro
     struct batch sharing = *batch;
     struct inputs *own = batch->inputs ? NULL : inputs_create();
     sharing.inputs = own ? own : batch->inputs;
-    bool done = batch_check(&sharing, failed_run, error) && batch_simulate(&sharing, failed_run, error);
+    bool done =
+        batch_check(&sharing, failed_run, error) && batch_simulate(&sharing, failed_run, error);
     inputs_destroy(own);
     return done;
 }
@@ -178,11 +196,18 @@ static bool keep_result(void *context, size_t run, json_t *result, struct error 
     return true;
 }
 
-json_t *batch_results(const struct draft *drafts, size_t count, const struct batch_options *options, struct error *error)
+json_t *batch_results(const struct draft *drafts, size_t count, const struct batch_options *options,
+                      struct error *error)
 {
     struct collector collector = {drafts, memory_allocate(count, sizeof(json_t *)), options->trim};
     struct batch batch = {
-        .count = count, .jobs = options->jobs, .inputs = options->inputs, .context = &collector, .draft = copy_draft, .finished = keep_result, .progress = options->progress,
+        .count = count,
+        .jobs = options->jobs,
+        .inputs = options->inputs,
+        .context = &collector,
+        .draft = copy_draft,
+        .finished = keep_result,
+        .progress = options->progress,
     };
     size_t failed_run;
     json_t *results = batch_run(&batch, &failed_run, error) ? json_array() : NULL;

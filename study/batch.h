@@ -21,8 +21,10 @@ struct batch {
 
     /* Makes the draft of a run, which the batch finishes. Called on any thread, several at once. */
     bool (*draft)(void *context, size_t run, struct draft *draft, struct error *error);
-    /* Optional. Lends a run's scenario once it has loaded. Called on any thread, several at once. */
-    bool (*checked)(void *context, size_t run, const struct loaded_scenario *loaded, struct error *error);
+    /* Optional. Lends a run's scenario once it has loaded. Called on any thread, several at once.
+     */
+    bool (*checked)(void *context, size_t run, const struct loaded_scenario *loaded,
+                    struct error *error);
     /* Lends a run's result as soon as it is there. Called on any thread, several at once. */
     bool (*finished)(void *context, size_t run, json_t *result, struct error *error);
     /* Optional. Called often, by one thread at a time. */

@@ -15,7 +15,8 @@ bool draft_read(struct draft *draft, const char *file, struct error *error)
 {
     *draft = (struct draft){.json = json_file_read(file, SCENARIO_BYTES_MAX, error), .file = file};
     if (draft->json && !json_is_object(draft->json)) {
-        error_input(error, "a scenario is one object with \"collection\" and \"phases\"; remove the list around it");
+        error_input(error, "a scenario is one object with \"collection\" and \"phases\"; remove "
+                           "the list around it");
         return error_in_file(error, file);
     }
     return draft->json != NULL;
@@ -85,7 +86,8 @@ static bool names_file(const char *path, const char *text)
         }
     }
     /* These also take names, which a file of the same name must not capture. */
-    return (ends_with(path, ".hardware") || ends_with(path, ".base") || ends_with(path, ".policy")) &&
+    return (ends_with(path, ".hardware") || ends_with(path, ".base") ||
+            ends_with(path, ".policy")) &&
            (strchr(text, '/') || ends_with(text, ".json") || ends_with(text, ".so"));
 }
 
@@ -118,7 +120,8 @@ static bool apply(struct draft *draft, const char *path, const char *text, struc
 {
     json_t *value = json_from_setting(text);
     json_t *key = json_string(path);
-    bool valid = value && key ? anchor_file(path, value, error) : error_input(error, "write it in UTF-8");
+    bool valid =
+        value && key ? anchor_file(path, value, error) : error_input(error, "write it in UTF-8");
     json_decref(key);
     if (valid && !strcmp(path, "balancer.policy")) {
         json_decref(draft->named_plugin);

@@ -12,10 +12,13 @@ struct expectation {
 
 const struct section expect_section = {
     "expectation",
-    "An entry of `expect`. In a sweep it holds for every run, unless its path starts with `runs` or `summary`.",
+    "An entry of `expect`. In a sweep it holds for every run, unless its path starts with `runs` "
+    "or `summary`.",
     (const struct param[]){
         DESCRIPTION_PARAM,
-        {"path", TEXT_AT(struct expectation, path), .required = true, .help = "A figure of the result, such as \"phases.2.throughput\". True is 1, and false 0."},
+        {"path", TEXT_AT(struct expectation, path), .required = true,
+         .help =
+             "A figure of the result, such as \"phases.2.throughput\". True is 1, and false 0."},
         {"min", REAL_AT(struct expectation, min), .help = "The least that passes."},
         {"max", REAL_AT(struct expectation, max), .help = "The most that passes."},
         {0},
@@ -32,7 +35,8 @@ bool expect_load(json_t *expectations, struct error *error)
 {
     for (size_t i = 0; i < json_array_size(expectations); i++) {
         struct expectation expectation = {.min = -INFINITY, .max = INFINITY};
-        if (!params_read(expect_section.params, json_array_get(expectations, i), &expectation, error)) {
+        if (!params_read(expect_section.params, json_array_get(expectations, i), &expectation,
+                         error)) {
             return fail_at(i, error);
         }
         if (isinf(expectation.min) && isinf(expectation.max)) {
@@ -62,14 +66,16 @@ bool expect_is_of_sweep(const json_t *expectation)
     return starts_at(path_of(expectation), "runs") || starts_at(path_of(expectation), "summary");
 }
 
-static json_t *figure_of(const json_t *expectations, size_t index, const json_t *result, struct error *error)
+static json_t *figure_of(const json_t *expectations, size_t index, const json_t *result,
+                         struct error *error)
 {
     const char *path = path_of(json_array_get(expectations, index));
     json_t *value = json_path_get(result, path, error);
     if (json_is_number(value) || json_is_boolean(value) || json_is_null(value)) {
         return value;
     }
-    error_input(error, "the result has no figure at \"%.200s\": %s", path, value ? "go on to a number within it" : error->message);
+    error_input(error, "the result has no figure at \"%.200s\": %s", path,
+                value ? "go on to a number within it" : error->message);
     error_prepend_key(error, "path");
     fail_at(index, error);
     return NULL;
@@ -79,7 +85,8 @@ bool expect_foresee(const json_t *expectations, const json_t *outline, struct er
 {
     for (size_t i = 0; i < json_array_size(expectations); i++) {
         const char *path = path_of(json_array_get(expectations, i));
-        if (starts_at(path, "phases") && !strstr(path, ".shards") && !figure_of(expectations, i, outline, error)) {
+        if (starts_at(path, "phases") && !strstr(path, ".shards") &&
+            !figure_of(expectations, i, outline, error)) {
             return false;
         }
     }
@@ -91,7 +98,8 @@ static json_t *verdict_of(const json_t *expectation, json_t *value)
     const json_t *min = json_object_get(expectation, "min");
     const json_t *max = json_object_get(expectation, "max");
     double figure = json_is_true(value) ? 1 : json_number_value(value);
-    bool passed = !json_is_null(value) && (!min || figure >= json_number_value(min)) && (!max || figure <= json_number_value(max));
+    bool passed = !json_is_null(value) && (!min || figure >= json_number_value(min)) &&
+                  (!max || figure <= json_number_value(max));
     json_t *verdict = json_deep_copy(expectation);
     json_object_set(verdict, "value", value);
     json_object_set_new(verdict, "passed", json_boolean(passed));
@@ -121,10 +129,12 @@ bool expect_passed(const json_t *result)
     size_t index;
     json_t *entry;
     bool passed = true;
-    json_array_foreach (json_object_get(result, "expect"), index, entry) {
+    json_array_foreach(json_object_get(result, "expect"), index, entry)
+    {
         passed &= json_is_true(json_object_get(entry, "passed"));
     }
-    json_array_foreach (json_object_get(result, "runs"), index, entry) {
+    json_array_foreach(json_object_get(result, "runs"), index, entry)
+    {
         passed &= expect_passed(entry);
     }
     return passed;

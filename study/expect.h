@@ -12,8 +12,8 @@ bool expect_load(json_t *expectations, struct error *error);
 bool expect_is_of_sweep(const json_t *expectation);
 
 /* Adds the verdicts to the result as `expect`. `expectations` is that key of a resolved scenario,
- * and may be NULL. A path that leads to no number or null is an error. The result of a sweep is held
- * against the expectations that are of it, and a run against the others. */
+ * and may be NULL. A path that leads to no number or null is an error. The result of a sweep is
+ * held against the expectations that are of it, and a run against the others. */
 bool expect_judge(const json_t *expectations, json_t *result, struct error *error);
 
 /* Whether every verdict in a result, and in each of its runs, is a pass. */

@@ -14,7 +14,8 @@ extern const struct embedded_file shipped_profiles[];
 
 const struct param profile_params[] = {
     DESCRIPTION_PARAM,
-    {"base", FORMS(FORM_TEXT), .help = "The profile that gives the keys which are absent here: a name or a file."},
+    {"base", FORMS(FORM_TEXT),
+     .help = "The profile that gives the keys which are absent here: a name or a file."},
     {"calibration", FORMS(FORM_OBJECT), .help = "How the profile was made; it changes nothing."},
     {0},
 };
@@ -25,9 +26,11 @@ struct reading {
     int depth;
 };
 
-static bool read_profile(struct reading *reading, const json_t *profile, const char *folder, struct error *error);
+static bool read_profile(struct reading *reading, const json_t *profile, const char *folder,
+                         struct error *error);
 
-static bool read_object(struct reading *reading, const json_t *object, const char *folder, struct error *error)
+static bool read_object(struct reading *reading, const json_t *object, const char *folder,
+                        struct error *error)
 {
     const json_t *base = json_object_get(object, "base");
     if (json_is_string(base) && !read_profile(reading, base, folder, error)) {
@@ -44,11 +47,13 @@ static bool read_object(struct reading *reading, const json_t *object, const cha
     return valid;
 }
 
-static const struct embedded_file *find_shipped(struct reading *reading, const char *name, struct error *error)
+static const struct embedded_file *find_shipped(struct reading *reading, const char *name,
+                                                struct error *error)
 {
     struct nearest nearest = {.typed = name};
     for (const struct embedded_file *file = shipped_profiles; file->name; file++) {
-        const char *known = arena_format(&reading->arena, "%.*s", (int)(strlen(file->name) - strlen(".json")), file->name);
+        const char *known = arena_format(&reading->arena, "%.*s",
+                                         (int)(strlen(file->name) - strlen(".json")), file->name);
         if (strcasecmp(name, known) == 0) {
             return file;
         }
@@ -58,15 +63,19 @@ static const struct embedded_file *find_shipped(struct reading *reading, const c
     return NULL;
 }
 
-static bool read_named(struct reading *reading, const char *name, const char *folder, struct error *error)
+static bool read_named(struct reading *reading, const char *name, const char *folder,
+                       struct error *error)
 {
     const struct embedded_file *shipped = find_shipped(reading, name, error);
     bool is_path = strchr(name, '/') || strcasestr(name, ".json");
-    const char *path = shipped ? shipped->name : file_locate(name, folder, &reading->arena, is_path ? error : &(struct error){0});
+    const char *path =
+        shipped ? shipped->name
+                : file_locate(name, folder, &reading->arena, is_path ? error : &(struct error){0});
     if (!path) {
         return false;
     }
-    json_t *json = shipped ? json_text_read(shipped->text, shipped->size, error) : json_file_read(path, 16 * MIB, error);
+    json_t *json = shipped ? json_text_read(shipped->text, shipped->size, error)
+                           : json_file_read(path, 16 * MIB, error);
     if (shipped && strcmp(path, "default.json") != 0) {
         params_preset(json, "base", json_string("default"));
     }
@@ -75,16 +84,20 @@ static bool read_named(struct reading *reading, const char *name, const char *fo
     return valid || error_in_file(error, path);
 }
 
-static bool read_profile(struct reading *reading, const json_t *profile, const char *folder, struct error *error)
+static bool read_profile(struct reading *reading, const json_t *profile, const char *folder,
+                         struct error *error)
 {
     if (++reading->depth > BASES_MAX) {
-        return error_input(error, "profiles build on each other in a circle, or over %d deep; remove a \"base\"", BASES_MAX);
+        return error_input(
+            error, "profiles build on each other in a circle, or over %d deep; remove a \"base\"",
+            BASES_MAX);
     }
     return json_is_string(profile) ? read_named(reading, json_string_value(profile), folder, error)
                                    : read_object(reading, profile, folder, error);
 }
 
-bool hardware_change(const json_t *profile, const char *folder, struct hardware *hardware, struct error *error)
+bool hardware_change(const json_t *profile, const char *folder, struct hardware *hardware,
+                     struct error *error)
 {
     struct reading reading = {.hardware = hardware};
     bool valid = read_profile(&reading, profile, folder, error);
@@ -92,7 +105,8 @@ bool hardware_change(const json_t *profile, const char *folder, struct hardware 
     return valid;
 }
 
-bool hardware_load(const json_t *profile, const char *folder, struct hardware *hardware, struct error *error)
+bool hardware_load(const json_t *profile, const char *folder, struct hardware *hardware,
+                   struct error *error)
 {
     *hardware = (struct hardware){0};
     json_t *base = json_string("default");

@@ -13,7 +13,8 @@ bool hardware_load(const json_t *profile, const char *folder, struct hardware *h
                    struct error *error);
 
 /* The same, where a file or an object that names no `base` changes what `hardware` holds. */
-bool hardware_change(const json_t *profile, const char *folder, struct hardware *hardware, struct error *error);
+bool hardware_change(const json_t *profile, const char *folder, struct hardware *hardware,
+                     struct error *error);
 
 /* The keys of a profile besides its parameters. */
 extern const struct param profile_params[];

@@ -5,13 +5,44 @@ shipped_profiles = custom_target(input: profile_files, output: 'shipped_profiles
   command: [embed, 'shipped_profiles', '@OUTPUT@', '@INPUT@'])
 
 study_sources = files(
+  'batch.c',
+  'draft.c',
   'estimate.c',
+  'expect.c',
+  'hardware.c',
   'hardware_params.c',
+  'json/extended.c',
   'json/file.c',
+  'json/nearest.c',
+  'json/path.c',
+  'load/balancer.c',
+  'load/cluster.c',
+  'load/collection.c',
+  'load/failures.c',
+  'load/fields.c',
+  'load/files.c',
+  'load/inputs.c',
+  'load/layout.c',
+  'load/load.c',
+  'load/params.c',
+  'load/phases.c',
+  'load/quantity.c',
+  'load/source.c',
+  'load/timeline.c',
+  'load/traffic.c',
+  'result_json.c',
+  'series_json.c',
+  'sweep/merge.c',
+  'sweep/runner.c',
+  'sweep/stamp.c',
+  'sweep/store.c',
+  'sweep/summary.c',
+  'sweep/sweep.c',
 )
 
+study_dependencies = [data, jansson, libmd, threads, cc.find_library('resolv')] # resolv for base64
 study = declare_dependency(
   link_with: static_library('study', study_sources, shipped_profiles, league_sources,
-    advise_sources, dependencies: [data, jansson, threads]),
-  dependencies: [data, jansson, threads],
+    advise_sources, dependencies: study_dependencies),
+  dependencies: study_dependencies,
 )

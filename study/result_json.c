@@ -7,8 +7,9 @@
 #include "study/series_json.h"
 
 static const char *const decision_names[DECISION_KINDS] = {
-    [DECISION_SPLIT] = "split", [DECISION_MERGE] = "merge", [DECISION_MIGRATION] = "migration", [DECISION_REFUSAL] = "refusal",
-    [DECISION_STALL] = "stall", [DECISION_JUMBO] = "jumbo", [DECISION_NOTICE] = "notice",
+    [DECISION_SPLIT] = "split",     [DECISION_MERGE] = "merge", [DECISION_MIGRATION] = "migration",
+    [DECISION_REFUSAL] = "refusal", [DECISION_STALL] = "stall", [DECISION_JUMBO] = "jumbo",
+    [DECISION_NOTICE] = "notice",
 };
 
 static void put(json_t *object, const char *key, json_t *value)
@@ -31,7 +32,8 @@ static void put_shard(json_t *object, const char *key, int64_t shard)
     put(object, key, json_string(format_shard(shard).text));
 }
 
-static json_t *chunks_json(const struct key_pattern *key, const struct result_chunk *chunks, size_t count)
+static json_t *chunks_json(const struct key_pattern *key, const struct result_chunk *chunks,
+                           size_t count)
 {
     json_t *list = json_array();
     for (size_t i = 0; i < count; i++) {
@@ -90,7 +92,10 @@ static void put_load(json_t *json, const struct result_phase *phase)
     put_count(json, "operations", phase->operations);
     put_count(json, "failed_operations", phase->failed_operations);
     put_count(json, "retries", phase->retries);
-    put(json, "targeting", json_pack("{sIsIsI}", "single_shard", (json_int_t)phase->single_shard, "multi_shard", (json_int_t)phase->multi_shard, "scatter_gather", (json_int_t)phase->scatter_gather));
+    put(json, "targeting",
+        json_pack("{sIsIsI}", "single_shard", (json_int_t)phase->single_shard, "multi_shard",
+                  (json_int_t)phase->multi_shard, "scatter_gather",
+                  (json_int_t)phase->scatter_gather));
 }
 
 static json_t *phase_json(const struct phase_spec *spec, const struct result_phase *phase)
@@ -117,7 +122,10 @@ static json_t *phase_json(const struct phase_spec *spec, const struct result_pha
     put_count(json, "merges", phase->merges);
     put_count(json, "refreshes", phase->refreshes);
     put_count(json, "chunk_size_bytes", phase->chunk_size_bytes);
-    put(json, "utilization", json_pack("{sososo}", "routers", json_figure(phase->router_utilization), "config", json_figure(phase->config_utilization), "clients", json_figure(phase->client_utilization)));
+    put(json, "utilization",
+        json_pack("{sososo}", "routers", json_figure(phase->router_utilization), "config",
+                  json_figure(phase->config_utilization), "clients",
+                  json_figure(phase->client_utilization)));
     put(json, "shards", shards_json(phase));
     return json;
 }
@@ -142,7 +150,9 @@ static json_t *decision_json(const struct key_pattern *key, const struct decisio
     if (decision->min.values && decision->max.values) {
         put(json, "min", key_json(key, decision->min));
         put(json, "max", key_json(key, decision->max));
-        put(json, "positions", json_pack("[oo]", json_figure(decision->min_position), json_figure(decision->max_position)));
+        put(json, "positions",
+            json_pack("[oo]", json_figure(decision->min_position),
+                      json_figure(decision->max_position)));
         put_count(json, "documents", decision->documents);
         put_count(json, "bytes", decision->bytes);
     }
@@ -182,9 +192,11 @@ json_t *result_json(const struct loaded_scenario *loaded, const struct result *r
     }
     json_array_extend(findings, loaded->notes);
 
-    json_t *json = json_pack("{sisssOso}", "format", RESULT_FORMAT, "version", SHARDSIM_VERSION, "scenario", loaded->resolved, "findings", findings);
+    json_t *json = json_pack("{sisssOso}", "format", RESULT_FORMAT, "version", SHARDSIM_VERSION,
+                             "scenario", loaded->resolved, "findings", findings);
     put_count(json, "key_sampling", result->key_sampling);
-    put(json, "initial_chunks", chunks_json(key, result->initial_chunks, result->initial_chunk_count));
+    put(json, "initial_chunks",
+        chunks_json(key, result->initial_chunks, result->initial_chunk_count));
     put(json, "phases", phases_json(scenario, result->phases));
     put(json, "chunks", chunks_json(key, result->chunks, result->chunk_count));
     if (result->series_count) {
@@ -199,7 +211,8 @@ json_t *result_json(const struct loaded_scenario *loaded, const struct result *r
 
 void result_json_trim(json_t *result)
 {
-    static const char *const bulky[] = {"initial_chunks", "chunks", "series", "key_space", "decisions"};
+    static const char *const bulky[] = {"initial_chunks", "chunks", "series", "key_space",
+                                        "decisions"};
     for (size_t i = 0; i < COUNT_OF(bulky); i++) {
         json_object_del(result, bulky[i]);
     }

@@ -15,7 +15,8 @@ static double per_second(int64_t count, const struct series_point *point)
 /* Whole numbers are the commonest cells, and print several times as fast as reals. */
 static json_t *cell(double figure)
 {
-    return figure == floor(figure) && fabs(figure) < 1e15 ? json_integer((json_int_t)figure) : json_figure(figure);
+    return figure == floor(figure) && fabs(figure) < 1e15 ? json_integer((json_int_t)figure)
+                                                          : json_figure(figure);
 }
 
 /* Appends a row to columns that it makes on first use. Takes over the cells. */
@@ -33,7 +34,9 @@ static void add_row(json_t *table, const char *const *names, json_t *const *cell
 
 static void add_point(json_t *series, const struct series_point *point)
 {
-    static const char *const names[] = {"start", "time", "throughput", "failed", "p50_ms", "p99_ms", "load_imbalance", "load_floor", "migrations", "moved_bytes", "chunk_size_bytes"};
+    static const char *const names[] = {
+        "start",          "time",       "throughput", "failed",      "p50_ms",          "p99_ms",
+        "load_imbalance", "load_floor", "migrations", "moved_bytes", "chunk_size_bytes"};
     json_t *const cells[COUNT_OF(names)] = {
         json_seconds((double)point->start_ns),
         json_seconds((double)point->end_ns),
@@ -50,9 +53,12 @@ static void add_point(json_t *series, const struct series_point *point)
     add_row(series, names, cells, COUNT_OF(names));
 }
 
-static void add_shard_point(json_t *columns, const struct series_point *point, const struct series_shard *shard)
+static void add_shard_point(json_t *columns, const struct series_point *point,
+                            const struct series_shard *shard)
 {
-    static const char *const names[] = {"documents", "chunks", "jumbo", "data_bytes", "allocated_bytes", "reads", "writes", "inserts", "read_ms", "write_ms"};
+    static const char *const names[] = {"documents",       "chunks",  "jumbo",  "data_bytes",
+                                        "allocated_bytes", "reads",   "writes", "inserts",
+                                        "read_ms",         "write_ms"};
     json_t *const cells[COUNT_OF(names)] = {
         json_integer(shard->documents),
         json_integer(shard->chunks),
@@ -96,14 +102,16 @@ static json_t *frame_json(const struct key_space_frame *frame)
         json_array_append_new(load, cell(rate >= 100 ? round(rate) : rate));
         json_array_append_new(owner, json_integer(frame->owner[bin]));
     }
-    return json_pack("{sosososo}", "start", json_seconds((double)frame->start_ns), "time", json_seconds((double)frame->end_ns), "load", load, "owner", owner);
+    return json_pack("{sosososo}", "start", json_seconds((double)frame->start_ns), "time",
+                     json_seconds((double)frame->end_ns), "load", load, "owner", owner);
 }
 
 json_t *key_space_json(const struct scenario *scenario, const struct result *result)
 {
     json_t *bins = json_array();
     for (size_t bin = 0; bin < KEY_SPACE_BINS; bin++) {
-        json_array_append_new(bins, key_json(&scenario->collection.shard_key, result->bin_keys[bin]));
+        json_array_append_new(bins,
+                              key_json(&scenario->collection.shard_key, result->bin_keys[bin]));
     }
     json_t *frames = json_array();
     for (size_t i = 0; i < result->frame_count; i++) {

@@ -29,7 +29,7 @@ const struct section scenario_section = {
         {"balancer", FORMS(FORM_OBJECT), .section = &balancer_section, .preset = "{}", .help = "The policy that moves chunks."},
         {"phases", FORMS(FORM_LIST), .section = &phase_section, .required = true, .help = "What happens, one thing after another."},
         {"monitor", FORMS(FORM_OBJECT), .section = &monitor_section, .preset = "{}", .help = "How finely the run is recorded."},
-        {"exact_keys", COUNT_AT(struct scenario, exact_keys), .preset = "16777216", .min = "1024", .max = "1e9",
+        {"exact_keys", COUNT_AT(struct scenario, exact_keys), .preset = "33554432", .min = "1024", .max = "1e9",
          .help = "Keys kept in memory. Past this, each chunk keeps a sample of its keys."},
         {"check_invariants", FLAG_AT(struct scenario, check_invariants), .preset = "false",
          .help = "Check the model's own state as it runs, which is slow."},

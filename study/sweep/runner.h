@@ -1,0 +1,30 @@
+/* Runs a sweep, or one part of it, into a store. */
+#pragma once
+
+#include "study/batch.h"
+#include "study/sweep/store.h"
+#include "study/sweep/sweep.h"
+
+/* Part `index` of `count`, from 1, has every count-th run, so that parts take equally long. */
+struct part {
+    size_t index, count;
+};
+
+static inline size_t part_of_run(size_t run, size_t parts)
+{
+    return run % parts + 1;
+}
+
+struct runner {
+    struct sweep sweep;
+    struct inputs *inputs;
+    struct store store;
+    int jobs;
+    size_t *pending; /* the part's runs that are not saved yet */
+    size_t pending_count, saved_count;
+};
+
+/* Checks every combination, and finds what is left to do. `*folder` may be NULL. */
+bool runner_init(struct runner *runner, const struct draft *draft, const char *const *folder, struct part part, int jobs, struct error *error);
+bool runner_run(struct runner *runner, void (*progress)(const struct batch_progress *progress), struct error *error);
+void runner_finish(struct runner *runner);

@@ -1,0 +1,59 @@
+#include "study/sweep/stamp.h"
+
+#include "study/json/file.h"
+
+#include <stdbool.h>
+
+void stamper_init(struct stamper *stamper)
+{
+    *stamper = (struct stamper){.lock = PTHREAD_MUTEX_INITIALIZER, .files_seen = json_object()};
+    /* The version number would miss a model that was changed and built again. */
+    stamper_add_file(stamper, "/proc/self/exe");
+}
+
+void stamper_finish(struct stamper *stamper)
+{
+    json_decref(stamper->files_seen);
+}
+
+static int digest_text(const char *text, size_t size, void *context)
+{
+    MD5Update(context, (const uint8_t *)text, size);
+    return 0;
+}
+
+void stamper_add(struct stamper *stamper, size_t place, const json_t *json)
+{
+    MD5_CTX context;
+    uint8_t digest[MD5_DIGEST_LENGTH];
+    MD5Init(&context);
+    MD5Update(&context, (const uint8_t *)&place, sizeof place);
+    json_dump_callback(json, digest_text, &context, JSON_PRINT_FLAGS | JSON_COMPACT);
+    MD5Final(digest, &context);
+    pthread_mutex_lock(&stamper->lock);
+    for (size_t i = 0; i < sizeof digest; i++) {
+        stamper->digest[i] ^= digest[i];
+    }
+    pthread_mutex_unlock(&stamper->lock);
+}
+
+void stamper_add_file(struct stamper *stamper, const char *path)
+{
+    pthread_mutex_lock(&stamper->lock);
+    bool seen = json_object_get(stamper->files_seen, path) != NULL;
+    json_object_set_new(stamper->files_seen, path, json_true());
+    pthread_mutex_unlock(&stamper->lock);
+    if (!seen) {
+        char digest[MD5_DIGEST_STRING_LENGTH];
+        json_t *file = json_pack("[ss?]", path, MD5File(path, digest));
+        stamper_add(stamper, 0, file);
+        json_decref(file);
+    }
+}
+
+struct stamp stamper_stamp(const struct stamper *stamper)
+{
+    struct stamp stamp;
+    MD5Data(stamper->digest, sizeof stamper->digest, stamp.text);
+    return stamp;
+}

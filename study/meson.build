@@ -6,6 +6,8 @@ shipped_profiles = custom_target(input: profile_files, output: 'shipped_profiles
 
 study_sources = files(
   'batch.c',
+  'describe/reference.c',
+  'describe/schema.c',
   'draft.c',
   'estimate.c',
   'expect.c',

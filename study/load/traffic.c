@@ -9,12 +9,15 @@
 
 enum { MIXED_MAX = 256 };
 
+/* clang-format off */
 const struct section range_section = {
     "range",
     "Adds `value <= field < value + width` to the filter, where `value` is the picked document's.",
     (const struct param[]){
-        {"field", TEXT_AT(struct operation_spec, range_field), .required = true, .help = "The field's name."},
-        {"width", FORMS(FORM_NUMBER | FORM_TEXT), .required = true, .help = "A number; for dates a duration; for other types a count of values."},
+        {"field", TEXT_AT(struct operation_spec, range_field), .required = true,
+         .help = "The field's name."},
+        {"width", FORMS(FORM_NUMBER | FORM_TEXT), .required = true,
+         .help = "A number; for dates a duration; for other types a count of values."},
         {0},
     },
 };
@@ -23,14 +26,28 @@ const struct section pick_section = {
     "pick",
     "How an operation chooses a stored document.",
     (const struct param[]){
-        {"distribution", CHOICE_AT(struct pick_spec, distribution, "uniform", "zipf", "latest", "hotspot"), .preset = "uniform",
-         .help = "Any alike; by rank, scrambled over the documents; newest first; or mostly from a stretch of keys."},
-        {"exponent", REAL_AT(struct pick_spec, exponent), .preset = "0.99", .min = "0", .max = "20", .only = BIT(PICK_ZIPF) | BIT(PICK_LATEST), .help = "The skew."},
-        {"fraction", REAL_AT(struct pick_spec, fraction), .preset = "0.2", .min = "1e-12", .max = "1", .only = BIT(PICK_HOTSPOT), .help = "The hot share of the documents, adjacent in shard-key order."},
-        {"share", REAL_AT(struct pick_spec, share), .preset = "0.8", .min = "0", .max = "1", .only = BIT(PICK_HOTSPOT), .help = "The share of the picks that they get."},
-        {"position", REAL_AT(struct pick_spec, position), .min = "0", .max = "1", .only = BIT(PICK_HOTSPOT), .help = "Where in key order the hot spot starts. By default drawn from the seed."},
-        {"shift_every", DURATION_AT(struct pick_spec, shift_every_ns), .min = "1ms", .only = BIT(PICK_HOTSPOT), .help = "It jumps to a random place this often."},
-        {"slide", DURATION_AT(struct pick_spec, slide_ns), .min = "1ms", .only = BIT(PICK_HOTSPOT), .help = "It slides once round the keys in this time."},
+        {"distribution",
+         CHOICE_AT(struct pick_spec, distribution, "uniform", "zipf", "latest", "hotspot"),
+         .preset = "uniform",
+         .help = "Any alike; by rank, scrambled over the documents; newest first; or mostly from a "
+                 "stretch of keys."},
+        {"exponent", REAL_AT(struct pick_spec, exponent), .preset = "0.99", .min = "0", .max = "20",
+         .only = BIT(PICK_ZIPF) | BIT(PICK_LATEST),
+         .help = "The skew."},
+        {"fraction", REAL_AT(struct pick_spec, fraction), .preset = "0.2", .min = "1e-12",
+         .max = "1", .only = BIT(PICK_HOTSPOT),
+         .help = "The hot share of the documents, adjacent in shard-key order."},
+        {"share", REAL_AT(struct pick_spec, share), .preset = "0.8", .min = "0", .max = "1",
+         .only = BIT(PICK_HOTSPOT),
+         .help = "The share of the picks that they get."},
+        {"position", REAL_AT(struct pick_spec, position), .min = "0", .max = "1",
+         .only = BIT(PICK_HOTSPOT),
+         .help = "Where in key order the hot spot starts. By default drawn from the seed."},
+        {"shift_every", DURATION_AT(struct pick_spec, shift_every_ns), .min = "1ms",
+         .only = BIT(PICK_HOTSPOT),
+         .help = "It jumps to a random place this often."},
+        {"slide", DURATION_AT(struct pick_spec, slide_ns), .min = "1ms", .only = BIT(PICK_HOTSPOT),
+         .help = "It slides once round the keys in this time."},
         {0},
     },
 };
@@ -39,11 +56,15 @@ const struct section cycle_section = {
     "cycle",
     "Multiplies the rate by `1 + amplitude * sin(2 pi t / period)`.",
     (const struct param[]){
-        {"amplitude", REAL_AT(struct load_spec, cycle_amplitude), .preset = "0.5", .min = "0", .max = "1", .help = "How far the rate swings."},
-        {"period", DURATION_AT(struct load_spec, cycle_period_ns), .preset = "1d", .min = "1ms", .help = "The time from peak to peak."},
+        {"amplitude", REAL_AT(struct load_spec, cycle_amplitude), .preset = "0.5", .min = "0",
+         .max = "1",
+         .help = "How far the rate swings."},
+        {"period", DURATION_AT(struct load_spec, cycle_period_ns), .preset = "1d", .min = "1ms",
+         .help = "The time from peak to peak."},
         {0},
     },
 };
+/* clang-format on */
 
 /* Generated fields are known now; those of a source once it is read, which takes this list. */
 static bool use_field(struct loader *loader, const char *name, size_t phase)

@@ -7,7 +7,8 @@
 
 #include <stdlib.h>
 
-static bool write_report(const struct options *options, struct report *report, output_writer *write, void *context, const json_t *drawn, struct error *error)
+static bool write_report(const struct options *options, struct report *report, output_writer *write,
+                         void *context, const json_t *drawn, struct error *error)
 {
     if (!options->out) {
         return true;
@@ -32,7 +33,8 @@ static bool write_json(FILE *out, void *json, struct error *error)
     return true;
 }
 
-bool publish_report(const struct options *options, struct report *report, const json_t *result, const json_t *drawn, struct error *error)
+bool publish_report(const struct options *options, struct report *report, const json_t *result,
+                    const json_t *drawn, struct error *error)
 {
     return write_report(options, report, write_json, (json_t *)result, drawn, error);
 }
@@ -43,24 +45,30 @@ static void note_misses(const json_t *result, size_t *shown)
 {
     size_t index;
     json_t *entry;
-    json_array_foreach (json_object_get(result, "expect"), index, entry) {
+    json_array_foreach(json_object_get(result, "expect"), index, entry)
+    {
         if (json_is_true(json_object_get(entry, "passed")) || ++*shown > MISSES_SHOWN_MAX) {
             continue;
         }
-        json_t *facts = json_pack("{sO?sO*sO*sO*sO*}", "value", json_object_get(entry, "value"), "min", json_object_get(entry, "min"), "max", json_object_get(entry, "max"),
-                                  "parameters", json_object_get(result, "parameters"), "seed", json_object_get(result, "seed"));
+        json_t *facts = json_pack(
+            "{sO?sO*sO*sO*sO*}", "value", json_object_get(entry, "value"), "min",
+            json_object_get(entry, "min"), "max", json_object_get(entry, "max"), "parameters",
+            json_object_get(result, "parameters"), "seed", json_object_get(result, "seed"));
         char *text = json_dumps(facts, JSON_PRINT_FLAGS);
-        console_note("expectation failed: %s: %s", json_string_value(json_object_get(entry, "path")), text);
+        console_note("expectation failed: %s: %s",
+                     json_string_value(json_object_get(entry, "path")), text);
         free(text);
         json_decref(facts);
     }
-    json_array_foreach (json_object_get(result, "runs"), index, entry) {
+    json_array_foreach(json_object_get(result, "runs"), index, entry)
+    {
         note_misses(entry, shown);
     }
 }
 
 /* The user sees the result even if it cannot be stored. */
-static int publish(const struct options *options, output_writer *write, void *context, const json_t *drawn)
+static int publish(const struct options *options, output_writer *write, void *context,
+                   const json_t *drawn)
 {
     struct error error = {0};
     struct report report = {0};
@@ -69,7 +77,8 @@ static int publish(const struct options *options, output_writer *write, void *co
         report_print(drawn, stdout);
         fflush(stdout);
     }
-    bool published = (!options->json || write(stdout, context, &error)) && write_report(options, &report, write, context, drawn, &error);
+    bool published = (!options->json || write(stdout, context, &error)) &&
+                     write_report(options, &report, write, context, drawn, &error);
     report_finish(&report);
     if (!published) {
         return console_fail(&error);
@@ -101,7 +110,8 @@ int publish_sweep(const struct options *options, struct store *store)
     struct error error = {0};
     struct merged merged = {store, merge_briefs(store, &error)};
     bool ready = merged.briefs && (!options->out || merge_add_detail(store, merged.briefs, &error));
-    int status = ready ? publish(options, write_merged, &merged, merged.briefs) : console_fail(&error);
+    int status =
+        ready ? publish(options, write_merged, &merged, merged.briefs) : console_fail(&error);
     json_decref(merged.briefs);
     return status;
 }

@@ -20,7 +20,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         argp_error(state, "--part takes I/N, such as 2/8");
     }
     part->count = (size_t)options_count(state, "the N of --part I/N", count, 1, SWEEP_RUNS_MAX);
-    part->index = (size_t)options_count(state, "the I of --part I/N", index, 1, (int64_t)part->count);
+    part->index =
+        (size_t)options_count(state, "the I of --part I/N", index, 1, (int64_t)part->count);
     return 0;
 }
 
@@ -38,7 +39,8 @@ static bool copy_draft(void *context, size_t run, struct draft *draft, struct er
 }
 
 /* Only now, so that a mistaken scenario leaves no folder behind. */
-static bool prepare_folder(void *context, size_t run, const struct loaded_scenario *loaded, struct error *error)
+static bool prepare_folder(void *context, size_t run, const struct loaded_scenario *loaded,
+                           struct error *error)
 {
     (void)run, (void)loaded;
     const char *folder = ((struct single *)context)->options->out;
@@ -56,8 +58,14 @@ static int run_single(const struct options *options, const struct draft *draft)
 {
     struct error error = {0};
     struct single single = {options, draft, NULL};
-    struct batch batch = {.count = 1, .context = &single, .draft = copy_draft, .checked = prepare_folder, .finished = keep_result, .progress = console_progress};
-    int status = batch_run(&batch, &(size_t){0}, &error) ? publish_result(options, single.result) : console_fail(&error);
+    struct batch batch = {.count = 1,
+                          .context = &single,
+                          .draft = copy_draft,
+                          .checked = prepare_folder,
+                          .finished = keep_result,
+                          .progress = console_progress};
+    int status = batch_run(&batch, &(size_t){0}, &error) ? publish_result(options, single.result)
+                                                         : console_fail(&error);
     json_decref(single.result);
     return status;
 }
@@ -66,17 +74,20 @@ static int run_sweep(const struct options *options, const struct draft *draft, s
 {
     struct error error = {0};
     struct runner runner;
-    bool ran = runner_init(&runner, draft, &options->out, part.count ? part : (struct part){1, 1}, options->jobs, &error) &&
+    bool ran = runner_init(&runner, draft, &options->out, part.count ? part : (struct part){1, 1},
+                           options->jobs, &error) &&
                (!options->out || report_prepare(options->out, &error));
     if (ran && runner.saved_count) {
-        console_note("%zu runs are saved in %s already; %zu are left", runner.saved_count, options->out, runner.pending_count);
+        console_note("%zu runs are saved in %s already; %zu are left", runner.saved_count,
+                     options->out, runner.pending_count);
     }
     ran = ran && runner_run(&runner, console_progress, &error);
     int status = EXIT_SUCCESS;
     if (!ran) {
         status = console_fail(&error);
     } else if (part.count) {
-        console_note("part %zu of %zu is saved; when all are, run: shardsim merge %s", part.index, part.count, options->out);
+        console_note("part %zu of %zu is saved; when all are, run: shardsim merge %s", part.index,
+                     part.count, options->out);
     } else {
         status = publish_sweep(options, &runner.store);
     }
@@ -84,36 +95,49 @@ static int run_sweep(const struct options *options, const struct draft *draft, s
     return status;
 }
 
-static bool check_part(const struct options *options, const struct draft *draft, struct error *error)
+static bool check_part(const struct options *options, const struct draft *draft,
+                       struct error *error)
 {
     if (!draft_is_sweep(draft)) {
-        return error_input(error, "--part splits a sweep; give the scenario a \"sweep\" or a \"repeat\"");
+        return error_input(error,
+                           "--part splits a sweep; give the scenario a \"sweep\" or a \"repeat\"");
     }
     return (options->out && !options->json) ||
-           error_input(error, "a part is saved, not printed: use --part with --out DIR, and --json with `shardsim merge DIR`");
+           error_input(error, "a part is saved, not printed: use --part with --out DIR, and --json "
+                              "with `shardsim merge DIR`");
 }
 
 int command_run(int argc, char **argv)
 {
     static const struct argp_option own[] = {
-        {"part", KEY_PART, "I/N", 0, "Run only part I of N of a sweep; `shardsim merge` joins them", 0},
+        {"part", KEY_PART, "I/N", 0, "Run only part I of N of a sweep; `shardsim merge` joins them",
+         0},
         {0},
     };
     struct part part = {0};
     const struct command_line line = {
-        .argp = {own, parse_option, "FILE", "Simulates the scenario in FILE and prints a summary.\v"
-                 "With --out, a sweep saves each run as it ends, and resumes where it stopped.\n\n"
-                 "Exit status: 0 done; 1 an expectation failed; 2 bad usage or input; 3 anything else.", NULL, NULL, NULL},
-        .input = &part, .shared = OPTIONS_ALL, .arguments_min = 1, .arguments_max = 1,
+        .argp =
+            {own, parse_option, "FILE",
+             "Simulates the scenario in FILE and prints a summary.\v"
+             "With --out, a sweep saves each run as it ends, and resumes where it stopped.\n\n"
+             "Exit status: 0 done; 1 an expectation failed; 2 bad usage or input; 3 anything else.",
+             NULL, NULL, NULL},
+        .input = &part,
+        .shared = OPTIONS_ALL,
+        .arguments_min = 1,
+        .arguments_max = 1,
     };
     struct options options = options_parse(&line, argc, argv);
     struct error error = {0};
     struct draft draft;
     int status;
-    if (!draft_read(&draft, options.arguments[0], &error) || !options_apply(&options, &draft, &error) || (part.count && !check_part(&options, &draft, &error))) {
+    if (!draft_read(&draft, options.arguments[0], &error) ||
+        !options_apply(&options, &draft, &error) ||
+        (part.count && !check_part(&options, &draft, &error))) {
         status = console_fail(&error);
     } else {
-        status = draft_is_sweep(&draft) ? run_sweep(&options, &draft, part) : run_single(&options, &draft);
+        status = draft_is_sweep(&draft) ? run_sweep(&options, &draft, part)
+                                        : run_single(&options, &draft);
     }
     draft_finish(&draft);
     options_finish(&options);

@@ -25,8 +25,12 @@ int command_schema(int argc, char **argv)
     };
     bool markdown = false;
     const struct command_line line = {
-        .argp = {.options = own, .parser = parse_option, .doc = "Prints the JSON Schema of scenarios. Save it, and name it in a scenario's \"$schema\" for an editor to complete and check keys."},
-        .input = &markdown, .shared = OPTIONS_JSON,
+        .argp = {.options = own,
+                 .parser = parse_option,
+                 .doc = "Prints the JSON Schema of scenarios. Save it, and name it in a scenario's "
+                        "\"$schema\" for an editor to complete and check keys."},
+        .input = &markdown,
+        .shared = OPTIONS_JSON,
     };
     struct options options = options_parse(&line, argc, argv);
     if (markdown) {

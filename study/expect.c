@@ -10,6 +10,7 @@ struct expectation {
     double min, max;
 };
 
+/* clang-format off */
 const struct section expect_section = {
     "expectation",
     "An entry of `expect`. In a sweep it holds for every run, unless its path starts with `runs` "
@@ -17,13 +18,14 @@ const struct section expect_section = {
     (const struct param[]){
         DESCRIPTION_PARAM,
         {"path", TEXT_AT(struct expectation, path), .required = true,
-         .help =
-             "A figure of the result, such as \"phases.2.throughput\". True is 1, and false 0."},
+         .help = "A figure of the result, such as \"phases.2.throughput\". True is 1, and false "
+                 "0."},
         {"min", REAL_AT(struct expectation, min), .help = "The least that passes."},
         {"max", REAL_AT(struct expectation, max), .help = "The most that passes."},
         {0},
     },
 };
+/* clang-format on */
 
 static bool fail_at(size_t index, struct error *error)
 {

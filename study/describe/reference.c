@@ -40,12 +40,14 @@ static void write_choices(const char *const *choices, unsigned only, FILE *out)
 static void write_type(const struct param *param, struct contents *contents, FILE *out)
 {
     static const char *const names[] = {
-        [PARAM_COUNT] = "a count", [PARAM_REAL] = "a number", [PARAM_BYTES] = "a size", [PARAM_DURATION] = "a duration", [PARAM_FLAG] = "true or false", [PARAM_TEXT] = "text",
+        [PARAM_COUNT] = "a count",       [PARAM_REAL] = "a number",      [PARAM_BYTES] = "a size",
+        [PARAM_DURATION] = "a duration", [PARAM_FLAG] = "true or false", [PARAM_TEXT] = "text",
     };
     if (param->type == PARAM_CHOICE) {
         write_choices(param->choices, ~0U, out);
     } else {
-        fputs(param->type == PARAM_OTHER ? forms_describe(param->forms).text : names[param->type], out);
+        fputs(param->type == PARAM_OTHER ? forms_describe(param->forms).text : names[param->type],
+              out);
     }
     if (param->min) {
         fprintf(out, " from %s", param->min);
@@ -58,7 +60,8 @@ static void write_type(const struct param *param, struct contents *contents, FIL
     }
 }
 
-static void write_row(const struct param *params, const struct param *param, struct contents *contents, FILE *out)
+static void write_row(const struct param *params, const struct param *param,
+                      struct contents *contents, FILE *out)
 {
     fprintf(out, "| `%s` | ", param->key);
     if (params->choices) {
@@ -76,13 +79,17 @@ static void write_row(const struct param *params, const struct param *param, str
 void describe_reference(FILE *out)
 {
     fputs("# Scenario reference\n\n"
-          "Every key of a scenario; [scenarios](scenarios.md) shows how they fit together. This page is the\n"
-          "output of `shardsim schema --markdown`.\n", out);
+          "Every key of a scenario; [scenarios](scenarios.md) shows how they fit together. This "
+          "page is the\n"
+          "output of `shardsim schema --markdown`.\n",
+          out);
     struct contents contents = {{&scenario_section}, 1};
     for (size_t i = 0; i < contents.count; i++) {
         const struct section *section = contents.sections[i];
         bool variants = section->params->choices != NULL;
-        fprintf(out, "\n## %s\n\n%s\n\n| Key |%s Value | Default | Meaning |\n|---|%s---|---|---|\n", section->name, section->help, variants ? " For |" : "", variants ? "---|" : "");
+        fprintf(out,
+                "\n## %s\n\n%s\n\n| Key |%s Value | Default | Meaning |\n|---|%s---|---|---|\n",
+                section->name, section->help, variants ? " For |" : "", variants ? "---|" : "");
         for (const struct param *param = section->params; param->key; param++) {
             write_row(section->params, param, &contents, out);
         }

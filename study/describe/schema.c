@@ -35,9 +35,12 @@ static json_t *form_schema(enum param_form form, const struct section *section, 
     case FORM_OBJECT:
         return object_schema(section, definitions);
     case FORM_MAP:
-        return json_pack("{ssso}", "type", "object", "additionalProperties", object_schema(section, definitions));
+        return json_pack("{ssso}", "type", "object", "additionalProperties",
+                         object_schema(section, definitions));
     default:
-        return json_pack("{ssso}", "type", "array", "items", form == FORM_NAMES ? of_type("string") : object_schema(section, definitions));
+        return json_pack("{ssso}", "type", "array", "items",
+                         form == FORM_NAMES ? of_type("string")
+                                            : object_schema(section, definitions));
     }
 }
 
@@ -49,7 +52,8 @@ static json_t *forms_schema(const struct param *param, json_t *definitions)
             json_array_append_new(forms, form_schema(form, param->section, definitions));
         }
     }
-    json_t *schema = json_array_size(forms) == 1 ? json_incref(json_array_get(forms, 0)) : json_pack("{sO}", "anyOf", forms);
+    json_t *schema = json_array_size(forms) == 1 ? json_incref(json_array_get(forms, 0))
+                                                 : json_pack("{sO}", "anyOf", forms);
     json_decref(forms);
     return schema;
 }
@@ -76,10 +80,13 @@ static json_t *type_schema(const struct param *param, json_t *definitions)
     switch (param->type) {
     case PARAM_COUNT:
     case PARAM_REAL:
-        return json_pack("{ssso*so*}", "type", param->type == PARAM_COUNT ? "integer" : "number", "minimum", setting(param->min), "maximum", setting(param->max));
+        return json_pack("{ssso*so*}", "type", param->type == PARAM_COUNT ? "integer" : "number",
+                         "minimum", setting(param->min), "maximum", setting(param->max));
     case PARAM_BYTES:
     case PARAM_DURATION:
-        return json_pack("{ssss}", "type", "string", "pattern", quantity_pattern(param->type == PARAM_BYTES ? &quantity_bytes : &quantity_ns));
+        return json_pack(
+            "{ssss}", "type", "string", "pattern",
+            quantity_pattern(param->type == PARAM_BYTES ? &quantity_bytes : &quantity_ns));
     case PARAM_FLAG:
         return of_type("boolean");
     case PARAM_TEXT:
@@ -93,18 +100,21 @@ static json_t *type_schema(const struct param *param, json_t *definitions)
 
 static json_t *param_schema(const struct param *param, json_t *definitions)
 {
-    json_t *schema = json_pack("{ss*so*}", "description", param->help, "default", setting(param->preset));
+    json_t *schema =
+        json_pack("{ss*so*}", "description", param->help, "default", setting(param->preset));
     json_object_update_new(schema, type_schema(param, definitions));
     return schema;
 }
 
 /* `only` picks the rows: 0 for those that always apply, or the bit of one choice for its own. */
-static void add_params(json_t *schema, const struct param *params, unsigned only, json_t *definitions)
+static void add_params(json_t *schema, const struct param *params, unsigned only,
+                       json_t *definitions)
 {
     params_preset(schema, "properties", json_object());
     for (const struct param *param = params; param->key; param++) {
         if (only ? param->only & only : !param->only) {
-            params_preset(json_object_get(schema, "properties"), param->key, param_schema(param, definitions));
+            params_preset(json_object_get(schema, "properties"), param->key,
+                          param_schema(param, definitions));
             if (param->required) {
                 params_preset(schema, "required", json_array());
                 json_array_append_new(json_object_get(schema, "required"), json_string(param->key));
@@ -136,7 +146,8 @@ static json_t *policy_schema(const struct shardsim_policy *policy, json_t *defin
     json_t *variant = json_object();
     add_params(variant, policy_params(policy, &arena), 0, definitions);
     arena_finish(&arena);
-    return json_pack("{s{s{s{ss}}s[s]}so}", "if", "properties", "policy", "const", policy->name, "required", "policy", "then", variant);
+    return json_pack("{s{s{s{ss}}s[s]}so}", "if", "properties", "policy", "const", policy->name,
+                     "required", "policy", "then", variant);
 }
 
 /* It stays open to other keys, as a plugin or a sweep over policies brings its own. */
@@ -148,7 +159,8 @@ static void add_policies(json_t *schema, json_t *definitions)
         json_array_append_new(variants, policy_schema(*policy, definitions));
         json_array_append_new(names, json_string((*policy)->name));
     }
-    json_object_set_new(json_object_get(json_object_get(schema, "properties"), "policy"), "anyOf", json_pack("[{so}{ss}]", "enum", names, "pattern", "[./]"));
+    json_object_set_new(json_object_get(json_object_get(schema, "properties"), "policy"), "anyOf",
+                        json_pack("[{so}{ss}]", "enum", names, "pattern", "[./]"));
     json_object_set_new(schema, "allOf", variants);
 }
 
@@ -177,7 +189,8 @@ static json_t *section_schema(const struct section *section, json_t *definitions
 json_t *describe_schema(void)
 {
     json_t *definitions = json_object();
-    json_t *schema = json_pack("{ssss}", "$schema", "https://json-schema.org/draft/2020-12/schema", "title", "shardsim scenario");
+    json_t *schema = json_pack("{ssss}", "$schema", "https://json-schema.org/draft/2020-12/schema",
+                               "title", "shardsim scenario");
     json_object_update_new(schema, section_schema(&scenario_section, definitions));
     json_object_set_new(schema, "$defs", definitions);
     return schema;

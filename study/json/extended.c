@@ -19,7 +19,8 @@ enum { OBJECT_ID_BYTES = 12, NESTING_MAX = 100 };
 
 bool date_parse(const char *text, int64_t *milliseconds, struct error *error)
 {
-    static const char *const layouts[] = {"%Y-%m-%dT%T", "%Y-%m-%d %T", "%Y-%m-%dT%R", "%Y-%m-%d %R", "%Y-%m-%d"};
+    static const char *const layouts[] = {"%Y-%m-%dT%T", "%Y-%m-%d %T", "%Y-%m-%dT%R",
+                                          "%Y-%m-%d %R", "%Y-%m-%d"};
     struct tm time;
     const char *rest = NULL;
     for (size_t i = 0; !rest && i < COUNT_OF(layouts); i++) {
@@ -37,8 +38,11 @@ bool date_parse(const char *text, int64_t *milliseconds, struct error *error)
     int day = time.tm_mday;
     int64_t offset_s = time.tm_gmtoff;
     *milliseconds = (timegm(&time) - offset_s) * 1000 + fraction_ms;
-    if (!rest || *rest || time.tm_mday != day || *milliseconds < YEAR_1000_MS || *milliseconds >= YEAR_10000_MS) {
-        return error_input(error, "\"%.60s\" is no date; write it like \"2024-03-31\" or \"2024-03-31T12:00:00Z\"", text);
+    if (!rest || *rest || time.tm_mday != day || *milliseconds < YEAR_1000_MS ||
+        *milliseconds >= YEAR_10000_MS) {
+        return error_input(
+            error, "\"%.60s\" is no date; write it like \"2024-03-31\" or \"2024-03-31T12:00:00Z\"",
+            text);
     }
     return true;
 }
@@ -64,9 +68,12 @@ static json_t *wrap(const char *key, json_t *inner)
 static json_t *real_json(double real)
 {
     if (isfinite(real)) {
-        return json_printable(real) == real ? json_real(real) : wrap("$numberDouble", json_sprintf("%.17g", real));
+        return json_printable(real) == real ? json_real(real)
+                                            : wrap("$numberDouble", json_sprintf("%.17g", real));
     }
-    return wrap("$numberDouble", json_string(isnan(real) ? "NaN" : real > 0 ? "Infinity" : "-Infinity"));
+    return wrap("$numberDouble", json_string(isnan(real) ? "NaN"
+                                             : real > 0  ? "Infinity"
+                                                         : "-Infinity"));
 }
 
 static json_t *binary_json(const struct value *value)
@@ -74,7 +81,8 @@ static json_t *binary_json(const struct value *value)
     size_t size = (size_t)value->length / 3 * 4 + 5;
     char *text = memory_allocate(size, 1);
     b64_ntop((const unsigned char *)value->bytes, value->length, text, size);
-    json_t *json = json_pack("{s{ssso}}", "$binary", "base64", text, "subType", json_sprintf("%02x", (unsigned)value->integer));
+    json_t *json = json_pack("{s{ssso}}", "$binary", "base64", text, "subType",
+                             json_sprintf("%02x", (unsigned)value->integer));
     free(text);
     return json;
 }
@@ -91,7 +99,8 @@ static json_t *object_id_json(const struct value *value)
 static json_t *members_json(const struct value *value)
 {
     json_t *json = value->type == VALUE_ARRAY ? json_array() : json_object();
-    for (const struct member *member = value->members; member < value->members + value->length; member++) {
+    for (const struct member *member = value->members; member < value->members + value->length;
+         member++) {
         if (value->type == VALUE_ARRAY) {
             json_array_append_new(json, value_json(&member->value));
         } else {
@@ -128,7 +137,9 @@ json_t *value_json(const struct value *value)
                                  ? date_json(value->integer)
                                  : wrap("$numberLong", json_sprintf("%" PRId64, value->integer)));
     case VALUE_TIMESTAMP:
-        return json_pack("{s{sIsI}}", "$timestamp", "t", (json_int_t)((uint64_t)value->integer >> 32), "i", (json_int_t)(uint32_t)value->integer);
+        return json_pack("{s{sIsI}}", "$timestamp", "t",
+                         (json_int_t)((uint64_t)value->integer >> 32), "i",
+                         (json_int_t)(uint32_t)value->integer);
     default:
         return json_null();
     }
@@ -179,8 +190,10 @@ static bool parse_binary(const json_t *json, struct arena *arena, struct value *
     size_t size = json_string_length(text) + 1;
     unsigned char *bytes = arena_allocate(arena, size, 1);
     int length = json_is_string(text) ? b64_pton(json_string_value(text), bytes, size) : -1;
-    *value = (struct value){.type = VALUE_BINARY, .length = (uint32_t)length, .bytes = (char *)bytes};
-    return length >= 0 && parse_integer(json_object_get(json, "subType"), 16, &value->integer) && (uint64_t)value->integer <= UINT8_MAX;
+    *value =
+        (struct value){.type = VALUE_BINARY, .length = (uint32_t)length, .bytes = (char *)bytes};
+    return length >= 0 && parse_integer(json_object_get(json, "subType"), 16, &value->integer) &&
+           (uint64_t)value->integer <= UINT8_MAX;
 }
 
 static bool parse_timestamp(const json_t *json, struct value *value)
@@ -188,12 +201,14 @@ static bool parse_timestamp(const json_t *json, struct value *value)
     json_int_t seconds = -1;
     json_int_t increment = -1;
     json_unpack((json_t *)json, "{sIsI}", "t", &seconds, "i", &increment);
-    *value = (struct value){.type = VALUE_TIMESTAMP, .integer = (int64_t)((uint64_t)seconds << 32 | (uint64_t)increment)};
+    *value = (struct value){.type = VALUE_TIMESTAMP,
+                            .integer = (int64_t)((uint64_t)seconds << 32 | (uint64_t)increment)};
     return (uint64_t)(seconds | increment) <= UINT32_MAX;
 }
 
 /* `{"$wrapper": inner}` */
-static bool parse_wrapped(const char *wrapper, const json_t *inner, struct arena *arena, struct value *value, struct error *error)
+static bool parse_wrapped(const char *wrapper, const json_t *inner, struct arena *arena,
+                          struct value *value, struct error *error)
 {
     const char *text = json_is_string(inner) ? json_string_value(inner) : "";
     bool valid = false;
@@ -212,7 +227,8 @@ static bool parse_wrapped(const char *wrapper, const json_t *inner, struct arena
             return date_parse(text, &value->integer, error);
         }
         value->integer = json_integer_value(inner);
-        valid = json_is_integer(inner) || parse_integer(json_object_get(inner, "$numberLong"), 10, &value->integer);
+        valid = json_is_integer(inner) ||
+                parse_integer(json_object_get(inner, "$numberLong"), 10, &value->integer);
     } else if (!strcmp(wrapper, "$oid")) {
         valid = parse_object_id(text, arena, value);
     } else if (!strcmp(wrapper, "$binary")) {
@@ -220,23 +236,32 @@ static bool parse_wrapped(const char *wrapper, const json_t *inner, struct arena
     } else if (!strcmp(wrapper, "$timestamp")) {
         valid = parse_timestamp(inner, value);
     }
-    return valid || error_input(error, "cannot read this %.40s; write Extended JSON, like {\"$minKey\": 1}, "
-                       "{\"$date\": \"2024-03-31\"} or {\"$oid\": \"65f1c0de0000000000000000\"}", wrapper);
+    return valid ||
+           error_input(error,
+                       "cannot read this %.40s; write Extended JSON, like {\"$minKey\": 1}, "
+                       "{\"$date\": \"2024-03-31\"} or {\"$oid\": \"65f1c0de0000000000000000\"}",
+                       wrapper);
 }
 
-static bool parse_value(const json_t *json, int depth, struct arena *arena, struct value *value, struct error *error);
+static bool parse_value(const json_t *json, int depth, struct arena *arena, struct value *value,
+                        struct error *error);
 
-static bool parse_members(const json_t *json, int depth, struct arena *arena, struct value *value, struct error *error)
+static bool parse_members(const json_t *json, int depth, struct arena *arena, struct value *value,
+                          struct error *error)
 {
     if (depth == NESTING_MAX) {
-        return error_input(error, "the value has over %d levels, MongoDB's limit; flatten it", NESTING_MAX);
+        return error_input(error, "the value has over %d levels, MongoDB's limit; flatten it",
+                           NESTING_MAX);
     }
     size_t count = json_object_size(json) + json_array_size(json);
     struct member *members = arena_allocate(arena, count, sizeof *members);
-    *value = (struct value){.type = json_is_array(json) ? VALUE_ARRAY : VALUE_OBJECT, .length = (uint32_t)count, .members = members};
+    *value = (struct value){.type = json_is_array(json) ? VALUE_ARRAY : VALUE_OBJECT,
+                            .length = (uint32_t)count,
+                            .members = members};
     void *entry = json_object_iter((json_t *)json);
     for (size_t i = 0; i < count; i++, entry = json_object_iter_next((json_t *)json, entry)) {
-        members[i].name = entry ? arena_format(arena, "%s", json_object_iter_key(entry)) : arena_format(arena, "%zu", i);
+        members[i].name = entry ? arena_format(arena, "%s", json_object_iter_key(entry))
+                                : arena_format(arena, "%zu", i);
         const json_t *inner = entry ? json_object_iter_value(entry) : json_array_get(json, i);
         if (!parse_value(inner, depth + 1, arena, &members[i].value, error)) {
             return false;
@@ -245,7 +270,8 @@ static bool parse_members(const json_t *json, int depth, struct arena *arena, st
     return true;
 }
 
-static bool parse_value(const json_t *json, int depth, struct arena *arena, struct value *value, struct error *error)
+static bool parse_value(const json_t *json, int depth, struct arena *arena, struct value *value,
+                        struct error *error)
 {
     *value = (struct value){.type = VALUE_NULL};
     const char *first_key = json_object_iter_key(json_object_iter((json_t *)json));
@@ -256,7 +282,8 @@ static bool parse_value(const json_t *json, int depth, struct arena *arena, stru
         return parse_members(json, depth, arena, value, error);
     }
     if (json_is_string(json)) {
-        *value = (struct value){.type = VALUE_STRING, .length = (uint32_t)json_string_length(json),
+        *value = (struct value){.type = VALUE_STRING,
+                                .length = (uint32_t)json_string_length(json),
                                 .bytes = arena_format(arena, "%s", json_string_value(json))};
     } else if (json_is_real(json)) {
         *value = (struct value){.type = VALUE_REAL, .real = json_real_value(json)};
@@ -268,7 +295,8 @@ static bool parse_value(const json_t *json, int depth, struct arena *arena, stru
     return true;
 }
 
-bool value_from_json(const json_t *json, struct arena *arena, struct value *value, struct error *error)
+bool value_from_json(const json_t *json, struct arena *arena, struct value *value,
+                     struct error *error)
 {
     if (json_is_array(json)) {
         return error_input(error, "a key cannot hold a list; give one value");

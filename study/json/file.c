@@ -136,7 +136,8 @@ json_t *json_seconds(double ns)
 
 json_t *json_textn(const char *bytes, size_t length)
 {
-    json_t *json = length && memchr(bytes, 0, length) ? NULL : json_stringn(length ? bytes : "", length);
+    json_t *json =
+        length && memchr(bytes, 0, length) ? NULL : json_stringn(length ? bytes : "", length);
     if (!json) {
         char *ascii = memory_allocate(length, 1);
         for (size_t i = 0; i < length; i++) {

@@ -21,7 +21,8 @@ static size_t edit_distance(const char *a, const char *b)
                 continue;
             }
             bool differ = tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1]);
-            cost[i][j] = min64(min64(cost[i - 1][j], cost[i][j - 1]) + 1, cost[i - 1][j - 1] + differ);
+            cost[i][j] =
+                min64(min64(cost[i - 1][j], cost[i][j - 1]) + 1, cost[i - 1][j - 1] + differ);
             if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
                 cost[i][j] = min64(cost[i][j], cost[i - 2][j - 2] + 1);
             }
@@ -34,7 +35,8 @@ void nearest_offer(struct nearest *nearest, const char *name)
 {
     size_t used = strlen(nearest->offered);
     if (used + strlen(name) + sizeof ", , ..." <= sizeof nearest->offered) {
-        snprintf(nearest->offered + used, sizeof nearest->offered - used, "%s%s", used ? ", " : "", name);
+        snprintf(nearest->offered + used, sizeof nearest->offered - used, "%s%s", used ? ", " : "",
+                 name);
     } else if (!strstr(nearest->offered, ", ...")) {
         snprintf(nearest->offered + used, sizeof nearest->offered - used, ", ...");
     }
@@ -52,10 +54,13 @@ void nearest_offer(struct nearest *nearest, const char *name)
 bool nearest_fail(const struct nearest *nearest, const char *what, struct error *error)
 {
     if (nearest->best) {
-        return error_input(error, "unknown %s \"%.100s\"; did you mean \"%s\"?", what, nearest->typed, nearest->best);
+        return error_input(error, "unknown %s \"%.100s\"; did you mean \"%s\"?", what,
+                           nearest->typed, nearest->best);
     }
     if (!nearest->offered[0]) {
-        return error_input(error, "unknown %s \"%.100s\"; there is none here", what, nearest->typed);
+        return error_input(error, "unknown %s \"%.100s\"; there is none here", what,
+                           nearest->typed);
     }
-    return error_input(error, "unknown %s \"%.100s\"; use one of: %s", what, nearest->typed, nearest->offered);
+    return error_input(error, "unknown %s \"%.100s\"; use one of: %s", what, nearest->typed,
+                       nearest->offered);
 }

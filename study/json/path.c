@@ -16,10 +16,12 @@ struct step {
 };
 
 /* Messages write `phases[0].rate`, so a path may too. */
-static bool undo_brackets(const char *path, char plain[static PATH_LENGTH_MAX + 1], struct error *error)
+static bool undo_brackets(const char *path, char plain[static PATH_LENGTH_MAX + 1],
+                          struct error *error)
 {
     if (!path[0] || strlen(path) > PATH_LENGTH_MAX) {
-        return error_input(error, "a path has 1 to %d characters, like phases.0.documents", PATH_LENGTH_MAX);
+        return error_input(error, "a path has 1 to %d characters, like phases.0.documents",
+                           PATH_LENGTH_MAX);
     }
     while (*path) {
         size_t digits = *path == '[' ? strspn(path + 1, "0123456789") : 0;
@@ -49,7 +51,8 @@ static size_t name_length(const json_t *node, const char *path)
 }
 
 /* `spare` is how far past the end of a list an index may point. */
-static bool take_step(const json_t *node, const char *path, size_t spare, struct step *step, struct error *error)
+static bool take_step(const json_t *node, const char *path, size_t spare, struct step *step,
+                      struct error *error)
 {
     size_t length = name_length(node, path);
     *(char *)mempcpy(step->name, path, length) = '\0';
@@ -61,19 +64,24 @@ static bool take_step(const json_t *node, const char *path, size_t spare, struct
         return true;
     }
     if (!json_is_array(node)) {
-        return error_input(error, "\"%s\" follows a plain value, which has no parts; end the path before it", step->name);
+        return error_input(
+            error, "\"%s\" follows a plain value, which has no parts; end the path before it",
+            step->name);
     }
     char *end;
     step->index = strtoul(step->name, &end, 10);
-    if (!isdigit((unsigned char)step->name[0]) || *end || step->index >= json_array_size(node) + spare) {
-        return error_input(error, "the list has no entry \"%s\"; it has %zu, numbered from 0", step->name, json_array_size(node));
+    if (!isdigit((unsigned char)step->name[0]) || *end ||
+        step->index >= json_array_size(node) + spare) {
+        return error_input(error, "the list has no entry \"%s\"; it has %zu, numbered from 0",
+                           step->name, json_array_size(node));
     }
     return true;
 }
 
 static json_t *child_of(const json_t *node, const struct step *step)
 {
-    return json_is_array(node) ? json_array_get(node, step->index) : json_object_get(node, step->name);
+    return json_is_array(node) ? json_array_get(node, step->index)
+                               : json_object_get(node, step->name);
 }
 
 static void fail_with_keys(const json_t *object, const char *typed, struct error *error)
@@ -81,7 +89,8 @@ static void fail_with_keys(const json_t *object, const char *typed, struct error
     struct nearest nearest = {.typed = typed};
     const char *key;
     json_t *value;
-    json_object_foreach ((json_t *)object, key, value) {
+    json_object_foreach((json_t *)object, key, value)
+    {
         nearest_offer(&nearest, key);
     }
     nearest_fail(&nearest, "key", error);

@@ -13,12 +13,14 @@ struct settings {
     max_align_t state[];
 };
 
+/* clang-format off */
 static const struct section hours_section = {
     "active_hours",
     "MongoDB's balancing window. A run begins at midnight, and the window may span it.",
     (const struct param[]){
         {"start", FORMS(FORM_TEXT), .required = true, .help = "A time of day, such as \"23:00\"."},
-        {"stop", FORMS(FORM_TEXT), .required = true, .help = "The last time of day at which a round may start."},
+        {"stop", FORMS(FORM_TEXT), .required = true,
+         .help = "The last time of day at which a round may start."},
         {0},
     },
 };
@@ -27,27 +29,47 @@ static const struct section hours_section = {
 
 const struct section balancer_section = {
     "balancer",
-    "`shardsim policies` lists each policy's defaults for these keys, and the keys that it adds. `window` and the weights are for policies that count load.",
+    "`shardsim policies` lists each policy's defaults for these keys, and the keys that it adds. "
+    "`window` and the weights are for policies that count load.",
     (const struct param[]){
-        {"policy", FORMS(FORM_TEXT), .help = "A built-in policy, or the path of a plugin. By default the release's own."},
-        {"round", DURATION_AT(struct balancer_spec, round_ns), .min = "1ms", .help = "The pause after a round without moves."},
-        {"pause", DURATION_AT(struct balancer_spec, pause_ns), .min = "0s", .help = "The pause after a round with moves."},
-        {"active_hours", FORMS(FORM_OBJECT), .section = &hours_section, .help = "When rounds may start; by default at any time."},
-        {"window", DURATION_AT(struct balancer_spec, window_ns), .min = "30ms", .help = "How far back load is counted."},
+        {"policy", FORMS(FORM_TEXT),
+         .help = "A built-in policy, or the path of a plugin. By default the release's own."},
+        {"round", DURATION_AT(struct balancer_spec, round_ns), .min = "1ms",
+         .help = "The pause after a round without moves."},
+        {"pause", DURATION_AT(struct balancer_spec, pause_ns), .min = "0s",
+         .help = "The pause after a round with moves."},
+        {"active_hours", FORMS(FORM_OBJECT), .section = &hours_section,
+         .help = "When rounds may start; by default at any time."},
+        {"window", DURATION_AT(struct balancer_spec, window_ns), .min = "30ms",
+         .help = "How far back load is counted."},
         {"query_weight", WEIGHT_AT(OPERATION_QUERY), .help = "The load that a query counts for."},
-        {"insert_weight", WEIGHT_AT(OPERATION_INSERT), .help = "The load that an inserted document counts for."},
-        {"update_weight", WEIGHT_AT(OPERATION_UPDATE), .help = "The load that an update counts for."},
-        {"delete_weight", WEIGHT_AT(OPERATION_DELETE), .help = "The load that a delete counts for."},
+        {"insert_weight", WEIGHT_AT(OPERATION_INSERT),
+         .help = "The load that an inserted document counts for."},
+        {"update_weight", WEIGHT_AT(OPERATION_UPDATE),
+         .help = "The load that an update counts for."},
+        {"delete_weight", WEIGHT_AT(OPERATION_DELETE),
+         .help = "The load that a delete counts for."},
         {0},
     },
 };
+/* clang-format on */
 
 struct param *policy_params(const struct shardsim_policy *policy, struct arena *arena)
 {
     const char *write_weight = policy->counts_writes ? "1" : "0";
-    const char *presets[] = {NULL, policy->round ? policy->round : "10s", policy->pause ? policy->pause : "1s", NULL,
-                             policy->window, "1", write_weight, write_weight, write_weight};
-    size_t common = policy->window ? COUNT_OF(presets) : (size_t)(params_find(balancer_section.params, "window") - balancer_section.params);
+    const char *presets[] = {NULL,
+                             policy->round ? policy->round : "10s",
+                             policy->pause ? policy->pause : "1s",
+                             NULL,
+                             policy->window,
+                             "1",
+                             write_weight,
+                             write_weight,
+                             write_weight};
+    size_t common =
+        policy->window
+            ? COUNT_OF(presets)
+            : (size_t)(params_find(balancer_section.params, "window") - balancer_section.params);
     size_t own = 0;
     while (policy->params && policy->params[own].key) {
         own++;
@@ -59,8 +81,13 @@ struct param *policy_params(const struct shardsim_policy *policy, struct arena *
     }
     for (size_t i = 0; i < own; i++) {
         const struct shardsim_param *param = &policy->params[i];
-        params[common + i] = (struct param){param->key, (enum param_type)param->type, offsetof(struct settings, state) + param->offset,
-                                            .preset = param->preset, .min = param->min, .max = param->max, .help = param->help};
+        params[common + i] = (struct param){param->key,
+                                            (enum param_type)param->type,
+                                            offsetof(struct settings, state) + param->offset,
+                                            .preset = param->preset,
+                                            .min = param->min,
+                                            .max = param->max,
+                                            .help = param->help};
     }
     return params;
 }
@@ -68,8 +95,11 @@ struct param *policy_params(const struct shardsim_policy *policy, struct arena *
 static const struct shardsim_policy *plugin_load(struct loader *loader, json_t *balancer)
 {
     const struct draft *draft = loader->draft;
-    if (!draft->allow_plugins && !json_equal(json_object_get(balancer, "policy"), draft->named_plugin)) {
-        loader_fail(loader, "policy", "this is a plugin, and loading it runs its code; if you trust it, add --allow-plugins");
+    if (!draft->allow_plugins &&
+        !json_equal(json_object_get(balancer, "policy"), draft->named_plugin)) {
+        loader_fail(
+            loader, "policy",
+            "this is a plugin, and loading it runs its code; if you trust it, add --allow-plugins");
         return NULL;
     }
     const char *path = loader_file(loader, balancer, "policy");
@@ -106,13 +136,17 @@ static const struct shardsim_policy *policy_load(struct loader *loader, json_t *
 static bool settle_foreign_keys(struct loader *loader, json_t *balancer, const struct param *own)
 {
     for (const struct shardsim_policy *const *other = builtin_policies; *other; other++) {
-        for (const struct param *param = policy_params(*other, loader->arena); param->key; param++) {
+        for (const struct param *param = policy_params(*other, loader->arena); param->key;
+             param++) {
             if (!json_object_get(balancer, param->key) || params_find(own, param->key)) {
                 continue;
             }
             if (!loader->draft->policy_overridden) {
-                return loader_fail(loader, param->key, "policy \"%s\" has no such parameter; remove it, or choose one that has, such as \"%s\"",
-                                   json_string_value(json_object_get(balancer, "policy")), (*other)->name);
+                return loader_fail(loader, param->key,
+                                   "policy \"%s\" has no such parameter; remove it, or choose one "
+                                   "that has, such as \"%s\"",
+                                   json_string_value(json_object_get(balancer, "policy")),
+                                   (*other)->name);
             }
             json_object_del(balancer, param->key);
         }
@@ -120,12 +154,14 @@ static bool settle_foreign_keys(struct loader *loader, json_t *balancer, const s
     return true;
 }
 
-static bool time_of_day_load(struct loader *loader, const json_t *hours, const char *key, int64_t *time_ns)
+static bool time_of_day_load(struct loader *loader, const json_t *hours, const char *key,
+                             int64_t *time_ns)
 {
     struct tm time = {0};
     const char *rest = strptime(json_string_value(json_object_get(hours, key)), "%H:%M", &time);
     *time_ns = time.tm_hour * HOUR_NS + time.tm_min * MINUTE_NS;
-    return (rest && !*rest) || loader_fail(loader, key, "write a time of day from \"00:00\" to \"23:59\"");
+    return (rest && !*rest) ||
+           loader_fail(loader, key, "write a time of day from \"00:00\" to \"23:59\"");
 }
 
 static bool hours_load(struct loader *loader, json_t *hours, struct balancer_spec *spec)
@@ -134,7 +170,8 @@ static bool hours_load(struct loader *loader, json_t *hours, struct balancer_spe
     return params_read(hours_section.params, hours, NULL, loader->error) &&
            time_of_day_load(loader, hours, "start", &spec->active_from_ns) &&
            time_of_day_load(loader, hours, "stop", &spec->active_until_ns) &&
-           (spec->active_from_ns != spec->active_until_ns || loader_fail(loader, "stop", "it equals \"start\"; give another time"));
+           (spec->active_from_ns != spec->active_until_ns ||
+            loader_fail(loader, "stop", "it equals \"start\"; give another time"));
 }
 
 bool balancer_load(struct loader *loader, json_t *balancer)
@@ -144,14 +181,17 @@ bool balancer_load(struct loader *loader, json_t *balancer)
         return false;
     }
     const struct release *release = loader->scenario->cluster.release;
-    const char *const *presets = policy == policy_find(release->policy) ? release->policy_presets : NULL;
+    const char *const *presets =
+        policy == policy_find(release->policy) ? release->policy_presets : NULL;
     for (; presets && presets[0]; presets += 2) {
         params_preset(balancer, presets[0], json_from_setting(presets[1]));
     }
     const struct param *params = policy_params(policy, loader->arena);
-    struct settings *settings = arena_allocate(loader->arena, 1, sizeof *settings + policy->state_size);
+    struct settings *settings =
+        arena_allocate(loader->arena, 1, sizeof *settings + policy->state_size);
     settings->spec = (struct balancer_spec){.policy = policy, .state = settings->state};
-    if (!settle_foreign_keys(loader, balancer, params) || !params_read(params, balancer, settings, loader->error)) {
+    if (!settle_foreign_keys(loader, balancer, params) ||
+        !params_read(params, balancer, settings, loader->error)) {
         return false;
     }
     json_t *hours = json_object_get(balancer, "active_hours");

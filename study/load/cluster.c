@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* clang-format off */
 const struct section hardware_section = {
     "hardware",
     "A hardware profile. Absent keys come from its `base`, or else from the profile `default`.",
@@ -14,11 +15,18 @@ const struct section hardware_section = {
 
 static const struct section growth_section = {
     "chunk_size",
-    "A limit that doubles whenever the collection outgrows `chunks_per_shard` full chunks on every shard.",
+    "A limit that doubles whenever the collection outgrows `chunks_per_shard` full chunks on every "
+    "shard.",
     (const struct param[]){
-        {"start", BYTES_AT(struct cluster_spec, chunk_size_bytes), .preset = "64MiB", .min = "1KiB", .max = "1TiB", .help = "The first limit."},
-        {"max", BYTES_AT(struct cluster_spec, chunk_size_max_bytes), .preset = "2GiB", .min = "1KiB", .max = "1TiB", .help = "The last limit."},
-        {"chunks_per_shard", COUNT_AT(struct cluster_spec, chunks_per_shard), .preset = "8", .min = "1", .max = "1e6", .help = "Full chunks on every shard at which it doubles."},
+        {"start", BYTES_AT(struct cluster_spec, chunk_size_bytes), .preset = "64MiB", .min = "1KiB",
+         .max = "1TiB",
+         .help = "The first limit."},
+        {"max", BYTES_AT(struct cluster_spec, chunk_size_max_bytes), .preset = "2GiB",
+         .min = "1KiB", .max = "1TiB",
+         .help = "The last limit."},
+        {"chunks_per_shard", COUNT_AT(struct cluster_spec, chunks_per_shard), .preset = "8",
+         .min = "1", .max = "1e6",
+         .help = "Full chunks on every shard at which it doubles."},
         {0},
     },
 };
@@ -38,21 +46,39 @@ const struct section cluster_section = {
     "cluster",
     "The servers, and the release whose rules they follow.",
     (const struct param[]){
-        {"mongodb", FORMS(FORM_NUMBER | FORM_TEXT), .preset = "\"8.0\"", .help = "The release, which sets the rules and the defaults."},
-        {"shards", FORMS(FORM_NUMBER | FORM_LIST), .section = &shard_section, 
-         .help = "How many, or a list of them: 3 by default, or as many as a file of `chunks` has. They are named shard01, shard02 and so on."},
-        {"routers", COUNT_AT(struct cluster_spec, routers), .preset = "1", .min = "1", .max = "1024", .help = "mongos processes, each with its own cached routing table."},
-        {"config_servers", COUNT_AT(struct cluster_spec, config_servers), .preset = "3", .min = "1", .max = "50", .help = "Members of the config servers' replica set."},
-        {"replicas", COUNT_AT(struct cluster_spec, replicas), .preset = "1", .min = "1", .max = "50", .help = "Members of each shard's replica set."},
-        {"write_concern", CHOICE_AT(struct cluster_spec, write_concern, "1", "majority"), .help = "Members that must have a write. By default the release's."},
-        {"storage", CHOICE_AT(struct cluster_spec, storage, "wiredtiger", "mmapv1"), .preset = "wiredtiger", .help = "The storage engine. MMAPv1's files double from 64 MiB to 2 GiB."},
-        {"chunk_size", FORMS(FORM_TEXT | FORM_OBJECT), .section = &growth_section, .help = "A size, or a limit that grows. By default the release's."},
-        {"orphan_cleanup_delay", DURATION_AT(struct cluster_spec, orphan_cleanup_delay_ns), .help = "How long a donor keeps what it gave away. By default the release's."},
-        {"first_round", DURATION_AT(struct cluster_spec, first_round_ns), .help = "When the balancer first wakes. By default drawn from the seed, 5 to 7 s after the start."},
-        {"hardware", FORMS(FORM_TEXT | FORM_OBJECT), .section = &hardware_section, .preset = "default", .help = "A shipped profile's name, a file, or an object."},
+        {"mongodb", FORMS(FORM_NUMBER | FORM_TEXT), .preset = "\"8.0\"",
+         .help = "The release, which sets the rules and the defaults."},
+        {"shards", FORMS(FORM_NUMBER | FORM_LIST), .section = &shard_section,
+         .help = "How many, or a list of them: 3 by default, or as many as a file of `chunks` has. "
+                 "They are named shard01, shard02 and so on."},
+        {"routers", COUNT_AT(struct cluster_spec, routers), .preset = "1", .min = "1",
+         .max = "1024",
+         .help = "mongos processes, each with its own cached routing table."},
+        {"config_servers", COUNT_AT(struct cluster_spec, config_servers), .preset = "3", .min = "1",
+         .max = "50",
+         .help = "Members of the config servers' replica set."},
+        {"replicas", COUNT_AT(struct cluster_spec, replicas), .preset = "1", .min = "1",
+         .max = "50",
+         .help = "Members of each shard's replica set."},
+        {"write_concern", CHOICE_AT(struct cluster_spec, write_concern, "1", "majority"),
+         .help = "Members that must have a write. By default the release's."},
+        {"storage", CHOICE_AT(struct cluster_spec, storage, "wiredtiger", "mmapv1"),
+         .preset = "wiredtiger",
+         .help = "The storage engine. MMAPv1's files double from 64 MiB to 2 GiB."},
+        {"chunk_size", FORMS(FORM_TEXT | FORM_OBJECT), .section = &growth_section,
+         .help = "A size, or a limit that grows. By default the release's."},
+        {"orphan_cleanup_delay", DURATION_AT(struct cluster_spec, orphan_cleanup_delay_ns),
+         .help = "How long a donor keeps what it gave away. By default the release's."},
+        {"first_round", DURATION_AT(struct cluster_spec, first_round_ns),
+         .help = "When the balancer first wakes. By default drawn from the seed, 5 to 7 s after "
+                 "the start."},
+        {"hardware", FORMS(FORM_TEXT | FORM_OBJECT), .section = &hardware_section,
+         .preset = "default",
+         .help = "A shipped profile's name, a file, or an object."},
         {0},
     },
 };
+/* clang-format on */
 
 static bool release_load(struct loader *loader, json_t *cluster)
 {
@@ -62,18 +88,21 @@ static bool release_load(struct loader *loader, json_t *cluster)
     /* `--set cluster.mongodb=4.2` gives a number. */
     const json_t *given = json_object_get(cluster, "mongodb");
     char *rest = "";
-    double number = json_is_string(given) ? strtod(json_string_value(given), &rest) : json_number_value(given);
+    double number =
+        json_is_string(given) ? strtod(json_string_value(given), &rest) : json_number_value(given);
     const char *known = "";
     for (const struct release *release = releases; release->name; release++) {
         if (number == strtod(release->name, NULL) && !*rest) {
             loader->scenario->cluster.release = release;
             json_object_set_new(cluster, "mongodb", json_string(release->name));
             params_preset(cluster, "chunk_size", json_string(release->chunk_size));
-            params_preset(cluster, "orphan_cleanup_delay", json_string(release->orphan_cleanup_delay));
+            params_preset(cluster, "orphan_cleanup_delay",
+                          json_string(release->orphan_cleanup_delay));
             params_preset(cluster, "write_concern", json_string(release->write_concern));
             return true;
         }
-        known = arena_format(loader->arena, "%s%s\"%s\"", known, known[0] ? ", " : "", release->name);
+        known =
+            arena_format(loader->arena, "%s%s\"%s\"", known, known[0] ? ", " : "", release->name);
     }
     return loader_fail(loader, "mongodb", "unknown release; use one of: %s", known);
 }
@@ -94,7 +123,8 @@ static bool chunk_size_load(struct loader *loader, json_t *cluster)
         return loader_within(loader, "chunk_size");
     }
     return spec->chunk_size_bytes <= spec->chunk_size_max_bytes ||
-           loader_fail(loader, "chunk_size.max", "it is below \"start\"; use at least %s", format_bytes((double)spec->chunk_size_bytes).text);
+           loader_fail(loader, "chunk_size.max", "it is below \"start\"; use at least %s",
+                       format_bytes((double)spec->chunk_size_bytes).text);
 }
 
 /* Only what differs is spelled out, which keeps a cluster of many shards readable. */
@@ -102,7 +132,8 @@ static json_t *hardware_difference(const struct hardware *own, const struct hard
 {
     json_t *difference = json_object();
     for (const struct param *param = hardware_params; param->key; param++) {
-        if (memcmp((const char *)own + param->offset, (const char *)common + param->offset, sizeof(double)) != 0) {
+        if (memcmp((const char *)own + param->offset, (const char *)common + param->offset,
+                   sizeof(double)) != 0) {
             json_object_set_new(difference, param->key, param_json(param, own));
         }
     }
@@ -122,7 +153,8 @@ bool shard_load(struct loader *loader, json_t *shard)
         if (!hardware_change(hardware, loader->folder, &spec->hardware, loader->error)) {
             return loader_within(loader, "hardware");
         }
-        json_object_set_new(shard, "hardware", hardware_difference(&spec->hardware, &cluster->hardware));
+        json_object_set_new(shard, "hardware",
+                            hardware_difference(&spec->hardware, &cluster->hardware));
     }
     const json_t *zones = json_object_get(shard, "zones");
     for (size_t i = 0; i < json_array_size(zones); i++) {
@@ -137,16 +169,22 @@ bool shard_load(struct loader *loader, json_t *shard)
 
 bool shards_load(struct loader *loader, json_t *cluster, size_t phase_count)
 {
-    static const struct param count = {"shards", COUNT_AT(struct cluster_spec, shard_count), .min = "1", .max = "4096"};
+    static const struct param count = {"shards", COUNT_AT(struct cluster_spec, shard_count),
+                                       .min = "1", .max = "4096"};
     struct cluster_spec *spec = &loader->scenario->cluster;
-    params_preset(cluster, "shards", json_integer(loader->shards_exported ? loader->shards_exported : 3));
-    json_t *list = json_is_array(json_object_get(cluster, "shards")) ? json_object_get(cluster, "shards") : NULL;
+    params_preset(cluster, "shards",
+                  json_integer(loader->shards_exported ? loader->shards_exported : 3));
+    json_t *list = json_is_array(json_object_get(cluster, "shards"))
+                       ? json_object_get(cluster, "shards")
+                       : NULL;
     spec->shard_count = (int64_t)json_array_size(list);
     if (!list && !param_read(&count, cluster, spec, loader->error)) {
         return false;
     }
     if (spec->shard_count < loader->shards_exported) {
-        return loader_fail(loader, "shards", "collection.chunks names %d shards; use at least that many", (int)loader->shards_exported);
+        return loader_fail(loader, "shards",
+                           "collection.chunks names %d shards; use at least that many",
+                           (int)loader->shards_exported);
     }
     if (spec->shard_count == 0) {
         return loader_fail(loader, "shards", "the list is empty; give at least one shard");
@@ -156,7 +194,8 @@ bool shards_load(struct loader *loader, json_t *cluster, size_t phase_count)
     spec->shards = loader->shards = arena_allocate(loader->arena, room, sizeof *spec->shards);
     for (size_t i = 0; i < (size_t)spec->shard_count; i++) {
         json_t *shard = json_array_get(list, i);
-        if ((shard && !params_read(shard_section.params, shard, NULL, loader->error)) || !shard_load(loader, shard)) {
+        if ((shard && !params_read(shard_section.params, shard, NULL, loader->error)) ||
+            !shard_load(loader, shard)) {
             return loader_within_list(loader, "shards", i);
         }
     }
@@ -170,7 +209,10 @@ bool shard_find(struct loader *loader, json_t *object, const char *key, int64_t 
     char *end = NULL;
     int64_t number = name && strncasecmp(name, "shard", 5) == 0 ? strtol(name + 5, &end, 10) : 0;
     if (number < 1 || number > total || *end) {
-        return loader_fail(loader, key, "there is no shard \"%.40s\" at this point; name one from \"shard01\" to \"%s\"", name, format_shard(total - 1).text);
+        return loader_fail(
+            loader, key,
+            "there is no shard \"%.40s\" at this point; name one from \"shard01\" to \"%s\"", name,
+            format_shard(total - 1).text);
     }
     *shard = number - 1;
     json_object_set_new(object, key, json_string(format_shard(*shard).text));
@@ -181,10 +223,13 @@ bool cluster_load(struct loader *loader, json_t *cluster)
 {
     struct cluster_spec *spec = &loader->scenario->cluster;
     spec->first_round_ns = -1;
-    if (!release_load(loader, cluster) || !params_read(cluster_section.params, cluster, spec, loader->error) || !chunk_size_load(loader, cluster)) {
+    if (!release_load(loader, cluster) ||
+        !params_read(cluster_section.params, cluster, spec, loader->error) ||
+        !chunk_size_load(loader, cluster)) {
         return false;
     }
-    if (!hardware_load(json_object_get(cluster, "hardware"), loader->folder, &spec->hardware, loader->error)) {
+    if (!hardware_load(json_object_get(cluster, "hardware"), loader->folder, &spec->hardware,
+                       loader->error)) {
         return loader_within(loader, "hardware");
     }
     json_object_set_new(cluster, "hardware", hardware_json(&spec->hardware));

@@ -5,27 +5,44 @@
 
 enum { INDEXES_MAX = 64 };
 
+/* clang-format off */
 const struct section collection_section = {
     "collection",
     "The one sharded collection. `_id` and the shard key are always indexed.",
     (const struct param[]){
-        {"shard_key", FORMS(FORM_OBJECT), .required = true, .help = "As MongoDB writes it, such as {\"Month\": 1, \"Label\": 1} or {\"_id\": \"hashed\"}."},
-        {"unique", FLAG_AT(struct collection_spec, shard_key.unique), .preset = "false", .help = "Whether the shard key's index is unique."},
+        {"shard_key", FORMS(FORM_OBJECT), .required = true,
+         .help = "As MongoDB writes it, such as {\"Month\": 1, \"Label\": 1} or {\"_id\": "
+                 "\"hashed\"}."},
+        {"unique", FLAG_AT(struct collection_spec, shard_key.unique), .preset = "false",
+         .help = "Whether the shard key's index is unique."},
         {"indexes", FORMS(FORM_TEXT | FORM_LIST), .preset = "[]",
-         .help = "Other indexes, each like {\"user\": 1, \"at\": -1} or {\"key\": {...}, \"unique\": true}; or the metadata file of a dump."},
-        {"source", FORMS(FORM_TEXT), .help = "A file of real documents, in place of `fields` and `document_size`."},
-        {"document_size", BYTES_AT(struct collection_spec, document_size_bytes), .min = "16B", .max = "16MiB", .help = "The whole BSON size; 256B by default."},
-        {"fields", FORMS(FORM_MAP), .section = &field_section, .help = "A generator for each field. `_id` is a rising ObjectId unless it has one."},
-        {"preloaded", COUNT_AT(struct collection_spec, preloaded_documents), .min = "0", .max = "1e11",
-         .help = "Documents that are there at the start. By default none, or all of a `source` if no phase is an `insert`."},
-        {"initial_chunks", COUNT_AT(struct collection_spec, initial_chunk_count), .min = "1", .max = "1e6", .help = "`numInitialChunks`, for a key that starts with a hashed field."},
-        {"chunks", FORMS(FORM_TEXT | FORM_LIST), .section = &chunk_section, .help = "The routing table to start from, or a file exported from config.chunks."},
-        {"zones", FORMS(FORM_LIST), .section = &zone_section, .help = "Ranges of keys that must live on certain shards."},
+         .help = "Other indexes, each like {\"user\": 1, \"at\": -1} or {\"key\": {...}, "
+                 "\"unique\": true}; or the metadata file of a dump."},
+        {"source", FORMS(FORM_TEXT),
+         .help = "A file of real documents, in place of `fields` and `document_size`."},
+        {"document_size", BYTES_AT(struct collection_spec, document_size_bytes), .min = "16B",
+         .max = "16MiB",
+         .help = "The whole BSON size; 256B by default."},
+        {"fields", FORMS(FORM_MAP), .section = &field_section,
+         .help = "A generator for each field. `_id` is a rising ObjectId unless it has one."},
+        {"preloaded", COUNT_AT(struct collection_spec, preloaded_documents), .min = "0",
+         .max = "1e11",
+         .help = "Documents that are there at the start. By default none, or all of a `source` if "
+                 "no phase is an `insert`."},
+        {"initial_chunks", COUNT_AT(struct collection_spec, initial_chunk_count), .min = "1",
+         .max = "1e6",
+         .help = "`numInitialChunks`, for a key that starts with a hashed field."},
+        {"chunks", FORMS(FORM_TEXT | FORM_LIST), .section = &chunk_section,
+         .help = "The routing table to start from, or a file exported from config.chunks."},
+        {"zones", FORMS(FORM_LIST), .section = &zone_section,
+         .help = "Ranges of keys that must live on certain shards."},
         {0},
     },
 };
+/* clang-format on */
 
-static bool key_field_load(struct loader *loader, json_t *pattern, bool may_descend, struct key_field *field)
+static bool key_field_load(struct loader *loader, json_t *pattern, bool may_descend,
+                           struct key_field *field)
 {
     const json_t *order = json_object_get(pattern, field->name);
     double direction = json_number_value(order);
@@ -33,21 +50,26 @@ static bool key_field_load(struct loader *loader, json_t *pattern, bool may_desc
     if (!field->hashed && direction != 1 && !(may_descend && direction == -1)) {
         return error_input(loader->error, "write 1%s or \"hashed\"", may_descend ? ", -1" : "");
     }
-    json_object_set_new(pattern, field->name, field->hashed ? json_string("hashed") : json_integer((json_int_t)direction));
+    json_object_set_new(pattern, field->name,
+                        field->hashed ? json_string("hashed")
+                                      : json_integer((json_int_t)direction));
     return loader->source_path || field_find(loader, field->name);
 }
 
-static bool pattern_load(struct loader *loader, json_t *json, bool may_descend, struct key_pattern *pattern)
+static bool pattern_load(struct loader *loader, json_t *json, bool may_descend,
+                         struct key_pattern *pattern)
 {
     size_t count = json_object_size(json);
     if (count == 0 || count > KEY_FIELDS_MAX) {
-        return error_input(loader->error, "name from 1 to %d fields, like {\"user\": 1}", KEY_FIELDS_MAX);
+        return error_input(loader->error, "name from 1 to %d fields, like {\"user\": 1}",
+                           KEY_FIELDS_MAX);
     }
     struct key_field *field = arena_allocate(loader->arena, count, sizeof *field);
     pattern->fields = field;
     pattern->field_count = count;
     int hashed = 0;
-    for (void *entry = json_object_iter(json); entry; entry = json_object_iter_next(json, entry), field++) {
+    for (void *entry = json_object_iter(json); entry;
+         entry = json_object_iter_next(json, entry), field++) {
         field->name = json_object_iter_key(entry);
         if (!key_field_load(loader, json, may_descend, field)) {
             return loader_within(loader, field->name);
@@ -56,10 +78,14 @@ static bool pattern_load(struct loader *loader, json_t *json, bool may_descend, 
     }
     const struct release *release = loader->scenario->cluster.release;
     if (hashed > 1) {
-        return error_input(loader->error, "MongoDB hashes at most one field of a key; write 1 for the others");
+        return error_input(loader->error,
+                           "MongoDB hashes at most one field of a key; write 1 for the others");
     }
     if (hashed && count > 1 && !release->compound_hashed_keys) {
-        return error_input(loader->error, "MongoDB %s has no compound hashed keys; hash one field alone, or set a later cluster.mongodb", release->name);
+        return error_input(loader->error,
+                           "MongoDB %s has no compound hashed keys; hash one field alone, or set a "
+                           "later cluster.mongodb",
+                           release->name);
     }
     if (hashed && pattern->unique) {
         return error_input(loader->error, "a hashed index cannot be unique; remove \"unique\"");
@@ -80,7 +106,8 @@ static bool index_load(struct loader *loader, json_t *json, struct key_pattern *
     if (!json_is_object(key)) {
         return pattern_load(loader, json, true, index);
     }
-    return params_read(params, json, index, loader->error) && (pattern_load(loader, key, true, index) || loader_within(loader, "key"));
+    return params_read(params, json, index, loader->error) &&
+           (pattern_load(loader, key, true, index) || loader_within(loader, "key"));
 }
 
 /* Each shard sees only its own documents, so it can keep unique only what its key decides. */
@@ -91,8 +118,12 @@ static bool check_unique(struct loader *loader, const struct key_pattern *index)
     for (size_t i = 0; prefixed && i < key->field_count; i++) {
         prefixed = strcmp(index->fields[i].name, key->fields[i].name) == 0;
     }
-    return !index->unique || prefixed || (index->field_count == 1 && !strcmp(index->fields[0].name, "_id")) ||
-           error_input(loader->error, "MongoDB refuses this shard key, as the unique index on \"%s\" does not start with it; change one of them", index->fields[0].name);
+    return !index->unique || prefixed ||
+           (index->field_count == 1 && !strcmp(index->fields[0].name, "_id")) ||
+           error_input(loader->error,
+                       "MongoDB refuses this shard key, as the unique index on \"%s\" does not "
+                       "start with it; change one of them",
+                       index->fields[0].name);
 }
 
 static bool indexes_import(struct loader *loader, json_t *collection)
@@ -105,7 +136,8 @@ static bool indexes_import(struct loader *loader, json_t *collection)
     }
     spec->indexes = exported.indexes;
     spec->index_count = exported.index_count;
-    for (const struct key_pattern *index = spec->indexes; index < spec->indexes + spec->index_count; index++) {
+    for (const struct key_pattern *index = spec->indexes; index < spec->indexes + spec->index_count;
+         index++) {
         for (size_t i = 0; i < index->field_count; i++) {
             if (!loader->source_path && !field_find(loader, index->fields[i].name)) {
                 return loader_within(loader, "indexes");
@@ -126,13 +158,15 @@ static bool indexes_load(struct loader *loader, json_t *collection)
     }
     size_t count = json_array_size(list);
     if (count > INDEXES_MAX) {
-        return loader_fail(loader, "indexes", "too many; give at most %d, as MongoDB demands", INDEXES_MAX);
+        return loader_fail(loader, "indexes", "too many; give at most %d, as MongoDB demands",
+                           INDEXES_MAX);
     }
     struct key_pattern *indexes = arena_allocate(loader->arena, count, sizeof *indexes);
     loader->scenario->collection.indexes = indexes;
     loader->scenario->collection.index_count = count;
     for (size_t i = 0; i < count; i++) {
-        if (!index_load(loader, json_array_get(list, i), &indexes[i]) || !check_unique(loader, &indexes[i])) {
+        if (!index_load(loader, json_array_get(list, i), &indexes[i]) ||
+            !check_unique(loader, &indexes[i])) {
             return loader_within_list(loader, "indexes", i);
         }
     }
@@ -142,11 +176,16 @@ static bool indexes_load(struct loader *loader, json_t *collection)
 static bool documents_load(struct loader *loader, json_t *collection)
 {
     if (!json_object_get(collection, "source")) {
-        return fields_load(loader, json_object_get(collection, "fields")) || loader_within(loader, "fields");
+        return fields_load(loader, json_object_get(collection, "fields")) ||
+               loader_within(loader, "fields");
     }
-    const char *clash = json_object_get(collection, "fields") ? "fields" : json_object_get(collection, "document_size") ? "document_size" : NULL;
+    const char *clash = json_object_get(collection, "fields")          ? "fields"
+                        : json_object_get(collection, "document_size") ? "document_size"
+                                                                       : NULL;
     if (clash) {
-        return loader_fail(loader, clash, "the documents come from \"source\", with their own fields and sizes; remove one of the two keys");
+        return loader_fail(loader, clash,
+                           "the documents come from \"source\", with their own fields and sizes; "
+                           "remove one of the two keys");
     }
     loader->source_path = loader_file(loader, collection, "source");
     return loader->source_path != NULL;
@@ -159,14 +198,17 @@ bool collection_load(struct loader *loader, json_t *collection)
         params_preset(collection, "document_size", json_string("256B"));
         params_preset(collection, "fields", json_object());
     }
-    if (!params_read(collection_section.params, collection, spec, loader->error) || !documents_load(loader, collection)) {
+    if (!params_read(collection_section.params, collection, spec, loader->error) ||
+        !documents_load(loader, collection)) {
         return false;
     }
     if (!pattern_load(loader, json_object_get(collection, "shard_key"), false, &spec->shard_key)) {
         return loader_within(loader, "shard_key");
     }
     if (spec->initial_chunk_count && !spec->shard_key.fields[0].hashed) {
-        return loader_fail(loader, "initial_chunks", "it needs a key that starts with a hashed field; use \"chunks\" or a split phase instead");
+        return loader_fail(loader, "initial_chunks",
+                           "it needs a key that starts with a hashed field; use \"chunks\" or a "
+                           "split phase instead");
     }
     return indexes_load(loader, collection);
 }

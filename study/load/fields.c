@@ -9,32 +9,52 @@ enum { AFFIX_BYTES_MAX = 100, PARTS_MAX = 8 };
 
 #define NUMBERED (BIT(GENERATOR_COMPOSE) - 1)
 
+/* clang-format off */
 const struct section field_section = {
     "field",
-    "An entry of `collection.fields`. A generator makes an index for document `i`, and the value is `start + step * index`.",
+    "An entry of `collection.fields`. A generator makes an index for document `i`, and the value "
+    "is `start + step * index`.",
     (const struct param[]){
-        {"generator", CHOICE_AT(struct field_spec, generator, "sequence", "uniform", "zipf", "unique", "compose"), .required = true,
-         .help = "The index is `i / every`; any below `values`; `k` with weight `(k + 1) ^ -exponent`; or different for each document, in no order. `compose` joins other fields into a string."},
-        {"type", CHOICE_AT(struct field_spec, type, "integer", "string", "date", "object_id"), .preset = "integer", .only = NUMBERED,
+        {"generator", CHOICE_AT(struct field_spec, generator, "sequence", "uniform", "zipf",
+         "unique", "compose"), .required = true,
+         .help = "The index is `i / every`; any below `values`; `k` with weight `(k + 1) ^ "
+                 "-exponent`; or different for each document, in no order. `compose` joins other "
+                 "fields into a string."},
+        {"type", CHOICE_AT(struct field_spec, type, "integer", "string", "date", "object_id"),
+         .preset = "integer", .only = NUMBERED,
          .help = "What the number becomes. Each type sorts as its numbers do."},
-        {"values", COUNT_AT(struct field_spec, values), .required = true, .min = "1", .max = "4e18", .only = BIT(GENERATOR_UNIFORM) | BIT(GENERATOR_ZIPF),
+        {"values", COUNT_AT(struct field_spec, values), .required = true, .min = "1", .max = "4e18",
+         .only = BIT(GENERATOR_UNIFORM) | BIT(GENERATOR_ZIPF),
          .help = "How many different values there are."},
-        {"values", COUNT_AT(struct field_spec, values), .min = "1", .max = "4e18", .only = BIT(GENERATOR_SEQUENCE), .help = "Start again after this many values."},
-        {"exponent", REAL_AT(struct field_spec, exponent), .preset = "1", .min = "0", .max = "20", .only = BIT(GENERATOR_ZIPF), .help = "The skew; 0 is uniform."},
-        {"every", COUNT_AT(struct field_spec, every), .preset = "1", .min = "1", .max = "1e11", .only = BIT(GENERATOR_SEQUENCE), .help = "Documents in a row that share a value."},
-        {"start", FORMS(FORM_NUMBER | FORM_TEXT), .only = NUMBERED, .help = "The value of index 0: by default 0, or \"2024-01-01\" for a date."},
-        {"step", FORMS(FORM_NUMBER | FORM_TEXT), .only = NUMBERED, .help = "From one value to the next: by default 1, or the duration \"1s\" for a date."},
+        {"values", COUNT_AT(struct field_spec, values), .min = "1", .max = "4e18",
+         .only = BIT(GENERATOR_SEQUENCE),
+         .help = "Start again after this many values."},
+        {"exponent", REAL_AT(struct field_spec, exponent), .preset = "1", .min = "0", .max = "20",
+         .only = BIT(GENERATOR_ZIPF),
+         .help = "The skew; 0 is uniform."},
+        {"every", COUNT_AT(struct field_spec, every), .preset = "1", .min = "1", .max = "1e11",
+         .only = BIT(GENERATOR_SEQUENCE),
+         .help = "Documents in a row that share a value."},
+        {"start", FORMS(FORM_NUMBER | FORM_TEXT), .only = NUMBERED,
+         .help = "The value of index 0: by default 0, or \"2024-01-01\" for a date."},
+        {"step", FORMS(FORM_NUMBER | FORM_TEXT), .only = NUMBERED,
+         .help = "From one value to the next: by default 1, or the duration \"1s\" for a date."},
         {"prefix", TEXT_AT(struct field_spec, prefix), .help = "Text at the start of a string."},
-        {"parts", FORMS(FORM_NAMES), .required = true, .only = BIT(GENERATOR_COMPOSE), .help = "The fields to join."},
-        {"separator", TEXT_AT(struct field_spec, separator), .preset = "-", .only = BIT(GENERATOR_COMPOSE), .help = "Text between the parts."},
+        {"parts", FORMS(FORM_NAMES), .required = true, .only = BIT(GENERATOR_COMPOSE),
+         .help = "The fields to join."},
+        {"separator", TEXT_AT(struct field_spec, separator), .preset = "-",
+         .only = BIT(GENERATOR_COMPOSE),
+         .help = "Text between the parts."},
         DESCRIPTION_PARAM,
         {0},
     },
 };
+/* clang-format on */
 
 static bool dates_load(struct loader *loader, json_t *json, struct field_spec *field)
 {
-    static const struct param step = {"step", DURATION_AT(struct field_spec, step), .preset = "1s", .min = "1ms"};
+    static const struct param step = {"step", DURATION_AT(struct field_spec, step), .preset = "1s",
+                                      .min = "1ms"};
     params_preset(json, "start", json_string("2024-01-01"));
     const char *start = json_string_value(json_object_get(json, "start"));
     if (!start) {
@@ -59,13 +79,21 @@ static bool numbers_load(struct loader *loader, json_t *json, struct field_spec 
     static const struct param step = {"step", COUNT_AT(struct field_spec, step), .preset = "1"};
     const struct param start = {"start", COUNT_AT(struct field_spec, start), .preset = "0",
                                 .min = field->type == GENERATED_INTEGER ? NULL : "0"};
-    return param_read(&start, json, field, loader->error) && param_read(&step, json, field, loader->error) &&
-           (field->step != 0 || loader_fail(loader, "step", "it cannot be 0; for a constant, use \"values\": 1"));
+    return param_read(&start, json, field, loader->error) &&
+           param_read(&step, json, field, loader->error) &&
+           (field->step != 0 ||
+            loader_fail(loader, "step", "it cannot be 0; for a constant, use \"values\": 1"));
 }
 
-static bool field_load(struct loader *loader, const char *name, json_t *json, struct field_spec *field)
+static bool field_load(struct loader *loader, const char *name, json_t *json,
+                       struct field_spec *field)
 {
-    *field = (struct field_spec){.name = name, .type = GENERATED_STRING, .step = 1, .every = 1, .prefix = "", .separator = ""};
+    *field = (struct field_spec){.name = name,
+                                 .type = GENERATED_STRING,
+                                 .step = 1,
+                                 .every = 1,
+                                 .prefix = "",
+                                 .separator = ""};
     if (!name[0]) {
         return error_input(loader->error, "a field's name is empty; give it one");
     }
@@ -76,12 +104,15 @@ static bool field_load(struct loader *loader, const char *name, json_t *json, st
         return loader_fail(loader, "prefix", "only a string has one; add \"type\": \"string\"");
     }
     if (strlen(field->prefix) + strlen(field->separator) > AFFIX_BYTES_MAX) {
-        return loader_fail(loader, "prefix", "too long; use at most %d bytes, the separator included", AFFIX_BYTES_MAX);
+        return loader_fail(loader, "prefix",
+                           "too long; use at most %d bytes, the separator included",
+                           AFFIX_BYTES_MAX);
     }
     if (field->generator == GENERATOR_COMPOSE) {
         return true;
     }
-    return field->type == GENERATED_DATE ? dates_load(loader, json, field) : numbers_load(loader, json, field);
+    return field->type == GENERATED_DATE ? dates_load(loader, json, field)
+                                         : numbers_load(loader, json, field);
 }
 
 const struct field_spec *field_find(struct loader *loader, const char *name)
@@ -97,7 +128,8 @@ const struct field_spec *field_find(struct loader *loader, const char *name)
         nearest_offer(&nearest, collection->fields[i].name);
     }
     nearest_fail(&nearest, "field", loader->error);
-    error_input(loader->error, "%s (or give it a generator in collection.fields)", loader->error->message);
+    error_input(loader->error, "%s (or give it a generator in collection.fields)",
+                loader->error->message);
     return NULL;
 }
 
@@ -113,7 +145,8 @@ static bool parts_load(struct loader *loader, const json_t *list, struct field_s
         parts[i] = json_string_value(json_array_get(list, i));
         const struct field_spec *part = field_find(loader, parts[i]);
         if (part && part->generator == GENERATOR_COMPOSE) {
-            error_input(loader->error, "\"%s\" is itself composed; name its parts instead", parts[i]);
+            error_input(loader->error, "\"%s\" is itself composed; name its parts instead",
+                        parts[i]);
         }
         if (!part || part->generator == GENERATOR_COMPOSE) {
             return loader_within_list(loader, "parts", i);
@@ -127,7 +160,9 @@ bool fields_load(struct loader *loader, json_t *fields)
     params_preset(fields, "_id", json_pack("{ssss}", "generator", "sequence", "type", "object_id"));
     size_t count = json_object_size(fields);
     if (count > FIELDS_MAX) {
-        return error_input(loader->error, "too many; give at most %d, as only those in keys and filters matter", FIELDS_MAX);
+        return error_input(loader->error,
+                           "too many; give at most %d, as only those in keys and filters matter",
+                           FIELDS_MAX);
     }
     struct field_spec *specs = arena_allocate(loader->arena, count, sizeof *specs);
     loader->scenario->collection.fields = specs;
@@ -138,7 +173,8 @@ bool fields_load(struct loader *loader, json_t *fields)
     size_t composed = count;
     const char *name;
     json_t *json;
-    json_object_foreach (fields, name, json) {
+    json_object_foreach(fields, name, json)
+    {
         struct field_spec field;
         if (!field_load(loader, name, json, &field)) {
             return loader_within(loader, name);
@@ -146,7 +182,8 @@ bool fields_load(struct loader *loader, json_t *fields)
         specs[field.generator == GENERATOR_COMPOSE ? --composed : plain++] = field;
     }
     for (struct field_spec *field = specs + composed; field < specs + count; field++) {
-        if (!parts_load(loader, json_object_get(json_object_get(fields, field->name), "parts"), field)) {
+        if (!parts_load(loader, json_object_get(json_object_get(fields, field->name), "parts"),
+                        field)) {
             return loader_within(loader, field->name);
         }
     }

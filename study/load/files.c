@@ -12,30 +12,38 @@ const char *folder_of(const char *file, struct arena *arena)
 {
     /* A scenario that is piped in has no folder of its own. */
     struct stat status;
-    if (!file || (stat(file, &status) == 0 && !S_ISREG(status.st_mode)) || !strncmp(file, "/dev/", 5)) {
+    if (!file || (stat(file, &status) == 0 && !S_ISREG(status.st_mode)) ||
+        !strncmp(file, "/dev/", 5)) {
         return NULL;
     }
     return dirname(arena_format(arena, "%s", file));
 }
 
-const char *file_locate(const char *name, const char *folder, struct arena *arena, struct error *error)
+const char *file_locate(const char *name, const char *folder, struct arena *arena,
+                        struct error *error)
 {
     const char *path = folder && name[0] != '/' ? arena_format(arena, "%s/%s", folder, name) : name;
     /* The file's own name stays even if it is a link, as readers go by it. */
     char absolute[PATH_MAX];
     struct stat status;
     if (stat(path, &status) != 0 || !realpath(dirname(arena_format(arena, "%s", path)), absolute)) {
-        error_input(error, "cannot find \"%.400s\": %s; a relative path starts at the folder of the file that names it", path, strerror(errno));
+        error_input(error,
+                    "cannot find \"%.400s\": %s; a relative path starts at the folder of the file "
+                    "that names it",
+                    path, strerror(errno));
         return NULL;
     }
     if (S_ISDIR(status.st_mode)) {
         error_input(error, "\"%.400s\" is a folder; name a file", path);
         return NULL;
     }
-    path = arena_format(arena, "%s/%s", absolute[1] ? absolute : "", basename(arena_format(arena, "%s", path)));
+    path = arena_format(arena, "%s/%s", absolute[1] ? absolute : "",
+                        basename(arena_format(arena, "%s", path)));
     json_t *storable = json_string(path);
     if (!storable) {
-        error_input(error, "the path of \"%.400s\" is not UTF-8, so no result could name it; rename it", name);
+        error_input(error,
+                    "the path of \"%.400s\" is not UTF-8, so no result could name it; rename it",
+                    name);
         return NULL;
     }
     json_decref(storable);

@@ -7,4 +7,5 @@
 const char *folder_of(const char *file, struct arena *arena);
 
 /* The absolute path of the file `name` in `folder`. NULL, with an error, if there is none. */
-const char *file_locate(const char *name, const char *folder, struct arena *arena, struct error *error);
+const char *file_locate(const char *name, const char *folder, struct arena *arena,
+                        struct error *error);

@@ -52,18 +52,22 @@ static const char *name_of(const char *path, struct arena *arena)
 static struct input *add(struct inputs *inputs, const char *name)
 {
     struct input *input = arena_allocate(&inputs->arena, 1, sizeof *input);
-    *input = (struct input){.next = inputs->first, .name = arena_format(&inputs->arena, "%s", name)};
+    *input =
+        (struct input){.next = inputs->first, .name = arena_format(&inputs->arena, "%s", name)};
     inputs->first = input;
     return input;
 }
 
-const struct source *inputs_source(struct inputs *inputs, const char *path, const char *const *fields, size_t field_count, struct error *error)
+const struct source *inputs_source(struct inputs *inputs, const char *path,
+                                   const char *const *fields, size_t field_count,
+                                   struct error *error)
 {
     struct arena scratch = {0};
     const char *name = name_of(path, &scratch);
     pthread_mutex_lock(&inputs->lock);
     struct input *input = inputs->first;
-    while (input && !(input->source && !strcmp(input->name, name) && source_covers(input->source, fields, field_count))) {
+    while (input && !(input->source && !strcmp(input->name, name) &&
+                      source_covers(input->source, fields, field_count))) {
         input = input->next;
     }
     if (!input) {
@@ -75,10 +79,12 @@ const struct source *inputs_source(struct inputs *inputs, const char *path, cons
     return input->source;
 }
 
-const struct replay *inputs_log(struct inputs *inputs, const char *path, const char *namespace, const char *source_path, struct error *error)
+const struct replay *inputs_log(struct inputs *inputs, const char *path, const char *namespace,
+                                const char *source_path, struct error *error)
 {
     struct arena scratch = {0};
-    const char *name = arena_format(&scratch, "%s\n%s\n%s", name_of(path, &scratch), namespace ? namespace : "", name_of(source_path, &scratch));
+    const char *name = arena_format(&scratch, "%s\n%s\n%s", name_of(path, &scratch),
+                                    namespace ? namespace : "", name_of(source_path, &scratch));
     pthread_mutex_lock(&inputs->lock);
     struct input *input = inputs->first;
     while (input && !(input->log && !strcmp(input->name, name))) {

@@ -6,7 +6,10 @@
 #include "study/load/load.h"
 
 /* As source_open(), unless a source with these fields is open already. */
-const struct source *inputs_source(struct inputs *inputs, const char *path, const char *const *fields, size_t field_count, struct error *error);
+const struct source *inputs_source(struct inputs *inputs, const char *path,
+                                   const char *const *fields, size_t field_count,
+                                   struct error *error);
 
 /* As query_log_read(), unless that was asked before. */
-const struct replay *inputs_log(struct inputs *inputs, const char *path, const char *namespace, const char *source_path, struct error *error);
+const struct replay *inputs_log(struct inputs *inputs, const char *path, const char *namespace,
+                                const char *source_path, struct error *error);

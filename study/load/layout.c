@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* clang-format off */
 const struct section zone_section = {
     "zone",
     "An entry of `collection.zones`. A zone may have several ranges.",
@@ -25,16 +26,19 @@ const struct section chunk_section = {
     (const struct param[]){
         {"min", FORMS(FORM_OBJECT), .required = true, .help = "Its first key."},
         {"shard", FORMS(FORM_TEXT), .required = true, .help = "Its owner, such as \"shard02\"."},
-        {"jumbo", FLAG_AT(struct initial_chunk, jumbo), .preset = "false", .help = "Whether it is flagged as too big to move."},
+        {"jumbo", FLAG_AT(struct initial_chunk, jumbo), .preset = "false",
+         .help = "Whether it is flagged as too big to move."},
         {"documents", FORMS(FORM_NUMBER), .help = "Ignored."},
         {"bytes", FORMS(FORM_NUMBER), .help = "Ignored."},
         {"position", FORMS(FORM_NUMBER), .help = "Ignored."},
         {0},
     },
 };
+/* clang-format on */
 
 /* A bound of another type would sort outside all the documents, which is never what was meant. */
-static bool check_type(struct loader *loader, const struct key_field *field, const struct value *value)
+static bool check_type(struct loader *loader, const struct key_field *field,
+                       const struct value *value)
 {
     static const struct {
         enum value_type type;
@@ -43,17 +47,22 @@ static bool check_type(struct loader *loader, const struct key_field *field, con
         [GENERATED_INTEGER] = {VALUE_INTEGER, "a number"},
         [GENERATED_STRING] = {VALUE_STRING, "text"},
         [GENERATED_DATE] = {VALUE_DATE, "a date, like {\"$date\": \"2024-03-31\"}"},
-        [GENERATED_OBJECT_ID] = {VALUE_OBJECT_ID, "an ObjectId, like {\"$oid\": \"65f1c0de0000000000000000\"}"},
+        [GENERATED_OBJECT_ID] = {VALUE_OBJECT_ID,
+                                 "an ObjectId, like {\"$oid\": \"65f1c0de0000000000000000\"}"},
     };
     if (value->type == VALUE_MIN_KEY || value->type == VALUE_MAX_KEY) {
         return true;
     }
     if (field->hashed) {
-        return value->type == VALUE_INTEGER || error_input(loader->error, "a hashed field is bounded by its hash; write a whole number");
+        return value->type == VALUE_INTEGER ||
+               error_input(loader->error,
+                           "a hashed field is bounded by its hash; write a whole number");
     }
-    const struct field_spec *generated = loader->source_path ? NULL : field_find(loader, field->name);
+    const struct field_spec *generated =
+        loader->source_path ? NULL : field_find(loader, field->name);
     return !generated || value_rank(value->type) == value_rank(types[generated->type].type) ||
-           error_input(loader->error, "the field holds another type; write %s", types[generated->type].example);
+           error_input(loader->error, "the field holds another type; write %s",
+                       types[generated->type].example);
 }
 
 static bool check_key_field(struct loader *loader, const char *name)
@@ -77,7 +86,8 @@ bool key_load(struct loader *loader, json_t *json, struct key_literal *key)
     const struct key_pattern *pattern = &loader->scenario->collection.shard_key;
     const char *name;
     json_t *given;
-    json_object_foreach (json, name, given) {
+    json_object_foreach(json, name, given)
+    {
         if (!check_key_field(loader, name)) {
             return false;
         }
@@ -88,9 +98,11 @@ bool key_load(struct loader *loader, json_t *json, struct key_literal *key)
         const struct key_field *field = &pattern->fields[i];
         given = json_object_get(json, field->name);
         if (!given) {
-            return loader_fail(loader, field->name, "missing; give the shard key's fields from the first on");
+            return loader_fail(loader, field->name,
+                               "missing; give the shard key's fields from the first on");
         }
-        if (!value_from_json(given, loader->arena, &values[i], loader->error) || !check_type(loader, field, &values[i])) {
+        if (!value_from_json(given, loader->arena, &values[i], loader->error) ||
+            !check_type(loader, field, &values[i])) {
             return loader_within(loader, field->name);
         }
     }
@@ -139,14 +151,18 @@ static bool zone_load(struct loader *loader, json_t *json, struct zone_range *ra
 {
     return params_read(zone_section.params, json, NULL, loader->error) &&
            zone_find(loader, json_string_value(json_object_get(json, "name")), &range->zone) &&
-           (key_load(loader, json_object_get(json, "min"), &range->min) || loader_within(loader, "min")) &&
-           (key_load(loader, json_object_get(json, "max"), &range->max) || loader_within(loader, "max")) &&
-           (key_compare(loader, range->min, range->max) < 0 || loader_fail(loader, "max", "the range is empty; give a key above \"min\""));
+           (key_load(loader, json_object_get(json, "min"), &range->min) ||
+            loader_within(loader, "min")) &&
+           (key_load(loader, json_object_get(json, "max"), &range->max) ||
+            loader_within(loader, "max")) &&
+           (key_compare(loader, range->min, range->max) < 0 ||
+            loader_fail(loader, "max", "the range is empty; give a key above \"min\""));
 }
 
 static int compare_ranges(const void *a, const void *b, void *loader)
 {
-    return key_compare(loader, ((const struct zone_range *)a)->min, ((const struct zone_range *)b)->min);
+    return key_compare(loader, ((const struct zone_range *)a)->min,
+                       ((const struct zone_range *)b)->min);
 }
 
 static bool zones_load(struct loader *loader, const json_t *list)
@@ -163,18 +179,22 @@ static bool zones_load(struct loader *loader, const json_t *list)
     qsort_r(ranges, count, sizeof *ranges, compare_ranges, loader);
     for (size_t i = 1; i < count; i++) {
         if (key_compare(loader, ranges[i - 1].max, ranges[i].min) > 0) {
-            return loader_fail(loader, "zones", "ranges of \"%.100s\" and \"%.100s\" overlap; end one where the other starts",
-                               loader->zone_names[ranges[i - 1].zone - 1], loader->zone_names[ranges[i].zone - 1]);
+            return loader_fail(
+                loader, "zones",
+                "ranges of \"%.100s\" and \"%.100s\" overlap; end one where the other starts",
+                loader->zone_names[ranges[i - 1].zone - 1], loader->zone_names[ranges[i].zone - 1]);
         }
     }
     return true;
 }
 
-static bool chunk_load(struct loader *loader, json_t *json, struct initial_chunk *chunks, size_t index)
+static bool chunk_load(struct loader *loader, json_t *json, struct initial_chunk *chunks,
+                       size_t index)
 {
     struct initial_chunk *chunk = &chunks[index];
     int64_t shard;
-    if (!params_read(chunk_section.params, json, chunk, loader->error) || !shard_find(loader, json, "shard", &shard)) {
+    if (!params_read(chunk_section.params, json, chunk, loader->error) ||
+        !shard_find(loader, json, "shard", &shard)) {
         return false;
     }
     chunk->shard = (int32_t)shard;
@@ -185,9 +205,13 @@ static bool chunk_load(struct loader *loader, json_t *json, struct initial_chunk
         return loader_within(loader, "min");
     }
     if (index == 0) {
-        return key_is_all(loader, chunk->min, VALUE_MIN_KEY) || loader_fail(loader, "min", "the first chunk starts at the lowest key; write {\"$minKey\": 1} for each field");
+        return key_is_all(loader, chunk->min, VALUE_MIN_KEY) ||
+               loader_fail(loader, "min",
+                           "the first chunk starts at the lowest key; write {\"$minKey\": 1} for "
+                           "each field");
     }
-    return (key_compare(loader, chunks[index - 1].min, chunk->min) < 0 && !key_is_all(loader, chunk->min, VALUE_MAX_KEY)) ||
+    return (key_compare(loader, chunks[index - 1].min, chunk->min) < 0 &&
+            !key_is_all(loader, chunk->min, VALUE_MAX_KEY)) ||
            loader_fail(loader, "min", "out of order; list the chunks by rising key, below MaxKey");
 }
 
@@ -210,11 +234,13 @@ static bool chunks_import(struct loader *loader, json_t *collection)
     struct collection_spec *spec = &loader->scenario->collection;
     const char *path = loader_file(loader, collection, "chunks");
     struct exported_chunks exported;
-    if (!path || !catalog_read_chunks(path, &spec->shard_key, loader->arena, &exported, loader->error)) {
+    if (!path ||
+        !catalog_read_chunks(path, &spec->shard_key, loader->arena, &exported, loader->error)) {
         return false;
     }
     if (exported.chunk_count > CHUNKS_MAX) {
-        return loader_fail(loader, "chunks", "too many; give at most %s", format_count(CHUNKS_MAX).text);
+        return loader_fail(loader, "chunks", "too many; give at most %s",
+                           format_count(CHUNKS_MAX).text);
     }
     spec->chunks = exported.chunks;
     spec->chunk_count = exported.chunk_count;
@@ -223,22 +249,28 @@ static bool chunks_import(struct loader *loader, json_t *collection)
     enum { NAMED_MAX = 12 };
     const char *note = "The exported shards are numbered in the order of their names";
     for (size_t i = 0; i < exported.shard_count && i < NAMED_MAX; i++) {
-        note = arena_format(loader->arena, "%s%s %s is %s", note, i ? "," : ":", exported.shard_names[i], format_shard((int64_t)i).text);
+        note = arena_format(loader->arena, "%s%s %s is %s", note, i ? "," : ":",
+                            exported.shard_names[i], format_shard((int64_t)i).text);
     }
-    json_array_append_new(loader->loaded->notes, json_sprintf("%s%s.", note, exported.shard_count > NAMED_MAX ? ", and so on" : ""));
+    json_array_append_new(
+        loader->loaded->notes,
+        json_sprintf("%s%s.", note, exported.shard_count > NAMED_MAX ? ", and so on" : ""));
     return true;
 }
 
 bool layout_import(struct loader *loader, json_t *collection)
 {
-    return !json_is_string(json_object_get(collection, "chunks")) || chunks_import(loader, collection);
+    return !json_is_string(json_object_get(collection, "chunks")) ||
+           chunks_import(loader, collection);
 }
 
 bool layout_load(struct loader *loader, json_t *collection)
 {
     const json_t *chunks = json_object_get(collection, "chunks");
     if (chunks && loader->scenario->collection.initial_chunk_count) {
-        return loader_fail(loader, "initial_chunks", "\"chunks\" gives the table already; remove one of the two keys");
+        return loader_fail(loader, "initial_chunks",
+                           "\"chunks\" gives the table already; remove one of the two keys");
     }
-    return zones_load(loader, json_object_get(collection, "zones")) && (!json_is_array(chunks) || chunks_load(loader, chunks));
+    return zones_load(loader, json_object_get(collection, "zones")) &&
+           (!json_is_array(chunks) || chunks_load(loader, chunks));
 }

@@ -7,11 +7,13 @@
 #include <stdarg.h>
 #include <string.h>
 
+/* clang-format off */
 static const struct section monitor_section = {
     "monitor",
     "What watches the shards over time.",
     (const struct param[]){
-        {"interval", DURATION_AT(struct scenario, monitor_interval_ns), .preset = "10s", .min = "1ms",
+        {"interval", DURATION_AT(struct scenario, monitor_interval_ns), .preset = "10s",
+         .min = "1ms",
          .help = "The step of the series, and of `load_imbalance`."},
         {0},
     },
@@ -21,24 +23,37 @@ const struct section scenario_section = {
     "scenario",
     "The whole file.",
     (const struct param[]){
-        {"$schema", FORMS(FORM_TEXT), .help = "Where an editor finds the output of `shardsim schema`."},
+        {"$schema", FORMS(FORM_TEXT),
+         .help = "Where an editor finds the output of `shardsim schema`."},
         DESCRIPTION_PARAM,
-        {"seed", COUNT_AT(struct scenario, seed), .preset = "1", .min = "0", .help = "All random numbers come from it."},
-        {"cluster", FORMS(FORM_OBJECT), .section = &cluster_section, .preset = "{}", .help = "The servers and their rules."},
-        {"collection", FORMS(FORM_OBJECT), .section = &collection_section, .required = true, .help = "The shard key and the documents."},
-        {"balancer", FORMS(FORM_OBJECT), .section = &balancer_section, .preset = "{}", .help = "The policy that moves chunks."},
-        {"phases", FORMS(FORM_LIST), .section = &phase_section, .required = true, .help = "What happens, one thing after another."},
-        {"monitor", FORMS(FORM_OBJECT), .section = &monitor_section, .preset = "{}", .help = "How finely the run is recorded."},
-        {"exact_keys", COUNT_AT(struct scenario, exact_keys), .preset = "33554432", .min = "1024", .max = "1e9",
+        {"seed", COUNT_AT(struct scenario, seed), .preset = "1", .min = "0",
+         .help = "All random numbers come from it."},
+        {"cluster", FORMS(FORM_OBJECT), .section = &cluster_section, .preset = "{}",
+         .help = "The servers and their rules."},
+        {"collection", FORMS(FORM_OBJECT), .section = &collection_section, .required = true,
+         .help = "The shard key and the documents."},
+        {"balancer", FORMS(FORM_OBJECT), .section = &balancer_section, .preset = "{}",
+         .help = "The policy that moves chunks."},
+        {"phases", FORMS(FORM_LIST), .section = &phase_section, .required = true,
+         .help = "What happens, one thing after another."},
+        {"monitor", FORMS(FORM_OBJECT), .section = &monitor_section, .preset = "{}",
+         .help = "How finely the run is recorded."},
+        {"exact_keys", COUNT_AT(struct scenario, exact_keys), .preset = "33554432", .min = "1024",
+         .max = "1e9",
          .help = "Keys kept in memory. Past this, each chunk keeps a sample of its keys."},
         {"check_invariants", FLAG_AT(struct scenario, check_invariants), .preset = "false",
          .help = "Check the model's own state as it runs, which is slow."},
-        {"expect", FORMS(FORM_LIST), .section = &expect_section, .help = "Bounds on the result. A miss gives exit status 1."},
-        {"sweep", FORMS(FORM_OBJECT | FORM_LIST), .help = "Paths, each with a list of values: every combination runs. A list of such objects runs them all."},
-        {"repeat", FORMS(FORM_NUMBER), .help = "Runs each combination with this many seeds, counting up from `seed`."},
+        {"expect", FORMS(FORM_LIST), .section = &expect_section,
+         .help = "Bounds on the result. A miss gives exit status 1."},
+        {"sweep", FORMS(FORM_OBJECT | FORM_LIST),
+         .help = "Paths, each with a list of values: every combination runs. A list of such "
+                 "objects runs them all."},
+        {"repeat", FORMS(FORM_NUMBER),
+         .help = "Runs each combination with this many seeds, counting up from `seed`."},
         {0},
     },
 };
+/* clang-format on */
 
 bool loader_within(struct loader *loader, const char *key)
 {
@@ -77,25 +92,32 @@ const char *loader_file(struct loader *loader, json_t *object, const char *key)
 
 static bool check_one_run(struct loader *loader, const json_t *root)
 {
-    const char *key = json_object_get(root, "sweep") ? "sweep" : json_object_get(root, "repeat") ? "repeat" : NULL;
+    const char *key = json_object_get(root, "sweep")    ? "sweep"
+                      : json_object_get(root, "repeat") ? "repeat"
+                                                        : NULL;
     if (key) {
-        return loader_fail(loader, key, "only `shardsim run` takes a scenario of many runs; remove this key");
+        return loader_fail(loader, key,
+                           "only `shardsim run` takes a scenario of many runs; remove this key");
     }
     size_t phases = json_array_size(json_object_get(root, "phases"));
     return (phases > 0 && phases <= PHASES_MAX) ||
-           loader_fail(loader, "phases", "give from 1 to %d phases, like {\"do\": \"insert\", \"documents\": 1000}", PHASES_MAX);
+           loader_fail(loader, "phases",
+                       "give from 1 to %d phases, like {\"do\": \"insert\", \"documents\": 1000}",
+                       PHASES_MAX);
 }
 
 static bool load_parts(struct loader *loader, json_t *root)
 {
     struct scenario *scenario = loader->scenario;
-    if (!params_read(scenario_section.params, root, scenario, loader->error) || !check_one_run(loader, root)) {
+    if (!params_read(scenario_section.params, root, scenario, loader->error) ||
+        !check_one_run(loader, root)) {
         return false;
     }
     json_t *cluster = json_object_get(root, "cluster");
     json_t *collection = json_object_get(root, "collection");
     json_t *phases = json_object_get(root, "phases");
-    if (!params_read(monitor_section.params, json_object_get(root, "monitor"), scenario, loader->error)) {
+    if (!params_read(monitor_section.params, json_object_get(root, "monitor"), scenario,
+                     loader->error)) {
         return loader_within(loader, "monitor");
     }
     /* The key depends on the release, and the number of shards on exported chunks. */
@@ -114,11 +136,13 @@ static bool load_parts(struct loader *loader, json_t *root)
     if (!balancer_load(loader, json_object_get(root, "balancer"))) {
         return loader_within(loader, "balancer");
     }
-    return phases_load(loader, phases) && expect_load(json_object_get(root, "expect"), loader->error) &&
+    return phases_load(loader, phases) &&
+           expect_load(json_object_get(root, "expect"), loader->error) &&
            source_load(loader, collection) && timeline_check(loader);
 }
 
-bool scenario_load(const struct draft *draft, struct inputs *inputs, struct loaded_scenario *loaded, struct error *error)
+bool scenario_load(const struct draft *draft, struct inputs *inputs, struct loaded_scenario *loaded,
+                   struct error *error)
 {
     loaded->resolved = json_deep_copy(draft->json);
     loaded->notes = json_array();

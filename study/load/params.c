@@ -11,17 +11,21 @@
 
 static const struct quantity *quantity_of(const struct param *param)
 {
-    return param->type == PARAM_BYTES ? &quantity_bytes : param->type == PARAM_DURATION ? &quantity_ns : NULL;
+    return param->type == PARAM_BYTES      ? &quantity_bytes
+           : param->type == PARAM_DURATION ? &quantity_ns
+                                           : NULL;
 }
 
 /* A long double holds every int64 and every double, so one path serves all numeric types. */
-static bool parse_number(const struct param *param, const json_t *json, long double *number, struct error *error)
+static bool parse_number(const struct param *param, const json_t *json, long double *number,
+                         struct error *error)
 {
     if (quantity_of(param)) {
         return quantity_parse(quantity_of(param), json, number, error);
     }
     if (!json_is_number(json)) {
-        return error_input(error, "expected a number; write it like %s, without quotes or separators",
+        return error_input(error,
+                           "expected a number; write it like %s, without quotes or separators",
                            param->type == PARAM_COUNT ? "3, 1500000 or 1.5e6" : "0.5");
     }
     *number = json_is_integer(json) ? (long double)json_integer_value(json) : json_real_value(json);
@@ -45,7 +49,9 @@ static long double bound(const struct param *param, const char *text, long doubl
 static bool check_range(const struct param *param, long double number, struct error *error)
 {
     /* What the type can hold, with room to add and multiply. */
-    static const struct { const char *min, *max; } widest[] = {
+    static const struct {
+        const char *min, *max;
+    } widest[] = {
         [PARAM_COUNT] = {"-9223372036854775807", "9223372036854775807"},
         [PARAM_REAL] = {"-1e300", "1e300"},
         [PARAM_BYTES] = {"0B", "1048576TiB"},
@@ -75,13 +81,15 @@ json_t *param_json(const struct param *param, const void *target)
     }
     if (param->type == PARAM_REAL) {
         double real = *(const double *)member;
-        return real == floor(real) && fabs(real) < 1e15 ? json_integer((json_int_t)real) : json_real(json_printable(real));
+        return real == floor(real) && fabs(real) < 1e15 ? json_integer((json_int_t)real)
+                                                        : json_real(json_printable(real));
     }
     int64_t whole = is_double(param) ? llround(*(const double *)member) : *(const int64_t *)member;
     return quantity_of(param) ? quantity_json(quantity_of(param), whole) : json_integer(whole);
 }
 
-static bool read_number(const struct param *param, const json_t *json, void *member, struct error *error)
+static bool read_number(const struct param *param, const json_t *json, void *member,
+                        struct error *error)
 {
     long double number = 0;
     if (!parse_number(param, json, &number, error) || !check_range(param, number, error)) {
@@ -95,7 +103,8 @@ static bool read_number(const struct param *param, const json_t *json, void *mem
     return true;
 }
 
-static bool read_choice(const struct param *param, const json_t *json, unsigned *choice, struct error *error)
+static bool read_choice(const struct param *param, const json_t *json, unsigned *choice,
+                        struct error *error)
 {
     /* `--set` makes a number of a choice such as "1". */
     char number[32] = "";
@@ -112,12 +121,14 @@ static bool read_choice(const struct param *param, const json_t *json, unsigned 
         nearest_offer(&nearest, *name);
     }
     return nearest.typed[0] ? nearest_fail(&nearest, "value", error)
-                            : error_input(error, "%s; use one of: %s", json ? "expected a name" : "missing", nearest.offered);
+                            : error_input(error, "%s; use one of: %s",
+                                          json ? "expected a name" : "missing", nearest.offered);
 }
 
 struct forms_text forms_describe(unsigned forms)
 {
-    static const char *const names[] = {"a number", "text", "an object", "a list", "an object", "a list of names"};
+    static const char *const names[] = {"a number", "text",      "an object",
+                                        "a list",   "an object", "a list of names"};
     struct forms_text out = {""};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         size_t used = strlen(out.text);
@@ -139,7 +150,8 @@ static bool check_form(unsigned forms, const json_t *json, struct error *error)
         return error_input(error, "wrong kind of value; write %s", forms_describe(forms).text);
     }
     for (size_t i = 0; i < json_array_size(json); i++) {
-        if (!check_form(forms & FORM_NAMES ? FORM_TEXT : FORM_OBJECT, json_array_get(json, i), error)) {
+        if (!check_form(forms & FORM_NAMES ? FORM_TEXT : FORM_OBJECT, json_array_get(json, i),
+                        error)) {
             return error_prepend_index(error, i);
         }
     }
@@ -162,9 +174,11 @@ static bool read_value(const struct param *param, json_t *object, void *target, 
         return json_is_boolean(json) || error_input(error, "write true or false, without quotes");
     case PARAM_CHOICE:
         return read_choice(param, json, member, error) &&
-               !json_object_set_new(object, param->key, json_string(param->choices[*(unsigned *)member]));
+               !json_object_set_new(object, param->key,
+                                    json_string(param->choices[*(unsigned *)member]));
     default:
-        return read_number(param, json, member, error) && !json_object_set_new(object, param->key, param_json(param, target));
+        return read_number(param, json, member, error) &&
+               !json_object_set_new(object, param->key, param_json(param, target));
     }
 }
 
@@ -202,9 +216,11 @@ const struct param *params_find(const struct param *params, const char *key)
     return NULL;
 }
 
-static bool check_key(const struct param *params, unsigned choice, const char *key, struct error *error)
+static bool check_key(const struct param *params, unsigned choice, const char *key,
+                      struct error *error)
 {
-    for (const struct param *param = params_find(params, key); param; param = params_find(param + 1, key)) {
+    for (const struct param *param = params_find(params, key); param;
+         param = params_find(param + 1, key)) {
         if (param_applies(param, choice)) {
             return true;
         }
@@ -216,7 +232,8 @@ static bool check_key(const struct param *params, unsigned choice, const char *k
         }
     }
     if (params_find(params, key)) {
-        error_input(error, "\"%s\" takes no \"%s\"; its keys are: %s", params->choices[choice], key, nearest.offered);
+        error_input(error, "\"%s\" takes no \"%s\"; its keys are: %s", params->choices[choice], key,
+                    nearest.offered);
     } else {
         nearest_fail(&nearest, "key", error);
     }
@@ -237,7 +254,8 @@ bool params_read(const struct param *params, json_t *object, void *target, struc
     }
     const char *key;
     json_t *value;
-    json_object_foreach (object, key, value) {
+    json_object_foreach(object, key, value)
+    {
         if (!check_key(params, choice, key, error)) {
             return false;
         }
@@ -256,12 +274,14 @@ static void arrange_within(const struct param *param, json_t *value)
     size_t index;
     json_t *entry;
     if (param->forms & FORM_MAP) {
-        json_object_foreach (value, name, entry) {
+        json_object_foreach(value, name, entry)
+        {
             params_arrange(param->section->params, entry);
         }
         return;
     }
-    json_array_foreach (value, index, entry) {
+    json_array_foreach(value, index, entry)
+    {
         params_arrange(param->section->params, entry);
     }
     params_arrange(param->section->params, value);

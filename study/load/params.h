@@ -88,7 +88,14 @@ struct forms_text forms_describe(unsigned forms);
 #define DURATION_AT(holder, member) .type = PARAM_DURATION, .offset = offsetof(holder, member)
 #define FLAG_AT(holder, member) .type = PARAM_FLAG, .offset = offsetof(holder, member)
 #define TEXT_AT(holder, member) .type = PARAM_TEXT, .offset = offsetof(holder, member)
-#define CHOICE_AT(holder, member, ...) .type = PARAM_CHOICE, .offset = offsetof(holder, member), .choices = (const char *const[]){__VA_ARGS__, NULL}
+#define CHOICE_AT(holder, member, ...)                                                             \
+    .type = PARAM_CHOICE, .offset = offsetof(holder, member), .choices = (const char *const[])     \
+    {                                                                                              \
+        __VA_ARGS__, NULL                                                                          \
+    }
 #define FORMS(allowed) .type = PARAM_OTHER, .forms = (allowed)
 #define BIT(choice) (1U << (choice))
-#define DESCRIPTION_PARAM {"description", FORMS(FORM_TEXT), .help = "A note for readers."}
+#define DESCRIPTION_PARAM                                                                          \
+    {                                                                                              \
+        "description", FORMS(FORM_TEXT), .help = "A note for readers."                             \
+    }

@@ -24,9 +24,14 @@ const struct quantity quantity_bytes = {
     .example = "64MiB",
     .unit_names = "B, KiB, MiB, GiB or TiB",
     .pattern = NUMBER_PATTERN "([KMGTkmgt][Ii]?)?[Bb](ytes?)?$",
-    .units = (const struct unit[]){
-        {TIB, {"TiB", "TB"}}, {GIB, {"GiB", "GB"}}, {MIB, {"MiB", "MB"}}, {KIB, {"KiB", "KB"}}, {1, {"B", "byte", "bytes"}},
-    },
+    .units =
+        (const struct unit[]){
+            {TIB, {"TiB", "TB"}},
+            {GIB, {"GiB", "GB"}},
+            {MIB, {"MiB", "MB"}},
+            {KIB, {"KiB", "KB"}},
+            {1, {"B", "byte", "bytes"}},
+        },
 };
 
 const struct quantity quantity_ns = {
@@ -34,15 +39,16 @@ const struct quantity quantity_ns = {
     .example = "10s",
     .unit_names = "us, ms, s, min, h or d",
     .pattern = NUMBER_PATTERN "[NUMSHDnumshdµ][A-Za-z]*$",
-    .units = (const struct unit[]){
-        {DAY_NS, {"d", "day", "days"}},
-        {HOUR_NS, {"h", "hr", "hour", "hours"}},
-        {MINUTE_NS, {"min", "mins", "minute", "minutes"}},
-        {SECOND_NS, {"s", "sec", "secs", "second", "seconds"}},
-        {MILLISECOND_NS, {"ms"}},
-        {MICROSECOND_NS, {"us", "µs"}},
-        {1, {"ns"}},
-    },
+    .units =
+        (const struct unit[]){
+            {DAY_NS, {"d", "day", "days"}},
+            {HOUR_NS, {"h", "hr", "hour", "hours"}},
+            {MINUTE_NS, {"min", "mins", "minute", "minutes"}},
+            {SECOND_NS, {"s", "sec", "secs", "second", "seconds"}},
+            {MILLISECOND_NS, {"ms"}},
+            {MICROSECOND_NS, {"us", "µs"}},
+            {1, {"ns"}},
+        },
 };
 
 static const struct unit *unit_named(const struct quantity *quantity, const char *name)
@@ -59,20 +65,26 @@ static const struct unit *unit_named(const struct quantity *quantity, const char
     }
 }
 
-bool quantity_parse(const struct quantity *quantity, const json_t *json, long double *amount, struct error *error)
+bool quantity_parse(const struct quantity *quantity, const json_t *json, long double *amount,
+                    struct error *error)
 {
     const char *text = json_string_value(json);
     if (!text) {
-        return error_input(error, "a %s is text with a unit (%s); write it like \"%s\"", quantity->name, quantity->unit_names, quantity->example);
+        return error_input(error, "a %s is text with a unit (%s); write it like \"%s\"",
+                           quantity->name, quantity->unit_names, quantity->example);
     }
     char *end;
     long double number = strtold(text, &end);
     if (end == text || isnan(number) || *end == ',') {
-        return error_input(error, "\"%.60s\" is no %s; write it like \"%s\", with a point for decimals and no separators", text, quantity->name, quantity->example);
+        return error_input(
+            error,
+            "\"%.60s\" is no %s; write it like \"%s\", with a point for decimals and no separators",
+            text, quantity->name, quantity->example);
     }
     const struct unit *unit = unit_named(quantity, end + strspn(end, " "));
     if (!unit) {
-        return error_input(error, "%s unit in \"%.60s\"; write it like \"%s\", in %s", *end ? "unknown" : "no", text, quantity->example, quantity->unit_names);
+        return error_input(error, "%s unit in \"%.60s\"; write it like \"%s\", in %s",
+                           *end ? "unknown" : "no", text, quantity->example, quantity->unit_names);
     }
     *amount = roundl(number * unit->size);
     return true;

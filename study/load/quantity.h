@@ -10,7 +10,8 @@ struct quantity;
 extern const struct quantity quantity_bytes, quantity_ns;
 
 /* The amount is rounded to a whole number of bytes or nanoseconds. */
-bool quantity_parse(const struct quantity *quantity, const json_t *json, long double *amount, struct error *error);
+bool quantity_parse(const struct quantity *quantity, const json_t *json, long double *amount,
+                    struct error *error);
 
 /* Exact, in the largest unit that keeps it whole. */
 json_t *quantity_json(const struct quantity *quantity, int64_t amount);

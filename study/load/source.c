@@ -27,7 +27,8 @@ static const struct source *open_source(struct loader *loader)
     }
     const char **names = arena_allocate(loader->arena, json_object_size(wanted), sizeof *names);
     size_t count = 0;
-    for (void *entry = json_object_iter(wanted); entry; entry = json_object_iter_next(wanted, entry)) {
+    for (void *entry = json_object_iter(wanted); entry;
+         entry = json_object_iter_next(wanted, entry)) {
         names[count++] = arena_format(loader->arena, "%s", json_object_iter_key(entry));
     }
     json_decref(wanted);
@@ -37,15 +38,18 @@ static const struct source *open_source(struct loader *loader)
 static bool check_fields(struct loader *loader, const struct source *source)
 {
     const struct key_pattern *key = &loader->scenario->collection.shard_key;
-    for (const struct key_field *field = key->fields; field < key->fields + key->field_count; field++) {
-        if (!source_check_field(source, field->name, field->hashed ? FIELD_IN_HASHED_KEY : FIELD_IN_KEY,
-                                loader->scenario->cluster.release->accepts_missing_key_fields, loader->error)) {
+    for (const struct key_field *field = key->fields; field < key->fields + key->field_count;
+         field++) {
+        if (!source_check_field(
+                source, field->name, field->hashed ? FIELD_IN_HASHED_KEY : FIELD_IN_KEY,
+                loader->scenario->cluster.release->accepts_missing_key_fields, loader->error)) {
             return loader_within(loader, "collection.shard_key");
         }
     }
     const char *name;
     json_t *phase;
-    json_object_foreach (loader->filtered_fields, name, phase) {
+    json_object_foreach(loader->filtered_fields, name, phase)
+    {
         if (!source_check_field(source, name, FIELD_IN_FILTER, true, loader->error)) {
             return loader_within_list(loader, "phases", (size_t)json_integer_value(phase));
         }
@@ -67,7 +71,8 @@ static void count_documents(struct loader *loader, json_t *collection, int64_t r
         }
         if (!phase->load.total && !phase->duration_ns) {
             phase->load.total = stored < recorded ? recorded - stored : recorded;
-            json_object_set_new(json_array_get(phases, i), "documents", json_integer(phase->load.total));
+            json_object_set_new(json_array_get(phases, i), "documents",
+                                json_integer(phase->load.total));
         }
         stored += phase->load.total;
         inserts = true;

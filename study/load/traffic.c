@@ -76,7 +76,8 @@ static bool use_field(struct loader *loader, const char *name, size_t phase)
     return true;
 }
 
-static bool match_load(struct loader *loader, const json_t *list, struct operation_spec *operation, size_t phase)
+static bool match_load(struct loader *loader, const json_t *list, struct operation_spec *operation,
+                       size_t phase)
 {
     operation->match_count = json_array_size(list);
     if (operation->match_count > KEY_FIELDS_MAX) {
@@ -94,24 +95,29 @@ static bool match_load(struct loader *loader, const json_t *list, struct operati
             repeated |= !strcmp(names[i], names[j]);
         }
         if (repeated) {
-            return loader_fail(loader, "match", "the filter has \"%.100s\" twice; keep one", names[i]);
+            return loader_fail(loader, "match", "the filter has \"%.100s\" twice; keep one",
+                               names[i]);
         }
     }
     return true;
 }
 
-static bool range_load(struct loader *loader, json_t *range, struct operation_spec *operation, size_t phase)
+static bool range_load(struct loader *loader, json_t *range, struct operation_spec *operation,
+                       size_t phase)
 {
-    static const struct param count = {"width", COUNT_AT(struct operation_spec, range_width), .min = "1"};
-    static const struct param duration = {"width", DURATION_AT(struct operation_spec, range_width), .min = "1ms"};
+    static const struct param count = {"width", COUNT_AT(struct operation_spec, range_width),
+                                       .min = "1"};
+    static const struct param duration = {"width", DURATION_AT(struct operation_spec, range_width),
+                                          .min = "1ms"};
     if (!params_read(range_section.params, range, operation, loader->error)) {
         return false;
     }
     if (!use_field(loader, operation->range_field, phase)) {
         return loader_within(loader, "field");
     }
-    bool timed = json_is_string(json_object_get(range, "width")) &&
-                 (loader->source_path || field_find(loader, operation->range_field)->type == GENERATED_DATE);
+    bool timed =
+        json_is_string(json_object_get(range, "width")) &&
+        (loader->source_path || field_find(loader, operation->range_field)->type == GENERATED_DATE);
     if (!param_read(timed ? &duration : &count, range, operation, loader->error)) {
         return false;
     }
@@ -119,10 +125,14 @@ static bool range_load(struct loader *loader, json_t *range, struct operation_sp
     return true;
 }
 
-static bool operation_load(struct loader *loader, json_t *json, struct phase_reading *reading, size_t phase)
+static bool operation_load(struct loader *loader, json_t *json, struct phase_reading *reading,
+                           size_t phase)
 {
     static const enum operation_kind kinds[] = {
-        [PHASE_INSERT] = OPERATION_INSERT, [PHASE_QUERY] = OPERATION_QUERY, [PHASE_UPDATE] = OPERATION_UPDATE, [PHASE_DELETE] = OPERATION_DELETE,
+        [PHASE_INSERT] = OPERATION_INSERT,
+        [PHASE_QUERY] = OPERATION_QUERY,
+        [PHASE_UPDATE] = OPERATION_UPDATE,
+        [PHASE_DELETE] = OPERATION_DELETE,
     };
     struct operation_spec *operation = &reading->operation;
     operation->kind = kinds[reading->phase.kind];
@@ -136,24 +146,31 @@ static bool operation_load(struct loader *loader, json_t *json, struct phase_rea
     }
     operation->limit_min = operation->limit_min ? operation->limit_min : operation->limit;
     json_t *range = json_object_get(json, "range");
-    return (!range || range_load(loader, range, operation, phase) || loader_within(loader, "range")) &&
+    return (!range || range_load(loader, range, operation, phase) ||
+            loader_within(loader, "range")) &&
            match_load(loader, json_object_get(json, "match"), operation, phase) &&
-           (!operation->sort || use_field(loader, operation->sort, phase) || loader_within(loader, "sort")) &&
-           (params_read(pick_section.params, json_object_get(json, "pick"), &operation->pick, loader->error) || loader_within(loader, "pick"));
+           (!operation->sort || use_field(loader, operation->sort, phase) ||
+            loader_within(loader, "sort")) &&
+           (params_read(pick_section.params, json_object_get(json, "pick"), &operation->pick,
+                        loader->error) ||
+            loader_within(loader, "pick"));
 }
 
-static bool mix_load(struct loader *loader, const json_t *list, struct load_spec *load, size_t phase)
+static bool mix_load(struct loader *loader, const json_t *list, struct load_spec *load,
+                     size_t phase)
 {
     if (json_array_size(list) > MIXED_MAX) {
         return loader_fail(loader, "of", "too many; give at most %d", MIXED_MAX);
     }
-    struct operation_spec *operations = arena_allocate(loader->arena, json_array_size(list), sizeof *operations);
+    struct operation_spec *operations =
+        arena_allocate(loader->arena, json_array_size(list), sizeof *operations);
     load->operations = operations;
     double total = 0;
     for (size_t i = 0; i < json_array_size(list); i++) {
         json_t *json = json_array_get(list, i);
         struct phase_reading reading = {0};
-        if (!params_read(mixed_section.params, json, &reading, loader->error) || !operation_load(loader, json, &reading, phase)) {
+        if (!params_read(mixed_section.params, json, &reading, loader->error) ||
+            !operation_load(loader, json, &reading, phase)) {
             return loader_within_list(loader, "of", i);
         }
         if (reading.operation.share > 0) {
@@ -164,13 +181,17 @@ static bool mix_load(struct loader *loader, const json_t *list, struct load_spec
     for (size_t i = 0; i < load->operation_count; i++) {
         operations[i].share /= total;
     }
-    return total > 0 || loader_fail(loader, "of", "it has nothing to send; give an operation a \"share\" above 0");
+    return total > 0 ||
+           loader_fail(loader, "of",
+                       "it has nothing to send; give an operation a \"share\" above 0");
 }
 
 static bool replay_load(struct loader *loader, json_t *json, struct phase_reading *reading)
 {
     const char *path = loader_file(loader, json, "log");
-    const struct replay *log = path ? inputs_log(loader->inputs, path, reading->namespace, loader->source_path, loader->error) : NULL;
+    const struct replay *log = path ? inputs_log(loader->inputs, path, reading->namespace,
+                                                 loader->source_path, loader->error)
+                                    : NULL;
     if (!log) {
         return path && loader_within(loader, "log");
     }
@@ -186,7 +207,8 @@ static bool replay_load(struct loader *loader, json_t *json, struct phase_readin
     return true;
 }
 
-static bool requests_load(struct loader *loader, json_t *json, struct phase_reading *reading, size_t index)
+static bool requests_load(struct loader *loader, json_t *json, struct phase_reading *reading,
+                          size_t index)
 {
     struct load_spec *load = &reading->phase.load;
     if (reading->phase.kind == PHASE_MIX) {
@@ -209,11 +231,13 @@ static bool check_length(struct loader *loader, const struct phase_spec *phase)
     if (phase->load.total && phase->duration_ns) {
         return loader_fail(loader, "duration", "the phase has \"%s\" too; keep one of them", count);
     }
-    if (!phase->load.total && !phase->duration_ns && !(phase->kind == PHASE_INSERT && loader->source_path)) {
+    if (!phase->load.total && !phase->duration_ns &&
+        !(phase->kind == PHASE_INSERT && loader->source_path)) {
         return loader_fail(loader, count, "missing; say how many, or give a \"duration\"");
     }
     if (phase->duration_ns && phase->load.warmup_ns >= phase->duration_ns) {
-        return loader_fail(loader, "warmup", "it leaves nothing to measure; make it shorter than \"duration\"");
+        return loader_fail(loader, "warmup",
+                           "it leaves nothing to measure; make it shorter than \"duration\"");
     }
     return true;
 }
@@ -226,13 +250,17 @@ static bool pace_load(struct loader *loader, json_t *json, struct load_spec *loa
     }
     for (size_t i = 0; i < load->operation_count; i++) {
         if (load->clients * load->operations[i].batch > IN_FLIGHT_MAX) {
-            return loader_fail(loader, "clients", "too many documents in flight; keep clients times batch within %s", format_count(IN_FLIGHT_MAX).text);
+            return loader_fail(loader, "clients",
+                               "too many documents in flight; keep clients times batch within %s",
+                               format_count(IN_FLIGHT_MAX).text);
         }
     }
-    return !cycle || params_read(cycle_section.params, cycle, load, loader->error) || loader_within(loader, "cycle");
+    return !cycle || params_read(cycle_section.params, cycle, load, loader->error) ||
+           loader_within(loader, "cycle");
 }
 
 bool traffic_load(struct loader *loader, json_t *json, struct phase_reading *reading, size_t index)
 {
-    return requests_load(loader, json, reading, index) && check_length(loader, &reading->phase) && pace_load(loader, json, &reading->phase.load);
+    return requests_load(loader, json, reading, index) && check_length(loader, &reading->phase) &&
+           pace_load(loader, json, &reading->phase.load);
 }

@@ -55,9 +55,16 @@ bool merge_check(struct store *store, struct error *error)
         }
         char list[600];
         list_parts(missing, parts, list, sizeof list);
-        error_input(error, "%zu of %zu runs are missing%s; run %s again, then merge", absent_count, store->run_count,
-                    foreign ? arena_format(&arena, ", and %zu in their place are of another scenario, input or build of shardsim", foreign) : "",
-                    parts > 1 ? arena_format(&arena, "part%s %s of %zu", strpbrk(list, ",-") ? "s" : "", list, parts) : "the sweep");
+        error_input(error, "%zu of %zu runs are missing%s; run %s again, then merge", absent_count,
+                    store->run_count,
+                    foreign ? arena_format(&arena,
+                                           ", and %zu in their place are of another scenario, "
+                                           "input or build of shardsim",
+                                           foreign)
+                            : "",
+                    parts > 1 ? arena_format(&arena, "part%s %s of %zu",
+                                             strpbrk(list, ",-") ? "s" : "", list, parts)
+                              : "the sweep");
         error_in_file(error, store->folders[0]);
     }
     arena_finish(&arena);
@@ -78,10 +85,12 @@ static json_t *parse_run(struct store *store, size_t run, char *text, struct err
 json_t *merge_briefs(struct store *store, struct error *error)
 {
     json_t *runs = json_array();
-    json_t *result = json_pack("{sisO?so}", "format", RESULT_FORMAT, "version", json_object_get(store->label, "version"), "runs", runs);
+    json_t *result = json_pack("{sisO?so}", "format", RESULT_FORMAT, "version",
+                               json_object_get(store->label, "version"), "runs", runs);
     bool complete = true;
     for (size_t run = 0; complete && run < store->run_count; run++) {
-        complete = !json_array_append_new(runs, parse_run(store, run, store_read(store, run, STORE_BRIEF, error), error));
+        complete = !json_array_append_new(
+            runs, parse_run(store, run, store_read(store, run, STORE_BRIEF, error), error));
     }
     json_object_set_new(result, "summary", sweep_summarize(runs));
     if (!complete || !expect_judge(json_object_get(store->label, "expect"), result, error)) {
@@ -97,7 +106,8 @@ bool merge_add_detail(struct store *store, json_t *briefs, struct error *error)
     for (size_t run = 0, bytes = 0; run < count && bytes < DETAILED_BYTES_MAX; run++) {
         char *text = store_read(store, run, STORE_WHOLE, error);
         bytes += text ? strlen(text) : 0;
-        if (json_array_set_new(json_object_get(briefs, "runs"), run, parse_run(store, run, text, error)) != 0) {
+        if (json_array_set_new(json_object_get(briefs, "runs"), run,
+                               parse_run(store, run, text, error)) != 0) {
             return false;
         }
     }
@@ -124,7 +134,8 @@ bool merge_write(struct store *store, const json_t *briefs, FILE *out, struct er
     char separator = '{';
     const char *key;
     json_t *value;
-    json_object_foreach ((json_t *)briefs, key, value) {
+    json_object_foreach((json_t *)briefs, key, value)
+    {
         fprintf(out, "%c\"%s\":", separator, key);
         separator = ',';
         if (strcmp(key, "runs") != 0) {

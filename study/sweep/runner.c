@@ -10,13 +10,15 @@ struct survey {
 };
 
 /* The seed decides nothing about loading, so one run stands for its combination. */
-static bool draft_combination(void *context, size_t combination, struct draft *draft, struct error *error)
+static bool draft_combination(void *context, size_t combination, struct draft *draft,
+                              struct error *error)
 {
     const struct sweep *sweep = ((struct survey *)context)->sweep;
     return sweep_draft(sweep, combination * sweep->repeat, draft, error);
 }
 
-static bool stamp_combination(void *context, size_t combination, const struct loaded_scenario *loaded, struct error *error)
+static bool stamp_combination(void *context, size_t combination,
+                              const struct loaded_scenario *loaded, struct error *error)
 {
     (void)error;
     struct stamper *stamper = &((struct survey *)context)->stamper;
@@ -27,7 +29,8 @@ static bool stamp_combination(void *context, size_t combination, const struct lo
     return true;
 }
 
-static bool survey_sweep(struct runner *runner, bool stamped, struct stamp *stamp, struct error *error)
+static bool survey_sweep(struct runner *runner, bool stamped, struct stamp *stamp,
+                         struct error *error)
 {
     const struct sweep *sweep = &runner->sweep;
     struct survey survey = {.sweep = sweep};
@@ -38,25 +41,34 @@ static bool survey_sweep(struct runner *runner, bool stamped, struct stamp *stam
         json_decref(shape);
     }
     struct batch batch = {
-        .count = sweep->run_count / sweep->repeat, .jobs = runner->jobs, .inputs = runner->inputs, .context = &survey,
-        .draft = draft_combination, .checked = stamped ? stamp_combination : NULL,
+        .count = sweep->run_count / sweep->repeat,
+        .jobs = runner->jobs,
+        .inputs = runner->inputs,
+        .context = &survey,
+        .draft = draft_combination,
+        .checked = stamped ? stamp_combination : NULL,
     };
     size_t failed;
-    bool valid = batch_check(&batch, &failed, error) || sweep_blame(sweep, failed * sweep->repeat, error);
+    bool valid =
+        batch_check(&batch, &failed, error) || sweep_blame(sweep, failed * sweep->repeat, error);
     *stamp = stamper_stamp(&survey.stamper);
     stamper_finish(&survey.stamper);
     return valid;
 }
 
-bool runner_init(struct runner *runner, const struct draft *draft, const char *const *folder, struct part part, int jobs, struct error *error)
+bool runner_init(struct runner *runner, const struct draft *draft, const char *const *folder,
+                 struct part part, int jobs, struct error *error)
 {
     *runner = (struct runner){.inputs = inputs_create(), .jobs = jobs};
     const struct sweep *sweep = &runner->sweep;
     struct stamp stamp;
-    if (!sweep_init(&runner->sweep, draft, error) || !survey_sweep(runner, *folder != NULL, &stamp, error)) {
+    if (!sweep_init(&runner->sweep, draft, error) ||
+        !survey_sweep(runner, *folder != NULL, &stamp, error)) {
         return false;
     }
-    json_t *label = json_pack("{sssssIsIsO}", "stamp", stamp.text, "version", SHARDSIM_VERSION, "runs", (json_int_t)sweep->run_count, "parts", (json_int_t)part.count, "expect", sweep->expect);
+    json_t *label = json_pack("{sssssIsIsO}", "stamp", stamp.text, "version", SHARDSIM_VERSION,
+                              "runs", (json_int_t)sweep->run_count, "parts", (json_int_t)part.count,
+                              "expect", sweep->expect);
     if (!store_create(&runner->store, folder, label, error)) {
         return false;
     }
@@ -81,21 +93,30 @@ static bool save_pending(void *context, size_t index, json_t *result, struct err
 {
     struct runner *runner = context;
     size_t run = runner->pending[index];
-    json_t *labelled = json_pack("{sosO}", "parameters", sweep_parameters(&runner->sweep, run), "seed", json_object_get(json_object_get(result, "scenario"), "seed"));
+    json_t *labelled =
+        json_pack("{sosO}", "parameters", sweep_parameters(&runner->sweep, run), "seed",
+                  json_object_get(json_object_get(result, "scenario"), "seed"));
     json_object_update(labelled, result);
     bool saved = store_save(&runner->store, run, labelled, error);
     json_decref(labelled);
     return saved;
 }
 
-bool runner_run(struct runner *runner, void (*progress)(const struct batch_progress *progress), struct error *error)
+bool runner_run(struct runner *runner, void (*progress)(const struct batch_progress *progress),
+                struct error *error)
 {
     struct batch batch = {
-        .count = runner->pending_count, .jobs = runner->jobs, .inputs = runner->inputs, .context = runner,
-        .draft = draft_pending, .finished = save_pending, .progress = progress,
+        .count = runner->pending_count,
+        .jobs = runner->jobs,
+        .inputs = runner->inputs,
+        .context = runner,
+        .draft = draft_pending,
+        .finished = save_pending,
+        .progress = progress,
     };
     size_t failed;
-    return batch_simulate(&batch, &failed, error) || sweep_blame(&runner->sweep, runner->pending[failed], error);
+    return batch_simulate(&batch, &failed, error) ||
+           sweep_blame(&runner->sweep, runner->pending[failed], error);
 }
 
 void runner_finish(struct runner *runner)

@@ -25,6 +25,8 @@ struct runner {
 };
 
 /* Checks every combination, and finds what is left to do. `*folder` may be NULL. */
-bool runner_init(struct runner *runner, const struct draft *draft, const char *const *folder, struct part part, int jobs, struct error *error);
-bool runner_run(struct runner *runner, void (*progress)(const struct batch_progress *progress), struct error *error);
+bool runner_init(struct runner *runner, const struct draft *draft, const char *const *folder,
+                 struct part part, int jobs, struct error *error);
+bool runner_run(struct runner *runner, void (*progress)(const struct batch_progress *progress),
+                struct error *error);
 void runner_finish(struct runner *runner);

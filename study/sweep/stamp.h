@@ -1,5 +1,6 @@
 /* Tells whether saved runs belong to a sweep. The stamp is a digest of all that decides a result:
- * the program's own file, each run's resolved scenario, and the bytes of the files that it names. */
+ * the program's own file, each run's resolved scenario, and the bytes of the files that it names.
+ */
 #pragma once
 
 #include <jansson.h>

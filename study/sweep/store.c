@@ -22,12 +22,19 @@ static size_t label_count(const json_t *label, const char *key)
 
 static bool spool_failed(struct error *error)
 {
-    return error_system(error, "cannot keep the runs in a temporary file: %s; make room in /tmp, or use --out", strerror(errno));
+    return error_system(
+        error, "cannot keep the runs in a temporary file: %s; make room in /tmp, or use --out",
+        strerror(errno));
 }
 
-bool store_create(struct store *store, const char *const *folder, json_t *label, struct error *error)
+bool store_create(struct store *store, const char *const *folder, json_t *label,
+                  struct error *error)
 {
-    *store = (struct store){.folders = folder, .folder_count = *folder != NULL, .label = label, .run_count = label_count(label, "runs"), .lock = PTHREAD_MUTEX_INITIALIZER};
+    *store = (struct store){.folders = folder,
+                            .folder_count = *folder != NULL,
+                            .label = label,
+                            .run_count = label_count(label, "runs"),
+                            .lock = PTHREAD_MUTEX_INITIALIZER};
     if (*folder) {
         return true;
     }
@@ -51,11 +58,13 @@ static void write_line(const json_t *json, FILE *out)
     fputc('\n', out);
 }
 
-static bool spool_run(struct store *store, size_t run, const char *text, size_t size, struct error *error)
+static bool spool_run(struct store *store, size_t run, const char *text, size_t size,
+                      struct error *error)
 {
     pthread_mutex_lock(&store->lock);
     store->offsets[run] = ftello(store->spool);
-    bool written = (fwrite(text, 1, size, store->spool) == size && fflush(store->spool) == 0) || spool_failed(error);
+    bool written = (fwrite(text, 1, size, store->spool) == size && fflush(store->spool) == 0) ||
+                   spool_failed(error);
     pthread_mutex_unlock(&store->lock);
     return written;
 }
@@ -79,7 +88,8 @@ bool store_save(struct store *store, size_t run, json_t *result, struct error *e
 
     char name[32];
     snprintf(name, sizeof name, RUN_NAME, run);
-    bool saved = store->spool ? spool_run(store, run, text, size, error) : output_write(store->folders[0], name, text, size, error);
+    bool saved = store->spool ? spool_run(store, run, text, size, error)
+                              : output_write(store->folders[0], name, text, size, error);
     free(text);
     return saved;
 }
@@ -125,9 +135,12 @@ static enum stored find_run(struct store *store, size_t run, FILE **file)
         if (!label) {
             continue;
         }
-        found = json_equal(json_object_get(label, "stamp"), json_object_get(store->label, "stamp")) ? STORED_RUN : STORED_OTHER_SWEEP;
+        found = json_equal(json_object_get(label, "stamp"), json_object_get(store->label, "stamp"))
+                    ? STORED_RUN
+                    : STORED_OTHER_SWEEP;
         if (found == STORED_RUN) {
-            store->parts = (size_t)max64((int64_t)store->parts, (int64_t)label_count(label, "parts"));
+            store->parts =
+                (size_t)max64((int64_t)store->parts, (int64_t)label_count(label, "parts"));
         } else {
             fclose(*file);
         }
@@ -151,7 +164,9 @@ char *store_read(struct store *store, size_t run, enum store_line line, struct e
     char *text = NULL;
     FILE *file;
     if (store->spool) {
-        text = fseeko(store->spool, store->offsets[run], SEEK_SET) == 0 ? read_line(store->spool, (int)line) : NULL;
+        text = fseeko(store->spool, store->offsets[run], SEEK_SET) == 0
+                   ? read_line(store->spool, (int)line)
+                   : NULL;
     } else if (find_run(store, run, &file) == STORED_RUN) {
         text = read_line(file, (int)line - 1);
         fclose(file);
@@ -167,11 +182,15 @@ bool store_damaged(const struct store *store, size_t run, struct error *error)
     if (store->spool) {
         return spool_failed(error);
     }
-    error_input(error, RUN_NAME " is damaged, or another sweep has replaced it; delete it and run the sweep again", run);
+    error_input(error,
+                RUN_NAME
+                " is damaged, or another sweep has replaced it; delete it and run the sweep again",
+                run);
     return error_in_file(error, store->folders[0]);
 }
 
-bool store_open(struct store *store, const char *const *folders, size_t folder_count, struct error *error)
+bool store_open(struct store *store, const char *const *folders, size_t folder_count,
+                struct error *error)
 {
     *store = (struct store){.folders = folders, .folder_count = folder_count, .parts = 1};
     for (size_t run = 0; run < SWEEP_RUNS_MAX && !store->label; run++) {
@@ -184,8 +203,10 @@ bool store_open(struct store *store, const char *const *folders, size_t folder_c
         }
     }
     store->run_count = label_count(store->label, "runs");
-    if (store->run_count == 0 || store->run_count > SWEEP_RUNS_MAX || !expect_load(json_object_get(store->label, "expect"), error)) {
-        error_input(error, "no runs are saved here; name the folder that `shardsim run --part I/N --out DIR` wrote");
+    if (store->run_count == 0 || store->run_count > SWEEP_RUNS_MAX ||
+        !expect_load(json_object_get(store->label, "expect"), error)) {
+        error_input(error, "no runs are saved here; name the folder that `shardsim run --part I/N "
+                           "--out DIR` wrote");
         return error_in_file(error, folders[0]);
     }
     return true;

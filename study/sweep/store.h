@@ -23,9 +23,11 @@ struct store {
 };
 
 /* `*folder` may be NULL. Takes over the label. */
-bool store_create(struct store *store, const char *const *folder, json_t *label, struct error *error);
+bool store_create(struct store *store, const char *const *folder, json_t *label,
+                  struct error *error);
 /* Opens the sweep that the lowest-numbered run in these folders belongs to. */
-bool store_open(struct store *store, const char *const *folders, size_t folder_count, struct error *error);
+bool store_open(struct store *store, const char *const *folders, size_t folder_count,
+                struct error *error);
 void store_finish(struct store *store);
 
 /* Threads may save at once. */

@@ -69,7 +69,9 @@ json_t *sweep_summarize(const json_t *runs)
         for (size_t phase = 0; phase_of(runs, first, phase); phase++) {
             json_array_append_new(phases, phase_summary(runs, first, end - first, phase));
         }
-        json_array_append_new(summary, json_pack("{sO*sIso}", "parameters", json_object_get(run, "parameters"), "runs", (json_int_t)(end - first), "phases", phases));
+        json_array_append_new(summary, json_pack("{sO*sIso}", "parameters",
+                                                 json_object_get(run, "parameters"), "runs",
+                                                 (json_int_t)(end - first), "phases", phases));
     }
     return summary;
 }

@@ -19,7 +19,8 @@ static double grid_size(json_t *grid)
     double size = 1;
     const char *path;
     json_t *values;
-    json_object_foreach (grid, path, values) {
+    json_object_foreach(grid, path, values)
+    {
         size *= (double)json_array_size(values);
     }
     return size;
@@ -29,7 +30,8 @@ static bool check_grid(json_t *grid, struct error *error)
 {
     const char *path;
     json_t *values;
-    json_object_foreach (grid, path, values) {
+    json_object_foreach(grid, path, values)
+    {
         if (json_array_size(values) == 0) {
             error_input(error, "give a list of at least one value, like [3, 6, 12]");
             return error_prepend_key(error, path);
@@ -40,7 +42,9 @@ static bool check_grid(json_t *grid, struct error *error)
 
 static bool grids_load(struct sweep *sweep, json_t *given, struct error *error)
 {
-    sweep->grids = json_is_array(given) ? json_incref(given) : json_pack("[o]", given ? json_incref(given) : json_object());
+    sweep->grids = json_is_array(given)
+                       ? json_incref(given)
+                       : json_pack("[o]", given ? json_incref(given) : json_object());
     double runs = 0;
     for (size_t i = 0; i < json_array_size(sweep->grids); i++) {
         if (!check_grid(json_array_get(sweep->grids, i), error)) {
@@ -52,7 +56,8 @@ static bool grids_load(struct sweep *sweep, json_t *given, struct error *error)
         return error_input(error, "the list is empty; write it like {\"cluster.shards\": [3, 6]}");
     }
     if (runs > SWEEP_RUNS_MAX) {
-        return error_input(error, "that makes %s runs; use fewer values or seeds, for at most %s", format_count(runs).text, format_count(SWEEP_RUNS_MAX).text);
+        return error_input(error, "that makes %s runs; use fewer values or seeds, for at most %s",
+                           format_count(runs).text, format_count(SWEEP_RUNS_MAX).text);
     }
     sweep->run_count = (size_t)runs;
     return true;
@@ -63,7 +68,8 @@ static void take_own_expectations(struct sweep *sweep, json_t *root)
     json_t *of_runs = json_array();
     size_t index;
     json_t *expectation;
-    json_array_foreach (json_object_get(root, "expect"), index, expectation) {
+    json_array_foreach(json_object_get(root, "expect"), index, expectation)
+    {
         json_array_append(expect_is_of_sweep(expectation) ? sweep->expect : of_runs, expectation);
     }
     json_object_del(root, "expect");
@@ -75,7 +81,8 @@ static void take_own_expectations(struct sweep *sweep, json_t *root)
 
 static bool read_keys(struct sweep *sweep, json_t *root, struct error *error)
 {
-    static const struct param repeat = {"repeat", COUNT_AT(struct sweep, repeat), .preset = "1", .min = "1", .max = "1e5"};
+    static const struct param repeat = {"repeat", COUNT_AT(struct sweep, repeat), .preset = "1",
+                                        .min = "1", .max = "1e5"};
     if (!param_read(&repeat, root, sweep, error) ||
         !param_read(params_find(scenario_section.params, "sweep"), root, NULL, error) ||
         !param_read(params_find(scenario_section.params, "expect"), root, NULL, error) ||
@@ -130,7 +137,8 @@ json_t *sweep_parameters(const struct sweep *sweep, size_t run)
     json_t *parameters = json_object();
     const char *path;
     json_t *values;
-    json_object_foreach (json_array_get(sweep->grids, low), path, values) {
+    json_object_foreach(json_array_get(sweep->grids, low), path, values)
+    {
         stride /= json_array_size(values);
         size_t index = (combination - first) / stride % json_array_size(values);
         json_object_set_new(parameters, path, json_deep_copy(json_array_get(values, index)));
@@ -144,7 +152,8 @@ static bool advance_seed(json_t *root, size_t steps, struct error *error)
     if (!param_read(params_find(scenario_section.params, "seed"), root, &scenario, error)) {
         return false;
     }
-    json_object_set_new(root, "seed", json_integer((json_int_t)((scenario.seed + steps) & INT64_MAX)));
+    json_object_set_new(root, "seed",
+                        json_integer((json_int_t)((scenario.seed + steps) & INT64_MAX)));
     return true;
 }
 
@@ -155,7 +164,8 @@ bool sweep_draft(const struct sweep *sweep, size_t run, struct draft *draft, str
     bool valid = true;
     const char *path;
     json_t *value;
-    json_object_foreach (parameters, path, value) {
+    json_object_foreach(parameters, path, value)
+    {
         if (valid && !draft_set(draft, path, json_incref(value), error)) {
             error_prepend_key(error, path);
             valid = error_prepend_key(error, "sweep");
@@ -171,7 +181,8 @@ bool sweep_blame(const struct sweep *sweep, size_t run, struct error *error)
     char *text = json_dumps(parameters, JSON_PRINT_FLAGS);
     size_t used = strlen(error->message);
     if (error->kind == ERROR_INPUT && json_object_size(parameters)) {
-        snprintf(error->message + used, sizeof error->message - used, " (in the run with %.300s)", text);
+        snprintf(error->message + used, sizeof error->message - used, " (in the run with %.300s)",
+                 text);
     }
     free(text);
     json_decref(parameters);

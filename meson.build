@@ -35,6 +35,7 @@ subdir('data')
 subdir('study')
 subdir('real')
 subdir('report')
+subdir('scenarios')
 subdir('cli')
 
 # Declared here to be build/shardsim. Plugins call back into it.
@@ -42,3 +43,4 @@ shardsim = executable('shardsim', dependencies: cli, export_dynamic: true, insta
   link_args: '-Wl,--unresolved-symbols=ignore-in-object-files')
 
 subdir('tests')
+subdir('packaging')

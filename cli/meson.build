@@ -14,6 +14,6 @@ cli = declare_dependency(
     'publish.c',
     'run.c',
     'schema.c',
-  ),
+  ) + [example_scenarios],
   dependencies: [study, real, report],
 )

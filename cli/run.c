@@ -6,14 +6,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { KEY_PART = 0x100 };
+enum { KEY_PART = 0x100, KEY_CHECK };
+
+struct request {
+    struct part part; /* zeroed for the whole */
+    bool check_only;
+};
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
+    struct request *request = state->input;
+    if (key == KEY_CHECK) {
+        request->check_only = true;
+        return 0;
+    }
     if (key != KEY_PART) {
         return ARGP_ERR_UNKNOWN;
     }
-    struct part *part = state->input;
+    struct part *part = &request->part;
     char *count = text;
     const char *index = strsep(&count, "/");
     if (!count) {
@@ -74,9 +84,9 @@ static int run_sweep(const struct options *options, const struct draft *draft, s
 {
     struct error error = {0};
     struct runner runner;
-    bool ran = runner_init(&runner, draft, &options->out, part.count ? part : (struct part){1, 1},
-                           options->jobs, &error) &&
-               (!options->out || report_prepare(options->out, &error));
+    bool ran = runner_init(&runner, draft, options->jobs, options->out != NULL, &error) &&
+               (!options->out || report_prepare(options->out, &error)) &&
+               runner_plan(&runner, &options->out, part.count ? part : (struct part){1, 1}, &error);
     if (ran && runner.saved_count) {
         console_note("%zu runs are saved in %s already; %zu are left", runner.saved_count,
                      options->out, runner.pending_count);
@@ -95,6 +105,19 @@ static int run_sweep(const struct options *options, const struct draft *draft, s
     return status;
 }
 
+static int check_only(const struct options *options, const struct draft *draft)
+{
+    struct error error = {0};
+    struct runner runner;
+    bool valid = runner_init(&runner, draft, options->jobs, false, &error);
+    if (valid) {
+        console_note("%s is valid, with %zu run%s", draft->file, runner.sweep.run_count,
+                     runner.sweep.run_count > 1 ? "s" : "");
+    }
+    runner_finish(&runner);
+    return valid ? EXIT_SUCCESS : console_fail(&error);
+}
+
 static bool check_part(const struct options *options, const struct draft *draft,
                        struct error *error)
 {
@@ -110,11 +133,12 @@ static bool check_part(const struct options *options, const struct draft *draft,
 int command_run(int argc, char **argv)
 {
     static const struct argp_option own[] = {
+        {"check", KEY_CHECK, NULL, 0, "Only check the scenario and the files that it names", 0},
         {"part", KEY_PART, "I/N", 0, "Run only part I of N of a sweep; `shardsim merge` joins them",
          0},
         {0},
     };
-    struct part part = {0};
+    struct request request = {0};
     const struct command_line line = {
         .argp =
             {own, parse_option, "FILE",
@@ -122,7 +146,7 @@ int command_run(int argc, char **argv)
              "With --out, a sweep saves each run as it ends, and resumes where it stopped.\n\n"
              "Exit status: 0 done; 1 an expectation failed; 2 bad usage or input; 3 anything else.",
              NULL, NULL, NULL},
-        .input = &part,
+        .input = &request,
         .shared = OPTIONS_ALL,
         .arguments_min = 1,
         .arguments_max = 1,
@@ -133,11 +157,14 @@ int command_run(int argc, char **argv)
     int status;
     if (!draft_read(&draft, options.arguments[0], &error) ||
         !options_apply(&options, &draft, &error) ||
-        (part.count && !check_part(&options, &draft, &error))) {
+        (request.part.count && !check_part(&options, &draft, &error))) {
         status = console_fail(&error);
+    } else if (request.check_only) {
+        status = check_only(&options, &draft);
+    } else if (draft_is_sweep(&draft)) {
+        status = run_sweep(&options, &draft, request.part);
     } else {
-        status = draft_is_sweep(&draft) ? run_sweep(&options, &draft, part)
-                                        : run_single(&options, &draft);
+        status = run_single(&options, &draft);
     }
     draft_finish(&draft);
     options_finish(&options);

@@ -111,7 +111,7 @@ static bool chunk_size_load(struct loader *loader, json_t *cluster)
 {
     struct cluster_spec *spec = &loader->scenario->cluster;
     json_t *growth = json_object_get(cluster, "chunk_size");
-    if (json_is_string(growth)) {
+    if (!json_is_object(growth)) {
         struct param fixed = *params_find(growth_section.params, "start");
         fixed.key = "chunk_size";
         bool valid = param_read(&fixed, cluster, spec, loader->error);
@@ -223,9 +223,8 @@ bool cluster_load(struct loader *loader, json_t *cluster)
 {
     struct cluster_spec *spec = &loader->scenario->cluster;
     spec->first_round_ns = -1;
-    if (!release_load(loader, cluster) ||
-        !params_read(cluster_section.params, cluster, spec, loader->error) ||
-        !chunk_size_load(loader, cluster)) {
+    if (!release_load(loader, cluster) || !chunk_size_load(loader, cluster) ||
+        !params_read(cluster_section.params, cluster, spec, loader->error)) {
         return false;
     }
     if (!hardware_load(json_object_get(cluster, "hardware"), loader->folder, &spec->hardware,

@@ -1,7 +1,5 @@
 #include "study/sweep/runner.h"
 
-#include "study/sweep/stamp.h"
-
 #include <stdlib.h>
 
 struct survey {
@@ -29,9 +27,13 @@ static bool stamp_combination(void *context, size_t combination,
     return true;
 }
 
-static bool survey_sweep(struct runner *runner, bool stamped, struct stamp *stamp,
-                         struct error *error)
+bool runner_init(struct runner *runner, const struct draft *draft, int jobs, bool stamped,
+                 struct error *error)
 {
+    *runner = (struct runner){.inputs = inputs_create(), .jobs = jobs};
+    if (!sweep_init(&runner->sweep, draft, error)) {
+        return false;
+    }
     const struct sweep *sweep = &runner->sweep;
     struct survey survey = {.sweep = sweep};
     if (stamped) {
@@ -51,24 +53,18 @@ static bool survey_sweep(struct runner *runner, bool stamped, struct stamp *stam
     size_t failed;
     bool valid =
         batch_check(&batch, &failed, error) || sweep_blame(sweep, failed * sweep->repeat, error);
-    *stamp = stamper_stamp(&survey.stamper);
+    runner->stamp = stamper_stamp(&survey.stamper);
     stamper_finish(&survey.stamper);
     return valid;
 }
 
-bool runner_init(struct runner *runner, const struct draft *draft, const char *const *folder,
-                 struct part part, int jobs, struct error *error)
+bool runner_plan(struct runner *runner, const char *const *folder, struct part part,
+                 struct error *error)
 {
-    *runner = (struct runner){.inputs = inputs_create(), .jobs = jobs};
     const struct sweep *sweep = &runner->sweep;
-    struct stamp stamp;
-    if (!sweep_init(&runner->sweep, draft, error) ||
-        !survey_sweep(runner, *folder != NULL, &stamp, error)) {
-        return false;
-    }
-    json_t *label = json_pack("{sssssIsIsO}", "stamp", stamp.text, "version", SHARDSIM_VERSION,
-                              "runs", (json_int_t)sweep->run_count, "parts", (json_int_t)part.count,
-                              "expect", sweep->expect);
+    json_t *label = json_pack("{sssssIsIsO}", "stamp", runner->stamp.text, "version",
+                              SHARDSIM_VERSION, "runs", (json_int_t)sweep->run_count, "parts",
+                              (json_int_t)part.count, "expect", sweep->expect);
     if (!store_create(&runner->store, folder, label, error)) {
         return false;
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "study/batch.h"
+#include "study/sweep/stamp.h"
 #include "study/sweep/store.h"
 #include "study/sweep/sweep.h"
 
@@ -19,14 +20,18 @@ struct runner {
     struct sweep sweep;
     struct inputs *inputs;
     struct store store;
+    struct stamp stamp;
     int jobs;
     size_t *pending; /* the part's runs that are not saved yet */
     size_t pending_count, saved_count;
 };
 
-/* Checks every combination, and finds what is left to do. `*folder` may be NULL. */
-bool runner_init(struct runner *runner, const struct draft *draft, const char *const *folder,
-                 struct part part, int jobs, struct error *error);
+/* Checks every combination. Runs that are to outlive the process need `stamped`. */
+bool runner_init(struct runner *runner, const struct draft *draft, int jobs, bool stamped,
+                 struct error *error);
+/* Finds what is left to do of the part. `*folder` is NULL to keep the runs in a temporary file. */
+bool runner_plan(struct runner *runner, const char *const *folder, struct part part,
+                 struct error *error);
 bool runner_run(struct runner *runner, void (*progress)(const struct batch_progress *progress),
                 struct error *error);
 void runner_finish(struct runner *runner);

@@ -110,16 +110,19 @@ static bool index_load(struct loader *loader, json_t *json, struct key_pattern *
            (pattern_load(loader, key, true, index) || loader_within(loader, "key"));
 }
 
-/* Each shard sees only its own documents, so it can keep unique only what its key decides. */
-static bool check_unique(struct loader *loader, const struct key_pattern *index)
+bool key_allows_index(const struct key_pattern *key, const struct key_pattern *index)
 {
-    const struct key_pattern *key = &loader->scenario->collection.shard_key;
     bool prefixed = index->field_count >= key->field_count;
     for (size_t i = 0; prefixed && i < key->field_count; i++) {
         prefixed = strcmp(index->fields[i].name, key->fields[i].name) == 0;
     }
     return !index->unique || prefixed ||
-           (index->field_count == 1 && !strcmp(index->fields[0].name, "_id")) ||
+           (index->field_count == 1 && !strcmp(index->fields[0].name, "_id"));
+}
+
+static bool check_unique(struct loader *loader, const struct key_pattern *index)
+{
+    return key_allows_index(&loader->scenario->collection.shard_key, index) ||
            error_input(loader->error,
                        "MongoDB refuses this shard key, as the unique index on \"%s\" does not "
                        "start with it; change one of them",

@@ -34,6 +34,7 @@ struct phase_reading {
     struct phase_spec phase;
     struct operation_spec operation;
     const char *namespace;
+    bool paced;
 };
 
 extern const struct section scenario_section, cluster_section, shard_section, hardware_section,

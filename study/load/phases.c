@@ -75,7 +75,7 @@ const struct section phase_section = {
         {"rate", REAL_AT(struct phase_reading, phase.load.rate), .min = "1e-6", .max = "1e9",
          .only = LOADS,
          .help = "Documents or queries a second, over all clients. Without it they send as fast as "
-                 "they can, or a `replay` keeps the log's pace."},
+                 "they can."},
         {"arrivals", CHOICE_AT(struct phase_reading, phase.load.arrivals, "even", "poisson"),
          .preset = "even", .only = LOADS,
          .help = "How requests are spaced at a `rate`."},
@@ -92,6 +92,8 @@ const struct section phase_section = {
          .help = "A file of real operations."},
         {"namespace", TEXT_AT(struct phase_reading, namespace), .only = BIT(PHASE_REPLAY),
          .help = "The collection whose operations to keep, such as \"shop.orders\"."},
+        {"paced", FLAG_AT(struct phase_reading, paced), .preset = "true", .only = BIT(PHASE_REPLAY),
+         .help = "Whether to keep the log's own pace when there is no `rate`."},
         {"failures", FORMS(FORM_LIST), .section = &failure_section, .only = LOADS | BIT(PHASE_WAIT),
          .help = "What goes wrong meanwhile."},
         {"auto_split", FLAG_AT(struct phase_reading, phase.auto_split), .preset = "false",

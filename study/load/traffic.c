@@ -195,8 +195,11 @@ static bool replay_load(struct loader *loader, json_t *json, struct phase_readin
     if (!log) {
         return path && loader_within(loader, "log");
     }
+    struct replay *replay = arena_allocate(loader->arena, 1, sizeof *replay);
+    *replay = *log;
+    replay->span_ns = reading->paced ? log->span_ns : 0;
     struct load_spec *load = &reading->phase.load;
-    load->replay = log;
+    load->replay = replay;
     if (!load->total && !reading->phase.duration_ns) {
         load->total = log->total;
         json_object_set_new(json, "operations", json_integer(log->total));

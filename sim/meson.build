@@ -1,1 +1,6 @@
-sim = declare_dependency(dependencies: [base, gsl])
+sim = declare_dependency(
+  link_with: static_library('sim',
+    'agenda.c', 'histogram.c', 'jitter.c', 'sim.c', 'station.c', 'timers.c', 'zipf.c',
+    dependencies: [base, gsl]),
+  dependencies: [base, gsl],
+)

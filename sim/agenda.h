@@ -1,0 +1,41 @@
+/* The frequent events: a fixed number of slots, each with at most one time at which it is due.
+ *
+ * A slot's time and number are packed into one word, so ties go to the lower slot. Years of
+ * nanoseconds do not fit beside the number, so times count from a base that moves on as needed.
+ * A time too far ahead is kept aside, and its word says only "far". */
+#pragma once
+
+#include "sim/tournament.h"
+
+#define SIM_NEVER INT64_MAX
+
+struct agenda {
+    uint64_t *tree;
+    size_t leaves;
+    int slot_bits;
+    int64_t base_ns;
+    uint64_t far; /* the first distance from the base that does not fit */
+    int64_t *far_ns;
+    int64_t first_far_ns; /* the least of those, or 0 while it is not known */
+};
+
+/* Every slot starts as due never. */
+void agenda_init(struct agenda *agenda, size_t slots, int64_t now_ns);
+void agenda_finish(struct agenda *agenda);
+
+/* Moves the base up to a time before which nothing is due. */
+void agenda_rebase(struct agenda *agenda, int64_t base_ns);
+
+/* Exact, also when it is far. */
+int64_t agenda_first_ns(struct agenda *agenda);
+
+static inline void agenda_set(struct agenda *agenda, size_t slot, int64_t due_ns)
+{
+    uint64_t distance = (uint64_t)(due_ns - agenda->base_ns);
+    if (__builtin_expect(distance >= agenda->far, 0)) {
+        distance = agenda->far;
+        agenda->far_ns[slot] = due_ns;
+        agenda->first_far_ns = 0;
+    }
+    tournament_set(agenda->tree, agenda->leaves, slot, distance << agenda->slot_bits | slot);
+}

@@ -1,0 +1,20 @@
+/* Random factors with a mean of 1, by which service times vary: a constant plus an exponential,
+ * drawn from a table so that no logarithm is taken. */
+#pragma once
+
+#include "sim/random.h"
+
+enum { JITTER_BITS = 11 };
+
+struct jitter {
+    struct random stream;
+    float factors[1 << JITTER_BITS];
+};
+
+/* `variability` is the standard deviation: 0 for a constant, 1 for a pure exponential. */
+void jitter_init(struct jitter *jitter, double variability, struct random stream);
+
+static inline double jitter_next(struct jitter *jitter)
+{
+    return jitter->factors[random_next(&jitter->stream) >> (64 - JITTER_BITS)];
+}

@@ -39,8 +39,7 @@ subdir('scenarios')
 subdir('cli')
 
 # Declared here to be build/shardsim. Plugins call back into it.
-shardsim = executable('shardsim', dependencies: cli, export_dynamic: true, install: true,
-  link_args: '-Wl,--unresolved-symbols=ignore-in-object-files')
+shardsim = executable('shardsim', dependencies: cli, export_dynamic: true, install: true)
 
 subdir('tests')
 subdir('packaging')

@@ -1,8 +1,26 @@
 subdir('balancers')
 
+# Lowest first: each folder uses only those before it.
+model_sources = files(
+  'release.c',
+  'keys/hash.c', 'keys/value.c', 'keys/shard_key.c',
+  'documents/counts.c', 'documents/documents.c', 'documents/generated.c',
+  'workload/access.c', 'workload/filter.c', 'workload/key_order.c', 'workload/picker.c',
+  'workload/replay.c', 'workload/survivors.c', 'workload/workload.c',
+  'chunks/bag.c', 'chunks/chunk_load.c', 'chunks/chunk_table.c', 'chunks/key_map.c',
+  'chunks/keyset.c',
+  'cluster/cluster.c', 'cluster/failures.c', 'cluster/log.c', 'cluster/meters.c', 'cluster/shard.c',
+  'placement/auto_merge.c', 'placement/auto_split.c', 'placement/balancer.c', 'placement/cuts.c',
+  'placement/executor.c', 'placement/initial_chunks.c', 'placement/migration.c',
+  'placement/orphans.c', 'placement/policy_calls.c',
+  'traffic/clients.c', 'traffic/routing.c', 'traffic/serving.c',
+  'monitor/key_space.c', 'monitor/monitor.c', 'monitor/series.c',
+  'run/findings.c', 'run/invariants.c', 'run/phases.c', 'run/simulate.c',
+)
+
 # Linked whole, so that plugins find every function of the public header in the program.
 models = declare_dependency(
-  link_whole: static_library('models', 'release.c', 'keys/value.c', balancer_sources,
+  link_whole: static_library('models', model_sources, balancer_sources,
     dependencies: [sim, libmd, balancer_dependencies]),
   dependencies: [sim, libmd, balancer_dependencies],
 )

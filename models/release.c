@@ -7,7 +7,7 @@
 /* Shards split chunks as they grow, and the balancer counts chunks. */
 #define COUNTING_ERA                                                                               \
     .chunk_size = "64MiB", .policy = "chunk_count", .initial_chunks_per_shard = 2,                 \
-    .cuts_loaded_collection = true
+    .cuts_loaded_collection = true, .cut_rule = CUT_HALF, .move_limit_percent = 130
 
 /* Chunks are cut only to move them, and the balancer weighs bytes. */
 #define WEIGHING_ERA                                                                               \
@@ -16,7 +16,8 @@
     .batch_limit = 100000, .auto_split = AUTO_SPLIT_NEVER, .cut_rule = CUT_FULL,                   \
     .cuts_required = 1, .move_limit_percent = 200, .drain_ignores_move_limit = true,               \
     .refusal_takes_one_cut = true, .orphan_rule = ORPHANS_WAIT_BRIEFLY,                            \
-    .recipient_blocks_writes = true
+    .recipient_blocks_writes = true, .clone_poll_ns = 100 * MILLISECOND_NS, .preparing_writes = 5, \
+    .throttle_ns = SECOND_NS
 
 const struct release releases[] = {
     {
@@ -27,12 +28,11 @@ const struct release releases[] = {
         .policy_presets = (const char *const[]){"one_at_a_time", "true", NULL},
         .batch_limit = 1000,
         .auto_split = AUTO_SPLIT_BY_ROUTER,
-        .cut_rule = CUT_HALF,
         .cuts_required = 2,
-        .move_limit_percent = 130,
         .move_limit_documents = 250001,
         .orphan_rule = ORPHANS_REFUSE_ANY,
         .migration_blocks_splits = true,
+        .preparing_writes = 1,
     },
     {
         .name = "4.2",
@@ -41,11 +41,10 @@ const struct release releases[] = {
         .write_concern = "1",
         .batch_limit = 100000,
         .auto_split = AUTO_SPLIT_BY_SHARD,
-        .cut_rule = CUT_HALF,
         .cuts_required = 2,
-        .move_limit_percent = 130,
         .orphan_rule = ORPHANS_WAIT,
         .migration_blocks_splits = true,
+        .preparing_writes = 1,
         .deletion_batch = 128,
     },
     {
@@ -57,15 +56,14 @@ const struct release releases[] = {
         .accepts_missing_key_fields = true,
         .batch_limit = 100000,
         .auto_split = AUTO_SPLIT_BY_SHARD,
-        .cut_rule = CUT_HALF,
         .cuts_required = 1,
-        .move_limit_percent = 130,
         .orphan_rule = ORPHANS_WAIT,
         .migration_blocks_splits = true,
+        .preparing_writes = 1,
         .deletion_batch = 128,
     },
     {
-        .name = "5.0",
+        .name = "5.0", /* as 5.0.3 behaves; docs/agreement.md says how later patches differ */
         COUNTING_ERA,
         .orphan_cleanup_delay = "15min",
         .write_concern = "majority",
@@ -73,11 +71,10 @@ const struct release releases[] = {
         .accepts_missing_key_fields = true,
         .batch_limit = 100000,
         .auto_split = AUTO_SPLIT_BY_SHARD,
-        .cut_rule = CUT_FULL,
         .cuts_required = 1,
-        .move_limit_percent = 200,
-        .drain_ignores_move_limit = true,
-        .orphan_rule = ORPHANS_WAIT_BRIEFLY,
+        .orphan_rule = ORPHANS_WAIT,
+        .migration_blocks_splits = true,
+        .preparing_writes = 3,
     },
     {
         .name = "6.0",
@@ -95,7 +92,6 @@ const struct release releases[] = {
         WEIGHING_ERA,
         .initial_chunks_per_shard = 1,
         .shuffles_initial_chunks = true,
-        .clone_poll_ns = 100 * MILLISECOND_NS,
         .auto_merges = true,
     },
     {0},

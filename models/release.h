@@ -5,8 +5,9 @@
 #include <stdint.h>
 
 enum cut_rule {
-    CUT_HALF, /* splitVector: pieces of half the chunk size, and a remainder */
-    CUT_FULL, /* autoSplitVector: full pieces, the last few evened out */
+    CUT_HALF,          /* splitVector: pieces of half the chunk size, and a remainder */
+    CUT_HALF_UNCAPPED, /* the same without its cap of 250,000 documents in a piece */
+    CUT_FULL,          /* autoSplitVector: full pieces, the last few evened out */
 };
 
 enum auto_split {
@@ -51,6 +52,8 @@ struct release {
     bool recipient_blocks_writes; /* in the critical section, as the donor does */
     int64_t clone_poll_ns;        /* the recipient notices the end of the copy this coarsely */
     int64_t deletion_batch;       /* orphans deleted between pauses; 0 for no pauses */
+    int64_t preparing_writes;     /* majority writes before a migration's copy starts */
+    int64_t throttle_ns;          /* how long before its next moves the balancer plans them */
     bool auto_merges;
 };
 

@@ -35,10 +35,12 @@ struct shardsim_chunk {
 
 struct shardsim_shard {
     int64_t documents, bytes, chunks; /* without orphans */
-    const int64_t *zone_chunks;       /* its chunks in each zone, from SHARDSIM_NO_ZONE up */
-    uint64_t zones;                   /* bit z is set if it may hold chunks of zone z */
-    bool draining;                    /* being removed, or removed: it takes no chunk */
-    bool busy;                        /* it is in a move already, running or queued */
+    double operations; /* all that have counted for its chunks since the run began, weighted */
+    double busy_ns;    /* the time that its mean core has worked since the run began */
+    const int64_t *zone_chunks; /* its chunks in each zone, from SHARDSIM_NO_ZONE up */
+    uint64_t zones;             /* bit z is set if it may hold chunks of zone z */
+    bool draining;              /* being removed, or removed: it takes no chunk */
+    bool busy;                  /* it is in a move already, running or queued */
 };
 
 struct shardsim_cluster {
@@ -100,6 +102,9 @@ SHARDSIM_API bool shardsim_accepts(const struct shardsim_cluster *cluster, int32
 
 /* Uniform in [0, 1), from the policy's own seeded stream. */
 SHARDSIM_API double shardsim_random(struct shardsim_cluster *cluster);
+
+/* Has `plan` called in the next round even if nothing happens until then. */
+SHARDSIM_API void shardsim_stay_awake(struct shardsim_cluster *cluster);
 
 /* Asking. A request that could never be right (a chunk that is not in the table, a cut outside its
  * chunk, a recipient that does not accept the chunk, a merge across shards or zones) stops the run

@@ -40,6 +40,7 @@ struct documents {
     const struct field *const *fields;
     size_t field_count;
     int64_t mean_size_bytes;
+    int64_t recorded; /* how many are in the file, and not grown from those; 0 if generated */
     /* The BSON sizes of documents; NULL if all have the mean size. */
     void (*sizes)(const struct documents *self, const int64_t *documents, size_t count,
                   int32_t *sizes);
@@ -56,3 +57,6 @@ uint64_t field_code_from(const struct field *field, const struct value *value);
 uint64_t field_reach(const struct field *field, uint64_t code, int64_t width);
 
 void field_hashes(const struct field *field, const uint64_t *codes, size_t count, int64_t *hashes);
+
+void documents_sizes(const struct documents *documents, const int64_t *numbers, size_t count,
+                     int32_t *sizes);

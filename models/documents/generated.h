@@ -7,6 +7,9 @@
 /* The most documents that the scenario can insert. */
 int64_t documents_bound(const struct scenario *scenario);
 
+/* How many it will insert. For a closed loop that ends by the clock, this is a rough guess. */
+int64_t documents_expected(const struct scenario *scenario);
+
 /* The scenario's source if it has one; otherwise its generated documents, made in the arena.
  * NULL, with an error, if a field's values would not fit their type. */
 const struct documents *documents_of(const struct scenario *scenario, struct arena *arena,

@@ -1,0 +1,119 @@
+/* The chunk table: which ranges there are, what they hold and who owns them. It has no clock and no
+ * rules; models/placement decides when it changes. Chunks always tile the key space.
+ *
+ * Every change takes the next `stamp`, and a chunk remembers its past owners. So a router's whole
+ * cached table is one number, the stamp at which it was fetched. */
+#pragma once
+
+#include "base/memory.h"
+#include "models/chunks/chunk_load.h"
+#include "models/chunks/key_map.h"
+#include "models/chunks/keyset.h"
+#include "models/keys/shard_key.h"
+
+struct tenure {
+    int64_t since; /* a stamp */
+    int32_t shard;
+    const struct tenure *previous;
+};
+
+struct chunk {
+    struct shardsim_chunk view;
+    int64_t owned_since; /* a stamp */
+    struct chunk_load *load;
+    struct keyset keys;
+    const struct tenure *past_owners;
+    struct chunk *next;
+    int64_t changes;         /* documents ever written here, for a migration to catch up with */
+    int64_t queued_in;       /* the last of the balancer's plans that moved it */
+    int pins;                /* migrations and split checks that hold it; it is not merged away */
+    bool checking;           /* for a split */
+    int64_t written_bytes[]; /* since the last split check, by each of the table's counters */
+};
+
+/* What the table knows of a shard besides its `struct shardsim_shard`. */
+struct holding {
+    struct key_map chunks;
+    int64_t jumbo;
+    int64_t major;       /* of its shard version */
+    int64_t stale_below; /* a router with an older stamp has another major for it */
+    int64_t *zone_chunks;
+};
+
+struct chunk_table {
+    struct key_map chunks;
+    struct chunk *first;
+    int64_t count, documents;
+    int64_t stamp, major;
+    struct shardsim_shard *shards;
+    struct holding *holdings;
+    int32_t shard_total;
+    size_t write_counters;
+    int64_t load_bucket_ns; /* 0 if no load is counted */
+    struct key_store store;
+    int64_t entry_budget; /* of the store, past which it samples */
+    int64_t sampling_max;
+    struct chunk *retired; /* merged away, but not freed while a policy may hold them */
+    struct arena arena;
+};
+
+/* One empty chunk on the first shard. */
+void chunks_init(struct chunk_table *table, const struct scenario *scenario, int key_bits,
+                 const struct documents *documents);
+void chunks_finish(struct chunk_table *table);
+
+static inline struct chunk *chunks_find(const struct chunk_table *table, shardsim_key key)
+{
+    return key_map_floor(&table->chunks, key);
+}
+
+/* The owner that a router with this stamp believes in. */
+static inline int32_t chunk_owner_at(const struct chunk *chunk, int64_t stamp)
+{
+    if (__builtin_expect(stamp >= chunk->owned_since, 1)) {
+        return chunk->view.shard;
+    }
+    const struct tenure *tenure = chunk->past_owners;
+    while (tenure->since > stamp && tenure->previous) {
+        tenure = tenure->previous;
+    }
+    return tenure->shard;
+}
+
+void chunks_thin(struct chunk_table *table);
+
+static inline void chunks_add_document(struct chunk_table *table, struct chunk *chunk,
+                                       shardsim_key key, int32_t size_bytes)
+{
+    struct shardsim_shard *shard = &table->shards[chunk->view.shard];
+    chunk->view.documents++;
+    chunk->view.bytes += size_bytes;
+    chunk->changes++;
+    shard->documents++;
+    shard->bytes += size_bytes;
+    table->documents++;
+    keyset_add(&table->store, &chunk->keys, key, size_bytes);
+    if (__builtin_expect(table->store.entries > table->entry_budget, 0)) {
+        chunks_thin(table);
+    }
+}
+
+/* Returns the chunk whose count fell, and by how many bytes. They differ from the document's own
+ * only where an estimated cut left its chunk with too little. */
+struct chunk *chunks_remove_document(struct chunk_table *table, struct chunk *chunk,
+                                     shardsim_key key, int32_t size_bytes, int64_t *removed_bytes);
+
+/* The rank is below the chunk's documents. */
+struct key_run chunks_key_at(struct chunk_table *table, struct chunk *chunk, int64_t rank);
+int64_t chunks_documents_below(struct chunk_table *table, struct chunk *chunk, shardsim_key key);
+
+/* The key lies strictly inside the chunk. Returns the upper piece. */
+struct chunk *chunks_split(struct chunk_table *table, struct chunk *chunk, shardsim_key key);
+
+/* Joins the next chunk, which has the same shard and zone. */
+void chunks_merge(struct chunk_table *table, struct chunk *chunk, int64_t now_ns);
+void chunks_free_retired(struct chunk_table *table);
+
+void chunks_move(struct chunk_table *table, struct chunk *chunk, int32_t shard, int64_t now_ns);
+void chunks_set_zone(struct chunk_table *table, struct chunk *chunk, int32_t zone);
+void chunks_set_jumbo(struct chunk_table *table, struct chunk *chunk, bool jumbo);

@@ -1,0 +1,96 @@
+#include "models/chunks/key_map.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Opens or closes a gap at `at` in an array of `count` items. */
+#define OPEN_GAP(array, count, at)                                                                 \
+    memmove((array) + (at) + 1, (array) + (at), ((count) - (at)) * sizeof *(array))
+#define CLOSE_GAP(array, count, at)                                                                \
+    memmove((array) + (at), (array) + (at) + 1, ((count) - (at)-1) * sizeof *(array))
+
+void key_map_finish(struct key_map *map)
+{
+    for (size_t i = 0; i < map->block_count; i++) {
+        free(map->blocks[i]);
+    }
+    free(map->blocks);
+    free(map->firsts);
+}
+
+static struct key_map_block *add_block(struct key_map *map, size_t at, shardsim_key first)
+{
+    map->firsts = memory_resize(map->firsts, map->block_count + 1, sizeof *map->firsts);
+    map->blocks = memory_resize(map->blocks, map->block_count + 1, sizeof *map->blocks);
+    OPEN_GAP(map->firsts, map->block_count, at);
+    OPEN_GAP(map->blocks, map->block_count, at);
+    map->block_count++;
+    map->firsts[at] = first;
+    return map->blocks[at] = memory_allocate(1, sizeof **map->blocks);
+}
+
+static void halve_block(struct key_map *map, size_t index)
+{
+    enum { HALF = KEY_MAP_BLOCK / 2 };
+    struct key_map_block *lower = map->blocks[index];
+    struct key_map_block *upper = add_block(map, index + 1, lower->keys[HALF]);
+    memcpy(upper->keys, lower->keys + HALF, HALF * sizeof *upper->keys);
+    memcpy(upper->values, lower->values + HALF, HALF * sizeof *upper->values);
+    lower->count = upper->count = HALF;
+}
+
+/* How many of the block's keys are below `key`. */
+static size_t count_below(const struct key_map_block *block, shardsim_key key)
+{
+    size_t at = key_search(block->keys, block->count, key);
+    return at + (block->count && block->keys[at] < key);
+}
+
+void key_map_insert(struct key_map *map, shardsim_key key, void *value)
+{
+    if (!map->block_count) {
+        add_block(map, 0, key);
+    }
+    size_t index = key_search(map->firsts, map->block_count, key);
+    struct key_map_block *block = map->blocks[index];
+    size_t at = count_below(block, key);
+    OPEN_GAP(block->keys, block->count, at);
+    OPEN_GAP(block->values, block->count, at);
+    block->keys[at] = key;
+    block->values[at] = value;
+    map->firsts[index] = block->keys[0];
+    if (++block->count == KEY_MAP_BLOCK) {
+        halve_block(map, index);
+    }
+}
+
+void key_map_remove(struct key_map *map, shardsim_key key)
+{
+    size_t index = key_search(map->firsts, map->block_count, key);
+    struct key_map_block *block = map->blocks[index];
+    size_t at = count_below(block, key);
+    CLOSE_GAP(block->keys, block->count, at);
+    CLOSE_GAP(block->values, block->count, at);
+    map->firsts[index] = block->keys[0];
+    if (--block->count == 0) {
+        free(block);
+        CLOSE_GAP(map->firsts, map->block_count, index);
+        CLOSE_GAP(map->blocks, map->block_count, index);
+        map->block_count--;
+    }
+}
+
+void *key_map_ceiling(const struct key_map *map, shardsim_key key)
+{
+    if (!map->block_count) {
+        return NULL;
+    }
+    size_t index = key_search(map->firsts, map->block_count, key);
+    size_t at = count_below(map->blocks[index], key);
+    if (at < map->blocks[index]->count) {
+        return map->blocks[index]->values[at];
+    }
+    return index + 1 < map->block_count ? map->blocks[index + 1]->values[0] : NULL;
+}

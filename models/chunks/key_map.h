@@ -1,0 +1,37 @@
+/* An ordered map from keys to pointers: sorted blocks under a sorted index, so that a lookup is two
+ * searches and a change moves little. Zeroed, it is empty. */
+#pragma once
+
+#include "models/chunks/key_search.h"
+
+enum { KEY_MAP_BLOCK = 128 };
+
+struct key_map_block {
+    size_t count;
+    shardsim_key keys[KEY_MAP_BLOCK];
+    void *values[KEY_MAP_BLOCK];
+};
+
+struct key_map {
+    size_t block_count;
+    shardsim_key *firsts;
+    struct key_map_block **blocks;
+};
+
+void key_map_finish(struct key_map *map);
+
+/* The key is not in the map yet. */
+void key_map_insert(struct key_map *map, shardsim_key key, void *value);
+
+/* The key is in the map. */
+void key_map_remove(struct key_map *map, shardsim_key key);
+
+/* The value of the first key that is not below `key`; NULL if there is none. */
+void *key_map_ceiling(const struct key_map *map, shardsim_key key);
+
+/* The value of the last key that is not above `key`. There is one. */
+static inline void *key_map_floor(const struct key_map *map, shardsim_key key)
+{
+    const struct key_map_block *block = map->blocks[key_search(map->firsts, map->block_count, key)];
+    return block->values[key_search(block->keys, block->count, key)];
+}

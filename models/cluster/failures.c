@@ -1,0 +1,83 @@
+#include "models/cluster/failures.h"
+
+#include "base/format.h"
+
+#include <inttypes.h>
+
+struct failure {
+    struct timer timer;
+    struct cluster *cluster;
+    const struct failure_spec *spec;
+};
+
+static void recover(void *owner)
+{
+    const struct failure *failure = owner;
+    struct cluster *cluster = failure->cluster;
+    const struct failure_spec *spec = failure->spec;
+    if (spec->kind == FAILURE_LOSE_CONFIG_SERVERS) {
+        cluster->config.lost -= spec->target;
+    } else if (spec->kind == FAILURE_SLOW_SHARD) {
+        cluster->shards[spec->target].slowdown /= spec->factor;
+    }
+    cluster->upheavals++;
+}
+
+static void stop_router(struct router *router, int64_t until_ns)
+{
+    router->down_until_ns = max64(router->down_until_ns, until_ns);
+    router->open_ns = max64(router->open_ns, until_ns);
+    router->stamp = NO_TABLE;
+}
+
+static void close_shard(struct shard *shard, int64_t until_ns)
+{
+    shard->down_until_ns = max64(shard->down_until_ns, until_ns);
+    shard->open_ns[false] = max64(shard->open_ns[false], until_ns);
+    shard->open_ns[true] = max64(shard->open_ns[true], until_ns);
+}
+
+static void strike(void *owner)
+{
+    struct failure *failure = owner;
+    struct cluster *cluster = failure->cluster;
+    const struct failure_spec *spec = failure->spec;
+    struct log *log = &cluster->log;
+    int64_t now_ns = cluster->sim.now_ns;
+    int64_t until_ns = now_ns + spec->duration_ns;
+    struct formatted duration = format_duration((double)spec->duration_ns);
+    switch (spec->kind) {
+    case FAILURE_STOP_ROUTER:
+        stop_router(&cluster->routers[spec->target], until_ns);
+        log_add(log, log_notice(now_ns, -1), "router %" PRId64 " stopped for %s", spec->target + 1,
+                duration.text);
+        break;
+    case FAILURE_LOSE_CONFIG_SERVERS:
+        cluster->config.lost += spec->target;
+        log_add(log, log_notice(now_ns, -1), "%" PRId64 " of the config servers stopped for %s",
+                spec->target, duration.text);
+        break;
+    case FAILURE_FAIL_OVER:
+        close_shard(&cluster->shards[spec->target], until_ns);
+        log_add(log, log_notice(now_ns, (int32_t)spec->target), "it has no primary for %s",
+                duration.text);
+        break;
+    case FAILURE_SLOW_SHARD:
+        cluster->shards[spec->target].slowdown *= spec->factor;
+        log_add(log, log_notice(now_ns, (int32_t)spec->target),
+                "its work takes %g times as long for %s", spec->factor, duration.text);
+        break;
+    }
+    failure->timer.fire = recover;
+    sim_set_timer(&cluster->sim, &failure->timer, until_ns);
+}
+
+void failures_schedule(struct cluster *cluster, const struct phase_spec *phase, struct arena *arena)
+{
+    for (size_t i = 0; i < phase->failure_count; i++) {
+        struct failure *failure = arena_allocate(arena, 1, sizeof *failure);
+        *failure =
+            (struct failure){{.fire = strike, .owner = failure}, cluster, &phase->failures[i]};
+        sim_set_timer(&cluster->sim, &failure->timer, cluster->sim.now_ns + failure->spec->at_ns);
+    }
+}

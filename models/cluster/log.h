@@ -1,0 +1,32 @@
+/* The one log of what happened to the chunks, and why. */
+#pragma once
+
+#include "models/result.h"
+
+enum { REASON_BYTES = 200 };
+
+struct log_entry {
+    int64_t at_ns;
+    enum decision_kind kind;
+    shardsim_key min, max; /* equal if it concerns no range */
+    int32_t shard, recipient;
+    int64_t documents, bytes, duration_ns;
+    char reason[REASON_BYTES];
+};
+
+/* Zeroed, it is empty. */
+struct log {
+    struct log_entry *entries; /* the first DECISIONS_MAX */
+    size_t count, capacity;
+    int64_t totals[DECISION_KINDS];
+    struct log_entry latest[DECISION_KINDS];
+};
+
+/* The entry's reason is made from the format. */
+PRINTF_LIKE(3) void log_add(struct log *log, struct log_entry entry, const char *format, ...);
+void log_finish(struct log *log);
+
+/* An entry about a whole chunk, or about a shard (-1 for none). */
+struct log_entry log_chunk(int64_t now_ns, enum decision_kind kind,
+                           const struct shardsim_chunk *chunk);
+struct log_entry log_notice(int64_t now_ns, int32_t shard);

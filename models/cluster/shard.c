@@ -1,0 +1,84 @@
+#include "models/cluster/shard.h"
+
+#include <math.h>
+
+enum { MMAPV1_RECORD_HEADER_BYTES = 16 };
+#define MMAPV1_FIRST_FILE_BYTES (64 * MIB)
+#define MMAPV1_FILE_MAX_BYTES (2047 * MIB) /* just short of 2 GiB, so that offsets fit 31 bits */
+#define WIREDTIGER_PAGE_BYTES (4 * KIB)
+
+void shard_init(struct shard *shard, const struct hardware *hardware, struct station *host,
+                int64_t indexes)
+{
+    *shard = (struct shard){
+        .cores = host ? host : &shard->own_cores,
+        .hardware = hardware,
+        .slowdown = 1,
+        .index_bytes_each = indexes * INDEX_ENTRY_BYTES,
+        .cache_bytes = (int64_t)hardware->cache_bytes,
+        .flush_ns_per_byte = 1e9 / hardware->disk_bytes_per_second,
+    };
+    station_init(&shard->own_cores, (int64_t)hardware->shard_cores);
+    station_init(&shard->disk, (int64_t)hardware->disk_queue);
+}
+
+void shard_finish(struct shard *shard)
+{
+    station_finish(&shard->own_cores);
+    station_finish(&shard->disk);
+}
+
+void shard_allocate(struct shard *shard, enum storage_engine engine)
+{
+    int64_t needed = shard->bytes + shard->documents * shard->index_bytes_each;
+    if (engine == STORAGE_WIREDTIGER) {
+        int64_t pages = (needed + WIREDTIGER_PAGE_BYTES - 1) / WIREDTIGER_PAGE_BYTES;
+        shard->allocated_bytes = max64(shard->allocated_bytes, pages * WIREDTIGER_PAGE_BYTES);
+        return;
+    }
+    needed += shard->documents * MMAPV1_RECORD_HEADER_BYTES;
+    while (shard->allocated_bytes < needed) {
+        shard->last_file_bytes = max64(MMAPV1_FIRST_FILE_BYTES,
+                                       min64(2 * shard->last_file_bytes, MMAPV1_FILE_MAX_BYTES));
+        shard->allocated_bytes += shard->last_file_bytes;
+    }
+}
+
+static double index_bytes(const struct shard *shard)
+{
+    return (double)(shard->documents * shard->index_bytes_each);
+}
+
+static double index_miss_chance(const struct shard *shard)
+{
+    return fmax(0, 1 - (double)shard->cache_bytes / fmax(1, index_bytes(shard)));
+}
+
+static int64_t read_disk(struct shard *shard, int64_t now_ns, double reads, double streamed_bytes)
+{
+    if (reads <= 0 && streamed_bytes <= 0) {
+        return 0;
+    }
+    double cost_ns = cost_disk(shard->hardware, reads, streamed_bytes) * shard->slowdown;
+    return station_serve(&shard->disk, now_ns, cost_ns) - now_ns;
+}
+
+int64_t shard_read_misses(struct shard *shard, int64_t now_ns, const struct search *search,
+                          double coldness)
+{
+    double resident =
+        fmax(0, (double)shard->cache_bytes - index_bytes(shard)) / fmax(1, (double)shard->bytes);
+    if (!search->indexed) {
+        double bytes = search->examined * (double)shard_mean_bytes(shard);
+        return read_disk(shard, now_ns, 0, bytes * (1 - resident));
+    }
+    double picked = coldness >= resident ? fmin(1, search->examined) : 0;
+    double misses = picked + fmax(0, search->examined - 1) * (1 - resident);
+    return read_disk(shard, now_ns, misses + index_miss_chance(shard),
+                     misses * (double)shard_mean_bytes(shard));
+}
+
+int64_t shard_index_misses(struct shard *shard, int64_t now_ns, double keys)
+{
+    return read_disk(shard, now_ns, keys * index_miss_chance(shard), 0);
+}

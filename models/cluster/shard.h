@@ -1,0 +1,78 @@
+/* A shard's primary: its cores, cache and disk, and what it has stored. A request is refused while
+ * the shard is closed to its kind, which is how both critical sections and failures work.
+ *
+ * The cache holds the indexes first, then the most often picked documents. */
+#pragma once
+
+#include "models/cluster/cost.h"
+#include "models/scenario.h"
+#include "sim/sim.h"
+#include "sim/station.h"
+
+enum { INDEX_ENTRY_BYTES = 24 };
+
+/* Running totals since the run began. The first index is whether the requests write. */
+struct shard_tally {
+    int64_t operations[2], requests[2];
+    double time_ns[2];
+    int64_t inserts;
+    double work_ns;
+};
+
+struct shard {
+    int64_t open_ns[2]; /* when it next takes reads, and writes */
+    struct station *cores;
+    const struct hardware *hardware;
+    double slowdown;
+    int64_t documents, bytes; /* stored, orphans included */
+    int64_t index_bytes_each; /* of a document */
+    int64_t cache_bytes;
+    double flushed_ns, flush_ns_per_byte;
+    struct shard_tally tally;
+
+    struct station own_cores, disk;
+    int64_t down_until_ns;
+    int64_t allocated_bytes, last_file_bytes;
+    int64_t full_ns; /* when its disk filled; 0 if it has not */
+};
+
+/* `host` is the station that all processes share, or NULL. */
+void shard_init(struct shard *shard, const struct hardware *hardware, struct station *host,
+                int64_t indexes);
+void shard_finish(struct shard *shard);
+
+/* Grows the files to hold what is stored. They never shrink. */
+void shard_allocate(struct shard *shard, enum storage_engine engine);
+
+/* The mean document, as the server's split and jumbo rules take it. */
+static inline int64_t shard_mean_bytes(const struct shard *shard)
+{
+    return shard->documents > 0 ? max64(1, shard->bytes / shard->documents) : 1;
+}
+
+static inline bool shard_fits_cache(const struct shard *shard)
+{
+    return shard->bytes + shard->documents * shard->index_bytes_each <= shard->cache_bytes;
+}
+
+/* These two return how long the disk holds a request up, where the cache is too small. */
+int64_t shard_read_misses(struct shard *shard, int64_t now_ns, const struct search *search,
+                          double coldness);
+int64_t shard_index_misses(struct shard *shard, int64_t now_ns, double keys);
+
+/* Returns when the work is done. */
+static inline int64_t shard_work(struct shard *shard, int64_t now_ns, double cost_ns)
+{
+    shard->tally.work_ns += cost_ns * shard->slowdown;
+    return station_serve(shard->cores, now_ns, cost_ns * shard->slowdown);
+}
+
+/* Written bytes go to disk in the background. Returns the time before which the write cannot be
+ * acknowledged, as the disk would be more than a second behind. */
+static inline int64_t shard_flush(struct shard *shard, int64_t now_ns, double bytes)
+{
+    double start_ns = shard->flushed_ns > (double)now_ns ? shard->flushed_ns : (double)now_ns;
+    shard->flushed_ns = start_ns + bytes * shard->flush_ns_per_byte;
+    return shard->flushed_ns < STATION_FOREVER_NS / 2 ? (int64_t)shard->flushed_ns - SECOND_NS
+                                                      : STATION_FOREVER_NS;
+}

@@ -1,0 +1,83 @@
+#include "models/documents/documents.h"
+
+#include "models/keys/hash.h"
+
+#include <string.h>
+
+const struct field *documents_field(const struct documents *documents, const char *name)
+{
+    for (size_t i = 0; i < documents->field_count; i++) {
+        if (strcmp(documents->fields[i]->name, name) == 0) {
+            return documents->fields[i];
+        }
+    }
+    return NULL;
+}
+
+uint64_t field_code_from(const struct field *field, const struct value *value)
+{
+    uint64_t low = 0;
+    for (uint64_t high = field->code_count; low < high;) {
+        uint64_t middle = low + (high - low) / 2;
+        struct field_scratch scratch;
+        struct value found = field->type->value(field, middle, &scratch);
+        if (value_compare(&found, value) < 0) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+uint64_t field_reach(const struct field *field, uint64_t code, int64_t width)
+{
+    uint64_t last = 0;
+    if (field->type->reach) {
+        last = field->type->reach(field, code, width);
+    } else {
+        struct field_scratch scratch;
+        struct value end = field->type->value(field, code, &scratch);
+        if (end.type == VALUE_REAL) {
+            end.real += (double)width;
+        } else if (end.type == VALUE_INTEGER || end.type == VALUE_DATE) {
+            end.integer = end.integer > INT64_MAX - width ? INT64_MAX : end.integer + width;
+        } else {
+            last = code + (uint64_t)width - 1;
+            return last < field->code_count ? last : field->code_count - 1;
+        }
+        uint64_t after = field_code_from(field, &end);
+        last = after > code ? after - 1 : code;
+    }
+    return last < field->code_count ? last : field->code_count - 1;
+}
+
+void field_hashes(const struct field *field, const uint64_t *codes, size_t count, int64_t *hashes)
+{
+    if (field->type->hashes) {
+        field->type->hashes(field, codes, count, hashes);
+        return;
+    }
+    enum { GROUP = 32 };
+    for (size_t done = 0; done < count; done += GROUP) {
+        struct field_scratch scratch[GROUP];
+        struct value values[GROUP];
+        size_t size = count - done < GROUP ? count - done : GROUP;
+        for (size_t i = 0; i < size; i++) {
+            values[i] = field->type->value(field, codes[done + i], &scratch[i]);
+        }
+        hash_values(values, size, hashes + done);
+    }
+}
+
+void documents_sizes(const struct documents *documents, const int64_t *numbers, size_t count,
+                     int32_t *sizes)
+{
+    if (documents->sizes) {
+        documents->sizes(documents, numbers, count, sizes);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        sizes[i] = (int32_t)documents->mean_size_bytes;
+    }
+}

@@ -1,0 +1,310 @@
+#include "models/documents/generated.h"
+
+#include "base/numbers.h"
+#include "sim/zipf.h"
+
+#include <endian.h>
+#include <math.h>
+#include <string.h>
+
+enum { UNIQUE_BITS = 40, CODE_BITS_MAX = 62, BLOCK = 256 };
+
+/* An ObjectId is its second, five bytes that stand for the client, and a counter. */
+enum { OBJECT_ID_COUNTER_BITS = 12, OBJECT_ID_FIRST_SECOND = 1577836800 /* 2020-01-01 */ };
+
+/* A code is the generator's index, counted from the other end if the step is negative. */
+struct generated {
+    struct field field;
+    const struct field_spec *spec;
+    struct random stream;
+    struct zipf zipf;
+    int64_t lowest, gap; /* the number of code c is lowest + gap * c */
+    size_t digits, prefix_length, text_length;
+    const struct generated **parts;
+};
+
+static const struct generated *generated_of(const struct field *field)
+{
+    return (const struct generated *)field;
+}
+
+static void sequence_indexes(const struct field_spec *spec, const int64_t *documents, size_t count,
+                             uint64_t *codes)
+{
+    memcpy(codes, documents, count * sizeof *codes);
+    for (size_t i = 0; spec->every > 1 && i < count; i++) {
+        codes[i] /= (uint64_t)spec->every;
+    }
+    for (size_t i = 0; spec->values && i < count; i++) {
+        codes[i] %= (uint64_t)spec->values;
+    }
+}
+
+/* Parts print at a fixed width, so their codes are the digits of a number that sorts as the text.
+ */
+static void compose_codes(const struct generated *self, const int64_t *documents, size_t count,
+                          uint64_t *codes)
+{
+    memset(codes, 0, count * sizeof *codes);
+    for (size_t p = 0; p < self->spec->part_count; p++) {
+        const struct field *part = &self->parts[p]->field;
+        for (size_t done = 0; done < count; done += BLOCK) {
+            uint64_t digits[BLOCK];
+            size_t size = count - done < BLOCK ? count - done : BLOCK;
+            part->type->codes(part, documents + done, size, digits);
+            for (size_t i = 0; i < size; i++) {
+                codes[done + i] = codes[done + i] * part->code_count + digits[i];
+            }
+        }
+    }
+}
+
+static void generated_codes(const struct field *field, const int64_t *restrict documents,
+                            size_t count, uint64_t *restrict codes)
+{
+    const struct generated *self = generated_of(field);
+    switch (self->spec->generator) {
+    case GENERATOR_SEQUENCE:
+        sequence_indexes(self->spec, documents, count, codes);
+        break;
+    case GENERATOR_UNIFORM:
+        for (size_t i = 0; i < count; i++) {
+            codes[i] = random_below(random_at(self->stream, documents[i]), field->code_count);
+        }
+        break;
+    case GENERATOR_ZIPF:
+        for (size_t i = 0; i < count; i++) {
+            codes[i] = zipf_draw(&self->zipf, random_at(self->stream, documents[i]));
+        }
+        break;
+    case GENERATOR_UNIQUE:
+        for (size_t i = 0; i < count; i++) {
+            codes[i] = random_shuffled(self->stream, (uint64_t)documents[i], UNIQUE_BITS);
+        }
+        break;
+    case GENERATOR_COMPOSE:
+        compose_codes(self, documents, count, codes);
+        return;
+    }
+    for (size_t i = 0; self->spec->step <= 0 && i < count; i++) {
+        codes[i] = self->spec->step ? field->code_count - 1 - codes[i] : 0;
+    }
+}
+
+static int64_t number_of(const struct generated *self, uint64_t code)
+{
+    return (int64_t)((uint64_t)self->lowest + (uint64_t)self->gap * code);
+}
+
+/* Writes text_length bytes. */
+static void write_text(const struct generated *self, uint64_t code, char *text)
+{
+    memcpy(text, self->spec->prefix, self->prefix_length);
+    char *end = text + self->text_length;
+    uint64_t number = (uint64_t)number_of(self, code);
+    for (size_t i = 0; i < self->digits; i++, number /= 10) {
+        *--end = (char)('0' + number % 10);
+    }
+    for (size_t p = self->spec->part_count; p-- > 0;) {
+        const struct generated *part = self->parts[p];
+        end -= part->text_length;
+        write_text(part, code % part->field.code_count, end);
+        code /= part->field.code_count;
+        size_t gap = p ? strlen(self->spec->separator) : 0;
+        end -= gap;
+        memcpy(end, self->spec->separator, gap);
+    }
+}
+
+static void write_object_id(const struct generated *self, int64_t number, char *bytes)
+{
+    uint32_t second =
+        htobe32(OBJECT_ID_FIRST_SECOND + (uint32_t)(number >> OBJECT_ID_COUNTER_BITS));
+    uint64_t rest = htobe64(self->stream.state << 24 |
+                            ((uint64_t)number & ((1U << OBJECT_ID_COUNTER_BITS) - 1)));
+    memcpy(bytes, &second, sizeof second);
+    memcpy(bytes + sizeof second, &rest, sizeof rest);
+}
+
+static struct value integer_value(const struct field *field, uint64_t code,
+                                  struct field_scratch *scratch)
+{
+    (void)scratch;
+    const struct generated *self = generated_of(field);
+    return (struct value){
+        .type = self->spec->type == GENERATED_DATE ? VALUE_DATE : VALUE_INTEGER,
+        .integer = number_of(self, code),
+    };
+}
+
+static struct value string_value(const struct field *field, uint64_t code,
+                                 struct field_scratch *scratch)
+{
+    const struct generated *self = generated_of(field);
+    write_text(self, code, scratch->bytes);
+    return (struct value){VALUE_STRING, (uint32_t)self->text_length, .bytes = scratch->bytes};
+}
+
+static struct value object_id_value(const struct field *field, uint64_t code,
+                                    struct field_scratch *scratch)
+{
+    const struct generated *self = generated_of(field);
+    write_object_id(self, number_of(self, code), scratch->bytes);
+    return (struct value){VALUE_OBJECT_ID, 12, .bytes = scratch->bytes};
+}
+
+static double generated_share(const struct field *field, uint64_t first, uint64_t last,
+                              int64_t documents)
+{
+    const struct generated *self = generated_of(field);
+    const struct field_spec *spec = self->spec;
+    double codes = (double)(last - first + 1);
+    if (spec->generator == GENERATOR_COMPOSE) {
+        /* A range is taken to be as dense as its first value. */
+        for (size_t p = spec->part_count; p-- > 0; first /= self->parts[p]->field.code_count) {
+            uint64_t digit = first % self->parts[p]->field.code_count;
+            codes *= generated_share(&self->parts[p]->field, digit, digit, documents);
+        }
+        return fmin(1, codes);
+    }
+    if (spec->step == 0) {
+        return 1;
+    }
+    uint64_t index = spec->step > 0 ? first : field->code_count - 1 - last;
+    if (spec->generator == GENERATOR_ZIPF) {
+        return zipf_share(&self->zipf, index, index + last - first);
+    }
+    double used = (double)field->code_count;
+    if (spec->generator == GENERATOR_SEQUENCE) {
+        used = fmin(used, (double)max64(documents, 1) / (double)spec->every);
+    }
+    return fmax(0, fmin(codes, used - (double)index)) / used;
+}
+
+static uint64_t generated_reach(const struct field *field, uint64_t code, int64_t width)
+{
+    const struct generated *self = generated_of(field);
+    return code + (uint64_t)(self->gap > 1 ? (width - 1) / self->gap : width - 1);
+}
+
+#define GENERATED_TYPE(value_function)                                                             \
+    {                                                                                              \
+        .codes = generated_codes, .value = (value_function), .share = generated_share,             \
+        .reach = generated_reach                                                                   \
+    }
+
+static const struct field_type types[] = {
+    [GENERATED_INTEGER] = GENERATED_TYPE(integer_value),
+    [GENERATED_DATE] = GENERATED_TYPE(integer_value),
+    [GENERATED_STRING] = GENERATED_TYPE(string_value),
+    [GENERATED_OBJECT_ID] = GENERATED_TYPE(object_id_value),
+};
+
+static bool init_composed(struct generated *self, const struct documents *earlier,
+                          struct arena *arena, struct error *error)
+{
+    const struct field_spec *spec = self->spec;
+    self->field.type = &types[GENERATED_STRING];
+    self->field.code_count = 1;
+    self->parts = arena_allocate(arena, spec->part_count, sizeof *self->parts);
+    for (size_t p = 0; p < spec->part_count; p++) {
+        const struct generated *part = generated_of(documents_field(earlier, spec->parts[p]));
+        if (part->lowest < 0) {
+            return error_input(error, "its part %s can be negative; give that a start of 0 or more",
+                               part->field.name);
+        }
+        if (part->field.code_count > (UINT64_C(1) << CODE_BITS_MAX) / self->field.code_count) {
+            return error_input(error,
+                               "its parts have over 2^62 combinations; give them fewer values");
+        }
+        self->parts[p] = part;
+        self->field.code_count *= part->field.code_count;
+        self->text_length += part->text_length + (p ? strlen(spec->separator) : 0);
+    }
+    self->field.monotonic = self->parts[0]->field.monotonic;
+    return true;
+}
+
+static bool init_numbered(struct generated *self, int64_t bound, struct arena *arena,
+                          struct error *error)
+{
+    const struct field_spec *spec = self->spec;
+    int64_t indexes = spec->values;
+    if (spec->generator == GENERATOR_SEQUENCE) {
+        int64_t steps = (max64(bound, 1) - 1) / spec->every + 1;
+        self->field.monotonic = spec->step && steps > 1 && (!indexes || steps <= indexes);
+        indexes = indexes ? indexes : steps;
+    } else if (spec->generator == GENERATOR_UNIQUE) {
+        indexes = INT64_C(1) << UNIQUE_BITS;
+    } else if (spec->generator == GENERATOR_ZIPF) {
+        zipf_init(&self->zipf, (uint64_t)indexes, spec->exponent, arena);
+    }
+    int64_t last;
+    if (indexes > INT64_C(1) << CODE_BITS_MAX || spec->step == INT64_MIN ||
+        __builtin_mul_overflow(spec->step, indexes - 1, &last) ||
+        __builtin_add_overflow(spec->start, last, &last)) {
+        return error_input(error,
+                           "its values pass the 64-bit range; lower its start, step or values");
+    }
+    self->field.type = &types[spec->type];
+    self->field.code_count = spec->step ? (uint64_t)indexes : 1;
+    self->lowest = min64(spec->start, last);
+    self->gap = spec->step < 0 ? -spec->step : spec->step;
+    int64_t highest = max64(spec->start, last);
+    if (self->lowest < 0 && (spec->type == GENERATED_STRING || spec->type == GENERATED_OBJECT_ID)) {
+        return error_input(
+            error, "its numbers fall below 0, which this type cannot hold; raise its start");
+    }
+    if (spec->type == GENERATED_OBJECT_ID &&
+        highest >> OBJECT_ID_COUNTER_BITS > UINT32_MAX - OBJECT_ID_FIRST_SECOND) {
+        return error_input(
+            error,
+            "its numbers pass 10^13, too many for an ObjectId; lower its start, step or values");
+    }
+    for (self->digits = 1; highest >= 10; highest /= 10) {
+        self->digits++;
+    }
+    self->text_length += self->digits;
+    return true;
+}
+
+static bool init_field(struct generated *self, const struct documents *earlier, int64_t bound,
+                       struct arena *arena, struct error *error)
+{
+    self->prefix_length = self->text_length = strlen(self->spec->prefix);
+    if (self->spec->generator == GENERATOR_COMPOSE ? !init_composed(self, earlier, arena, error)
+                                                   : !init_numbered(self, bound, arena, error)) {
+        return false;
+    }
+    return self->text_length <= FIELD_SCRATCH_BYTES ||
+           error_input(error, "its text is %zu bytes long and the limit is %d; shorten the prefix",
+                       self->text_length, FIELD_SCRATCH_BYTES);
+}
+
+const struct documents *documents_of(const struct scenario *scenario, struct arena *arena,
+                                     struct error *error)
+{
+    const struct collection_spec *collection = &scenario->collection;
+    if (collection->source) {
+        return collection->source;
+    }
+    struct documents *documents = arena_allocate(arena, 1, sizeof *documents);
+    const struct field **fields = arena_allocate(arena, collection->field_count, sizeof *fields);
+    *documents =
+        (struct documents){.fields = fields, .mean_size_bytes = collection->document_size_bytes};
+    int64_t bound = documents_bound(scenario);
+    for (size_t i = 0; i < collection->field_count; i++) {
+        struct generated *self = arena_allocate(arena, 1, sizeof *self);
+        self->spec = &collection->fields[i];
+        self->field.name = self->spec->name;
+        self->stream =
+            random_stream(random_stream(scenario->seed, "field").state, self->spec->name);
+        if (!init_field(self, documents, bound, arena, error)) {
+            error_prepend_key(error, self->spec->name);
+            error_prepend_key(error, "collection.fields");
+            return NULL;
+        }
+        fields[documents->field_count++] = &self->field;
+    }
+    return documents;
+}

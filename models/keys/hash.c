@@ -1,0 +1,190 @@
+#include "models/keys/hash.h"
+
+#include "base/memory.h"
+
+#include <endian.h>
+#include <math.h>
+#include <md5.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LANES = 32, BLOCK_WORDS = 16, ONE_BLOCK_BYTES = 55 };
+
+typedef uint32_t lanes __attribute__((vector_size(4 * LANES)));
+
+/* What is hashed. Bytes past the capacity are counted but not written. */
+struct message {
+    uint8_t *bytes;
+    size_t size, capacity;
+};
+
+static inline void put(struct message *message, const void *bytes, size_t size)
+{
+    if (size && message->size + size <= message->capacity) {
+        memcpy(message->bytes + message->size, bytes, size);
+    }
+    message->size += size;
+}
+
+static inline void put_int32(struct message *message, int64_t number)
+{
+    uint32_t little = htole32((uint32_t)number);
+    put(message, &little, sizeof little);
+}
+
+static inline void put_int64(struct message *message, int64_t number)
+{
+    uint64_t little = htole64((uint64_t)number);
+    put(message, &little, sizeof little);
+}
+
+/* The server clamps, except that it lets exactly 2^63 wrap. */
+static int64_t truncate_real(double real)
+{
+    if (isnan(real)) {
+        return 0;
+    }
+    if (real > 0x1p63) {
+        return INT64_MAX;
+    }
+    return real == 0x1p63 || real < -0x1p63 ? INT64_MIN : (int64_t)real;
+}
+
+static void put_payload(struct message *message, const struct value *value)
+{
+    switch (value->type) {
+    case VALUE_INTEGER:
+    case VALUE_DATE:
+    case VALUE_TIMESTAMP:
+        put_int64(message, value->integer);
+        break;
+    case VALUE_REAL:
+        put_int64(message, truncate_real(value->real));
+        break;
+    case VALUE_STRING:
+        put_int32(message, value->length + 1);
+        put(message, value->bytes, value->length);
+        put(message, "", 1);
+        break;
+    case VALUE_BINARY:
+        put_int32(message, value->length);
+        put(message, &(uint8_t){(uint8_t)value->integer}, 1);
+        put(message, value->bytes, value->length);
+        break;
+    case VALUE_OBJECT_ID:
+        put(message, value->bytes, 12);
+        break;
+    case VALUE_BOOL:
+        put(message, &(uint8_t){value->integer != 0}, 1);
+        break;
+    case VALUE_OBJECT:
+    case VALUE_ARRAY:
+        for (const struct member *m = value->members; m < value->members + value->length; m++) {
+            put_int32(message, value_rank(m->value.type));
+            put(message, m->name, strlen(m->name) + 1);
+            put_payload(message, &m->value);
+        }
+        put_int32(message, 0);
+        break;
+    default:
+        break;
+    }
+}
+
+static inline void put_value(struct message *message, const struct value *value)
+{
+    put_int32(message, 0); /* the seed */
+    put_int32(message, value_rank(value->type));
+    put_payload(message, value);
+}
+
+static int64_t hash_long(const struct value *value, size_t size)
+{
+    struct message message = {memory_allocate(size, 1), 0, size};
+    put_value(&message, value);
+    MD5_CTX context;
+    uint64_t digest[2];
+    MD5Init(&context);
+    MD5Update(&context, message.bytes, size);
+    MD5Final((uint8_t *)digest, &context);
+    free(message.bytes);
+    return (int64_t)le64toh(digest[0]);
+}
+
+#if defined(__x86_64__) && !defined(__clang__)
+#define FOR_EACH_PROCESSOR __attribute__((target_clones("avx512f", "avx2", "default")))
+#else
+#define FOR_EACH_PROCESSOR
+#endif
+
+/* RFC 1321 on one block in every lane. Gives the digest's first two words. */
+FOR_EACH_PROCESSOR static void md5_lanes(const lanes block[BLOCK_WORDS], lanes digest[2])
+{
+    static const uint32_t start[4] = {0x67452301, 0xefcdab89, 0x98badcfe, 0x10325476};
+    static const int turns[4][4] = {
+        {7, 12, 17, 22}, {5, 9, 14, 20}, {4, 11, 16, 23}, {6, 10, 15, 21}};
+    static const int first_word[4] = {0, 1, 5, 0};
+    static const int word_stride[4] = {1, 5, 3, 7};
+    lanes a = (lanes){0} + start[0];
+    lanes b = (lanes){0} + start[1];
+    lanes c = (lanes){0} + start[2];
+    lanes d = (lanes){0} + start[3];
+    /* Unrolled, so that the compiler works out the sines and the indexes. */
+#pragma GCC unroll 64
+    for (int step = 0; step < 64; step++) {
+        int round = step / 16;
+        lanes sum = a + (uint32_t)(fabs(sin(step + 1)) * 0x1p32) +
+                    block[(first_word[round] + word_stride[round] * step) % BLOCK_WORDS];
+        if (round < 2) {
+            sum += round == 0 ? d ^ (b & (c ^ d)) : c ^ (d & (b ^ c));
+        } else {
+            sum += round == 2 ? b ^ c ^ d : c ^ (b | ~d);
+        }
+        int turn = turns[round][step % 4];
+        a = d;
+        d = c;
+        c = b;
+        b += sum << turn | sum >> (32 - turn);
+    }
+    digest[0] = a + start[0];
+    digest[1] = b + start[1];
+}
+
+static void hash_group(const struct value *values, size_t count, int64_t *hashes)
+{
+    uint32_t messages[LANES][BLOCK_WORDS] = {{0}};
+    size_t sizes[LANES] = {0};
+    size_t longest = 0;
+    for (size_t lane = 0; lane < count; lane++) {
+        struct message message = {(uint8_t *)messages[lane], 0, ONE_BLOCK_BYTES};
+        put_value(&message, &values[lane]);
+        sizes[lane] = message.size;
+        if (message.size <= ONE_BLOCK_BYTES) {
+            message.bytes[message.size] = 0x80;
+            longest = message.size > longest ? message.size : longest;
+        }
+    }
+    lanes block[BLOCK_WORDS] = {{0}};
+    for (size_t word = 1; word <= longest / 4; word++) {
+        for (size_t lane = 0; lane < LANES; lane++) {
+            block[word][lane] = le32toh(messages[lane][word]);
+        }
+    }
+    for (size_t lane = 0; lane < LANES; lane++) {
+        block[14][lane] = (uint32_t)sizes[lane] * 8;
+    }
+    lanes digest[2];
+    md5_lanes(block, digest);
+    for (size_t lane = 0; lane < count; lane++) {
+        hashes[lane] = sizes[lane] > ONE_BLOCK_BYTES
+                           ? hash_long(&values[lane], sizes[lane])
+                           : (int64_t)((uint64_t)digest[1][lane] << 32 | digest[0][lane]);
+    }
+}
+
+void hash_values(const struct value *values, size_t count, int64_t *hashes)
+{
+    for (size_t done = 0; done < count; done += LANES) {
+        hash_group(values + done, count - done < LANES ? count - done : LANES, hashes + done);
+    }
+}

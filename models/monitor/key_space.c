@@ -1,0 +1,98 @@
+#include "models/monitor/key_space.h"
+
+#include "models/documents/generated.h"
+
+enum { SCALE_KEYS = 40 * KEY_SPACE_BINS, HOT_KEY_COUNTERS = 1024 };
+
+void key_space_init(struct key_space *space, const struct cluster *cluster)
+{
+    key_order_update(&space->scale, cluster->shard_key,
+                     max64(1, documents_expected(cluster->scenario)), SCALE_KEYS);
+    for (size_t bin = 1; bin < KEY_SPACE_BINS; bin++) {
+        space->bin_mins[bin] = space->scale.keys[bin * space->scale.count / KEY_SPACE_BINS];
+    }
+    space->step_ns = 1;
+}
+
+void key_space_finish(struct key_space *space)
+{
+    key_order_finish(&space->scale);
+}
+
+/* A key that fills several bins shares its operations among them. */
+static void add_sample(struct key_space *space, const struct key_sample *sample)
+{
+    size_t last = key_search(space->bin_mins, KEY_SPACE_BINS, sample->key);
+    size_t first = last;
+    while (first > 0 && space->bin_mins[first - 1] == sample->key) {
+        first--;
+    }
+    for (size_t bin = first; bin <= last; bin++) {
+        space->frames[space->count].operations[bin] +=
+            (double)sample->weight / (double)(last - first + 1);
+    }
+}
+
+double key_space_drain(struct key_space *space, struct cluster *cluster)
+{
+    struct key_meter *meter = &cluster->meters.keys;
+    if (!meter->count) {
+        return 0;
+    }
+    /* Keys share counters by hash, so the highest one is the hottest key and an average crowd. */
+    int64_t counters[HOT_KEY_COUNTERS] = {0};
+    int64_t highest = 0;
+    int64_t total = 0;
+    for (const struct key_sample *sample = meter->samples; sample < meter->samples + meter->count;
+         sample++) {
+        uint64_t hash =
+            random_mix((uint64_t)sample->key + random_mix((uint64_t)(sample->key >> 64)));
+        highest = max64(highest, counters[hash % HOT_KEY_COUNTERS] += sample->weight);
+        total += sample->weight;
+        add_sample(space, sample);
+    }
+    meter->count = 0;
+    meter->stride = 1;
+    return (double)highest - (double)(total - highest) / HOT_KEY_COUNTERS;
+}
+
+static void coarsen(struct key_space *space)
+{
+    for (size_t i = 0; i < KEY_SPACE_FRAMES_MAX / 2; i++) {
+        struct key_space_frame joined = space->frames[2 * i + 1];
+        joined.start_ns = space->frames[2 * i].start_ns;
+        for (size_t bin = 0; bin < KEY_SPACE_BINS; bin++) {
+            joined.operations[bin] += space->frames[2 * i].operations[bin];
+        }
+        space->frames[i] = joined;
+    }
+    space->count = KEY_SPACE_FRAMES_MAX / 2;
+    space->step_ns = space->frames[space->count - 1].end_ns / (int64_t)space->count;
+}
+
+void key_space_advance(struct key_space *space, const struct cluster *cluster, bool last)
+{
+    struct key_space_frame *frame = &space->frames[space->count];
+    frame->end_ns = cluster->sim.now_ns;
+    if (frame->end_ns - frame->start_ns < (last ? 1 : space->step_ns)) {
+        return;
+    }
+    for (size_t bin = 0; bin < KEY_SPACE_BINS; bin++) {
+        shardsim_key middle =
+            space->scale.keys[(2 * bin + 1) * space->scale.count / KEY_SPACE_BINS / 2];
+        frame->owner[bin] = (int16_t)chunks_find(&cluster->table, middle)->view.shard;
+    }
+    if (++space->count == KEY_SPACE_FRAMES_MAX) {
+        coarsen(space);
+    }
+    space->frames[space->count] = (struct key_space_frame){.start_ns = cluster->sim.now_ns};
+}
+
+double key_space_position(const struct key_space *space, shardsim_key key)
+{
+    const struct key_order *scale = &space->scale;
+    if (key <= scale->keys[0]) {
+        return 0;
+    }
+    return (double)(key_search(scale->keys, scale->count, key - 1) + 1) / (double)scale->count;
+}

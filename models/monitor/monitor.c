@@ -1,0 +1,307 @@
+#include "models/monitor/monitor.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void take_reading(const struct cluster *cluster, struct reading *reading)
+{
+    reading->at_ns = cluster->sim.now_ns;
+    reading->counters = cluster->meters.counters;
+    for (int32_t i = 0; i < cluster->shard_count; i++) {
+        reading->tallies[i] = cluster->shards[i].tally;
+    }
+}
+
+static int64_t sum(const int64_t reads_and_writes[2])
+{
+    return reads_and_writes[false] + reads_and_writes[true];
+}
+
+static void close_interval(struct monitor *monitor)
+{
+    const struct cluster *cluster = monitor->cluster;
+    int64_t total = 0;
+    int64_t most = 0;
+    int64_t shards = 0;
+    for (int32_t i = 0; i < cluster->shard_count; i++) {
+        int64_t operations =
+            sum(cluster->shards[i].tally.operations) - monitor->interval_operations[i];
+        monitor->interval_operations[i] += operations;
+        total += operations;
+        most = max64(most, operations);
+        shards += operations > 0 || cluster_uses_shard(cluster, i);
+    }
+    monitor->point_imbalance.weight += (double)total;
+    monitor->point_imbalance.load += (double)most * (double)shards;
+    monitor->point_imbalance.floor += (double)total * (double)shards;
+    cluster_update_sizes(monitor->cluster);
+}
+
+static void describe_shard(const struct monitor *monitor, int32_t index, struct series_shard *out)
+{
+    const struct cluster *cluster = monitor->cluster;
+    const struct shard_tally *now = &cluster->shards[index].tally;
+    const struct shard_tally *then = &monitor->point.tallies[index];
+    *out = (struct series_shard){
+        .documents = cluster->table.shards[index].documents,
+        .chunks = cluster->sharded ? cluster->table.shards[index].chunks : 0,
+        .jumbo = cluster->table.holdings[index].jumbo,
+        .data_bytes = cluster->table.shards[index].bytes,
+        .allocated_bytes = cluster->shards[index].allocated_bytes,
+        .reads = now->operations[false] - then->operations[false],
+        .writes = now->operations[true] - then->operations[true],
+        .inserts = now->inserts - then->inserts,
+        .read_requests = now->requests[false] - then->requests[false],
+        .write_requests = now->requests[true] - then->requests[true],
+        .read_ns = now->time_ns[false] - then->time_ns[false],
+        .write_ns = now->time_ns[true] - then->time_ns[true],
+    };
+}
+
+static const struct histogram *combine(struct monitor *monitor, const struct histogram latency[2])
+{
+    if (!latency[false].count || !latency[true].count) {
+        return &latency[latency[true].count > 0];
+    }
+    monitor->both = latency[false];
+    histogram_merge(&monitor->both, &latency[true]);
+    return &monitor->both;
+}
+
+static void record_point(struct monitor *monitor, const struct imbalance *imbalance)
+{
+    struct cluster *cluster = monitor->cluster;
+    const struct counters *now = &cluster->meters.counters;
+    const struct histogram *latency = combine(monitor, cluster->meters.latency);
+    struct series_point *point = series_append(&monitor->series);
+    *point = (struct series_point){
+        .start_ns = monitor->point.at_ns,
+        .end_ns = cluster->sim.now_ns,
+        .operations = sum(now->operations) - sum(monitor->point.counters.operations),
+        .failed_operations = now->failed_operations - monitor->point.counters.failed_operations,
+        .p50_ns = histogram_quantile(latency, 0.5),
+        .p99_ns = histogram_quantile(latency, 0.99),
+        .load_imbalance = imbalance->weight ? imbalance->load / imbalance->weight : NAN,
+        .load_floor = imbalance->weight ? imbalance->floor / imbalance->weight : NAN,
+        .migrations = now->migrations,
+        .moved_bytes = now->moved_bytes,
+        .chunk_size_bytes = cluster->chunk_size_bytes,
+        .shards = point->shards,
+    };
+    for (int32_t i = 0; i < cluster->shard_count; i++) {
+        describe_shard(monitor, i, &point->shards[i]);
+    }
+}
+
+static void close_point(struct monitor *monitor)
+{
+    struct cluster *cluster = monitor->cluster;
+    struct imbalance *imbalance = &monitor->point_imbalance;
+    /* Until here `floor` has summed the number of shards. */
+    double hottest = key_space_drain(&monitor->key_space, cluster);
+    double least = imbalance->weight ? hottest * imbalance->floor / imbalance->weight : 0;
+    imbalance->floor = fmin(imbalance->load, fmax(imbalance->weight, least));
+    if (cluster->sim.now_ns > monitor->point.at_ns) {
+        record_point(monitor, imbalance);
+        key_space_advance(&monitor->key_space, cluster, false);
+    }
+    monitor->phase_imbalance.weight += imbalance->weight;
+    monitor->phase_imbalance.load += imbalance->load;
+    monitor->phase_imbalance.floor += imbalance->floor;
+    *imbalance = (struct imbalance){0};
+    for (int writes = 0; writes < 2; writes++) {
+        histogram_merge(&monitor->latency[writes], &cluster->meters.latency[writes]);
+        histogram_clear(&cluster->meters.latency[writes]);
+    }
+    take_reading(cluster, &monitor->point);
+}
+
+/* Intervals in which nothing can happen are passed over. */
+static void tick(void *owner)
+{
+    struct monitor *monitor = owner;
+    struct sim *sim = &monitor->cluster->sim;
+    close_interval(monitor);
+    if (sim->now_ns - monitor->point.at_ns >= monitor->series.step_ns) {
+        close_point(monitor);
+    }
+    int64_t wake_ns = min64(monitor->point.at_ns + monitor->series.step_ns, sim_next_work_ns(sim));
+    sim_set_timer(sim, &monitor->tick_timer,
+                  sim_next_beat_ns(sim, monitor->cluster->scenario->monitor_interval_ns, wake_ns));
+}
+
+/* Throughput, latency and imbalance count from here. */
+static void end_warmup(void *owner)
+{
+    struct monitor *monitor = owner;
+    struct cluster *cluster = monitor->cluster;
+    close_interval(monitor);
+    close_point(monitor);
+    monitor->warm_ns = cluster->sim.now_ns;
+    monitor->warm_operations = sum(cluster->meters.counters.operations);
+    monitor->phase_imbalance = (struct imbalance){0};
+    histogram_clear(&monitor->latency[false]);
+    histogram_clear(&monitor->latency[true]);
+    sim_set_timer(&cluster->sim, &monitor->tick_timer,
+                  cluster->sim.now_ns + cluster->scenario->monitor_interval_ns);
+}
+
+struct monitor *monitor_create(struct cluster *cluster)
+{
+    size_t shards = (size_t)cluster->table.shard_total;
+    struct monitor *monitor = memory_allocate(1, sizeof *monitor);
+    monitor->cluster = cluster;
+    monitor->tick_timer = (struct timer){.fire = tick, .owner = monitor, .background = true};
+    monitor->warm_timer = (struct timer){.fire = end_warmup, .owner = monitor};
+    monitor->interval_operations = memory_allocate(shards, sizeof *monitor->interval_operations);
+    monitor->point.tallies = memory_allocate(shards, sizeof *monitor->point.tallies);
+    monitor->phase.tallies = memory_allocate(shards, sizeof *monitor->phase.tallies);
+    monitor->series.shard_total = shards;
+    monitor->series.step_ns = 1;
+    key_space_init(&monitor->key_space, cluster);
+    return monitor;
+}
+
+void monitor_destroy(struct monitor *monitor)
+{
+    series_finish(&monitor->series);
+    key_space_finish(&monitor->key_space);
+    free(monitor->interval_operations);
+    free(monitor->point.tallies);
+    free(monitor->phase.tallies);
+    free(monitor);
+}
+
+void monitor_start_phase(struct monitor *monitor, int64_t warmup_ns)
+{
+    struct cluster *cluster = monitor->cluster;
+    take_reading(cluster, &monitor->phase);
+    monitor->work = cluster->meters.work;
+    end_warmup(monitor);
+    if (warmup_ns) {
+        sim_set_timer(&cluster->sim, &monitor->warm_timer, cluster->sim.now_ns + warmup_ns);
+    }
+}
+
+static struct result_latency summarize(const struct histogram *latency)
+{
+    return (struct result_latency){latency->count ? latency->sum / (double)latency->count : NAN,
+                                   histogram_quantile(latency, 0.5),
+                                   histogram_quantile(latency, 0.99),
+                                   histogram_quantile(latency, 0.999)};
+}
+
+/* On a shared host, each group's work is a share of the host's cores. */
+static double utilization(const struct monitor *monitor, double work_ns, double own_cores)
+{
+    const struct cluster *cluster = monitor->cluster;
+    double cores = cluster->hardware.shared_cores ? cluster->hardware.shared_cores : own_cores;
+    double elapsed_ns = (double)(cluster->sim.now_ns - monitor->phase.at_ns);
+    return elapsed_ns > 0 ? fmin(1, work_ns / cores / elapsed_ns) : NAN;
+}
+
+static void describe_shards(const struct monitor *monitor, struct result_phase *phase,
+                            struct arena *arena)
+{
+    const struct cluster *cluster = monitor->cluster;
+    phase->shard_count = (size_t)cluster->shard_count;
+    phase->shards = arena_allocate(arena, phase->shard_count, sizeof *phase->shards);
+    double most = 0;
+    double total = 0;
+    double used = 0;
+    for (int32_t i = 0; i < cluster->shard_count; i++) {
+        const struct shard *shard = &cluster->shards[i];
+        const struct shardsim_shard *owned = &cluster->table.shards[i];
+        const struct shard_tally *then = &monitor->phase.tallies[i];
+        phase->shards[i] = (struct result_shard){
+            .documents = owned->documents,
+            .chunks = cluster->sharded ? owned->chunks : 0,
+            .jumbo = cluster->table.holdings[i].jumbo,
+            .orphans = shard->documents - owned->documents,
+            .operations = sum(shard->tally.operations) - sum(then->operations),
+            .inserts = shard->tally.inserts - then->inserts,
+            .data_bytes = owned->bytes,
+            .allocated_bytes = cluster_uses_shard(cluster, i) ? shard->allocated_bytes : 0,
+            .utilization = utilization(monitor, shard->tally.work_ns - then->work_ns,
+                                       shard->hardware->shard_cores),
+            .draining = owned->draining,
+        };
+        most = fmax(most, (double)owned->bytes);
+        total += (double)owned->bytes;
+        used += cluster_uses_shard(cluster, i);
+    }
+    phase->size_imbalance = total > 0 ? most * used / total : NAN;
+}
+
+void monitor_end_phase(struct monitor *monitor, struct result_phase *phase, struct arena *arena)
+{
+    struct cluster *cluster = monitor->cluster;
+    const struct hardware *hardware = &cluster->hardware;
+    if (monitor->warm_timer.place) { /* The load ended within its warm-up, so nothing counts. */
+        sim_cancel_timer(&cluster->sim, &monitor->warm_timer);
+        end_warmup(monitor);
+    }
+    close_interval(monitor);
+    close_point(monitor);
+    const struct counters *now = &cluster->meters.counters;
+    const struct counters *then = &monitor->phase.counters;
+    const struct work *work = &cluster->meters.work;
+    const struct imbalance *imbalance = &monitor->phase_imbalance;
+    double warm_seconds = (double)(cluster->sim.now_ns - monitor->warm_ns) / SECOND_NS;
+    *phase = (struct result_phase){
+        .start_ns = monitor->phase.at_ns,
+        .duration_ns = cluster->sim.now_ns - monitor->phase.at_ns,
+        .elapsed_ns = cluster->sim.now_ns - monitor->phase.at_ns,
+        .throughput = warm_seconds > 0
+                          ? (double)(sum(now->operations) - monitor->warm_operations) / warm_seconds
+                          : NAN,
+        .latency = summarize(combine(monitor, monitor->latency)),
+        .read_latency = summarize(&monitor->latency[false]),
+        .write_latency = summarize(&monitor->latency[true]),
+        .load_imbalance = imbalance->weight ? imbalance->load / imbalance->weight : NAN,
+        .load_floor = imbalance->weight ? imbalance->floor / imbalance->weight : NAN,
+        .operations = sum(now->operations) - sum(then->operations),
+        .failed_operations = now->failed_operations - then->failed_operations,
+        .retries = now->retries - then->retries,
+        .single_shard = now->single_shard - then->single_shard,
+        .multi_shard = now->multi_shard - then->multi_shard,
+        .scatter_gather = now->scatter_gather - then->scatter_gather,
+        .migrations = now->migrations - then->migrations,
+        .moved_bytes = now->moved_bytes - then->moved_bytes,
+        .refusals = now->refusals - then->refusals,
+        .splits = now->splits - then->splits,
+        .merges = now->merges - then->merges,
+        .refreshes = now->refreshes - then->refreshes,
+        .chunk_size_bytes = cluster->chunk_size_bytes,
+        .router_utilization =
+            utilization(monitor, work->routers_ns - monitor->work.routers_ns,
+                        hardware->router_cores * (double)cluster->scenario->cluster.routers),
+        .config_utilization =
+            utilization(monitor, work->config_ns - monitor->work.config_ns, hardware->config_cores),
+        .client_utilization =
+            cluster->client_cores
+                ? utilization(monitor, work->clients_ns - monitor->work.clients_ns,
+                              hardware->client_cores)
+                : NAN,
+    };
+    describe_shards(monitor, phase, arena);
+}
+
+void monitor_publish(struct monitor *monitor, struct result *result)
+{
+    struct key_space *space = &monitor->key_space;
+    series_publish(&monitor->series, result);
+    key_space_advance(space, monitor->cluster, true);
+    if (!space->count) {
+        return;
+    }
+    result->frame_count = space->count;
+    result->frames = arena_allocate(&result->arena, space->count, sizeof *result->frames);
+    memcpy(result->frames, space->frames, space->count * sizeof *result->frames);
+    result->bin_keys = arena_allocate(&result->arena, KEY_SPACE_BINS, sizeof *result->bin_keys);
+    for (size_t bin = 0; bin < KEY_SPACE_BINS; bin++) {
+        result->bin_keys[bin] =
+            shard_key_decode(monitor->cluster->shard_key, space->bin_mins[bin], &result->arena);
+    }
+}

@@ -1,0 +1,36 @@
+#include "models/placement/auto_merge.h"
+
+/* Snapshots and transactions may still need to know a younger chunk's last owner. */
+#define HISTORY_NS (5 * MINUTE_NS)
+
+static bool belong_together(const struct shardsim_chunk *a, const struct shardsim_chunk *b)
+{
+    return a->shard == b->shard && a->zone == b->zone && !a->jumbo && !b->jumbo;
+}
+
+static bool is_ready(const struct executor *executor, const struct chunk *chunk)
+{
+    return executor->cluster->sim.now_ns - chunk->view.moved_ns > HISTORY_NS && !chunk->pins &&
+           !executor_obstacle(executor, chunk);
+}
+
+bool auto_merge(struct executor *executor)
+{
+    bool complete = true;
+    for (struct chunk *first = executor->cluster->table.first; first; first = first->next) {
+        size_t count = 0;
+        for (const struct chunk *next = first->next;
+             next && belong_together(&first->view, &next->view); next = next->next) {
+            if (!is_ready(executor, first) || !is_ready(executor, next)) {
+                complete = false;
+                break;
+            }
+            count++;
+        }
+        if (count) {
+            executor_merge(executor, first, count, "auto-merger");
+        }
+    }
+    chunks_free_retired(&executor->cluster->table);
+    return complete;
+}

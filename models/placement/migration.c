@@ -1,0 +1,390 @@
+#include "models/placement/migration.h"
+
+#include "base/format.h"
+#include "models/placement/cuts.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define STEADY_POLL_NS (10 * MILLISECOND_NS)
+#define ORPHAN_POLL_NS (100 * MILLISECOND_NS)
+#define BRIEF_WAIT_NS (10 * SECOND_NS)
+#define COPY_PATIENCE_NS (6 * HOUR_NS)
+#define CHANGE_QUEUE_MAX_BYTES (500 * MIB)
+enum { CHANGE_BYTES = 24 }; /* the donor notes a changed document's _id */
+
+struct migration {
+    struct timer timer;
+    void (*step)(struct migration *migration);
+    struct executor *executor;
+    struct cluster *cluster;
+    struct move move;
+    move_callback *done;
+    void *context;
+    struct chunk *chunk;
+    struct shard *donor, *recipient;
+    struct shardsim_chunk range; /* what moves, as it was when the move began */
+    double share;                /* of the chunk's writes that fall in the range */
+    int64_t changes_before;
+    int64_t copied;
+    int64_t started_ns, waiting_since_ns, copying_since_ns;
+    bool stalled, committing;
+    struct log_entry stall;
+};
+
+static void then(struct migration *migration, void (*step)(struct migration *), int64_t at_ns)
+{
+    migration->step = step;
+    sim_set_timer(&migration->cluster->sim, &migration->timer, at_ns);
+}
+
+static struct log_entry entry_of(const struct migration *migration, enum decision_kind kind)
+{
+    struct log_entry entry = log_chunk(migration->cluster->sim.now_ns, kind, &migration->range);
+    entry.recipient = migration->move.recipient;
+    entry.duration_ns = entry.at_ns - migration->started_ns;
+    return entry;
+}
+
+static void set_stalled(struct migration *migration, bool stalled)
+{
+    migration->executor->stalled += stalled - migration->stalled;
+    migration->stalled = stalled;
+}
+
+static void release(struct migration *migration)
+{
+    struct executor *executor = migration->executor;
+    set_stalled(migration, false);
+    executor->migrations[migration->move.donor] = NULL;
+    executor->migrations[migration->move.recipient] = NULL;
+    executor->running--;
+    migration->chunk->pins--;
+}
+
+static void end(struct migration *migration, enum move_outcome outcome)
+{
+    release(migration);
+    migration->cluster->upheavals++;
+    if (outcome == MOVE_TOO_BIG && !migration->move.manual &&
+        config_is_writable(migration->cluster)) {
+        executor_cut_or_flag(migration->executor, migration->chunk);
+    }
+    if (migration->done) {
+        migration->done(migration->context, &migration->move, outcome);
+    }
+    free(migration);
+}
+
+static void log_refusal(const struct migration *migration, const char *reason)
+{
+    migration->cluster->meters.counters.refusals++;
+    log_add(&migration->cluster->log, entry_of(migration, DECISION_REFUSAL), "%s", reason);
+}
+
+/* The recipient deletes what it has copied, without the usual delay. */
+static void give_up(struct migration *migration, enum move_outcome outcome, const char *reason)
+{
+    log_refusal(migration, reason);
+    if (migration->copied) {
+        struct shardsim_chunk copies = migration->range;
+        copies.documents = min64(migration->copied, copies.documents);
+        copies.bytes = copies.documents * shard_mean_bytes(migration->donor);
+        migration->recipient->documents += copies.documents;
+        migration->recipient->bytes += copies.bytes;
+        orphans_add(&migration->executor->orphans[migration->move.recipient], &copies, 0);
+    }
+    end(migration, outcome);
+}
+
+static void block(struct shard *shard, bool writes, int64_t until_ns)
+{
+    shard->open_ns[writes] = max64(shard->open_ns[writes], until_ns);
+}
+
+static void block_writes(struct migration *migration, int64_t until_ns)
+{
+    block(migration->donor, true, until_ns);
+    if (migration->cluster->release->recipient_blocks_writes) {
+        block(migration->recipient, true, until_ns);
+    }
+}
+
+static void finish(struct migration *migration)
+{
+    struct executor *executor = migration->executor;
+    struct cluster *cluster = migration->cluster;
+    int32_t donor = migration->move.donor;
+    executor_commit(executor, migration->chunk, migration->range.max, migration->move.recipient);
+    migration->range = migration->chunk->view;
+    migration->range.shard = donor;
+    log_add(&cluster->log, entry_of(migration, DECISION_MIGRATION), "%s", migration->move.why);
+    if (!cluster_uses_shard(cluster, donor)) {
+        log_add(&cluster->log, log_notice(cluster->sim.now_ns, donor), "it is drained");
+    }
+    executor->copy_ns += (double)(cluster->sim.now_ns - migration->copying_since_ns);
+    executor->copied_bytes += (double)migration->range.bytes;
+    end(migration, MOVE_COMMITTED);
+}
+
+/* Until the config servers answer, the donor cannot tell who owns the range, and serves nothing. */
+static void commit(struct migration *migration)
+{
+    struct cluster *cluster = migration->cluster;
+    int64_t now_ns = cluster->sim.now_ns;
+    bool writable = config_is_writable(cluster);
+    int64_t until_ns = now_ns + SECOND_NS;
+    if (writable) {
+        int64_t write_ns = config_request(cluster, true, 2) - now_ns;
+        until_ns = config_request(cluster, false, 2) + write_ns;
+    } else if (!migration->committing) {
+        log_add(&cluster->log, entry_of(migration, DECISION_STALL),
+                "the commit waits for the config servers, and the donor serves nothing meanwhile");
+    }
+    migration->committing = true;
+    block(migration->donor, false, until_ns);
+    block_writes(migration, until_ns);
+    then(migration, writable ? finish : commit, until_ns);
+}
+
+static void enter_critical_section(struct migration *migration)
+{
+    struct cluster *cluster = migration->cluster;
+    bool replicates = cluster->scenario->cluster.replicas > 1;
+    int64_t until_ns = cluster->sim.now_ns + STEADY_POLL_NS +
+                       (replicates ? (int64_t)cluster->hardware.replication_ns : 0);
+    block_writes(migration, until_ns);
+    then(migration, commit, until_ns);
+}
+
+/* The donor reads so many documents and the recipient writes them. Returns how long that takes. */
+static int64_t copy_documents(struct migration *migration, double documents)
+{
+    struct cluster *cluster = migration->cluster;
+    struct shard *donor = migration->donor;
+    struct shard *recipient = migration->recipient;
+    int64_t now_ns = cluster->sim.now_ns;
+    double bytes = documents * (double)shard_mean_bytes(donor);
+    int64_t read_ns =
+        shard_work(donor, now_ns, cost_clone_read(donor->hardware, documents, bytes)) - now_ns;
+    if (!shard_fits_cache(donor)) {
+        read_ns += shard_read_misses(donor, now_ns, &(struct search){.examined = documents}, 1);
+    }
+    double write_cost_ns =
+        cost_write_documents(recipient->hardware, documents, bytes, cluster->indexes);
+    int64_t written_ns =
+        max64(shard_work(recipient, now_ns, write_cost_ns), shard_flush(recipient, now_ns, bytes));
+    double total_ns =
+        (double)read_ns + (double)(written_ns - now_ns) + cost_transfer(&cluster->hardware, bytes);
+    return (int64_t)fmin(total_ns, TIME_MAX_NS);
+}
+
+static void copy(struct migration *migration)
+{
+    struct cluster *cluster = migration->cluster;
+    int64_t elapsed_ns = cluster->sim.now_ns - migration->copying_since_ns;
+    int64_t changes = (int64_t)((double)(migration->chunk->changes - migration->changes_before) *
+                                migration->share);
+    int64_t pending = migration->range.documents + changes - migration->copied;
+    if (min64(changes, pending) * CHANGE_BYTES > CHANGE_QUEUE_MAX_BYTES) {
+        give_up(migration, MOVE_TOO_BIG, "the donor's queue of changes passed 500 MiB");
+        return;
+    }
+    if (elapsed_ns > COPY_PATIENCE_NS) {
+        give_up(migration, MOVE_FAILED, "the copy did not catch up with the writes in 6 h");
+        return;
+    }
+    double each_ns =
+        cost_write_documents(migration->recipient->hardware, 1,
+                             (double)shard_mean_bytes(migration->donor), cluster->indexes);
+    int64_t documents = min64(pending, 1 + (int64_t)(SLICE_NS / fmax(1, each_ns)));
+    migration->copied += documents;
+    elapsed_ns += copy_documents(migration, (double)documents);
+    int64_t poll_ns = cluster->release->clone_poll_ns;
+    if (documents == pending && poll_ns) {
+        elapsed_ns += poll_ns - elapsed_ns % poll_ns;
+    }
+    then(migration, documents < pending ? copy : enter_critical_section,
+         migration->copying_since_ns + elapsed_ns);
+}
+
+static void await_orphans(struct migration *migration)
+{
+    struct cluster *cluster = migration->cluster;
+    int64_t now_ns = cluster->sim.now_ns;
+    enum orphan_rule rule = cluster->release->orphan_rule;
+    const struct orphan_range *orphans =
+        orphans_in_the_way(&migration->executor->orphans[migration->move.recipient],
+                           migration->range.min, migration->range.max);
+    if (!orphans) {
+        set_stalled(migration, false);
+        migration->copying_since_ns = now_ns;
+        copy(migration);
+        return;
+    }
+    if (!migration->stalled) {
+        migration->waiting_since_ns = now_ns;
+    }
+    int64_t deadline_ns = rule == ORPHANS_WAIT ? SIM_NEVER
+                          : rule == ORPHANS_WAIT_BRIEFLY
+                              ? migration->waiting_since_ns + BRIEF_WAIT_NS
+                              : now_ns;
+    if (now_ns >= deadline_ns) {
+        give_up(migration, MOVE_FAILED,
+                "the recipient has yet to delete orphans that an earlier move left");
+        return;
+    }
+    if (!migration->stalled) {
+        set_stalled(migration, true);
+        log_add(
+            &cluster->log, entry_of(migration, DECISION_STALL),
+            "it waits for the recipient to delete its orphans of that range, which are due in %s",
+            format_duration((double)max64(0, orphans->ready_ns - now_ns)).text);
+        migration->stall = cluster->log.latest[DECISION_STALL];
+    }
+    then(migration, await_orphans,
+         min64(deadline_ns, max64(orphans->ready_ns, now_ns + ORPHAN_POLL_NS)));
+}
+
+static void refuse_as_too_big(struct migration *migration)
+{
+    give_up(migration, MOVE_TOO_BIG, "the range has more documents than a donor will move");
+}
+
+int64_t migration_document_limit(const struct cluster *cluster, int64_t mean_bytes)
+{
+    const struct release *release = cluster->release;
+    int64_t limit =
+        max64(1, cluster->chunk_size_bytes / mean_bytes) * release->move_limit_percent / 100;
+    return release->move_limit_documents ? min64(limit, release->move_limit_documents) : limit;
+}
+
+static void choose_range(struct migration *migration)
+{
+    struct cluster *cluster = migration->cluster;
+    struct chunk *chunk = migration->chunk;
+    migration->share = 1;
+    migration->changes_before = chunk->changes;
+    if (migration->move.cuts_range) {
+        struct cuts cuts = cuts_find(cluster, chunk, CUT_FULL, cluster->chunk_size_bytes, 1);
+        if (cuts.count) {
+            migration->range.max = cuts.keys[0];
+            migration->range.documents =
+                chunks_documents_below(&cluster->table, chunk, cuts.keys[0]);
+            migration->share = (double)migration->range.documents / (double)chunk->view.documents;
+            migration->range.bytes = (int64_t)((double)chunk->view.bytes * migration->share);
+        }
+        free(cuts.keys);
+    }
+}
+
+/* The shards agree with the config servers, and the donor counts the range's keys. */
+static void prepare(struct migration *migration)
+{
+    struct cluster *cluster = migration->cluster;
+    int64_t now_ns = cluster->sim.now_ns;
+    choose_range(migration);
+    int64_t limit = migration_document_limit(cluster, shard_mean_bytes(migration->donor));
+    if (cluster->table.shards[migration->move.donor].draining &&
+        cluster->release->drain_ignores_move_limit) {
+        limit = INT64_MAX;
+    }
+    double scan_ns = cost_scan_keys(migration->donor->hardware,
+                                    (double)min64(migration->range.documents, limit));
+    int64_t ready_ns = shard_work(migration->donor, now_ns, scan_ns);
+    ready_ns += (config_request(cluster, true, 1) - now_ns) * cluster->release->preparing_writes;
+    then(migration, migration->range.documents > limit ? refuse_as_too_big : await_orphans,
+         ready_ns);
+}
+
+static bool lost_a_primary(const struct migration *migration)
+{
+    return max64(migration->donor->down_until_ns, migration->recipient->down_until_ns) >
+           migration->started_ns;
+}
+
+static void take_step(void *owner)
+{
+    struct migration *migration = owner;
+    if (!migration->committing && lost_a_primary(migration)) {
+        give_up(migration, MOVE_FAILED, "one of its shards lost its primary");
+    } else {
+        migration->step(migration);
+    }
+}
+
+static const char *obstacle(const struct migration *migration)
+{
+    const struct move *move = &migration->move;
+    const struct shardsim_chunk *view = &migration->chunk->view;
+    if (view->min != move->min || view->max != move->max || view->shard != move->donor) {
+        return "the chunk changed after the move was planned";
+    }
+    if (view->jumbo) {
+        return "the chunk is flagged jumbo";
+    }
+    if (migration->cluster->table.shards[move->recipient].draining) {
+        return "the recipient is being removed";
+    }
+    if (!config_is_writable(migration->cluster)) {
+        return "the config servers have no majority";
+    }
+    if (migration->executor->migrations[move->donor] ||
+        migration->executor->migrations[move->recipient]) {
+        return "one of its shards is in another migration";
+    }
+    return lost_a_primary(migration) ? "one of its shards has no primary" : NULL;
+}
+
+bool migration_start(struct executor *executor, const struct move *move, move_callback *done,
+                     void *context)
+{
+    struct cluster *cluster = executor->cluster;
+    struct migration *migration = memory_allocate(1, sizeof *migration);
+    struct chunk *chunk = chunks_find(&cluster->table, move->min);
+    *migration = (struct migration){
+        .timer = {.fire = take_step, .owner = migration},
+        .executor = executor,
+        .cluster = cluster,
+        .move = *move,
+        .done = done,
+        .context = context,
+        .chunk = chunk,
+        .donor = &cluster->shards[move->donor],
+        .recipient = &cluster->shards[move->recipient],
+        .range = chunk->view,
+        .started_ns = cluster->sim.now_ns,
+    };
+    const char *reason = obstacle(migration);
+    if (reason) {
+        log_refusal(migration, reason);
+        free(migration);
+        return false;
+    }
+    executor->migrations[move->donor] = executor->migrations[move->recipient] = migration;
+    executor->running++;
+    chunk->pins++;
+    prepare(migration);
+    return true;
+}
+
+const struct log_entry *migration_stall(const struct executor *executor)
+{
+    for (int32_t i = 0; i < executor->cluster->shard_count; i++) {
+        if (executor->migrations[i] && executor->migrations[i]->stalled) {
+            return &executor->migrations[i]->stall;
+        }
+    }
+    return NULL;
+}
+
+void migrations_abandon(struct executor *executor)
+{
+    for (int32_t i = 0; i < executor->cluster->shard_count; i++) {
+        struct migration *migration = executor->migrations[i];
+        if (migration) {
+            release(migration);
+            free(migration);
+        }
+    }
+}

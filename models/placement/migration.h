@@ -1,0 +1,34 @@
+/* One move, step by step: prepare, wait for orphans, copy and catch up, block writes, commit.
+ * The donor serves the range until the commit, and the copy competes with clients on both shards.
+ *
+ * The copy ends once one more slice of work would finish it. A real recipient before 5.0 waits for
+ * a pull that comes back empty, which an unbroken stream of writes can put off for hours. */
+#pragma once
+
+#include "models/placement/executor.h"
+
+struct move {
+    shardsim_key min, max; /* of the chunk, when the move was asked for */
+    int32_t donor, recipient;
+    bool cuts_range; /* it takes only the chunk's lowest keys, up to the first cut */
+    bool manual;     /* a refusal then changes nothing */
+    char why[96];
+};
+
+enum move_outcome { MOVE_COMMITTED, MOVE_TOO_BIG, MOVE_FAILED };
+
+typedef void move_callback(void *context, const struct move *move, enum move_outcome outcome);
+
+/* Returns false, having logged why, if it cannot even start. Otherwise `done`, which may be NULL,
+ * is called from a later event. */
+bool migration_start(struct executor *executor, const struct move *move, move_callback *done,
+                     void *context);
+
+/* The most documents that this shard will agree to move at once. */
+int64_t migration_document_limit(const struct cluster *cluster, int64_t mean_bytes);
+
+/* The log's entry for a move that is stalled now; NULL if none is. */
+const struct log_entry *migration_stall(const struct executor *executor);
+
+/* Frees those that are still running when the run ends. */
+void migrations_abandon(struct executor *executor);

@@ -1,0 +1,241 @@
+/* The functions of <shardsim/balancer.h>. A policy may be anyone's code, so whatever it passes is
+ * checked, and an impossible request ends the run before it can change anything. */
+#include "models/placement/balancer.h"
+
+#include "base/format.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+static struct balancer *balancer_of(const struct shardsim_cluster *view)
+{
+    return (struct balancer *)view;
+}
+
+static struct chunk_table *table_of(const struct shardsim_cluster *view)
+{
+    return &balancer_of(view)->cluster->table;
+}
+
+PRINTF_LIKE(2) static void reject(const struct shardsim_cluster *view, const char *format, ...)
+{
+    const struct balancer *balancer = balancer_of(view);
+    struct error *error = balancer->cluster->error;
+    if (error->kind == ERROR_NONE) {
+        char what[REASON_BYTES];
+        va_list arguments;
+        va_start(arguments, format);
+        vsnprintf(what, sizeof what, format, arguments);
+        va_end(arguments);
+        error_input(error, "at %s the policy \"%s\" %s", format_duration((double)view->now_ns).text,
+                    balancer->spec->policy->name, what);
+        error_prepend_key(error, "balancer.policy");
+    }
+}
+
+/* The table's own chunk; NULL, ending the run, for a copy or for one that was merged away. */
+static struct chunk *checked(const struct shardsim_cluster *view,
+                             const struct shardsim_chunk *chunk)
+{
+    struct chunk *found = chunk ? chunks_find(table_of(view), chunk->min) : NULL;
+    if (found && &found->view == chunk) {
+        return found;
+    }
+    reject(view, "passed a chunk that is not in the table; pass the cluster's own pointers, not "
+                 "copies, and none that was merged away");
+    return NULL;
+}
+
+static bool is_shard(const struct shardsim_cluster *view, int32_t shard)
+{
+    return shard >= 0 && shard < balancer_of(view)->cluster->shard_count;
+}
+
+static const struct shardsim_chunk *view_of(const struct chunk *chunk)
+{
+    return chunk ? &chunk->view : NULL;
+}
+
+static int64_t now_of(const struct shardsim_cluster *view)
+{
+    return balancer_of(view)->cluster->sim.now_ns;
+}
+
+const struct shardsim_chunk *shardsim_next_chunk(const struct shardsim_cluster *cluster,
+                                                 const struct shardsim_chunk *chunk)
+{
+    if (!chunk) {
+        return view_of(table_of(cluster)->first);
+    }
+    const struct chunk *own = checked(cluster, chunk);
+    return own ? view_of(own->next) : NULL;
+}
+
+const struct shardsim_chunk *shardsim_next_chunk_on(const struct shardsim_cluster *cluster,
+                                                    int32_t shard,
+                                                    const struct shardsim_chunk *chunk)
+{
+    if (!is_shard(cluster, shard)) {
+        return NULL;
+    }
+    return view_of(
+        key_map_ceiling(&table_of(cluster)->holdings[shard].chunks, chunk ? chunk->max : KEY_MIN));
+}
+
+const struct shardsim_chunk *shardsim_chunk_at(const struct shardsim_cluster *cluster,
+                                               shardsim_key key)
+{
+    return view_of(chunks_find(table_of(cluster), key));
+}
+
+double shardsim_load(const struct shardsim_cluster *cluster, const struct shardsim_chunk *chunk,
+                     int64_t span_ns)
+{
+    const struct chunk *own = checked(cluster, chunk);
+    if (!own || !own->load) {
+        return 0;
+    }
+    return chunk_load_rate(own->load, table_of(cluster)->load_bucket_ns,
+                           balancer_of(cluster)->cluster->counting_since_ns, now_of(cluster),
+                           span_ns);
+}
+
+size_t shardsim_samples(const struct shardsim_cluster *cluster, const struct shardsim_chunk *chunk,
+                        struct shardsim_sample samples[SHARDSIM_SAMPLES_MAX])
+{
+    const struct chunk *own = checked(cluster, chunk);
+    return own ? chunk_load_samples(own->load, now_of(cluster) - cluster->window_ns, samples) : 0;
+}
+
+shardsim_key shardsim_key_at(const struct shardsim_cluster *cluster,
+                             const struct shardsim_chunk *chunk, int64_t rank)
+{
+    struct chunk *own = checked(cluster, chunk);
+    if (!own || max64(0, rank) >= chunk->documents) {
+        return own ? chunk->max : KEY_MAX;
+    }
+    return chunks_key_at(table_of(cluster), own, max64(0, rank)).key;
+}
+
+int64_t shardsim_documents_below(const struct shardsim_cluster *cluster,
+                                 const struct shardsim_chunk *chunk, shardsim_key key)
+{
+    struct chunk *own = checked(cluster, chunk);
+    return own ? chunks_documents_below(table_of(cluster), own, key) : 0;
+}
+
+bool shardsim_has_orphans(const struct shardsim_cluster *cluster, int32_t shard,
+                          const struct shardsim_chunk *chunk)
+{
+    return chunk && is_shard(cluster, shard) &&
+           orphans_in_the_way(&balancer_of(cluster)->executor->orphans[shard], chunk->min,
+                              chunk->max);
+}
+
+bool shardsim_accepts(const struct shardsim_cluster *cluster, int32_t shard,
+                      const struct shardsim_chunk *chunk)
+{
+    const struct shardsim_shard *shards = table_of(cluster)->shards;
+    return chunk && is_shard(cluster, shard) && shard != chunk->shard && !shards[shard].draining &&
+           (shards[shard].zones >> chunk->zone & 1);
+}
+
+double shardsim_random(struct shardsim_cluster *cluster)
+{
+    return random_unit(random_next(&balancer_of(cluster)->random));
+}
+
+void shardsim_stay_awake(struct shardsim_cluster *cluster)
+{
+    balancer_of(cluster)->last.asked = true;
+}
+
+static const char *reason_or_name(const struct shardsim_cluster *view, const char *why)
+{
+    return why ? why : balancer_of(view)->spec->policy->name;
+}
+
+static bool can_change(const struct balancer *balancer, const struct chunk *chunk)
+{
+    return chunk->queued_in != balancer->plans && !executor_obstacle(balancer->executor, chunk);
+}
+
+const struct shardsim_chunk *shardsim_split(struct shardsim_cluster *cluster,
+                                            const struct shardsim_chunk *chunk, shardsim_key key,
+                                            const char *why)
+{
+    struct balancer *balancer = balancer_of(cluster);
+    struct chunk *own = checked(cluster, chunk);
+    if (own && (key <= chunk->min || key >= chunk->max)) {
+        reject(cluster, "asked for a cut outside its chunk; a cut is above `min` and below `max`");
+        return NULL;
+    }
+    if (!own || !can_change(balancer, own)) {
+        return NULL;
+    }
+    const struct chunk *upper =
+        executor_split(balancer->executor, own, &key, 1, reason_or_name(cluster, why));
+    cluster->chunk_count = table_of(cluster)->count;
+    return upper == own ? NULL : &upper->view;
+}
+
+bool shardsim_merge(struct shardsim_cluster *cluster, const struct shardsim_chunk *chunk,
+                    const char *why)
+{
+    struct balancer *balancer = balancer_of(cluster);
+    struct chunk *own = checked(cluster, chunk);
+    if (!own) {
+        return false;
+    }
+    const struct chunk *next = own->next;
+    if (!next || next->view.shard != chunk->shard || next->view.zone != chunk->zone) {
+        reject(cluster, "asked to merge a chunk that has no next one on the same shard and in the "
+                        "same zone; move that one first");
+        return false;
+    }
+    if (own->pins || next->pins || !can_change(balancer, own) || !can_change(balancer, next)) {
+        return false;
+    }
+    executor_merge(balancer->executor, own, 1, reason_or_name(cluster, why));
+    cluster->chunk_count = table_of(cluster)->count;
+    return true;
+}
+
+static void queue_move(struct shardsim_cluster *cluster, const struct shardsim_chunk *chunk,
+                       int32_t recipient, bool cuts_range, const char *why)
+{
+    struct balancer *balancer = balancer_of(cluster);
+    struct chunk *own = checked(cluster, chunk);
+    if (own && !shardsim_accepts(cluster, recipient, chunk)) {
+        reject(cluster, "asked for a move to shard %d, which %s; ask shardsim_accepts first",
+               recipient,
+               !is_shard(cluster, recipient)                   ? "does not exist"
+               : recipient == chunk->shard                     ? "owns the chunk already"
+               : table_of(cluster)->shards[recipient].draining ? "is being removed"
+                                                               : "is not in the chunk's zone");
+        return;
+    }
+    if (!own || own->queued_in == balancer->plans) {
+        return;
+    }
+    own->queued_in = balancer->plans;
+    table_of(cluster)->shards[chunk->shard].busy = table_of(cluster)->shards[recipient].busy = true;
+    balancer->queue = memory_reserve(balancer->queue, &balancer->queue_capacity,
+                                     balancer->queued + 1, sizeof *balancer->queue);
+    struct move *move = &balancer->queue[balancer->queued++];
+    *move =
+        (struct move){chunk->min, chunk->max, chunk->shard, recipient, .cuts_range = cuts_range};
+    snprintf(move->why, sizeof move->why, "%s", reason_or_name(cluster, why));
+}
+
+void shardsim_move(struct shardsim_cluster *cluster, const struct shardsim_chunk *chunk,
+                   int32_t recipient, const char *why)
+{
+    queue_move(cluster, chunk, recipient, false, why);
+}
+
+void shardsim_move_range(struct shardsim_cluster *cluster, const struct shardsim_chunk *chunk,
+                         int32_t recipient, const char *why)
+{
+    queue_move(cluster, chunk, recipient, true, why);
+}

@@ -1,0 +1,118 @@
+/* Clients and their requests. Each client is one slot of the agenda and has one request in flight.
+ *
+ * Stations know at once when work will end, so a plain operation is two events: it reaches a router
+ * (routing.c), and it reaches its shards (serving.c). The parts of a request reach their shards at
+ * the same moment, so they share that event. clients.c has the loop and the client's own steps. */
+#pragma once
+
+#include "models/placement/auto_split.h"
+#include "models/workload/workload.h"
+
+#define CONFIG_PATIENCE_NS (90 * SECOND_NS) /* a router tries three times, for 30 s each */
+
+enum step {
+    STEP_TAKE,  /* the client has its reply, and takes the next operation */
+    STEP_SEND,  /* that operation is due */
+    STEP_ROUTE, /* it reaches the router, or the router tries again */
+    STEP_SERVE, /* it reaches the shards */
+    STEP_MERGE, /* their answers reach the router */
+    STEP_REPLY, /* not an event: the router has sent the reply */
+    STEP_FAIL,  /* not an event: it has sent an error */
+};
+
+/* A document to insert. */
+struct item {
+    shardsim_key key;
+    struct chunk *chunk; /* valid while the table's stamp is the request's `found_stamp` */
+    int32_t size_bytes;
+    int32_t part;
+    int64_t document;
+};
+
+/* What one shard is asked for in one round. */
+struct part {
+    int32_t shard;
+    int32_t documents; /* inserted; 0 if the shard refused them */
+    float bytes;       /* inserted; for a filter, the shard's share of the matches */
+};
+
+struct request {
+    enum step step;
+    int32_t router, home_router;
+    int32_t first, end; /* the items of this round; those before are stored */
+    int32_t part_count, part_capacity;
+    bool retried;
+    float returned;      /* documents in the reply */
+    int64_t since_ns;    /* from when its latency counts */
+    int64_t patience_ns; /* when it gives up waiting for a server; 0 until it waits */
+    int64_t routed_stamp, found_stamp;
+    struct item *items;
+    struct part *parts;
+    int32_t item_capacity;
+    struct part only_part;
+    struct item only_item; /* for a filter, the picked document */
+    struct operation operation;
+};
+
+struct traffic {
+    struct cluster *cluster;
+    struct workload *workload;
+    struct splitter *splitter;
+    struct request *requests;
+    int64_t clients, active;
+    int64_t start_ns, deadline_ns;
+    int64_t lead_ns; /* from a reply to the client's next event */
+    int64_t end_ns;  /* of the last reply */
+    int64_t sent;
+    double weights[OPERATION_KINDS];
+    int32_t *part_of; /* scratch: each shard's part in the round being routed, or -1 */
+    uint64_t *stored; /* a bit for each document, in scenarios that delete; otherwise NULL */
+    size_t stored_words;
+    struct timer *done;
+};
+
+void traffic_init(struct traffic *traffic, struct workload *workload, struct splitter *splitter);
+void traffic_finish(struct traffic *traffic);
+
+/* Stores the collection's first documents, in no time. */
+void traffic_preload(struct traffic *traffic, int64_t documents);
+
+/* Starts a load. `done` is set to fire when its last reply has come. */
+void traffic_start(struct traffic *traffic, size_t phase, struct timer *done);
+void traffic_stop(struct traffic *traffic);
+
+/* Handles requests until a timer is due, for at most this many events. Returns how many. */
+int64_t traffic_run(struct traffic *traffic, int64_t events_max);
+
+/* The steps. Each sets the request's next step, and returns its time. */
+int64_t traffic_route(struct traffic *traffic, struct request *request);
+int64_t traffic_serve(struct traffic *traffic, struct request *request);
+int64_t traffic_merge(struct traffic *traffic, struct request *request);
+
+/* Sends the request back to its router at `until_ns`, or fails it once it has waited `patience_ns`.
+ */
+int64_t traffic_retry(struct traffic *traffic, struct request *request, int64_t until_ns,
+                      int64_t patience_ns);
+
+/* This router if it is up; otherwise the one that is, or will be first. */
+int32_t traffic_live_router(const struct traffic *traffic, int32_t preferred);
+
+void traffic_make_items(const struct traffic *traffic, int64_t first, int32_t count,
+                        struct item *items);
+
+static inline bool request_writes(const struct request *request)
+{
+    return request->operation.spec->kind != OPERATION_QUERY;
+}
+
+/* Counts an operation for the balancer. */
+static inline void traffic_count_load(struct traffic *traffic, struct chunk *chunk,
+                                      shardsim_key key, enum operation_kind kind)
+{
+    if (traffic->weights[kind] > 0) {
+        const struct cluster *cluster = traffic->cluster;
+        cluster->table.shards[chunk->view.shard].operations += traffic->weights[kind];
+        chunk_load_add(&chunk->load, cluster->table.load_bucket_ns, cluster->sim.now_ns, key,
+                       traffic->weights[kind]);
+    }
+}

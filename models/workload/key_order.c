@@ -1,0 +1,64 @@
+#include "models/workload/key_order.h"
+
+#include "base/numbers.h"
+#include "sim/random.h"
+
+#include <stdlib.h>
+
+enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
+
+/* One stable pass of a radix sort. */
+static void sort_by_digit(const struct key_order *from, struct key_order *to, int shift)
+{
+    size_t starts[DIGITS + 1] = {0};
+    for (size_t i = 0; i < from->count; i++) {
+        starts[(size_t)(from->keys[i] >> shift) % DIGITS + 1]++;
+    }
+    for (size_t digit = 1; digit < DIGITS; digit++) {
+        starts[digit] += starts[digit - 1];
+    }
+    for (size_t i = 0; i < from->count; i++) {
+        size_t place = starts[(size_t)(from->keys[i] >> shift) % DIGITS]++;
+        to->keys[place] = from->keys[i];
+        to->documents[place] = from->documents[i];
+    }
+}
+
+static struct key_order allocate(int64_t population, size_t count)
+{
+    return (struct key_order){population, count, memory_allocate(count, sizeof(int64_t)),
+                              memory_allocate(count, sizeof(shardsim_key))};
+}
+
+void key_order_update(struct key_order *order, const struct shard_key *key, int64_t population,
+                      size_t count_max)
+{
+    if (order->population == population) {
+        return;
+    }
+    key_order_finish(order);
+    int64_t count = min64(population, (int64_t)count_max);
+    *order = allocate(population, (size_t)count);
+    /* One from each stretch, at random, as a fixed stride could fall in step with a field. */
+    for (int64_t i = 0; i < count; i++) {
+        int64_t first = i * population / count;
+        int64_t width = (i + 1) * population / count - first;
+        order->documents[i] =
+            first + (int64_t)random_below(random_mix((uint64_t)i), (uint64_t)width);
+    }
+    shard_key_of_documents(key, order->documents, order->count, order->keys);
+    struct key_order spare = allocate(population, order->count);
+    for (int shift = 0; shift < key->bits; shift += DIGIT_BITS) {
+        sort_by_digit(order, &spare, shift);
+        struct key_order sorted = spare;
+        spare = *order;
+        *order = sorted;
+    }
+    key_order_finish(&spare);
+}
+
+void key_order_finish(struct key_order *order)
+{
+    free(order->documents);
+    free(order->keys);
+}

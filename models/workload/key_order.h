@@ -1,0 +1,17 @@
+/* The documents in the order of their shard keys, which a hot spot needs. Of a large collection it
+ * holds an even sample. Zeroed, it is empty. */
+#pragma once
+
+#include "models/keys/shard_key.h"
+
+struct key_order {
+    int64_t population; /* the documents that it was made from */
+    size_t count;
+    int64_t *documents;
+    shardsim_key *keys;
+};
+
+/* Does nothing if it already describes this population. */
+void key_order_update(struct key_order *order, const struct shard_key *key, int64_t population,
+                      size_t count_max);
+void key_order_finish(struct key_order *order);

@@ -1,0 +1,39 @@
+/* Chooses the document that an operation is about.
+ *
+ * `uniform` and `latest` follow the collection as it grows. `zipf` and `hotspot` rank the documents
+ * that were there when the phase began, and rank them anew each time the collection doubles. A pick
+ * that falls on a deleted document passes to the next one. */
+#pragma once
+
+#include "models/workload/key_order.h"
+#include "models/workload/survivors.h"
+#include "sim/zipf.h"
+
+/* The documents to pick from. */
+struct population {
+    const struct shard_key *shard_key;
+    int64_t numbered; /* the deleted ones included */
+    struct survivors survivors;
+    struct key_order order;
+};
+
+struct picker {
+    const struct pick_spec *spec;
+    struct random places; /* one for the whole run, so that hot documents stay hot across phases */
+    int64_t ranked;
+    int rank_bits;
+    struct zipf zipf;
+    struct arena *arena;
+};
+
+struct pick {
+    int64_t document; /* negative if there is none */
+    float coldness;
+};
+
+void picker_init(struct picker *picker, const struct pick_spec *spec, uint64_t seed,
+                 struct arena *arena);
+
+/* `elapsed_ns` counts from the start of the phase. */
+struct pick picker_pick(struct picker *picker, struct population *population, uint64_t bits,
+                        int64_t elapsed_ns);

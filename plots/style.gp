@@ -11,8 +11,9 @@ set key autotitle columnhead noenhanced
 # Okabe and Ito's colours, which colour-blind readers can tell apart. The first is color(1).
 colors = "#0072B2 #E69F00 #009E73 #CC79A7 #56B4E9 #D55E00 #000000 #999999"
 color(i) = word(colors, (int(i) - 1) % 8 + 1)
+array shapes[8] = [7, 5, 9, 13, 11, 6, 4, 8]
 do for [i = 1:8] {
-    set linetype i linecolor rgb color(i) linewidth 2 pointtype word("7 5 9 13 11 6 4 8", i) + 0
+    set linetype i linecolor rgb color(i) linewidth 2 pointtype shapes[i]
 }
 set linetype cycle 8
 

@@ -25,6 +25,10 @@ static void write_label(FILE *out, const char *text)
     fputc('"', out);
     for (const char *at = plain; *at; at++) {
         fprintf(out, *at == '"' || *at == '\\' ? "\\%03o" : "%c", *at);
+        /* Its SVG lets these two through as markup; a space of no width breaks them up. */
+        if (strncmp(at, "&#x", 3) == 0 || strncmp(at, "]>", 2) == 0) {
+            fputs("\u200b", out);
+        }
     }
     fputc('"', out);
     free(plain);

@@ -92,7 +92,7 @@ class Folder(ProgramTest):
 class Plots(ProgramTest):
     def texts(self, name):
         root = ElementTree.parse(self.out / "plots" / f"{name}.svg").getroot()
-        return ["".join(text.itertext()).strip() for text in root.iter("{http://www.w3.org/2000/svg}text")]
+        return ["".join(text.itertext()).strip().replace("\u200b", "") for text in root.iter("{http://www.w3.org/2000/svg}text")]
 
     def test_three_formats_with_the_same_bytes_each_time(self):
         self.simulate(small(), "--out", "out")

@@ -1,7 +1,14 @@
 balancer_sources = files(
+  'chores.c',
+  'cockroach.c',
+  'dicer.c',
+  'fodo.c',
   'mongodb.c',
+  'pd_hot.c',
+  'plan.c',
   'plugin.c',
   'registry.c',
+  'slicer.c',
   '../monitor/scores.c',
 )
 balancer_dependencies = [dependency('dl')]

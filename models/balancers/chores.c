@@ -1,0 +1,194 @@
+/* What a plan does besides balancing load: draining, zones, sizes and merges. */
+#include "models/balancers/plan.h"
+
+#include <stdlib.h>
+
+static bool must_give_up(const struct shardsim_shard *shard, int32_t zone)
+{
+    return shard->draining || !shard_in_zone(shard, zone);
+}
+
+bool chores_are_due(const struct shardsim_cluster *cluster, double size_limit)
+{
+    int64_t total = 0, most = 0, least = INT64_MAX, live = 0;
+    for (int32_t i = 0; i < cluster->shard_count; i++) {
+        const struct shardsim_shard *shard = &cluster->shards[i];
+        for (int32_t zone = 0; zone < cluster->zone_count; zone++) {
+            if (shard->zone_chunks[zone] > 0 && must_give_up(shard, zone)) {
+                return true;
+            }
+        }
+        if (!shard->draining) {
+            live++;
+            total += shard->bytes;
+            most = shard->bytes > most ? shard->bytes : most;
+            least = shard->bytes < least ? shard->bytes : least;
+        }
+    }
+    return most - least >= size_gap_bytes(cluster) &&
+           (double)most * (double)live > size_limit * (double)total;
+}
+
+static int32_t emptiest_taker(const struct plan *plan, const struct piece *piece)
+{
+    for (int32_t i = 0; i < plan->live_count; i++) {
+        if (plan_can_take(plan, plan->by_bytes[i], piece)) {
+            return plan->by_bytes[i];
+        }
+    }
+    return -1;
+}
+
+/* A piece with the figure to sort it by. Ties keep their key order. */
+struct ranked {
+    struct piece *piece;
+    double figure;
+    size_t place;
+};
+
+static int least_first(const void *left, const void *right)
+{
+    const struct ranked *a = left, *b = right;
+    if (a->figure != b->figure) {
+        return a->figure < b->figure ? -1 : 1;
+    }
+    return (a->place > b->place) - (a->place < b->place);
+}
+
+/* Where a piece goes that has to go somewhere, however full the shards are; -1 to wait. */
+static int32_t refuge(const struct plan *plan, const struct piece *piece)
+{
+    int32_t recipient = piece->load > 0 ? plan_coldest_taker(plan, piece) : -1;
+    for (int32_t i = 0; i < plan->live_count && recipient < 0; i++) {
+        int32_t shard = plan->by_bytes[i];
+        if (shardsim_accepts(plan->cluster, shard, piece->chunk) &&
+            !shardsim_has_orphans(plan->cluster, shard, piece->chunk)) {
+            recipient = shard;
+        }
+    }
+    return recipient;
+}
+
+void plan_evict(struct plan *plan)
+{
+    struct ranked *strays = memory_allocate(plan->piece_count, sizeof *strays);
+    size_t count = 0;
+    for (struct piece *piece = plan->first; piece; piece = piece->next) {
+        if (!piece->chunk->jumbo &&
+            must_give_up(&plan->cluster->shards[piece->shard], piece->chunk->zone)) {
+            strays[count] = (struct ranked){piece, -piece->load, count};
+            count++;
+        }
+    }
+    qsort(strays, count, sizeof *strays, least_first);
+    for (size_t i = 0; i < count && plan->moves_left > 0; i++) {
+        struct piece *piece = strays[i].piece;
+        int32_t recipient = refuge(plan, piece);
+        if (recipient >= 0) {
+            bool draining = plan->cluster->shards[piece->shard].draining;
+            plan_assign(plan, piece, recipient, draining ? "draining" : "outside its zone");
+        } else {
+            shardsim_stay_awake(plan->cluster); /* orphans will go */
+        }
+    }
+    free(strays);
+}
+
+/* The donor's coldest data that has a much emptier shard to go to. */
+static struct move coldest_surplus(const struct plan *plan, int32_t donor)
+{
+    const struct planned_shard *from = &plan->shards[donor];
+    struct move best = {0};
+    for (size_t i = 0; i < from->piece_count; i++) {
+        struct piece *piece = from->pieces[i];
+        if (piece->chunk->bytes == 0 || !plan_can_move(plan, piece)) {
+            continue;
+        }
+        /* The small term prefers large pieces, which take fewer moves. */
+        double heat = (piece->load + 1e-6 * plan->mean_load + 1e-12) / (double)piece->chunk->bytes;
+        if (best.piece && heat >= best.score) {
+            continue;
+        }
+        int32_t recipient = emptiest_taker(plan, piece);
+        if (recipient >= 0 &&
+            from->bytes - plan->shards[recipient].bytes >= size_gap_bytes(plan->cluster)) {
+            best = (struct move){piece, recipient, heat};
+        }
+    }
+    return best;
+}
+
+void plan_shrink(struct plan *plan, double ceiling_bytes)
+{
+    for (int32_t place = plan->live_count - 1; place > 0 && plan->moves_left > 0;) {
+        int32_t donor = plan->by_bytes[place];
+        int64_t bytes = plan->shards[donor].bytes;
+        if ((double)bytes <= ceiling_bytes ||
+            bytes - plan->shards[plan->by_bytes[0]].bytes < size_gap_bytes(plan->cluster)) {
+            return;
+        }
+        struct move move = coldest_surplus(plan, donor);
+        if (move.piece) {
+            plan_assign(plan, move.piece, move.recipient, "uneven data sizes");
+        } else {
+            place--;
+        }
+    }
+}
+
+void plan_do_chores(struct plan *plan)
+{
+    bool loaded = plan->mean_load > 0;
+    plan_evict(plan);
+    plan_shrink(plan, (loaded ? plan->size_limit : 1) * plan->mean_bytes);
+    if (loaded && chores_are_due(plan->cluster, 1)) {
+        shardsim_stay_awake(plan->cluster); /* to even out the rest once the load has faded */
+    }
+}
+
+/* Moves the smaller of two neighbours to the other's shard, and returns it; NULL if it may not. */
+static const struct piece *bring_together(struct plan *plan, struct piece *lower,
+                                          double budget_bytes)
+{
+    struct piece *upper = lower->next;
+    struct piece *mover = lower->chunk->bytes < upper->chunk->bytes ? lower : upper;
+    int32_t recipient = (mover == lower ? upper : lower)->shard;
+    double most_load = plan->shards[plan->by_load[plan->live_count - 1]].load;
+    if (lower->why || upper->why || lower->chunk->zone != upper->chunk->zone ||
+        lower->chunk->bytes + upper->chunk->bytes > plan->cluster->chunk_size_bytes ||
+        (double)mover->chunk->bytes > budget_bytes || plan->moves_left <= 0 ||
+        plan->shards[recipient].load + mover->load > most_load || !plan_can_move(plan, mover) ||
+        !plan_can_take(plan, recipient, mover)) {
+        return NULL;
+    }
+    plan_assign(plan, mover, recipient, "to merge cold neighbours");
+    return mover;
+}
+
+void plan_merge_coldest(struct plan *plan, size_t count, double load, double budget_bytes)
+{
+    if (plan->piece_count <= count) {
+        return;
+    }
+    struct ranked *pairs = memory_allocate(plan->piece_count, sizeof *pairs);
+    size_t pair_count = 0, surplus = plan->piece_count - count;
+    for (struct piece *piece = plan->first; piece->next; piece = piece->next) {
+        pairs[pair_count] = (struct ranked){piece, piece->load + piece->next->load, pair_count};
+        pair_count++;
+    }
+    qsort(pairs, pair_count, sizeof *pairs, least_first);
+
+    /* Merges that move nothing come first. */
+    for (int moving = 0; moving <= 1; moving++) {
+        for (size_t i = 0; i < pair_count && surplus > 0; i++) {
+            struct piece *lower = pairs[i].piece;
+            if (!lower->next || lower->load + lower->next->load > load) {
+                continue;
+            }
+            const struct piece *mover = moving ? bring_together(plan, lower, budget_bytes) : NULL;
+            budget_bytes -= mover ? (double)mover->chunk->bytes : 0;
+            surplus -= mover || plan_merge(plan, lower, "cold neighbours");
+        }
+    }
+    free(pairs);
+}

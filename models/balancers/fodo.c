@@ -1,0 +1,91 @@
+/* FODO: a shard's load is the number of queries that touched its chunks in the window. While the
+ * most and the least loaded shard differ by more than a threshold, it moves the chunk that narrows
+ * the gap most. With no queries in the window it balances by size. */
+#include "base/numbers.h"
+#include "models/balancers/plan.h"
+
+#include <math.h>
+
+struct fodo {
+    double threshold, noise, size_limit;
+
+    /* After a round that found nothing to do, the counts cannot say otherwise before this. */
+    double next_operations;
+    int64_t next_ns;
+    int32_t shard_count;
+};
+
+static double narrowing(const void *context, const struct plan *plan, const struct piece *piece,
+                        int32_t recipient)
+{
+    double gap = plan->shards[piece->shard].load - plan->shards[recipient].load;
+    return gap > *(const double *)context ? gap - fabs(gap - 2 * piece->load) - 1e-6 * gap : 0;
+}
+
+static void even_loads(struct plan *plan, double tolerance)
+{
+    for (int32_t donor; (donor = plan_hottest(plan)) >= 0;) {
+        double gap = plan->shards[donor].load - plan_least_load(plan);
+        if (gap <= tolerance) {
+            return;
+        }
+        struct move move = plan_best_move(plan, donor, narrowing, &tolerance);
+        struct piece *hottest = plan_hottest_piece(plan, donor);
+        if (move.score < gap / 4 && hottest && hottest->load > gap / 2 &&
+            plan_halve_load(plan, hottest, "too hot to help")) {
+            continue;
+        }
+        if (move.piece) {
+            plan_assign(plan, move.piece, move.recipient, "uneven query counts");
+        } else {
+            plan->shards[donor].set_aside = true;
+        }
+    }
+}
+
+static void fodo_plan(void *state, struct shardsim_cluster *cluster)
+{
+    struct fodo *self = state;
+    double operations = 0;
+    for (int32_t i = 0; i < cluster->shard_count; i++) {
+        operations += cluster->shards[i].operations;
+    }
+    if (operations < self->next_operations && cluster->now_ns < self->next_ns &&
+        cluster->shard_count == self->shard_count && !chores_are_due(cluster, self->size_limit)) {
+        if (chores_are_due(cluster, 1)) {
+            shardsim_stay_awake(cluster);
+        }
+        return;
+    }
+
+    struct plan plan;
+    plan_init(&plan, cluster, cluster->window_ns, self->size_limit);
+    plan_do_chores(&plan);
+    double seconds = (double)max64(min64(cluster->window_ns, cluster->now_ns), 1) / SECOND_NS;
+    double queries = plan.mean_load * seconds;
+    double tolerance = fmax(self->threshold * queries, self->noise * sqrt(2 * queries));
+    even_loads(&plan, tolerance / seconds);
+
+    self->next_operations = plan.first_moved ? 0 : operations + tolerance / 10;
+    self->next_ns = cluster->now_ns + cluster->window_ns / 30;
+    self->shard_count = cluster->shard_count;
+    plan_finish(&plan);
+}
+
+const struct shardsim_policy fodo_policy = {
+    .abi_version = SHARDSIM_ABI_VERSION,
+    .name = "fodo",
+    .help = "The paper's balancer: evens out the queries of the last month.",
+    .state_size = sizeof(struct fodo),
+    .params =
+        (const struct shardsim_param[]){
+            POLICY_PARAM(fodo, "threshold", threshold, REAL, "0.1", "0", NULL,
+                         "Gap between two shards' loads that starts a move, over the mean load."),
+            POLICY_PARAM(fodo, "noise", noise, REAL, "4", "0", NULL,
+                         "Standard deviations of chance that the gap must also exceed."),
+            SIZE_LIMIT_PARAM(fodo),
+            {0},
+        },
+    .window = "30d",
+    .plan = fodo_plan,
+};

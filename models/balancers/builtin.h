@@ -4,7 +4,7 @@
 #include <shardsim/balancer.h>
 
 extern const struct shardsim_policy chunk_count_policy, data_size_policy, fodo_policy,
-    slicer_policy, dicer_policy, cockroach_policy, pd_hot_policy;
+    slicer_policy, dicer_policy, cockroach_policy, pd_hot_policy, adaptive_policy;
 
 /* A row of a parameter table. */
 #define POLICY_PARAM(state, name, member, kind, value, least, most, text)                          \

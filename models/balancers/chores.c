@@ -1,4 +1,5 @@
 /* What a plan does besides balancing load: draining, zones, sizes and merges. */
+#include "base/numbers.h"
 #include "models/balancers/plan.h"
 
 #include <stdlib.h>
@@ -8,25 +9,43 @@ static bool must_give_up(const struct shardsim_shard *shard, int32_t zone)
     return shard->draining || !shard_in_zone(shard, zone);
 }
 
-bool chores_are_due(const struct shardsim_cluster *cluster, double size_limit)
+bool chunks_are_astray(const struct shardsim_cluster *cluster)
+{
+    for (int32_t i = 0; i < cluster->shard_count; i++) {
+        for (int32_t zone = 0; zone < cluster->zone_count; zone++) {
+            if (cluster->shards[i].zone_chunks[zone] > 0 &&
+                must_give_up(&cluster->shards[i], zone)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+bool sizes_are_uneven(const struct shardsim_cluster *cluster, double size_limit)
 {
     int64_t total = 0, most = 0, least = INT64_MAX, live = 0;
     for (int32_t i = 0; i < cluster->shard_count; i++) {
         const struct shardsim_shard *shard = &cluster->shards[i];
-        for (int32_t zone = 0; zone < cluster->zone_count; zone++) {
-            if (shard->zone_chunks[zone] > 0 && must_give_up(shard, zone)) {
-                return true;
-            }
-        }
         if (!shard->draining) {
             live++;
             total += shard->bytes;
-            most = shard->bytes > most ? shard->bytes : most;
-            least = shard->bytes < least ? shard->bytes : least;
+            most = max64(most, shard->bytes);
+            least = min64(least, shard->bytes);
         }
     }
     return most - least >= size_gap_bytes(cluster) &&
            (double)most * (double)live > size_limit * (double)total;
+}
+
+double cluster_document_bytes(const struct shardsim_cluster *cluster)
+{
+    int64_t bytes = 0, documents = 0;
+    for (int32_t i = 0; i < cluster->shard_count; i++) {
+        bytes += cluster->shards[i].bytes;
+        documents += cluster->shards[i].documents;
+    }
+    return (double)max64(bytes, 1) / (double)max64(documents, 1);
 }
 
 static int32_t emptiest_taker(const struct plan *plan, const struct piece *piece)
@@ -141,7 +160,7 @@ void plan_do_chores(struct plan *plan)
     bool loaded = plan->mean_load > 0;
     plan_evict(plan);
     plan_shrink(plan, (loaded ? plan->size_limit : 1) * plan->mean_bytes);
-    if (loaded && chores_are_due(plan->cluster, 1)) {
+    if (loaded && sizes_are_uneven(plan->cluster, 1)) {
         shardsim_stay_awake(plan->cluster); /* to even out the rest once the load has faded */
     }
 }

@@ -51,8 +51,9 @@ static void fodo_plan(void *state, struct shardsim_cluster *cluster)
         operations += cluster->shards[i].operations;
     }
     if (operations < self->next_operations && cluster->now_ns < self->next_ns &&
-        cluster->shard_count == self->shard_count && !chores_are_due(cluster, self->size_limit)) {
-        if (chores_are_due(cluster, 1)) {
+        cluster->shard_count == self->shard_count && !chunks_are_astray(cluster) &&
+        !sizes_are_uneven(cluster, self->size_limit)) {
+        if (sizes_are_uneven(cluster, 1)) {
             shardsim_stay_awake(cluster);
         }
         return;

@@ -1,4 +1,9 @@
 balancer_sources = files(
+  'adaptive/adaptive.c',
+  'adaptive/density.c',
+  'adaptive/evidence.c',
+  'adaptive/relief.c',
+  'adaptive/stripes.c',
   'chores.c',
   'cockroach.c',
   'dicer.c',

@@ -73,7 +73,7 @@ void plan_recount(struct plan *plan)
     plan->live_count = 0;
     for (int32_t i = 0; i < plan->cluster->shard_count; i++) {
         struct planned_shard *shard = &plan->shards[i];
-        shard->load = 0;
+        shard->load = shard->fixed_load;
         shard->bytes = 0;
         for (size_t slot = 0; slot < shard->piece_count; slot++) {
             shard->load += shard->pieces[slot]->load;
@@ -98,12 +98,11 @@ static bool is_too_big(const struct plan *plan, int64_t bytes)
     return (double)bytes > 0.9 * (double)plan->cluster->move_limit_bytes;
 }
 
-static void cut_to_size(struct plan *plan, struct piece *piece)
+void plan_cut_down(struct plan *plan, struct piece *piece, double bytes, const char *why)
 {
     struct piece *upper;
-    while (piece->chunk->bytes > plan->cluster->chunk_size_bytes &&
-           (upper = plan_halve_bytes(plan, piece, "too big to move"))) {
-        cut_to_size(plan, upper);
+    while ((double)piece->chunk->bytes > bytes && (upper = plan_halve_bytes(plan, piece, why))) {
+        plan_cut_down(plan, upper, bytes, why);
     }
 }
 
@@ -125,7 +124,7 @@ void plan_init(struct plan *plan, struct shardsim_cluster *cluster, int64_t span
     }
     for (struct piece *piece = plan->first; piece; piece = piece->next) {
         if (!piece->chunk->jumbo && is_too_big(plan, piece->chunk->bytes)) {
-            cut_to_size(plan, piece);
+            plan_cut_down(plan, piece, (double)cluster->chunk_size_bytes, "too big to move");
         }
     }
     plan_recount(plan);
@@ -173,25 +172,24 @@ struct piece *plan_hottest_piece(const struct plan *plan, int32_t shard)
 
 bool plan_can_move(const struct plan *plan, const struct piece *piece)
 {
-    return !piece->pinned && !piece->chunk->jumbo && !is_too_big(plan, piece->chunk->bytes);
+    return !piece->chunk->jumbo && !is_too_big(plan, piece->chunk->bytes);
 }
 
-/* `plan_shrink` would only have to move cold data out again. */
-static bool would_overfill(const struct plan *plan, int32_t shard, const struct piece *piece)
+bool plan_would_overfill(const struct plan *plan, int32_t donor, int32_t recipient, int64_t bytes,
+                         double load)
 {
-    int64_t bytes = plan->shards[shard].bytes + piece->chunk->bytes;
-    bool is_hot =
-        piece->load * plan->mean_bytes > 2 * (double)piece->chunk->bytes * plan->mean_load;
-    return !is_hot && (double)bytes > plan->size_limit * plan->mean_bytes &&
-           bytes - plan->shards[plan->by_bytes[0]].bytes >= size_gap_bytes(plan->cluster) &&
-           bytes > plan->shards[piece->shard].bytes;
+    int64_t after = plan->shards[recipient].bytes + bytes;
+    bool is_hot = load * plan->mean_bytes > 2 * (double)bytes * plan->mean_load;
+    return !is_hot && (double)after > plan->size_limit * plan->mean_bytes &&
+           after - plan->shards[plan->by_bytes[0]].bytes >= size_gap_bytes(plan->cluster) &&
+           after > plan->shards[donor].bytes;
 }
 
 bool plan_can_take(const struct plan *plan, int32_t shard, const struct piece *piece)
 {
     const struct shardsim_shard *facts = &plan->cluster->shards[shard];
     return shard != piece->shard && !facts->draining && shard_in_zone(facts, piece->chunk->zone) &&
-           !would_overfill(plan, shard, piece) &&
+           !plan_would_overfill(plan, piece->shard, shard, piece->chunk->bytes, piece->load) &&
            (shard == piece->chunk->shard ||
             !shardsim_has_orphans(plan->cluster, shard, piece->chunk));
 }
@@ -238,6 +236,7 @@ void plan_assign(struct plan *plan, struct piece *piece, int32_t recipient, cons
         plan->last_moved = piece;
     }
     piece->why = why;
+    plan->move_count++;
     plan->moves_left--;
 }
 

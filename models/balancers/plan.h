@@ -19,7 +19,7 @@ struct piece {
     double load;
     int32_t shard; /* in the plan */
     size_t slot;   /* among that shard's pieces */
-    bool pinned;   /* the policy will not have it moved */
+
     const char *why;
     struct piece *next;       /* in key order */
     struct piece *next_moved; /* in the order of first assignment */
@@ -27,6 +27,7 @@ struct piece {
 
 struct planned_shard {
     double load;
+    double fixed_load; /* the part of it that belongs to no piece */
     int64_t bytes;
     struct piece **pieces;
     size_t piece_count, capacity;
@@ -42,7 +43,7 @@ struct plan {
     int32_t live_count;
     double mean_load, mean_bytes; /* over those */
     double size_limit;
-    int32_t moves_left;
+    int32_t move_count, moves_left;
     struct piece *first_moved, *last_moved;
     struct arena arena;
 };
@@ -53,8 +54,10 @@ struct move {
     double score;
 };
 
-/* Whether a chore may be due, at a cost that does not grow with the chunks. */
-bool chores_are_due(const struct shardsim_cluster *cluster, double size_limit);
+/* These three look only at the shards. */
+bool chunks_are_astray(const struct shardsim_cluster *cluster); /* draining, or out of their zone */
+bool sizes_are_uneven(const struct shardsim_cluster *cluster, double size_limit);
+double cluster_document_bytes(const struct shardsim_cluster *cluster);
 
 /* Shards whose sizes differ by less than this are left alone, as MongoDB leaves them. */
 static inline int64_t size_gap_bytes(const struct shardsim_cluster *cluster)
@@ -79,6 +82,10 @@ struct piece *plan_hottest_piece(const struct plan *plan, int32_t shard);
 
 bool plan_can_move(const struct plan *plan, const struct piece *piece);
 
+/* Whether this is cold data, which `plan_shrink` would only have to move out again. */
+bool plan_would_overfill(const struct plan *plan, int32_t donor, int32_t recipient, int64_t bytes,
+                         double load);
+
 /* Whether the move would go through at once, and not overfill the shard with cold data. */
 bool plan_can_take(const struct plan *plan, int32_t shard, const struct piece *piece);
 
@@ -102,6 +109,9 @@ struct piece *plan_split(struct plan *plan, struct piece *piece, shardsim_key ke
 /* The same at the middle of its sampled load, or of its documents. */
 struct piece *plan_halve_load(struct plan *plan, struct piece *piece, const char *why);
 struct piece *plan_halve_bytes(struct plan *plan, struct piece *piece, const char *why);
+
+/* Halves the piece until no part is over `bytes`, as far as its keys allow. */
+void plan_cut_down(struct plan *plan, struct piece *piece, double bytes, const char *why);
 
 /* Joins the next piece to this one, if both stay on one shard and the result can still move. */
 bool plan_merge(struct plan *plan, struct piece *piece, const char *why);

@@ -1,0 +1,145 @@
+#include "study/league/league.h"
+
+#include "base/numbers.h"
+#include "study/json/file.h"
+#include "study/league/standings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool read_scenario(struct league *league, const char *source, struct draft *draft,
+                          struct error *error)
+{
+    const struct embedded_file *file =
+        embedded_find(league_scenarios, arena_format(&league->arena, "%s.json", source));
+    if (!file) {
+        return draft_read(draft, source, error);
+    }
+    draft->json = json_text_read(file->text, file->size, error);
+    return draft->json != NULL;
+}
+
+bool league_add_scenario(struct league *league, const char *source, struct error *error)
+{
+    struct draft draft = {0};
+    if (!read_scenario(league, source, &draft, error)) {
+        draft_finish(&draft);
+        return false;
+    }
+    static const char *const replaced[] = {"balancer", "sweep", "repeat", "expect"};
+    for (size_t i = 0; i < COUNT_OF(replaced); i++) {
+        json_object_del(draft.json, replaced[i]);
+    }
+    const char *name = basename(source), *ending = strrchr(name, '.');
+    int length = (int)(ending && ending > name ? (size_t)(ending - name) : strlen(name));
+    league->scenarios =
+        memory_resize(league->scenarios, league->scenario_count + 1, sizeof *league->scenarios);
+    league->scenarios[league->scenario_count++] =
+        (struct league_scenario){arena_format(&league->arena, "%.*s", length, name), draft};
+    return true;
+}
+
+void league_add_entrant(struct league *league, const char *entrant)
+{
+    for (size_t i = 0; i < league->entrant_count; i++) {
+        if (strcmp(league->entrants[i], entrant) == 0) {
+            return;
+        }
+    }
+    league->entrants =
+        memory_resize(league->entrants, league->entrant_count + 1, sizeof *league->entrants);
+    league->entrants[league->entrant_count++] = entrant;
+}
+
+void league_finish(struct league *league)
+{
+    for (size_t i = 0; i < league->scenario_count; i++) {
+        draft_finish(&league->scenarios[i].draft);
+    }
+    free(league->scenarios);
+    free(league->entrants);
+    arena_finish(&league->arena);
+}
+
+struct season {
+    const struct league *league;
+    struct game *games;
+};
+
+struct fixture {
+    const struct league_scenario *scenario;
+    const char *entrant;
+    int64_t seed;
+};
+
+static struct fixture fixture_of(const struct league *league, size_t game)
+{
+    size_t seeds = (size_t)league->seed_count, pairing = game / seeds;
+    return (struct fixture){&league->scenarios[pairing / league->entrant_count],
+                            league->entrants[pairing % league->entrant_count],
+                            league->first_seed + (int64_t)(game % seeds)};
+}
+
+static bool enter(struct draft *draft, const char *entrant, struct error *error)
+{
+    struct arena arena = {0};
+    char *rest = arena_format(&arena, "policy=%s", entrant);
+    bool ok = true;
+    for (const char *setting; ok && (setting = strsep(&rest, ","));) {
+        ok = strchr(setting, '=')
+                 ? draft_apply(draft, arena_format(&arena, "balancer.%s", setting), error)
+                 : error_input(error,
+                               "\"%s\" is no KEY=VALUE; write one policy with its parameters, "
+                               "such as fodo,window=5min",
+                               setting);
+    }
+    /* The scenario's own balancer is gone, so a key that the policy lacks is a mistake. */
+    draft->policy_overridden = false;
+    arena_finish(&arena);
+    return ok;
+}
+
+static bool make_draft(void *context, size_t game, struct draft *draft, struct error *error)
+{
+    const struct season *season = context;
+    struct fixture fixture = fixture_of(season->league, game);
+    *draft = draft_copy(&fixture.scenario->draft);
+    return draft_set(draft, "seed", json_integer(fixture.seed), error) &&
+           enter(draft, fixture.entrant, error);
+}
+
+static bool score_game(void *context, size_t game, json_t *result, struct error *error)
+{
+    (void)error;
+    const struct season *season = context;
+    season->games[game] = game_score(result);
+    return true;
+}
+
+static void say_which_game(struct fixture fixture, struct error *error)
+{
+    size_t length = strlen(error->message);
+    snprintf(error->message + length, sizeof error->message - length, " (%s on %s, seed %lld)",
+             fixture.entrant, fixture.scenario->name, (long long)fixture.seed);
+}
+
+json_t *league_play(const struct league *league, int jobs,
+                    void (*progress)(const struct batch_progress *progress), struct error *error)
+{
+    size_t count = game_number(league, league->scenario_count, 0, 0), failed = 0;
+    struct season season = {league, memory_allocate(count, sizeof *season.games)};
+    struct batch batch = {.count = count,
+                          .jobs = jobs,
+                          .context = &season,
+                          .draft = make_draft,
+                          .finished = score_game,
+                          .progress = progress};
+    json_t *result = NULL;
+    if (batch_run(&batch, &failed, error)) {
+        result = standings_json(league, season.games);
+    } else {
+        say_which_game(fixture_of(league, failed), error);
+    }
+    free(season.games);
+    return result;
+}

@@ -1,0 +1,239 @@
+#include "study/league/standings.h"
+
+#include "study/json/file.h"
+#include "study/result_json.h"
+
+#include <gsl/gsl_cdf.h>
+#include <gsl/gsl_statistics_double.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Below this, chance decides more than the balancer does. */
+#define EXCESS_MIN 0.01
+
+/* The entrant whose p99 the others are held against. */
+#define REFERENCE "data_size"
+
+enum combine { COMBINE_MEAN, COMBINE_GEOMETRIC, COMBINE_SUM, COMBINE_WORST, COMBINE_NEVER };
+
+/* Each score's name, and how it combines over scenarios. */
+static const struct {
+    const char *name;
+    enum combine combine;
+} score_kinds[SCORES] = {
+    [SCORE_EXCESS] = {"excess", COMBINE_GEOMETRIC},
+    [SCORE_MOVED] = {"moved", COMBINE_SUM},
+    [SCORE_P99_RATIO] = {"p99_ratio", COMBINE_WORST},
+    [SCORE_LOAD_IMBALANCE] = {"load_imbalance", COMBINE_GEOMETRIC},
+    [SCORE_SIZE_IMBALANCE] = {"size_imbalance", COMBINE_GEOMETRIC},
+    [SCORE_MIGRATIONS] = {"migrations", COMBINE_SUM},
+    [SCORE_THRASHING] = {"thrashing", COMBINE_MEAN},
+    [SCORE_CONVERGE] = {"converge_seconds", COMBINE_NEVER},
+    [SCORE_P50] = {"p50_ms", COMBINE_GEOMETRIC},
+    [SCORE_P99] = {"p99_ms", COMBINE_GEOMETRIC},
+    [SCORE_P999] = {"p999_ms", COMBINE_GEOMETRIC},
+};
+
+static double figure(const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+static bool has_load(const json_t *phase)
+{
+    return isfinite(figure(phase, "load_imbalance"));
+}
+
+static bool only_inserts(const json_t *phase)
+{
+    return strcmp(json_string_value(json_object_get(phase, "do")), "insert") == 0;
+}
+
+static double collection_bytes(const json_t *phase)
+{
+    double bytes = 0;
+    size_t index;
+    const json_t *shard;
+    json_array_foreach(json_object_get(phase, "shards"), index, shard)
+    {
+        bytes += figure(shard, "data_bytes");
+    }
+    return bytes;
+}
+
+static void score_loads(double *scores, const json_t *phases, bool with_inserts)
+{
+    double operations = 0, imbalance = 0, floor = 0, converge = 0;
+    size_t index;
+    const json_t *phase;
+    json_array_foreach(phases, index, phase)
+    {
+        if (!has_load(phase) || (only_inserts(phase) && !with_inserts)) {
+            continue;
+        }
+        double weight = fmax(figure(phase, "operations"), 1);
+        operations += weight;
+        imbalance += weight * figure(phase, "load_imbalance");
+        floor += weight * fmax(figure(phase, "load_floor"), 1);
+
+        const json_t *latency = json_object_get(phase, "latency_ms");
+        scores[SCORE_P50] = fmax(scores[SCORE_P50], figure(latency, "p50"));
+        scores[SCORE_P99] = fmax(scores[SCORE_P99], figure(latency, "p99"));
+        scores[SCORE_P999] = fmax(scores[SCORE_P999], figure(latency, "p999"));
+        scores[SCORE_THRASHING] = fmax(scores[SCORE_THRASHING], figure(phase, "thrashing"));
+        double seconds = figure(phase, "converge_seconds");
+        converge = fmax(converge, isnan(seconds) ? INFINITY : seconds);
+    }
+    if (operations > 0) {
+        scores[SCORE_LOAD_IMBALANCE] = imbalance / operations;
+        scores[SCORE_EXCESS] = fmax((imbalance - floor) / operations, EXCESS_MIN);
+        scores[SCORE_CONVERGE] = isinf(converge) ? NAN : converge;
+    }
+}
+
+struct game game_score(const json_t *result)
+{
+    struct game game;
+    for (int score = 0; score < SCORES; score++) {
+        game.scores[score] = NAN;
+    }
+    const json_t *phases = json_object_get(result, "phases"), *phase;
+    score_loads(game.scores, phases, false);
+    if (isnan(game.scores[SCORE_EXCESS])) {
+        score_loads(game.scores, phases, true);
+    }
+
+    double moved = 0, migrations = 0, bytes = 0;
+    size_t index;
+    json_array_foreach(phases, index, phase)
+    {
+        moved += figure(phase, "moved_bytes");
+        migrations += figure(phase, "migrations");
+        bytes = fmax(bytes, collection_bytes(phase));
+        game.scores[SCORE_SIZE_IMBALANCE] = figure(phase, "size_imbalance");
+    }
+    game.scores[SCORE_MOVED] = bytes > 0 ? moved / bytes : 0;
+    game.scores[SCORE_MIGRATIONS] = migrations;
+    return game;
+}
+
+static void compare_latencies(const struct league *league, struct game *games)
+{
+    for (size_t reference = 0; reference < league->entrant_count; reference++) {
+        if (strcmp(league->entrants[reference], REFERENCE) != 0) {
+            continue;
+        }
+        size_t per_scenario = game_number(league, 1, 0, 0);
+        for (size_t i = 0; i < league->scenario_count * per_scenario; i++) {
+            size_t other = game_number(league, i / per_scenario, reference, i % league->seed_count);
+            games[i].scores[SCORE_P99_RATIO] =
+                games[i].scores[SCORE_P99] / games[other].scores[SCORE_P99];
+        }
+    }
+}
+
+/* One seed's score over the scenarios `first` to `end`. Those to which it does not apply are left
+ * out. */
+static double combine(const struct league *league, const struct game *games, size_t first,
+                      size_t end, size_t entrant, size_t seed, enum score score)
+{
+    double sum = 0, logs = 0, worst = NAN, count = 0;
+    for (size_t scenario = first; scenario < end; scenario++) {
+        double value = games[game_number(league, scenario, entrant, seed)].scores[score];
+        if (isfinite(value)) {
+            sum += value;
+            logs += log(value);
+            worst = fmax(worst, value);
+            count++;
+        }
+    }
+    switch (score_kinds[score].combine) {
+    case COMBINE_MEAN:
+        return sum / count;
+    case COMBINE_GEOMETRIC:
+        return exp(logs / count);
+    case COMBINE_SUM:
+        return sum;
+    case COMBINE_WORST:
+        return worst;
+    case COMBINE_NEVER:
+        return count == (double)(end - first) ? worst : NAN;
+    }
+    return NAN;
+}
+
+static json_t *interval_json(const double *values, size_t count)
+{
+    double mean = gsl_stats_mean(values, 1, count);
+    json_t *interval = json_pack("{s:o}", "mean", json_figure(mean));
+    if (count > 1 && isfinite(mean)) {
+        double half = gsl_cdf_tdist_Pinv(0.975, (double)count - 1) *
+                      gsl_stats_sd_m(values, 1, count, mean) / sqrt((double)count);
+        json_object_set_new(interval, "low", json_figure(mean - half));
+        json_object_set_new(interval, "high", json_figure(mean + half));
+    }
+    return interval;
+}
+
+/* A row for each entrant, in their order. */
+static json_t *rows_json(const struct league *league, const struct game *games, size_t first,
+                         size_t end)
+{
+    size_t seeds = (size_t)league->seed_count;
+    double *values = memory_allocate(seeds, sizeof *values);
+    json_t *rows = json_array();
+    for (size_t entrant = 0; entrant < league->entrant_count; entrant++) {
+        json_t *row = json_pack("{s:s}", "policy", league->entrants[entrant]);
+        for (int score = 0; score < SCORES; score++) {
+            for (size_t seed = 0; seed < seeds; seed++) {
+                values[seed] = combine(league, games, first, end, entrant, seed, score);
+            }
+            json_object_set_new(row, score_kinds[score].name, interval_json(values, seeds));
+        }
+        json_array_append_new(rows, row);
+    }
+    free(values);
+    return rows;
+}
+
+static double excess_of(const json_t *row)
+{
+    return figure(json_object_get(row, "excess"), "mean");
+}
+
+static json_t *best_first(json_t *rows)
+{
+    json_t *sorted = json_array(), *row;
+    size_t index;
+    json_array_foreach(rows, index, row)
+    {
+        size_t place = index;
+        while (place > 0 && excess_of(row) < excess_of(json_array_get(sorted, place - 1))) {
+            place--;
+        }
+        json_array_insert(sorted, place, row);
+    }
+    json_decref(rows);
+    return sorted;
+}
+
+json_t *standings_json(const struct league *league, struct game *games)
+{
+    compare_latencies(league, games);
+    json_t *scenarios = json_array();
+    for (size_t i = 0; i < league->scenario_count; i++) {
+        const struct league_scenario *scenario = &league->scenarios[i];
+        /* A file's name need not be UTF-8, and is then left out. */
+        json_array_append_new(
+            scenarios, json_pack("{s:o?, s:O*, s:o}", "name", json_string(scenario->name),
+                                 "description", json_object_get(scenario->draft.json, "description"),
+                                 "policies", rows_json(league, games, i, i + 1)));
+    }
+    return json_pack("{s:i, s:s, s:I, s:I, s:o, s:o}", "format", RESULT_FORMAT, "version",
+                     SHARDSIM_VERSION, "seed", (json_int_t)league->first_seed, "seeds",
+                     (json_int_t)league->seed_count, "standings",
+                     best_first(rows_json(league, games, 0, league->scenario_count)), "scenarios",
+                     scenarios);
+}

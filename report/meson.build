@@ -1,6 +1,7 @@
 plot_scripts = custom_target('plot_scripts',
   input: [
     '../plots/bars.gp',
+    '../plots/league.gp',
     '../plots/lines.gp',
     '../plots/style.gp',
     '../plots/terminal.gp',
@@ -30,6 +31,7 @@ report_sources = files(
   'csv.c',
   'csv_files.c',
   'findings.c',
+  'league.c',
   'page.c',
   'plots.c',
   'reading.c',

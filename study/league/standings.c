@@ -1,10 +1,8 @@
 #include "study/league/standings.h"
 
-#include "study/json/file.h"
+#include "study/estimate.h"
 #include "study/result_json.h"
 
-#include <gsl/gsl_cdf.h>
-#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -166,15 +164,9 @@ static double combine(const struct league *league, const struct game *games, siz
 
 static json_t *interval_json(const double *values, size_t count)
 {
-    double mean = gsl_stats_mean(values, 1, count);
-    json_t *interval = json_pack("{s:o}", "mean", json_figure(mean));
-    if (count > 1 && isfinite(mean)) {
-        double half = gsl_cdf_tdist_Pinv(0.975, (double)count - 1) *
-                      gsl_stats_sd_m(values, 1, count, mean) / sqrt((double)count);
-        json_object_set_new(interval, "low", json_figure(mean - half));
-        json_object_set_new(interval, "high", json_figure(mean + half));
-    }
-    return interval;
+    /* A seed that never converged must not drop out of the mean. */
+    struct estimate estimate = estimate_of(values, count);
+    return estimate.count == count ? estimate_json(estimate) : json_null();
 }
 
 /* A row for each entrant, in their order. */

@@ -62,10 +62,11 @@ static void fodo_plan(void *state, struct shardsim_cluster *cluster)
     struct plan plan;
     plan_init(&plan, cluster, cluster->window_ns, self->size_limit);
     plan_do_chores(&plan);
-    double seconds = (double)max64(min64(cluster->window_ns, cluster->now_ns), 1) / SECOND_NS;
-    double queries = plan.mean_load * seconds;
+    double queries = fmin(plan.mean_load * (double)cluster->window_ns / SECOND_NS, operations / plan.live_count);
     double tolerance = fmax(self->threshold * queries, self->noise * sqrt(2 * queries));
-    even_loads(&plan, tolerance / seconds);
+    if (queries > 0) {
+        even_loads(&plan, tolerance / queries * plan.mean_load);
+    }
 
     self->next_operations = plan.first_moved ? 0 : operations + tolerance / 10;
     self->next_ns = cluster->now_ns + cluster->window_ns / 30;

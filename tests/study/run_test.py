@@ -1,6 +1,7 @@
 """`shardsim run` on one scenario."""
 
 import json
+import re
 import resource
 import signal
 import time
@@ -109,6 +110,15 @@ class RunTest(ProgramTest):
             _, messages = (process := self.start("run", path, "--check")).communicate()
             if "libbson" not in messages:  # a build without it reads no exports
                 self.assertEqual(process.returncode, 0, messages)
+
+    def test_the_manual_s_examples_load(self):
+        fields = {name: {"generator": "sequence"} for name in ("user", "day", "label")}
+        for page in ("scenarios", "sweeps"):
+            examples = re.findall(r"```json\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.DOTALL)
+            self.assertTrue(examples)
+            for example in examples:
+                changes = {"collection": {"shard_key": {"user": 1}, "fields": fields}, **json.loads(example)}
+                self.shardsim("run", self.scenario(**changes), "--check")
 
 
 if __name__ == "__main__":

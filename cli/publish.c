@@ -15,14 +15,17 @@ static bool write_report(const struct options *options, struct report *report, o
     }
     report->files.folder = options->out;
     output_add_writer(&report->files, "result.json", write, context);
-    if (!report_write(report, drawn, error)) {
-        return false;
-    }
+    return report_write(report, drawn, error);
+}
+
+static void announce(const struct options *options, const struct report *report)
+{
     if (report->no_plots.kind) {
         console_note("%s", report->no_plots.message);
     }
-    console_note("wrote %s/report.html, with the result and its data beside it", options->out);
-    return true;
+    if (options->out) {
+        console_note("wrote %s/report.html, with the result and its data beside it", options->out);
+    }
 }
 
 static bool write_json(FILE *out, void *json, struct error *error)
@@ -36,7 +39,11 @@ static bool write_json(FILE *out, void *json, struct error *error)
 bool publish_report(const struct options *options, struct report *report, const json_t *result,
                     const json_t *drawn, struct error *error)
 {
-    return write_report(options, report, write_json, (json_t *)result, drawn, error);
+    if (!write_report(options, report, write_json, (json_t *)result, drawn, error)) {
+        return false;
+    }
+    announce(options, report);
+    return true;
 }
 
 enum { MISSES_SHOWN_MAX = 10 };
@@ -66,25 +73,37 @@ static void note_misses(const json_t *result, size_t *shown)
     }
 }
 
-/* The user sees the result even if it cannot be stored. */
+static bool print(const struct options *options, output_writer *write, void *context,
+                  const json_t *drawn, struct error *error)
+{
+    console_progress_end();
+    if (!options->json) {
+        report_print(drawn, stdout);
+    } else if (write(stdout, context, error)) {
+        note_misses(drawn, &(size_t){0});
+    } else {
+        return false;
+    }
+    fflush(stdout);
+    return true;
+}
+
+/* Files come first, as a reader that closes the pipe ends the program. A full disk does not keep
+ * the result from being printed. */
 static int publish(const struct options *options, output_writer *write, void *context,
                    const json_t *drawn)
 {
     struct error error = {0};
     struct report report = {0};
-    console_progress_end();
-    if (!options->json) {
-        report_print(drawn, stdout);
-        fflush(stdout);
+    bool written = write_report(options, &report, write, context, drawn, &error);
+    bool printed =
+        (written || error.kind == ERROR_SYSTEM) && print(options, write, context, drawn, &error);
+    if (written) {
+        announce(options, &report);
     }
-    bool published = (!options->json || write(stdout, context, &error)) &&
-                     write_report(options, &report, write, context, drawn, &error);
     report_finish(&report);
-    if (!published) {
+    if (!written || !printed) {
         return console_fail(&error);
-    }
-    if (options->json) {
-        note_misses(drawn, &(size_t){0});
     }
     return expect_passed(drawn) ? EXIT_SUCCESS : EXIT_EXPECTATION_FAILED;
 }

@@ -125,12 +125,11 @@ json_t *findings_of(const json_t *result)
     struct arena arena = {0};
     json_t *sentences = json_array();
     json_array_extend(sentences, json_object_get(result, "findings"));
-    if (json_object_get(result, "phases")) {
+    if (json_array_size(sentences) == 0) {
         describe_placement(sentences, result);
-        describe_last_load(sentences, &arena, result);
-    } else if (json_array_size(sentences) == 0) {
         describe_sweep(sentences, &arena, result);
     }
+    describe_last_load(sentences, &arena, result);
     note_sampling(sentences, result);
     arena_finish(&arena);
     return sentences;

@@ -11,7 +11,7 @@ const char *const series_plot_names[] = {
     "documents", "load", "storage", "throughput", "latency", "imbalance", NULL,
 };
 
-enum { LINES_MAX = 8, FEW_POINTS = 30, STEPPED_POINTS_MAX = 200 };
+enum { LINES_MAX = 8, FEW_POINTS = 30, STEPPED_POINTS_MAX = 200, SPIKE_FACTOR = 30 };
 
 struct line {
     const char *name;
@@ -74,41 +74,65 @@ static void write_line(struct csv *csv, const struct chart *chart, size_t index,
     }
 }
 
-/* Draws the chart unless it has nothing to show, and empties it. */
-static void draw(struct plots *plots, struct chart *chart, int name, const char *axis)
+struct extent {
+    double end, largest, geometric_mean;
+};
+
+static struct extent measure(const struct chart *chart)
+{
+    struct extent extent = {0};
+    double logarithms = 0, positives = 0;
+    for (const struct line *line = chart->lines; line < chart->lines + chart->line_count; line++) {
+        const json_t *times = json_object_get(line->series, "time");
+        extent.end = fmax(extent.end, json_number_value(read_last(times)));
+        for (size_t point = 0; point < json_array_size(times); point++) {
+            if (line->values[point] > 0) {
+                extent.largest = fmax(extent.largest, line->values[point]);
+                logarithms += log(line->values[point]);
+                positives++;
+            }
+        }
+    }
+    extent.geometric_mean = exp(logarithms / positives);
+    return extent;
+}
+
+static void add_plot(struct plots *plots, struct chart *chart, int name, const char *axis,
+                     struct extent extent)
 {
     static const struct {
         const char *name;
         double seconds;
     } units[] = {{"s", 1}, {"min", 60}, {"h", 3600}, {"d", 86400}};
-    double end = 0, largest = 0;
+    size_t index = COUNT_OF(units) - 1;
+    while (index > 0 && extent.end < 5 * units[index].seconds) {
+        index--;
+    }
+    bool is_rate = name != DOCUMENTS && name != STORAGE;
+    const char *settings = arena_format(
+        &chart->arena,
+        "set xlabel 'Simulated time (%s)'; set ylabel '%s'; end = %g; lines = %zu; dots = %d; "
+        "spike = %d",
+        units[index].name, axis, extent.end / units[index].seconds, chart->line_count,
+        !is_rate && point_count(chart->lines[0].series) <= FEW_POINTS,
+        is_rate && extent.largest > SPIKE_FACTOR * extent.geometric_mean);
+    struct csv *csv = plots_add(plots, series_plot_names[name], "lines.gp", settings);
+    csv_text(csv, "time");
     for (size_t i = 0; i < chart->line_count; i++) {
-        const struct line *line = &chart->lines[i];
-        end = fmax(end, json_number_value(read_last(json_object_get(line->series, "time"))));
-        for (size_t point = 0; point < point_count(line->series); point++) {
-            largest = fmax(largest, line->values[point]);
-        }
+        csv_text(csv, chart->lines[i].name);
     }
-    size_t unit = COUNT_OF(units) - 1;
-    while (unit > 0 && end < 5 * units[unit].seconds) {
-        unit--;
+    csv_end_row(csv);
+    for (size_t i = 0; i < chart->line_count; i++) {
+        write_line(csv, chart, i, units[index].seconds, is_rate);
     }
-    if (largest > 0 && end > 0) {
-        bool is_rate = name != DOCUMENTS && name != STORAGE;
-        const char *settings = arena_format(
-            &chart->arena,
-            "set xlabel 'Simulated time (%s)'; set ylabel '%s'; end = %g; lines = %zu; dots = %d",
-            units[unit].name, axis, end / units[unit].seconds, chart->line_count,
-            !is_rate && point_count(chart->lines[0].series) <= FEW_POINTS);
-        struct csv *csv = plots_add(plots, series_plot_names[name], "lines.gp", settings);
-        csv_text(csv, "time");
-        for (size_t i = 0; i < chart->line_count; i++) {
-            csv_text(csv, chart->lines[i].name);
-        }
-        csv_end_row(csv);
-        for (size_t i = 0; i < chart->line_count; i++) {
-            write_line(csv, chart, i, units[unit].seconds, is_rate);
-        }
+}
+
+/* Draws the chart unless it has nothing to show, and empties it. */
+static void draw(struct plots *plots, struct chart *chart, int name, const char *axis)
+{
+    struct extent extent = measure(chart);
+    if (extent.largest > 0 && extent.end > 0) {
+        add_plot(plots, chart, name, axis, extent);
     }
     arena_finish(&chart->arena);
     *chart = (struct chart){0};

@@ -32,58 +32,83 @@ function linePath({ times, values }, x, y, stepped) {
 // Past as many lines as there are colours, the highest and the lowest stand out from a grey crowd.
 function chooseColors(lines) {
   if (lines.length <= COLORS.length) return lines.map((line, i) => ({ ...line, color: COLORS[i] }));
-  const total = (line) => line.values.reduce((sum, value) => sum + value, 0);
-  const ranked = lines.map((line) => ({ ...line, total: total(line) })).sort((a, b) => a.total - b.total);
+  const ranked = lines.map((line) => ({ ...line, total: sum(line.values) })).sort((a, b) => a.total - b.total);
   const [lowest, highest] = [ranked.shift(), ranked.pop()];
   return [...ranked, { ...highest, color: COLORS[5] }, { ...lowest, color: COLORS[0] }];
 }
 
-// Each line is {name, times, values}. `marks` are the times at which phases start.
-function lineChart(title, allLines, { format = count, stepped = true, marks = [] }) {
-  const lines = chooseColors(allLines.filter((line) => line.values?.some((value) => value != null)));
-  const end = largest(lines.map((line) => line.times.at(-1)));
-  if (!end) return null;
-  const [width, height, left, right, top, bottom] = [520, 230, 50, 496, 10, 206];
-  const levels = ticks(largest(lines.map((line) => largest(line.values))), 5);
-  const x = (time) => (left + (time / end) * (right - left)).toFixed(1);
-  const y = (value) => (bottom - (value / levels.at(-1)) * (bottom - top)).toFixed(1);
-  const upright = (time, type) => svg("line", { class: type, x1: x(time), x2: x(time), y1: top, y2: bottom });
+// Each scale has the levels to label, and gives a value's share of the chart's height.
+function linearScale(values) {
+  const levels = ticks(largest(values), 5);
+  return { levels, share: (value) => value / levels.at(-1) };
+}
 
-  const legend = html("div", { class: "legend" });
+function logScale(positives) {
+  const high = Math.floor(Math.log10(largest(positives))) + 1;
+  const low = Math.max(high - 7, -Math.ceil(Math.log10(largest(positives.map((value) => 1 / value)))));
+  return {
+    levels: Array.from({ length: high - low + 1 }, (_, i) => 10 ** (low + i)),
+    share: (value) => Math.max(0, (Math.log10(value) - low) / (high - low)),
+  };
+}
+
+// On a linear scale, a spike would flatten everything else.
+const hasSpike = (positives) => largest(positives) > 30 * Math.exp(sum(positives.map(Math.log)) / positives.length);
+
+// Each line's value at a time, or without one only its name.
+function legendItems(lines, format, time) {
   const named = lines.filter((line) => line.color);
-  const showLegend = (time) => fillElement((legend.replaceChildren(), legend), {}, [
+  return [
     named.map(({ name, color, times, values }) => html("span", {}, swatch(color), name,
       time != null && `: ${format(time > times.at(-1) ? null : values[indexAt(times, time)])}`)),
     named.length < lines.length && html("span", {}, swatch("#bbb"), `${lines.length - named.length} others`),
     time != null && html("span", {}, `at ${seconds(time)}`),
-  ]);
+  ];
+}
+
+function linePicture(title, lines, scale, { format = count, stepped = true, marks = [] }) {
+  const end = largest(lines.map((line) => line.times.at(-1)));
+  const [width, height, left, right, top, bottom] = [520, 230, 50, 496, 10, 206];
+  const x = (time) => (left + (time / end) * (right - left)).toFixed(1);
+  const y = (value) => (bottom - scale.share(value) * (bottom - top)).toFixed(1);
+  const upright = (time, type) => svg("line", { class: type, x1: x(time), x2: x(time), y1: top, y2: bottom });
+
+  const legend = html("div", { class: "legend" });
   const cursor = svg("g");
-  const follow = (event) => {
+  function pointAt(time) {
+    refill(cursor, time != null && upright(time, "cursor"));
+    refill(legend, legendItems(lines, format, time));
+  }
+  function follow(event) {
     const box = picture.getBoundingClientRect();
     const share = (((event.clientX - box.left) / box.width) * width - left) / (right - left);
-    const time = Math.min(1, Math.max(0, share)) * end;
-    cursor.replaceChildren(upright(time, "cursor"));
-    showLegend(time);
-  };
-  const leave = () => {
-    cursor.replaceChildren();
-    showLegend();
-  };
+    pointAt(Math.min(1, Math.max(0, share)) * end);
+  }
   const picture = svg("svg",
-    { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": title, onpointermove: follow, onpointerleave: leave },
-    levels.map((level) => [
+    { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": title, onpointermove: follow, onpointerleave: () => pointAt() },
+    scale.levels.map((level) => [
       svg("line", { class: "grid", x1: left, x2: right, y1: y(level), y2: y(level) }),
       svg("text", { x: left - 6, y: y(level), dy: 4, "text-anchor": "end" }, COMPACT.format(level)),
     ]),
-    timeTicks(end, 6).map(([time, label]) => svg("text", { x: x(time), y: bottom + 18, "text-anchor": "middle" }, label)),
+    timeTicks(end, 7).map(([time, label]) => svg("text", { x: x(time), y: bottom + 18, "text-anchor": "middle" }, label)),
     marks.length <= 30 && marks.filter((time) => time > 0).map((time) => upright(time, "phase")),
-    lines.map((line) => svg("path", {
-      class: "line",
-      d: linePath(line, x, y, stepped),
-      stroke: line.color ?? "#bbb",
-      style: !line.color ? "stroke-width: 0.6" : line.values.length === 1 && !stepped ? "stroke-width: 7" : "",
-    }, svg("title", {}, line.name))),
+    lines.map((line) => svg("path",
+      { class: line.color ? "line" : "line crowd", d: linePath(line, x, y, stepped), stroke: line.color ?? "#bbb" },
+      svg("title", {}, line.name))),
     cursor);
-  showLegend();
-  return html("div", { class: "chart" }, html("h3", {}, title), picture, legend);
+  pointAt();
+  return [picture, legend];
+}
+
+// Each line is {name, times, values}. The option `marks` has the times at which phases start.
+function lineChart(title, allLines, options) {
+  const lines = chooseColors(allLines.filter((line) => line.values?.some((value) => value != null)));
+  const positives = lines.flatMap((line) => line.values.filter((value) => value > 0));
+  if (!positives.length) return null;
+  const holder = html("div");
+  const draw = () => refill(holder, linePicture(title, lines, (log.checked ? logScale : linearScale)(positives), options));
+  const log = html("input", { type: "checkbox", onchange: draw });
+  log.checked = options.stepped !== false && hasSpike(positives);
+  draw();
+  return html("div", { class: "chart" }, html("h3", {}, title, html("label", {}, log, "log scale")), holder);
 }

@@ -14,6 +14,11 @@ function fillElement(node, attributes, children) {
   return node;
 }
 
+function refill(node, ...children) {
+  node.replaceChildren();
+  fillElement(node, {}, children);
+}
+
 const html = (tag, attributes = {}, ...children) => fillElement(document.createElement(tag), attributes, children);
 const svg = (tag, attributes = {}, ...children) =>
   fillElement(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
@@ -36,6 +41,7 @@ function table([heading, ...rows]) {
   return html("div", { class: "scroll" }, html("table", {}, line("th")(heading), rows.map(line("td"))));
 }
 
+const sum = (values) => values.reduce((total, value) => total + value, 0);
 const largest = (values) => values.reduce((most, value) => (value > most ? value : most), 0);
 
 const WHOLE = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });

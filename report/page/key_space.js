@@ -12,6 +12,13 @@ function heatColor(share) {
 // Colours repeat in a large cluster, where the replay's lanes and the pointer name the shard.
 const ownerColor = (owner) => (owner >= 0 ? COLORS[owner % COLORS.length] : "#fff");
 
+// An even load should look mild, and a short burst should not wash out the rest of the run.
+function darkestLoad(frames) {
+  const peak = ({ load }) => Math.max(largest(load), (6 * sum(load)) / load.length);
+  const peaks = frames.map(peak).filter((value) => value > 0).sort((a, b) => a - b);
+  return peaks[Math.floor(peaks.length * 0.9)] ?? 1;
+}
+
 function drawDecisions(pen, decisions, x, y) {
   const crowded = decisions.length > 300;
   pen.lineWidth = crowded ? 0.5 : 1;
@@ -94,7 +101,7 @@ function lanes({ frames, bins }, names, hottest) {
     const { load, owner } = frames[frame];
     slices.forEach((slice, bin) => {
       slice.style.top = `${(Math.max(0, owner[bin]) + 0.07) * lane}px`;
-      slice.style.background = byOwner ? ownerColor(owner[bin]) : heatColor(Math.max(0.02, load[bin] / hottest));
+      slice.style.background = byOwner ? ownerColor(owner[bin]) : heatColor(load[bin] / hottest);
       slice.title = `${names[owner[bin]]}: ${rate(load[bin])}, keys from ${keyText(bins[bin])}`;
     });
   }
@@ -103,11 +110,11 @@ function lanes({ frames, bins }, names, hottest) {
 
 function keySpaceLegend(byOwner, names, hottest) {
   if (!byOwner) {
-    return [0, 1 / 16, 1 / 4, 9 / 16, 1].map((share) => html("span", {}, swatch(heatColor(share)), rate(share * hottest)));
+    return [0, 1 / 16, 1 / 4, 9 / 16, 1].map((share) => html("span", {}, swatch(heatColor(share)), rate(share * hottest), share === 1 && " or more"));
   }
   return [
     ...names.slice(0, COLORS.length).map((name, i) => html("span", {}, swatch(ownerColor(i)), name)),
-    names.length > COLORS.length ? "and so on, as the colours repeat" : "",
+    names.length > COLORS.length && "and so on, as the colours repeat",
   ];
 }
 
@@ -116,9 +123,7 @@ function keySpaceSection(run) {
   if (!space?.frames?.length) return null;
   const { frames } = space;
   const names = run.shard_series.shards.map((shard) => shard.name);
-  // A short burst, such as the first load, should not wash out the rest of the run.
-  const peaks = frames.map((frame) => largest(frame.load)).filter((peak) => peak > 0).sort((a, b) => a - b);
-  const hottest = peaks[Math.floor(peaks.length * 0.9)] ?? 1;
+  const hottest = darkestLoad(frames);
   const view = { byOwner: false, kinds: new Set(["split", "migration"]), frame: frames.length - 1 };
   const map = heatMap(space, run.decisions, names, hottest, (frame) => update({ frame }));
   const replay = lanes(space, names, hottest);
@@ -134,7 +139,7 @@ function keySpaceSection(run) {
     Object.assign(view, change);
     slider.value = view.frame;
     clock.textContent = seconds(frames[view.frame].time);
-    legend.replaceChildren(...keySpaceLegend(view.byOwner, names, hottest));
+    refill(legend, keySpaceLegend(view.byOwner, names, hottest));
     map.draw(view);
     replay.draw(view);
   }
@@ -157,7 +162,7 @@ function keySpaceSection(run) {
 
   update({});
   return section("key-space", "The key space over time",
-    note(`The keys are cut into ${space.bins.length} slices that hold equally many documents.`),
+    note(`The keys are cut into ${space.bins.length} slices that hold equally many documents. Their load is estimated from sampled keys.`),
     html("div", { class: "controls" },
       choice("Colour by", ["load", "owner"], (index) => update({ byOwner: index === 1 })),
       toggle("split", " ○ splits"), toggle("migration", " ▮ migrations"), legend),

@@ -6,12 +6,14 @@ const phaseStarts = (run) => run.phases.map((phase) => phase.start);
 function shardsSection(run) {
   const { time, shards } = run.shard_series;
   const lines = (key) => shards.map((shard) => ({ name: shard.name, times: time, values: shard[key] }));
+  const fromZero = (line) => ({ ...line, times: [0, ...line.times], values: [0, ...line.values] });
+  const documents = JSON.parse(run.scenario ?? "{}").collection?.preloaded ? lines("documents") : lines("documents").map(fromZero);
   const marks = phaseStarts(run);
   const atEnd = run.shards ?? [];
-  const total = atEnd.reduce((sum, shard) => sum + shard.documents, 0) || 1;
+  const total = sum(atEnd.map((shard) => shard.documents)) || 1;
   return section("shards", "Shards",
-    pair(lineChart("Documents on each shard", lines("documents"), { stepped: false, marks }),
-      lineChart("Load on each shard, in operations a second", lines("load"), { format: rate, marks })),
+    pair(lineChart("Documents on each shard", documents, { stepped: false, marks }),
+      lineChart("Operations a second on each shard", lines("load"), { format: rate, marks })),
     html("h3", {}, "At the end"),
     table([["Shard", "Documents", "Share", "Data", "Allocated", "Chunks", "Jumbo"], ...atEnd.map((shard) => [
       shard.name + (!shard.draining ? "" : shard.chunks ? " (draining)" : " (removed)"),
@@ -27,7 +29,7 @@ function speedSection(run) {
   return section("speed", "Throughput and latency",
     pair(lineChart("Operations a second", [line("completed", "throughput"), ...failed], { format: rate, marks }),
       lineChart("Latency of a request, in ms", [line("p50", "p50_ms"), line("p99", "p99_ms")], { format: milliseconds, marks }),
-      lineChart("Load imbalance: the busiest shard over the mean",
+      lineChart("Load imbalance: busiest shard over mean",
         [line("imbalance", "load_imbalance"), line("least possible", "load_floor")], { format: ratio, marks }),
       lineChart("Migrations so far", [line("migrations", "migrations")], { stepped: false, marks })),
     html("h3", {}, "Phases"),
@@ -49,14 +51,14 @@ function decisionRow({ at, kind, shard, to, bytes: size, min, max, reason }) {
 function logSection({ decisions, decision_totals: totals = {} }) {
   const PAGE = 200;
   const kinds = [...new Set(decisions.map((decision) => decision.kind))];
-  const total = Object.values(totals).reduce((sum, number) => sum + number, 0);
+  const total = sum(Object.values(totals));
   if (!decisions.length) return null;
   const list = html("div");
   function show(kind, limit) {
     const chosen = decisions.filter((decision) => !kind || decision.kind === kind);
-    list.replaceChildren(
+    refill(list,
       table([["At", "Kind", "Shard", "Size", "Reason", "Keys"], ...chosen.slice(0, limit).map(decisionRow)]),
-      chosen.length > limit ? html("button", { onclick: () => show(kind, limit * 5) }, `Show more of ${count(chosen.length)}`) : "");
+      chosen.length > limit && html("button", { onclick: () => show(kind, limit * 5) }, `Show more of ${count(chosen.length)}`));
   }
   show(null, PAGE);
   return section("log", "Decisions",

@@ -39,12 +39,12 @@ function comparisonSection({ varied, phases, opening_phase, combinations }) {
     const heading = (key) => html("th", {}, html("button",
       { onclick: () => update({ sortKey: key, direction: key === sortKey ? -direction : 1 }) },
       describeMetric(key)[0], key === sortKey && (direction > 0 ? " ↑" : " ↓")));
-    holder.replaceChildren(
+    refill(holder,
       html("table", { class: "comparison" },
         html("tr", {}, html("th", {}, Object.keys(varied).join(", ")), keys.map(heading)),
         rows.slice(0, limit).map((row) => html("tr", {}, html("td", {}, row.label),
           keys.map((key, i) => estimateCell(estimate(row, key), scales[i], describeMetric(key)[1]))))),
-      rows.length > limit ? html("button", { onclick: () => update({ limit: limit * 10 }) }, `Show more of ${count(rows.length)}`) : "");
+      rows.length > limit && html("button", { onclick: () => update({ limit: limit * 10 }) }, `Show more of ${count(rows.length)}`));
   }
 
   update({});
@@ -61,7 +61,7 @@ function overlaySection({ combinations }, runs) {
   const chart = (title, key, options) => lineChart(title,
     runs.map((run) => ({ name: combinations[run.combination].label, times: run.series?.time, values: run.series?.[key] })), options);
   return section("overlay", "Over time", note("The first seed of each."), pair(
-    chart("Load imbalance: the busiest shard over the mean", "load_imbalance", { format: ratio }),
+    chart("Load imbalance: busiest shard over mean", "load_imbalance", { format: ratio }),
     chart("p99 latency, in ms", "p99_ms", { format: milliseconds }),
     chart("Operations a second", "throughput", { format: rate }),
     chart("Migrations so far", "migrations", { stepped: false })));
@@ -70,8 +70,8 @@ function overlaySection({ combinations }, runs) {
 function oneRunSection({ combinations }, runs) {
   if (!runs.length) return null;
   const holder = html("div");
-  const show = (index) => holder.replaceChildren(html("div", {},
-    html("ul", {}, runs[index].findings.map((finding) => html("li", {}, finding))), runSections(runs[index])));
+  const show = (index) => refill(holder,
+    html("ul", {}, runs[index].findings.map((finding) => html("li", {}, finding))), runSections(runs[index]));
   show(0);
   return section("one-run", "One run in detail",
     runs.length < combinations.length &&

@@ -19,6 +19,11 @@ struct source *source_open(const char *path, const char *const *fields, size_t f
                            struct error *error);
 void source_close(struct source *source);
 
+/* The paths of the short, plain values that most of the first documents have, in their order, made
+ * in the arena. NULL, with an error, on failure. */
+const char **source_survey(const char *path, struct arena *arena, size_t *count,
+                           struct error *error);
+
 struct source_summary source_summarize(const struct source *source);
 
 /* Whether source_open was given all these fields, so that the source can serve again. */

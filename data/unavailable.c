@@ -23,6 +23,12 @@ struct source *source_open(const char *path, const char *const *fields, size_t f
     return refuse(path, error);
 }
 
+const char **source_survey(const char *path, struct arena *arena, size_t *count,
+                           struct error *error)
+{
+    return refuse(path, error);
+}
+
 struct source_cursor *source_cursor_open(const char *path, struct error *error)
 {
     return refuse(path, error);

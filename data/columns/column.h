@@ -1,0 +1,48 @@
+/* One field of every document in a file: its distinct values, and which of them each row has. */
+#pragma once
+
+#include "data/values.h"
+
+/* Why a field may be unfit for a shard key. */
+enum flaw {
+    FLAW_MISSING,
+    FLAW_ARRAY,      /* in the field or on the way to it; the column has the first element */
+    FLAW_TYPE,       /* such as a regular expression */
+    FLAW_UNHASHABLE, /* a real number past 2^53 */
+    FLAW_KINDS,
+};
+
+struct column {
+    const char *name;
+    uint32_t *rows; /* an index into `values` for each document; a missing field is null */
+    size_t row_count;
+    struct value *values; /* in MongoDB's order, once the column is sorted */
+    size_t value_count;
+    uint32_t *below; /* once sorted: how many rows have a lower value; one more than the values */
+
+    struct {
+        int64_t count, first_place;
+    } flaws[FLAW_KINDS];
+
+    size_t row_capacity, value_capacity;
+    struct column_slot *slots;
+    size_t slot_count;
+    struct arena arena;
+    struct pool pool;
+};
+
+/* The column must not move afterwards. */
+void column_init(struct column *column, const char *name);
+void column_finish(struct column *column);
+
+/* The value is copied if it is new. */
+void column_add(struct column *column, const struct value *value);
+void column_note_flaw(struct column *column, enum flaw flaw, int64_t place);
+
+/* Ends the adding. */
+void column_sort(struct column *column);
+
+static inline uint32_t column_frequency(const struct column *column, size_t value)
+{
+    return column->below[value + 1] - column->below[value];
+}

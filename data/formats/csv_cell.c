@@ -1,0 +1,136 @@
+#include "data/formats/csv_cell.h"
+
+#include "base/numbers.h"
+#include "data/formats/dates.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <strings.h>
+
+static bool append_number(bson_t *document, const char *key, int key_length, const char *cell)
+{
+    const char *digits = cell + (*cell == '-');
+    /* A leading zero or plus sign marks a code, such as a postal code or a telephone number. */
+    if (!isdigit((unsigned char)digits[0]) ||
+        (digits[0] == '0' && isdigit((unsigned char)digits[1])) ||
+        digits[strspn(digits, "0123456789.eE+-")]) {
+        return false;
+    }
+    char *end;
+    errno = 0;
+    long long integer = strtoll(cell, &end, 10);
+    if (!*end) {
+        return !errno && (integer == (int32_t)integer
+                              ? bson_append_int32(document, key, key_length, (int32_t)integer)
+                              : bson_append_int64(document, key, key_length, integer));
+    }
+    /* Hexadecimal ids such as 12e45 are no numbers; exports write 1.2e+46. */
+    errno = 0;
+    double real = strtod(cell, &end);
+    return !*end && !errno && strpbrk(digits, ".+-") &&
+           bson_append_double(document, key, key_length, real);
+}
+
+static bool append_object_id(bson_t *document, const char *key, int key_length, const char *cell)
+{
+    char hex[25];
+    int end = 0;
+    bson_oid_t id;
+    if (*cell != 'O' || sscanf(cell, "ObjectId(%24[0-9a-fA-F])%n", hex, &end) != 1 || !end ||
+        cell[end] || strlen(hex) != 24) {
+        return false;
+    }
+    bson_oid_init_from_string(&id, hex);
+    return bson_append_oid(document, key, key_length, &id);
+}
+
+static bool append_json(bson_t *document, const char *key, int key_length, const char *cell)
+{
+    bson_t inner;
+    if ((*cell != '[' && *cell != '{') || !bson_init_from_json(&inner, cell, -1, NULL)) {
+        return false;
+    }
+    (*cell == '[' ? bson_append_array : bson_append_document)(document, key, key_length, &inner);
+    bson_destroy(&inner);
+    return true;
+}
+
+void csv_cell_append(bson_t *document, const char *key, int key_length, const char *cell)
+{
+    size_t length = strlen(cell);
+    int64_t milliseconds;
+    if (date_from_text(cell, length, &milliseconds)) {
+        bson_append_date_time(document, key, key_length, milliseconds);
+    } else if (!strcasecmp(cell, "true") || !strcasecmp(cell, "false")) {
+        bson_append_bool(document, key, key_length, length == 4);
+    } else if (!append_number(document, key, key_length, cell) &&
+               !append_object_id(document, key, key_length, cell) &&
+               !append_json(document, key, key_length, cell)) {
+        bson_append_utf8(document, key, key_length, cell, (int)length);
+    }
+}
+
+/* Each run of digits becomes a 9, and each run of letters an a. */
+static void outline(const char *text, size_t length, char *shape)
+{
+    char last = '\0';
+    for (size_t i = 0; i < length; i++) {
+        unsigned char byte = (unsigned char)text[i];
+        char kind = isdigit(byte) ? '9' : isalpha(byte) ? 'a' : text[i];
+        if (kind != last) {
+            *shape++ = last = kind;
+        }
+    }
+    *shape = '\0';
+}
+
+static bool has_month(const char *text, size_t length)
+{
+    static const char months[] = "janfebmaraprmayjunjulaugsepoctnovdec";
+    size_t start = 0;
+    while (start < length && !isalpha((unsigned char)text[start])) {
+        start++;
+    }
+    for (const char *month = months; *month && start + 3 <= length; month += 3) {
+        if (!strncasecmp(text + start, month, 3)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_local_date(const char *text, size_t length, const char *shape)
+{
+    int first, second, year, end = 0;
+    char separators[2][2];
+    if (sscanf(text, "%2d%1[./-]%2d%1[./-]%4d%n", &first, separators[0], &second, separators[1],
+               &year, &end) == 5) {
+        return (!text[end] || text[end] == ' ') && first && second && min64(first, second) <= 12 &&
+               max64(first, second) <= 31 &&
+               (*separators[0] == '/' || (year >= 1900 && year < 2200));
+    }
+    return (!fnmatch("9[ -]a[ -]9*", shape, 0) || !fnmatch("a 9, 9*", shape, 0)) &&
+           has_month(text, length);
+}
+
+const char *csv_cell_doubt(const char *text, size_t length)
+{
+    char copy[40], shape[sizeof copy];
+    if (length >= sizeof copy) {
+        return NULL;
+    }
+    memcpy(copy, text, length);
+    copy[length] = '\0';
+    outline(copy, length, shape);
+    if (is_local_date(copy, length, shape)) {
+        return "a date in a local format; write dates like 2024-01-31";
+    }
+    const char *digits = shape + (*shape == '-');
+    if (!strcmp(digits, "9,9") || !strcmp(digits, "9.9,9") || !strcmp(digits, "9,9.9") ||
+        !strcmp(digits, "9,9,9")) {
+        return "a number with a decimal comma or a thousands separator; write numbers like 1234.5";
+    }
+    return NULL;
+}

@@ -1,0 +1,49 @@
+/* The documents of a file as BSON, in order, whatever the file's format. */
+#pragma once
+
+#include "data/formats/input.h"
+
+#include <bson/bson.h>
+
+/* MongoDB stores 16 MiB, and Extended JSON takes several times as much. */
+enum { BSON_BYTES_MAX = 17 << 20, TEXT_BYTES_MAX = 128 << 20 };
+
+struct record {
+    const uint8_t *bson; /* valid until the next record is read; NULL at the end of the file */
+    size_t size;
+    int64_t place; /* where it starts, in the format's unit */
+    bool broken;   /* only in a lenient reading, and then the document is empty */
+};
+
+struct record_format {
+    const char *unit;
+    /* The reader borrows the input. A lenient one passes over lines of other text, and returns a
+     * record that it cannot decode as broken. */
+    void *(*create)(struct input *input, bool lenient);
+    bool (*next)(void *reader, struct record *record, struct error *error);
+    void (*destroy)(void *reader);
+};
+
+extern const struct record_format bson_format, csv_format, json_format;
+
+enum records_kind {
+    RECORDS_DOCUMENTS, /* JSON, CSV or BSON */
+    RECORDS_CATALOG,   /* JSON or BSON */
+    RECORDS_LOG,       /* the same, read leniently */
+};
+
+struct records {
+    const char *path;
+    struct input input;
+    const struct record_format *format;
+    void *reader;
+};
+
+/* Errors name the file. The path is borrowed. */
+bool records_init(struct records *records, const char *path, enum records_kind kind,
+                  struct error *error);
+void records_finish(struct records *records);
+bool records_next(struct records *records, struct record *record, struct error *error);
+
+/* Gives a new error its place, and returns false. */
+bool record_error_at(struct error *error, const struct record_format *format, int64_t place);

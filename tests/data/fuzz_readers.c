@@ -1,0 +1,86 @@
+/* A libFuzzer harness that gives one file to every reader; docs/your-data.md has the command. */
+#include "data/catalog.h"
+#include "data/query_log.h"
+#include "data/source.h"
+#include "models/workload/replay.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+
+static const struct key_field key_fields[] = {{"customer", false}, {"_id", true}};
+
+static void check_field(const struct field *field, int64_t bound)
+{
+    for (int64_t document = 0; document < bound; document += 1 + document / 2) {
+        uint64_t code;
+        int64_t hash;
+        field->type->codes(field, &document, 1, &code);
+        field_hashes(field, &code, 1, &hash);
+        struct field_scratch scratch[2];
+        struct value low = field->type->value(field, code - (code > 0), &scratch[0]);
+        struct value high = field->type->value(field, code, &scratch[1]);
+        double share = field->type->share(field, code, code, bound);
+        if (code >= field->code_count || value_compare(&low, &high) > 0 || !(share >= 0)) {
+            abort();
+        }
+    }
+}
+
+static void play(const struct replay *log, const struct documents *documents)
+{
+    bool has_customer = documents_field(documents, "customer");
+    struct scenario scenario = {
+        .collection.shard_key = {key_fields + !has_customer, 1 + has_customer, false}};
+    struct shard_key key;
+    shard_key_init(&key, &scenario, documents);
+    struct replay_player *player = replay_player_create(log, &scenario, documents, &key);
+    for (size_t i = 0; i < log->operation_count; i++) {
+        replay_player_operation(player, (int64_t)i, 1000, &(struct operation){0});
+    }
+    replay_player_destroy(player);
+    shard_key_finish(&key);
+}
+
+static void read_source(const char *path, const struct replay *log, struct arena *arena)
+{
+    static const char *const fields[] = {"customer", "a", "a.b", "store", "placed", "ns"};
+    struct error error;
+    struct source *source = source_open(path, fields, sizeof fields / sizeof *fields, &error);
+    if (!source) {
+        return;
+    }
+    source_survey(path, arena, &(size_t){0}, &error);
+    source_growth_note(source, 100000, arena);
+    const struct documents *documents = source_documents(source, 100000, arena);
+    for (size_t i = 0; i < documents->field_count; i++) {
+        source_check_field(source, documents->fields[i]->name, FIELD_IN_HASHED_KEY, true, &error);
+        check_field(documents->fields[i], 100000);
+    }
+    if (log) {
+        play(log, documents);
+    }
+    source_close(source);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    int file = memfd_create("input", 0);
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    if (write(file, bytes, size) != (ssize_t)size) {
+        abort();
+    }
+    struct arena arena = {0};
+    struct error error;
+    read_source(path, query_log_read(path, NULL, NULL, &arena, &error), &arena);
+    catalog_read_chunks(path, &(struct key_pattern){key_fields, 1, false}, &arena,
+                        &(struct exported_chunks){0}, &error);
+    catalog_read_indexes(path, &arena, &(struct exported_indexes){0}, &error);
+    arena_finish(&arena);
+    close(file);
+    return 0;
+}

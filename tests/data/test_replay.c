@@ -1,0 +1,189 @@
+#include "base/numbers.h"
+#include "data/query_log.h"
+#include "data/source.h"
+#include "models/workload/replay.h"
+#include "tests/data/files.h"
+
+#include <stdlib.h>
+
+/* Document i has a = i / 10, b = i % 10 and s = "k" followed by b. */
+enum { RECORDED_COUNT = 1000, GROWN = 100000 };
+
+static const struct key_field a_b[] = {{"a", false}, {"b", false}};
+static const struct key_field hashed_a[] = {{"a", true}}, just_s[] = {{"s", false}};
+
+struct reached {
+    enum targeting targeting;
+    int64_t documents, first; /* whose keys are in the operation's ranges */
+    float matches;
+};
+
+static bool covers(const struct operation *operation, shardsim_key key)
+{
+    bool several = operation->targeting == TARGET_RANGES;
+    const struct key_range *ranges = several ? operation->ranges : &operation->range;
+    bool covered = operation->targeting == TARGET_ALL;
+    for (size_t i = 0; !covered && i < (several ? operation->range_count : 1); i++) {
+        covered = ranges[i].first <= key && key <= ranges[i].last;
+    }
+    return covered;
+}
+
+static struct reached reach(struct key_pattern pattern, const char *command, int64_t stored)
+{
+    struct arena arena = {0};
+    struct error error = {0};
+    struct scratch_file data = scratch_open();
+    for (int i = 0; i < RECORDED_COUNT; i++) {
+        fprintf(data.out, "{\"a\":%d,\"b\":%d,\"s\":\"k%d\"}\n", i / 10, i % 10, i % 10);
+    }
+    struct source *source = source_open(data.path, (const char *[]){"a", "b", "s"}, 3, &error);
+    const struct documents *documents = source_documents(source, GROWN, &arena);
+    const char *entry = arena_format(&arena, "{'op':'command','ns':'d.c','command':%s}", command);
+    const struct replay *log = query_log_read(scratch_text(entry).path, NULL, NULL, &arena, &error);
+    assert_string_equal(error.message, "");
+
+    struct scenario scenario = {.collection.shard_key = pattern};
+    struct shard_key key;
+    struct operation operation;
+    shard_key_init(&key, &scenario, documents);
+    struct replay_player *player = replay_player_create(log, &scenario, documents, &key);
+    replay_player_operation(player, 0, stored, &operation);
+    struct reached reached = {operation.targeting, .matches = operation.matches};
+    for (int64_t i = stored; i--;) {
+        shardsim_key packed;
+        shard_key_of_documents(&key, &i, 1, &packed);
+        reached.documents += covers(&operation, packed);
+        reached.first = covers(&operation, packed) ? i : reached.first;
+    }
+    replay_player_destroy(player);
+    shard_key_finish(&key);
+    source_close(source);
+    arena_finish(&arena);
+    return reached;
+}
+
+#define KEY(fields)                                                                                \
+    {                                                                                              \
+        fields, COUNT_OF(fields), false                                                            \
+    }
+#define FIND(filter) "{'find':'c','filter':" filter "}"
+
+static void filters_reach_what_a_router_would_ask(void **state)
+{
+    (void)state;
+    static const struct {
+        struct key_pattern key;
+        const char *command;
+        enum targeting targeting;
+        int64_t documents;
+    } cases[] = {
+        {KEY(a_b), FIND("{'b':2,'a':{'$eq':5.0}}"), TARGET_KEY, 1},
+        {KEY(a_b), FIND("{'a':5}"), TARGET_RANGE, 10},
+        {KEY(a_b), FIND("{'b':5}"), TARGET_ALL, 1000},
+        {KEY(a_b), FIND("{'a':{'$ne':5}}"), TARGET_ALL, 1000},
+        {KEY(a_b), FIND("{'a':5,'b':{'$in':[1,7,1]}}"), TARGET_RANGES, 2},
+        {KEY(a_b), FIND("{'a':{'$in':[9,5]},'b':{'$in':[1,7]}}"), TARGET_RANGES, 14},
+        {KEY(a_b), FIND("{'a':{'$gte':5,'$lt':7}}"), TARGET_RANGE, 30},
+        {KEY(a_b), FIND("{'$and':[{'a':{'$gt':4.5}},{'a':{'$in':[1,6]}}]}"), TARGET_RANGE, 10},
+        {KEY(a_b), FIND("{'b':3,'$or':[{'a':1},{'a':2}]}"), TARGET_RANGES, 2},
+        {KEY(a_b), FIND("{'$or':[{'a':1},{'b':2}]}"), TARGET_ALL, 1000},
+        {KEY(a_b), FIND("{'a':{'$in':[]}}"), TARGET_KEY, 1},
+        {KEY(a_b), FIND("{'a':1,'$text':{'$search':'x'}}"), TARGET_ALL, 1000},
+        {KEY(a_b), "{'aggregate':'c','pipeline':[{'$match':{'a':1}},{'$match':{'b':1}}]}",
+         TARGET_KEY, 1},
+        {KEY(a_b), "{'aggregate':'c','pipeline':[{'$limit':9},{'$match':{'a':1}}]}", TARGET_ALL,
+         1000},
+        {KEY(a_b), "{'delete':'c','deletes':[{'q':{'a':1},'limit':0}]}", TARGET_RANGE, 10},
+        {KEY(hashed_a), FIND("{'a':5}"), TARGET_KEY, 10},
+        {KEY(hashed_a), FIND("{'a':{'$in':[5,6,7]}}"), TARGET_RANGES, 30},
+        {KEY(hashed_a), FIND("{'a':{'$lt':5}}"), TARGET_ALL, 1000},
+        {KEY(just_s), FIND("{'s':{'$regex':'^k3.*','$options':''}}"), TARGET_KEY, 100},
+        {KEY(just_s), FIND("{'s':{'$regex':'^k3','$options':'i'}}"), TARGET_ALL, 1000},
+        {KEY(just_s), "{'find':'c','filter':{'s':'k3'},'collation':{'locale':'fr'}}", TARGET_ALL,
+         1000},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct reached reached = reach(cases[i].key, cases[i].command, RECORDED_COUNT);
+        if (reached.targeting != cases[i].targeting || reached.documents != cases[i].documents) {
+            fail_msg("%s: targeting %d, %ld documents", cases[i].command, reached.targeting,
+                     reached.documents);
+        }
+    }
+}
+
+static void queries_follow_a_rising_field_as_it_grows(void **state)
+{
+    (void)state;
+    const struct key_pattern key = KEY(a_b);
+    struct reached newest = reach(key, FIND("{'a':{'$gte':95}}"), GROWN);
+    assert_int_equal(newest.first, GROWN - 50);
+    assert_float_equal(newest.matches, 50, 1);
+    struct reached middle = reach(key, FIND("{'a':50}"), GROWN);
+    assert_in_range(middle.first, 49000, 52000);
+    assert_int_equal(middle.documents, 10);
+    assert_float_equal(reach(key, FIND("{'b':5}"), GROWN).matches, 10000, 1);
+}
+
+static void real_logs_count_each_operation_once(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *path;
+        int64_t kinds[OPERATION_KINDS], unusable;
+    } logs[] = {
+        {RECORDED "shard.log", {8, 2, 3, 2}, 1},
+        {RECORDED "profile.json", {8, 2, 3, 2}, 1},
+        {RECORDED "router.log", {8, 2, 0, 1}, 4},
+    };
+    for (size_t i = 0; i < COUNT_OF(logs); i++) {
+        struct arena arena = {0};
+        const struct replay *log =
+            query_log_read(logs[i].path, NULL, NULL, &arena, &(struct error){0});
+        int64_t kinds[OPERATION_KINDS] = {0};
+        for (size_t j = 0; j < log->operation_count; j++) {
+            kinds[log->operations[j].kind]++;
+        }
+        assert_memory_equal(kinds, logs[i].kinds, sizeof kinds);
+        assert_int_equal(log->unusable, logs[i].unusable);
+        assert_int_equal(log->inserted, 4);
+        assert_int_equal(log->operations[0].limit, 7);
+        assert_string_equal(log->operations[0].sort, "placed");
+        assert_contains(log->note, "1 on other collections");
+        arena_finish(&arena);
+    }
+}
+
+#define ENTRY(time, collection)                                                                    \
+    "{'t':{'$date':'2024-01-01T" time "'},'id':51803,'attr':{'type':'command','ns':'d." collection \
+    "','command':{'find':'" collection "'}}}\n"
+
+static void a_rough_log_loses_nothing_silently(void **state)
+{
+    (void)state;
+    struct arena arena = {0};
+    struct error error;
+    struct scratch_file file = scratch_text("about to fork {child}\n" ENTRY(
+        "09:00:02.000+09:00", "c") "{'t':{'$date':1},'attr':{\n" ENTRY("00:00:00.000+00:00", "c")
+                                                ENTRY("00:00:00.000Z", "other") "{'t':'cut sho");
+    const struct replay *log = query_log_read(file.path, NULL, NULL, &arena, &error);
+    assert_int_equal(log->operation_count, 2);
+    assert_int_equal(log->operations[1].at_ns, 2 * SECOND_NS);
+    assert_contains(log->note, "2 with broken JSON, the first at line 3");
+    log = query_log_read(file.path, NULL, "dump/d/other.bson", &arena, &error);
+    assert_string_equal(log->namespace, "d.other");
+    assert_null(query_log_read(file.path, "d.x", NULL, &arena, &error));
+    assert_contains(error.message, "busiest collection is d.c");
+    arena_finish(&arena);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(filters_reach_what_a_router_would_ask),
+        cmocka_unit_test(queries_follow_a_rising_field_as_it_grows),
+        cmocka_unit_test(real_logs_count_each_operation_once),
+        cmocka_unit_test(a_rough_log_loses_nothing_silently),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

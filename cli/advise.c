@@ -1,9 +1,169 @@
+#include "study/advise/advise.h"
+#include "base/numbers.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/publish.h"
+#include "report/advice.h"
+#include "study/json/file.h"
+#include "study/load/quantity.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+enum {
+    KEY_QUERIES = 0x100,
+    KEY_NAMESPACE,
+    KEY_KEY,
+    KEY_ONLY,
+    KEY_SHARDS,
+    KEY_SIZE,
+    KEY_FULL_SCALE,
+    KEY_INDEXES,
+    KEY_UNIQUE,
+};
+
+static const struct argp_option own_options[] = {
+    {"queries", KEY_QUERIES, "LOG", 0,
+     "A server's JSON log, or an export of system.profile or config.sampledQueries", 0},
+    {"namespace", KEY_NAMESPACE, "DB.COLLECTION", 0, "The collection, if the log has several", 0},
+    {"key", KEY_KEY, "JSON", 0, "Try this key too, such as '{\"user\": \"hashed\"}'; repeatable",
+     0},
+    {"only", KEY_ONLY, NULL, 0, "Propose no keys besides those given", 0},
+    {"shards", KEY_SHARDS, "N", 0, "How many shards (default: 3)", 0},
+    {"size", KEY_SIZE, "SIZE", 0,
+     "Grow the collection to this size, such as 500GiB (default: 64 chunks on each shard)", 0},
+    {"full-scale", KEY_FULL_SCALE, NULL, 0, "Simulate every document, not a scale model", 0},
+    {"indexes", KEY_INDEXES, "FILE", 0,
+     "A dump's metadata.json or a saved getIndexes() (default: the one beside a .bson file)", 0},
+    {"unique", KEY_UNIQUE, "JSON", 0, "A unique index, such as '{\"email\": 1}'; repeatable", 0},
+    {0},
+};
+
+static void add_pattern(struct argp_state *state, const char *option, const char *text,
+                        bool may_descend, json_t *list)
+{
+    json_t *pattern = json_from_setting(text);
+    bool valid = json_object_size(pattern) > 0 && json_object_size(pattern) <= KEY_FIELDS_MAX;
+    json_array_append_new(list, pattern);
+    const char *name;
+    const json_t *order;
+    json_object_foreach(pattern, name, order)
+    {
+        double direction = json_number_value(order);
+        valid &= direction == 1 || (direction == -1 && may_descend) ||
+                 (json_is_string(order) && !strcasecmp(json_string_value(order), "hashed"));
+    }
+    if (!valid) {
+        argp_error(state,
+                   "%s takes JSON with quoted names, each with 1 or \"hashed\", like "
+                   "'{\"user\": 1, \"at\": 1}'; not %s",
+                   option, text);
+    }
+}
+
+static int64_t parse_size(struct argp_state *state, const char *text)
+{
+    json_t *json = json_from_setting(text);
+    long double bytes = 0;
+    struct error error;
+    bool valid = quantity_parse(&quantity_bytes, json, &bytes, &error);
+    json_decref(json);
+    if (!valid || bytes < MIB || bytes > 1024 * TIB) {
+        argp_error(state, "--size: %s", valid ? "give from 1MiB to 1024TiB" : error.message);
+    }
+    return (int64_t)bytes;
+}
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    struct advise_request *request = state->input;
+    switch (key) {
+    case KEY_QUERIES:
+        request->log_path = text;
+        break;
+    case KEY_NAMESPACE:
+        request->namespace = text;
+        break;
+    case KEY_KEY:
+        add_pattern(state, "--key", text, false, request->keys);
+        break;
+    case KEY_ONLY:
+        request->only_given_keys = true;
+        break;
+    case KEY_SHARDS:
+        request->shards = options_count(state, "--shards", text, 2, SHARDS_MAX);
+        break;
+    case KEY_SIZE:
+        request->size_bytes = parse_size(state, text);
+        break;
+    case KEY_FULL_SCALE:
+        request->full_scale = true;
+        break;
+    case KEY_INDEXES:
+        request->indexes_path = text;
+        break;
+    case KEY_UNIQUE:
+        add_pattern(state, "--unique", text, true, request->unique_indexes);
+        break;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+    return 0;
+}
+
+static bool adjust(const void *options, struct draft *draft, struct error *error)
+{
+    return options_apply(options, draft, error);
+}
+
+static bool publish(const struct options *options, const json_t *advice, struct error *error)
+{
+    console_progress_end();
+    if (options->json) {
+        console_json(advice);
+    } else {
+        advice_print(advice, stdout);
+        fflush(stdout);
+    }
+    struct report report = {0};
+    if (options->out) {
+        advice_add_to_report(advice, &report);
+    }
+    bool published = publish_report(options, &report, advice, advice, error);
+    report_finish(&report);
+    return published;
+}
 
 int command_advise(int argc, char **argv)
 {
-    (void)argc;
-    console_note("%s is not written yet", argv[0]);
-    return ERROR_SYSTEM;
+    struct advise_request request = {.keys = json_array(),
+                                     .unique_indexes = json_array(),
+                                     .shards = 3,
+                                     .adjust = adjust,
+                                     .progress = console_progress};
+    const struct command_line line = {
+        .argp = {.options = own_options,
+                 .parser = parse_option,
+                 .args_doc = "DATA",
+                 .doc = "Ranks shard keys for the documents in DATA: mongoexport's JSON or CSV, or "
+                        "mongodump's .bson, each perhaps gzipped."},
+        .input = &request,
+        .shared = OPTIONS_ALL,
+        .arguments_min = 1,
+        .arguments_max = 1,
+    };
+    struct options options = options_parse(&line, argc, argv);
+    request.data_path = options.arguments[0];
+    request.jobs = options.jobs;
+    request.context = &options;
+
+    struct error error = {0};
+    json_t *advice = NULL;
+    bool ok = (!options.out || report_prepare(options.out, &error)) &&
+              (advice = advise(&request, &error)) && publish(&options, advice, &error);
+    json_decref(advice);
+    json_decref(request.keys);
+    json_decref(request.unique_indexes);
+    options_finish(&options);
+    return ok ? EXIT_SUCCESS : console_fail(&error);
 }

@@ -28,6 +28,7 @@ page_files = custom_target('page_files',
 
 report_sources = files(
   '../base/output.c',
+  'advice.c',
   'csv.c',
   'csv_files.c',
   'findings.c',

@@ -1,1 +1,11 @@
-advise_sources = files()
+advise_sources = files(
+  'advise.c',
+  'candidate.c',
+  'candidate_json.c',
+  'plan.c',
+  'propose.c',
+  'subject.c',
+  'traits.c',
+  'usage.c',
+  'wording.c',
+)

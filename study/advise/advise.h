@@ -1,0 +1,25 @@
+/* Ranks shard keys for a user's own documents and queries. docs/advise.md describes the method and
+ * the result. */
+#pragma once
+
+#include "study/batch.h"
+
+struct advise_request {
+    const char *data_path;
+    const char *log_path, *namespace, *indexes_path; /* may be NULL */
+    json_t *keys;                                    /* the user's own; a list */
+    json_t *unique_indexes;                          /* a list of key patterns */
+    bool only_given_keys;
+    int64_t shards;
+    int64_t size_bytes; /* 0 for the default */
+    bool full_scale;
+    int jobs;
+
+    /* Has the last word on each candidate's scenario. */
+    bool (*adjust)(const void *context, struct draft *draft, struct error *error);
+    const void *context;
+    void (*progress)(const struct batch_progress *progress); /* may be NULL */
+};
+
+/* NULL, with an error, on failure. */
+json_t *advise(const struct advise_request *request, struct error *error);

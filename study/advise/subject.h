@@ -1,0 +1,49 @@
+/* The collection that advice is asked about, and the size at which it is judged. */
+#pragma once
+
+#include "study/advise/advise.h"
+#include "study/load/inputs.h"
+
+/* Past the judged size, a value that outgrows a chunk before this still counts against a key. */
+#define HORIZON_BYTES (INT64_C(1) << 40)
+
+struct subject {
+    const struct advise_request *request;
+    struct inputs *inputs;
+    const struct source *source;
+    struct source_summary file;
+    const struct replay *log; /* may be NULL */
+    const char **fields;      /* that were read */
+    size_t field_count;
+
+    struct key_pattern *indexes;
+    size_t index_count, index_capacity;
+    bool indexes_known; /* otherwise those that the queries need are assumed */
+
+    const struct release *release;
+    int64_t shards, chunk_size_bytes, size_bytes;
+    int64_t scale; /* the simulation's collection and chunks are this many times smaller */
+
+    const struct documents *recorded; /* the file's own; their codes leave no gaps */
+    const struct documents *grown;    /* up to the horizon */
+    struct arena arena;
+};
+
+/* The caller finishes the subject whatever the outcome. */
+bool subject_init(struct subject *subject, const struct advise_request *request,
+                  struct error *error);
+void subject_finish(struct subject *subject);
+
+int64_t subject_documents_in(const struct subject *subject, int64_t bytes);
+int64_t subject_horizon_bytes(const struct subject *subject);
+
+/* Whether a key may have this field. */
+bool subject_allows(const struct subject *subject, const struct key_field *field,
+                    struct error *error);
+
+/* Between the two forms of a key or an index. The pattern borrows its names from the JSON. */
+struct key_pattern pattern_from_json(const json_t *json, struct arena *arena);
+json_t *pattern_json(const struct key_pattern *pattern);
+
+/* As the shell would print it, made in the arena. */
+const char *pattern_text(const struct key_pattern *pattern, struct arena *arena);

@@ -19,8 +19,8 @@ set linetype cycle 8
 
 set border 3 linecolor rgb "#555555" linewidth 1
 set tics nomirror out scale 0.5
-set grid ytics linecolor rgb "#dddddd" linewidth 1 dashtype solid
-set key below left Left reverse samplen 2
+set grid ytics linetype 1 linecolor rgb "#e4e4e4" linewidth 1
+set key tmargin left horizontal Left reverse samplen 2
 set format y "%.10g"
 set format x "%.10g"
 

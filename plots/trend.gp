@@ -8,11 +8,11 @@ set ylabel axis
 set yrange [0:*]
 set offsets graph 0.03, graph 0.03, graph 0.05, 0
 if (lines == 1) { unset key }
-x(p, i) = column(1) == p && column(2) == i ? column(3) : NaN
+cell(c) = column(1) == p && column(2) == i ? column(c) : NaN
 set multiplot layout panels, 1
 do for [p = 1:panels] {
     set title word(titles, p)
-    plot for [i = 1:lines] data using (x(p, i)):4 with linespoints linetype i title columnhead(6 + i), \
-         for [i = 1:lines] data using (x(p, i)):4:5:6 with yerrorbars linetype i notitle
+    plot for [i = 1:lines] data using 3:(cell(4)) with linespoints linetype i title columnhead(6 + i), \
+         for [i = 1:lines] data using 3:(cell(4)):(cell(5)):(cell(6)) with yerrorbars linetype i notitle
 }
 unset multiplot

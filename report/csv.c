@@ -18,13 +18,13 @@ static void start_cell(struct csv *csv)
     csv->in_row = true;
 }
 
-/* gnuplot does not know CSV's doubled quote, but it reads octal escapes. */
+/* gnuplot misreads a doubled quote and a quoted comma, but it knows octal escapes. */
 static void write_label(FILE *out, const char *text)
 {
     char *plain = text_plain(text, LABEL_CHARACTERS_MAX);
     fputc('"', out);
     for (const char *at = plain; *at; at++) {
-        fprintf(out, *at == '"' || *at == '\\' ? "\\%03o" : "%c", *at);
+        fprintf(out, strchr("\",\\", *at) ? "\\%03o" : "%c", *at);
         /* Its SVG lets these two through as markup; a space of no width breaks them up. */
         if (strncmp(at, "&#x", 3) == 0 || strncmp(at, "]>", 2) == 0) {
             fputs("\u200b", out);

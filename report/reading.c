@@ -172,6 +172,16 @@ const char *value_label(struct arena *arena, const json_t *value)
     return label;
 }
 
+/* Words speak for themselves, where a number needs a name. */
+static const char *short_name(const char *path, const json_t *value)
+{
+    const char *dot = strrchr(path, '.');
+    if (json_is_string(value) || json_is_object(value)) {
+        return "";
+    }
+    return dot ? dot + 1 : path;
+}
+
 const char *combination_label(struct arena *arena, const json_t *combination, json_t *varied,
                               bool with_paths)
 {
@@ -180,9 +190,9 @@ const char *combination_label(struct arena *arena, const json_t *combination, js
     json_object_foreach(json_object_get(combination, "parameters"), path, value)
     {
         if (json_object_get(varied, path)) {
-            label =
-                arena_format(arena, "%s%s%s%s%s", label, *label ? ", " : "", with_paths ? path : "",
-                             with_paths ? " = " : "", value_label(arena, value));
+            const char *name = with_paths ? path : short_name(path, value);
+            label = arena_format(arena, "%s%s%s%s%s", label, *label ? ", " : "", name,
+                                 *name ? " = " : "", value_label(arena, value));
         }
     }
     return *label ? label : "the scenario";

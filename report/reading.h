@@ -28,7 +28,7 @@ size_t read_compared_phases(const json_t *summary, size_t *indexes, size_t count
 
 /* A value as the MongoDB shell writes it: {Month: 1, Label: 1}. */
 const char *value_label(struct arena *arena, const json_t *value);
-/* "balancer.policy = fodo, cluster.shards = 4", or without `with_paths` "fodo, 4". */
+/* "balancer.policy = fodo, cluster.shards = 4", or without `with_paths` "fodo, shards = 4". */
 const char *combination_label(struct arena *arena, const json_t *combination, json_t *varied,
                               bool with_paths);
 /* "phase 2 (query)" */

@@ -155,7 +155,7 @@ static void add_plot(struct plots *plots, struct comparison *comparison, const c
     const char *settings = arena_format(
         arena, "axis = '%s'; titles = '%s'; panels = %zu; lines = %zu; bars = %zu; height = %zu",
         metric->axis, titles, panels, json_object_size(comparison->lines), comparison->mark_count,
-        panels * (comparison->swept ? 400 : 130 + 26 * comparison->mark_count));
+        panels * (comparison->swept ? 400 : 150 + 26 * comparison->mark_count));
     struct csv *csv = plots_add(plots, name, comparison->swept ? "trend.gp" : "bars.gp", settings);
     const char *headings[] = {"panel", "line", comparison->swept ? comparison->swept : "label",
                               "mean",  "low",  "high"};

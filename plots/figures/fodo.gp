@@ -18,6 +18,6 @@ plot for [i = 1:2] (i == 1 ? data : data2) using ($1 / 60):2 with lines linetype
 unset label
 set ylabel "p99 latency (ms)"
 set xlabel "Time under skewed queries (min)"
-set key below left maxrows 1
+set key maxrows 1
 plot for [i = 1:2] (i == 1 ? data : data2) using ($1 / 60):3 with lines linetype 3 - i title word(names, i)
 unset multiplot

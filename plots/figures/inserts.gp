@@ -1,7 +1,7 @@
 # Figures 3 to 5: where one key puts the documents, and how fast they go in.
 
 set offsets 0, 0, graph 0.12, 0
-set key below left maxrows 1
+set key maxrows 1
 set multiplot layout 1, 2 title heading
 
 set style histogram clustered gap 1

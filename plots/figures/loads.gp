@@ -7,7 +7,7 @@ set boxwidth 0.9
 set xrange [-0.6:2.6]
 set offsets 0, 0, graph 0.12, 0
 set yrange [0:*]
-set key below left maxrows 1
+set key maxrows 1
 set multiplot layout 1, 2 title heading
 
 set ylabel "Load (operations/s)"

@@ -8,7 +8,7 @@ set offsets 0, 0, graph 0.05, 0
 set xtics 1
 set xlabel "Documents stored (millions)"
 set ylabel "Queries/s"
-set key below left maxrows 2
+set key maxrows 2
 plot for [i = 1:3] data using ($1 / 1e6):(column(3 * i)):(column(3 * i + 1)) with filledcurves \
          fillstyle transparent solid 0.25 noborder linecolor rgb color(i) \
          title word(keys, i) . ": paper's range", \

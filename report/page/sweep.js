@@ -16,7 +16,7 @@ const describeMetric = (key) => METRICS[key] ?? [key.replaceAll("_", " "), key.e
 function estimateCell(estimate, scale, format) {
   if (!estimate) return html("td", {}, "-");
   const [mean, low, high] = estimate;
-  const percent = (value) => (100 * Math.max(0, value)) / (scale || 1);
+  const percent = (value) => (100 * Math.max(0, value)) / scale;
   return html("td", { title: high == null ? "" : `95% confidence interval: ${format(low)} to ${format(high)}` },
     format(mean), high > mean && html("small", {}, ` ±${format(high - mean)}`),
     html("div", { class: "bar" },
@@ -32,8 +32,9 @@ function comparisonSection({ varied, phases, opening_phase, combinations }) {
     const { phase, sortKey, direction, limit } = Object.assign(view, change);
     const estimate = (combination, key) => combination.phases[phase][key];
     const present = new Set(combinations.flatMap((combination) => Object.keys(combination.phases[phase])));
-    const keys = [...new Set([...Object.keys(METRICS), ...present])].filter((key) => present.has(key));
-    const scales = keys.map((key) => largest(combinations.flatMap((combination) => estimate(combination, key) ?? [])));
+    const scale = (key) => largest(combinations.flatMap((combination) => estimate(combination, key) ?? []));
+    const keys = [...new Set([...Object.keys(METRICS), ...present])].filter((key) => scale(key) > 0);
+    const scales = keys.map(scale);
     const mean = (combination) => estimate(combination, sortKey)?.[0] ?? direction * Number.MAX_VALUE;
     const rows = [...combinations].sort((a, b) => direction * (mean(a) - mean(b)));
     const heading = (key) => html("th", {}, html("button",
@@ -41,7 +42,7 @@ function comparisonSection({ varied, phases, opening_phase, combinations }) {
       describeMetric(key)[0], key === sortKey && (direction > 0 ? " ↑" : " ↓")));
     refill(holder,
       html("table", { class: "comparison" },
-        html("tr", {}, html("th", {}, Object.keys(varied).join(", ")), keys.map(heading)),
+        html("tr", {}, html("th", {}, Object.keys(varied).map((path) => html("div", {}, path))), keys.map(heading)),
         rows.slice(0, limit).map((row) => html("tr", {}, html("td", {}, row.label),
           keys.map((key, i) => estimateCell(estimate(row, key), scales[i], describeMetric(key)[1]))))),
       rows.length > limit && html("button", { onclick: () => update({ limit: limit * 10 }) }, `Show more of ${count(rows.length)}`));

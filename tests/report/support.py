@@ -12,7 +12,7 @@ ROOT = Path(__file__).resolve().parents[2]
 NO_GNUPLOT = {**os.environ, "PATH": "/nonexistent"}
 
 # Short enough to be a plot's label, uncut.
-AWKWARD = "=a\"b'`touch ran`\n</script><img src=x>&#x]]>\\n_{c}%s"
+AWKWARD = "=\"',`touch ran`\n</script><img>&#x]]>\\n_{c}%s"
 
 SMALL = {
     "cluster": {"mongodb": "4.2", "chunk_size": "1MiB"},

@@ -70,7 +70,7 @@ class Page(ProgramTest):
               labels: texts("#comparison td:first-child"), intervals: all(".interval").length,
               lines: [lines, all("#shards path").length], images: all("img").length,
             };""")
-        self.assertEqual(seen["labels"], [f"{shards}, {text}" for shards in (200, 3) for text in (AWKWARD, "plain")])
+        self.assertEqual(seen["labels"], [f"shards = {shards}, {text}" for shards in (200, 3) for text in (AWKWARD, "plain")])
         self.assertGreaterEqual(seen["intervals"], 4 * 5)
         self.assertEqual((seen["lines"], seen["images"]), ([2 * 200, 2 * 3], 0))
 

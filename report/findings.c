@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { EXPECTATIONS_LISTED_MAX = 12 };
+enum { EXPECTATIONS_LISTED_MAX = 8 };
 
 static void add(json_t *sentences, const char *sentence)
 {

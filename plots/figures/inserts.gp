@@ -2,7 +2,7 @@
 
 set offsets 0, 0, graph 0.12, 0
 set key maxrows 1
-set multiplot layout 1, 2 title heading
+set multiplot layout 1, 2 title heading . "\n "
 
 set style histogram clustered gap 1
 set style fill solid noborder

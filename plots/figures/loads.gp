@@ -8,15 +8,15 @@ set xrange [-0.6:2.6]
 set offsets 0, 0, graph 0.12, 0
 set yrange [0:*]
 set key maxrows 1
-set multiplot layout 1, 2 title heading
+set multiplot layout 1, 2 title heading . "\n "
 
 set ylabel "Load (operations/s)"
-plot for [i = 2:4] data using i:xticlabels(1) linecolor rgb (i == 2 ? color(8) : color(i - 2)), \
+plot for [i = 2:4] data using i:xticlabels(1) linecolor rgb color(i == 2 ? 8 : 5 - i), \
      for [i = 2:4] data using ($0 + (i - 3) / 4.0):i:(sprintf("%.0f", column(i))) \
          with labels offset 0, 0.6 font ",9" notitle
 
 set ylabel "Share of the documents (%)"
-plot for [i = 2:3] data2 using i:xticlabels(1) linecolor rgb color(i - 1), \
+plot for [i = 2:3] data2 using i:xticlabels(1) linecolor rgb color(4 - i), \
      for [i = 2:3] data2 using ($0 + (i - 2.5) / 3.0):i:(sprintf("%.1f", column(i))) \
          with labels offset 0, 0.6 font ",9" notitle
 unset multiplot

@@ -1,6 +1,6 @@
 """The figures for what the paper describes and does not measure: uneven load, storage and FODO."""
 
-from claims import FILE_MIB, LOAD_TOLERANCE, LOADS, Claim, listed
+from claims import FILE_MIB, LOAD_TOLERANCE, LOADS, Claim, listed, span
 from tools import Json, Studio, Table
 
 MIB = 1 << 20
@@ -46,35 +46,30 @@ def draw_storage(studio: Studio) -> list[Claim]:
         {"sizes": (heading, zip(documents, shard["data_bytes"], allocated, newest, series["chunk_size_bytes"]))},
         heading="Files and chunks double from 64 MiB to 2 GiB",
     )
-    sizes = tuple(dict.fromkeys(size / MIB for size in newest))
-    return [Claim("storage", "file sizes, MiB", f"{FILE_MIB[0]}, doubling to {FILE_MIB[-1]}",
-                  f"{sizes[0]:.0f}, doubling to {sizes[-1]:.0f}" if sizes == FILE_MIB else listed(sizes), sizes == FILE_MIB)]
+    sizes = list(dict.fromkeys(size / MIB for size in newest))
+    # MMAPv1's largest file is 1 MiB short of 2 GiB.
+    same = len(sizes) == len(FILE_MIB) and all(abs(ours - paper) <= 1 for ours, paper in zip(sizes, FILE_MIB))
+    return [Claim("storage", f"{len(FILE_MIB)} doubling file sizes, MiB", span(FILE_MIB), span(sizes), same)]
 
 
-def query_start(run: Json) -> float:
-    return next(phase["start"] for phase in run["phases"] if phase["do"] == "query")
-
-
-def under_queries(run: Json) -> Table:
-    series, start = run["series"], query_start(run)
-    points = zip(series["time"], series["load_imbalance"], series["p99_ms"])
-    return ["seconds", "load_imbalance", "p99_ms"], [(round(time - start, 3), *rest) for time, *rest in points if time > start + 1]
+def over_time(run: Json) -> Table:
+    columns = ["time", "load_imbalance", "p99_ms"]
+    return columns, zip(*(run["series"][column] for column in columns))
 
 
 def draw_fodo(studio: Studio) -> list[Claim]:
     """FODO against balancing by size"""
     result = studio.simulate("fodo.json")
     by_size, by_load = result["runs"][:: result["summary"][0]["runs"]]
-    start = query_start(by_size)
-    starts = {phase["do"]: phase["start"] - start for phase in by_size["phases"]}
+    starts = {phase["do"]: phase["start"] for phase in by_size["phases"]}
     studio.draw(
         "fodo",
         "fodo.gp",
-        {"data-size": under_queries(by_size), "fodo": under_queries(by_load)},
+        {"data-size": over_time(by_size), "fodo": over_time(by_load)},
         heading="When a tenth of the keys gets 80% of the queries, balancing by load beats balancing by size",
         added=starts["add_shard"],
         removed=starts["remove_shard"],
-        end=by_size["series"]["time"][-1] - start,
+        end=by_size["series"]["time"][-1],
         height=600,
     )
     queries = [index for index, phase in enumerate(by_size["phases"]) if phase["do"] == "query"]

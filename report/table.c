@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CELL_CHARACTERS_MAX = 200 };
+enum { CELL_CHARACTERS_MAX = 2000 };
 
 struct column {
     size_t width;
@@ -29,7 +29,7 @@ void table_row(struct table *table, ...)
 
 void table_cell(struct table *table, const char *format, ...)
 {
-    char text[8 * CELL_CHARACTERS_MAX];
+    char text[5 * CELL_CHARACTERS_MAX];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);

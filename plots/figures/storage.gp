@@ -12,7 +12,7 @@ set ylabel "Size (MiB)"
 set logscale y 2
 set yrange [45:2900]
 set ytics 64, 2, 2048
-set key at graph 1, first 250 top right opaque
+set key at graph 1, first 235 top right
 plot for [size in "64 128 256 512 1024 2048"] size + 0 with lines linewidth 7 linecolor rgb "#dddddd" \
          title (size eq "64" ? "paper's file sizes" : ""), \
      data using ($1 / 1e3):($4 / 2**20) with fsteps linetype 2 title "newest file", \

@@ -38,7 +38,7 @@ function table([heading, ...rows]) {
   const classes = heading.map((_, column) =>
     rows.every((row) => /^[-+~<>. ]*(\d|$)/.test(row[column] ?? "")) ? "number" : "");
   const line = (tag) => (row) => html("tr", {}, row.map((cell, i) => html(tag, { class: classes[i] ?? "" }, cell)));
-  return html("div", { class: "scroll" }, html("table", {}, line("th")(heading), rows.map(line("td"))));
+  return html("div", { class: rows.length > 30 ? "scroll" : "wide" }, html("table", {}, line("th")(heading), rows.map(line("td"))));
 }
 
 const sum = (values) => values.reduce((total, value) => total + value, 0);

@@ -40,8 +40,7 @@ int console_fail(const struct error *error)
 void console_json(const json_t *json)
 {
     console_progress_end();
-    json_dumpf(json, stdout, JSON_PRINT_FLAGS | JSON_COMPACT);
-    putchar('\n');
+    json_write_line(json, stdout);
 }
 
 static bool progress_is_due(void)

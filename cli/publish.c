@@ -31,8 +31,7 @@ static void announce(const struct options *options, const struct report *report)
 static bool write_json(FILE *out, void *json, struct error *error)
 {
     (void)error;
-    json_dumpf(json, out, JSON_PRINT_FLAGS | JSON_COMPACT);
-    fputc('\n', out);
+    json_write_line(json, out);
     return true;
 }
 
@@ -131,6 +130,9 @@ int publish_sweep(const struct options *options, struct store *store)
     bool ready = merged.briefs && (!options->out || merge_add_detail(store, merged.briefs, &error));
     int status =
         ready ? publish(options, write_merged, &merged, merged.briefs) : console_fail(&error);
+    if (ready && options->out && !merge_has_all_shards(merged.briefs)) {
+        console_note("shards.csv has only the first runs of so large a sweep; result.json has all");
+    }
     json_decref(merged.briefs);
     return status;
 }

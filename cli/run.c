@@ -69,6 +69,7 @@ static int run_single(const struct options *options, const struct draft *draft)
     struct error error = {0};
     struct single single = {options, draft, NULL};
     struct batch batch = {.count = 1,
+                          .brief = !options->json && !options->out,
                           .context = &single,
                           .draft = copy_draft,
                           .checked = prepare_folder,
@@ -91,7 +92,7 @@ static int run_sweep(const struct options *options, const struct draft *draft, s
         console_note("%zu runs are saved in %s already; %zu are left", runner.saved_count,
                      options->out, runner.pending_count);
     }
-    ran = ran && runner_run(&runner, console_progress, &error);
+    ran = ran && runner_run(&runner, !options->json && !options->out, console_progress, &error);
     int status = EXIT_SUCCESS;
     if (!ran) {
         status = console_fail(&error);

@@ -64,9 +64,13 @@ static bool simulate_run(struct pool *pool, size_t run, const struct loaded_scen
     struct result result = {0};
     bool ran =
         simulate(&loaded->scenario, &(struct progress){report_progress, &watch}, &result, error);
-    json_t *json = ran ? result_json(loaded, &result) : NULL;
+    const json_t *expectations = json_object_get(loaded->resolved, "expect");
+    bool brief = batch->brief && !expectations; /* which may lead anywhere */
+    json_t *json = !ran    ? NULL
+                   : brief ? result_json_brief(loaded, &result)
+                           : result_json(loaded, &result);
     arena_finish(&result.arena);
-    ran = ran && expect_judge(json_object_get(loaded->resolved, "expect"), json, error) &&
+    ran = ran && expect_judge(expectations, json, error) &&
           batch->finished(batch->context, run, json, error);
     json_decref(json);
     if (batch->count > 1) {
@@ -204,6 +208,7 @@ json_t *batch_results(const struct draft *drafts, size_t count, const struct bat
         .count = count,
         .jobs = options->jobs,
         .inputs = options->inputs,
+        .brief = options->trim,
         .context = &collector,
         .draft = copy_draft,
         .finished = keep_result,

@@ -17,6 +17,7 @@ struct batch {
     size_t count;
     int jobs;              /* 0 for one on each core */
     struct inputs *inputs; /* may be NULL */
+    bool brief; /* briefs will do, which saves time and memory: see result_json_brief() */
     void *context;
 
     /* Makes the draft of a run, which the batch finishes. Called on any thread, several at once. */

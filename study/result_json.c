@@ -168,36 +168,41 @@ static json_t *decision_json(const struct key_pattern *key, const struct decisio
     return json;
 }
 
-static void put_decisions(json_t *json, const struct key_pattern *key, const struct result *result)
+static json_t *decisions_json(const struct key_pattern *key, const struct result *result)
 {
-    json_t *totals = json_object();
-    for (size_t kind = 0; kind < DECISION_KINDS; kind++) {
-        put_count(totals, decision_names[kind], result->decision_totals[kind]);
-    }
-    put(json, "decision_totals", totals);
     json_t *list = json_array();
     for (size_t i = 0; i < result->decision_count; i++) {
         json_array_append_new(list, decision_json(key, &result->decisions[i]));
     }
-    put(json, "decisions", list);
+    return list;
+}
+
+json_t *result_json_brief(const struct loaded_scenario *loaded, const struct result *result)
+{
+    json_t *findings = json_array();
+    for (size_t i = 0; i < result->finding_count; i++) {
+        json_array_append_new(findings, json_text(result->findings[i]));
+    }
+    json_array_extend(findings, loaded->notes);
+    json_t *totals = json_object();
+    for (size_t kind = 0; kind < DECISION_KINDS; kind++) {
+        put_count(totals, decision_names[kind], result->decision_totals[kind]);
+    }
+    json_t *json = json_pack("{sisssOso}", "format", RESULT_FORMAT, "version", SHARDSIM_VERSION,
+                             "scenario", loaded->resolved, "findings", findings);
+    put_count(json, "key_sampling", result->key_sampling);
+    put(json, "phases", phases_json(&loaded->scenario, result->phases));
+    put(json, "decision_totals", totals);
+    return json;
 }
 
 json_t *result_json(const struct loaded_scenario *loaded, const struct result *result)
 {
     const struct scenario *scenario = &loaded->scenario;
     const struct key_pattern *key = &scenario->collection.shard_key;
-    json_t *findings = json_array();
-    for (size_t i = 0; i < result->finding_count; i++) {
-        json_array_append_new(findings, json_text(result->findings[i]));
-    }
-    json_array_extend(findings, loaded->notes);
-
-    json_t *json = json_pack("{sisssOso}", "format", RESULT_FORMAT, "version", SHARDSIM_VERSION,
-                             "scenario", loaded->resolved, "findings", findings);
-    put_count(json, "key_sampling", result->key_sampling);
+    json_t *json = result_json_brief(loaded, result);
     put(json, "initial_chunks",
         chunks_json(key, result->initial_chunks, result->initial_chunk_count));
-    put(json, "phases", phases_json(scenario, result->phases));
     put(json, "chunks", chunks_json(key, result->chunks, result->chunk_count));
     if (result->series_count) {
         put(json, "series", series_json(scenario, result));
@@ -205,7 +210,7 @@ json_t *result_json(const struct loaded_scenario *loaded, const struct result *r
     if (result->bin_keys) {
         put(json, "key_space", key_space_json(scenario, result));
     }
-    put_decisions(json, key, result);
+    put(json, "decisions", decisions_json(key, result));
     return json;
 }
 

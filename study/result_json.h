@@ -9,7 +9,10 @@ enum { RESULT_FORMAT = 1 };
 /* Without `expect`, which study/expect.h adds. What the result lacks is left out or null. */
 json_t *result_json(const struct loaded_scenario *loaded, const struct result *result);
 
-/* Drops all that grows with a run's length: the chunks, series, key space and decisions. */
+/* Without all that grows with a run's length: the chunks, series, key space and decisions. */
+json_t *result_json_brief(const struct loaded_scenario *loaded, const struct result *result);
+
+/* Makes a brief of a whole result. */
 void result_json_trim(json_t *result);
 
 /* The keys that each phase will have, with no figures behind them and no shards. */

@@ -1,9 +1,8 @@
 #include "study/json/extended.h"
 
-#include "base/numbers.h"
+#include "data/formats/dates.h"
 #include "study/json/file.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
@@ -19,26 +18,7 @@ enum { OBJECT_ID_BYTES = 12, NESTING_MAX = 100 };
 
 bool date_parse(const char *text, int64_t *milliseconds, struct error *error)
 {
-    static const char *const layouts[] = {"%Y-%m-%dT%T", "%Y-%m-%d %T", "%Y-%m-%dT%R",
-                                          "%Y-%m-%d %R", "%Y-%m-%d"};
-    struct tm time;
-    const char *rest = NULL;
-    for (size_t i = 0; !rest && i < COUNT_OF(layouts); i++) {
-        time = (struct tm){0};
-        rest = strptime(text, layouts[i], &time);
-    }
-    int64_t fraction_ms = 0;
-    if (rest && *rest == '.') {
-        rest++;
-        for (int place = 100; isdigit((unsigned char)*rest); place /= 10) {
-            fraction_ms += (*rest++ - '0') * place;
-        }
-    }
-    rest = rest && *rest ? strptime(rest, "%z", &time) : rest;
-    int day = time.tm_mday;
-    int64_t offset_s = time.tm_gmtoff;
-    *milliseconds = (timegm(&time) - offset_s) * 1000 + fraction_ms;
-    if (!rest || *rest || time.tm_mday != day || *milliseconds < YEAR_1000_MS ||
+    if (!date_from_text(text, strlen(text), milliseconds) || *milliseconds < YEAR_1000_MS ||
         *milliseconds >= YEAR_10000_MS) {
         return error_input(
             error, "\"%.60s\" is no date; write it like \"2024-03-31\" or \"2024-03-31T12:00:00Z\"",

@@ -153,3 +153,17 @@ json_t *json_text(const char *text)
 {
     return json_textn(text, strlen(text));
 }
+
+static int write_piece(const char *text, size_t size, void *out)
+{
+    return fwrite_unlocked(text, 1, size, out) == size ? 0 : -1;
+}
+
+void json_write_line(const json_t *json, FILE *out)
+{
+    /* jansson writes every comma by itself, so lock the stream once. */
+    flockfile(out);
+    json_dump_callback(json, write_piece, out, JSON_PRINT_FLAGS | JSON_COMPACT);
+    fputc('\n', out);
+    funlockfile(out);
+}

@@ -29,3 +29,6 @@ json_t *json_seconds(double ns);
 /* Text from users' data. JSON holds only UTF-8, so other text gets question marks. */
 json_t *json_text(const char *text);
 json_t *json_textn(const char *bytes, size_t length);
+
+/* Compact, and with a newline. The caller checks the stream. */
+void json_write_line(const json_t *json, FILE *out);

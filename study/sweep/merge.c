@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DETAILED_RUNS_MAX = 24, DETAILED_BYTES_MAX = 16 * MIB };
+enum { DETAILED_RUNS_MAX = 24, DETAILED_BYTES_MAX = 16 * MIB, SHARD_ROWS_MAX = 100000 };
 
 /* As `sbatch --array` takes them: 2,5-7. */
 static void list_parts(const bool *missing, size_t parts, char *text, size_t size)
@@ -82,15 +82,31 @@ static json_t *parse_run(struct store *store, size_t run, char *text, struct err
     return json;
 }
 
+/* A shard's figures take over a kilobyte as JSON, and there may be thousands in every run. */
+static void ration_shards(json_t *brief, size_t *rows)
+{
+    bool room = *rows < SHARD_ROWS_MAX;
+    size_t index;
+    json_t *phase;
+    json_array_foreach(json_object_get(brief, "phases"), index, phase)
+    {
+        *rows += json_array_size(json_object_get(phase, "shards"));
+        if (!room) {
+            json_object_del(phase, "shards");
+        }
+    }
+}
+
 json_t *merge_briefs(struct store *store, struct error *error)
 {
     json_t *runs = json_array();
     json_t *result = json_pack("{sisO?so}", "format", RESULT_FORMAT, "version",
                                json_object_get(store->label, "version"), "runs", runs);
     bool complete = true;
-    for (size_t run = 0; complete && run < store->run_count; run++) {
-        complete = !json_array_append_new(
-            runs, parse_run(store, run, store_read(store, run, STORE_BRIEF, error), error));
+    for (size_t run = 0, rows = 0; complete && run < store->run_count; run++) {
+        json_t *brief = parse_run(store, run, store_read(store, run, STORE_BRIEF, error), error);
+        ration_shards(brief, &rows);
+        complete = json_array_append_new(runs, brief) == 0;
     }
     json_object_set_new(result, "summary", sweep_summarize(runs));
     if (!complete || !expect_judge(json_object_get(store->label, "expect"), result, error)) {
@@ -98,6 +114,14 @@ json_t *merge_briefs(struct store *store, struct error *error)
         return NULL;
     }
     return result;
+}
+
+bool merge_has_all_shards(const json_t *briefs)
+{
+    const json_t *runs = json_object_get(briefs, "runs");
+    const json_t *phases =
+        json_object_get(json_array_get(runs, json_array_size(runs) - 1), "phases");
+    return json_object_get(json_array_get(phases, 0), "shards") != NULL;
 }
 
 bool merge_add_detail(struct store *store, json_t *briefs, struct error *error)

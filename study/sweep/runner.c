@@ -98,13 +98,14 @@ static bool save_pending(void *context, size_t index, json_t *result, struct err
     return saved;
 }
 
-bool runner_run(struct runner *runner, void (*progress)(const struct batch_progress *progress),
-                struct error *error)
+bool runner_run(struct runner *runner, bool brief,
+                void (*progress)(const struct batch_progress *progress), struct error *error)
 {
     struct batch batch = {
         .count = runner->pending_count,
         .jobs = runner->jobs,
         .inputs = runner->inputs,
+        .brief = brief,
         .context = runner,
         .draft = draft_pending,
         .finished = save_pending,

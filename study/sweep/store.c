@@ -52,12 +52,6 @@ void store_finish(struct store *store)
     json_decref(store->label);
 }
 
-static void write_line(const json_t *json, FILE *out)
-{
-    json_dumpf(json, out, JSON_PRINT_FLAGS | JSON_COMPACT);
-    fputc('\n', out);
-}
-
 static bool spool_run(struct store *store, size_t run, const char *text, size_t size,
                       struct error *error)
 {
@@ -79,9 +73,9 @@ bool store_save(struct store *store, size_t run, json_t *result, struct error *e
     char *text;
     size_t size;
     FILE *out = memory_checked(open_memstream(&text, &size));
-    write_line(store->label, out);
-    write_line(brief, out);
-    write_line(result, out);
+    json_write_line(store->label, out);
+    json_write_line(brief, out);
+    json_write_line(result, out);
     json_decref(brief);
     bool complete = !ferror(out);
     memory_checked(fclose(out) == 0 && complete ? text : NULL);

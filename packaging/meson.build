@@ -10,7 +10,7 @@ import('pkgconfig').generate(
   install_dir: get_option('datadir') / 'pkgconfig', # a plugin links against nothing
 )
 
-foreach folder : ['profiles', 'scenarios']
+foreach folder : ['examples', 'profiles', 'scenarios']
   install_subdir(root / folder, install_dir: shared_data, exclude_files: 'meson.build')
 endforeach
 install_subdir(root / 'docs', install_dir: get_option('datadir') / 'doc/shardsim',

@@ -27,7 +27,6 @@ page_files = custom_target('page_files',
 )
 
 report_sources = files(
-  '../base/output.c',
   'advice.c',
   'csv.c',
   'csv_files.c',
@@ -46,6 +45,6 @@ report_sources = files(
 
 report = declare_dependency(
   link_with: static_library('report', report_sources, plot_scripts, page_files,
-    dependencies: [base, jansson, libmd]),
-  dependencies: [base, jansson, libmd],
+    dependencies: [base, jansson]),
+  dependencies: [base, jansson],
 )

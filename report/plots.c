@@ -8,6 +8,7 @@
 #include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -93,8 +94,18 @@ static int start_gnuplot(pid_t *child, FILE *program, FILE *messages)
     posix_spawn_file_actions_adddup2(&actions, fileno(program), STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, fileno(messages), STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, fileno(messages), STDERR_FILENO);
+    /* We ignore this signal, but gnuplot would then cut a picture short without a word. */
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    sigset_t too_large;
+    sigemptyset(&too_large);
+    sigaddset(&too_large, SIGXFSZ);
+    posix_spawnattr_setsigdefault(&attributes, &too_large);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
+
     char *arguments[] = {"gnuplot", "--default-settings", "/dev/stdin", NULL};
-    int failure = posix_spawnp(child, arguments[0], &actions, NULL, arguments, environ);
+    int failure = posix_spawnp(child, arguments[0], &actions, &attributes, arguments, environ);
+    posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return failure;
 }

@@ -58,10 +58,10 @@ static int64_t time_of(const bson_iter_t *record, const char *name)
 }
 
 /* The log says where it cut a long command; the layout of that note differs between releases. */
-static bool lost_filter(const struct log_entry *entry)
+static bool lost_filter(const bson_iter_t *record, const struct log_entry *entry)
 {
     bson_iter_t note, inner;
-    if (!element_find(&entry->outcome, "truncated.command", &note) || !entry->form->filter) {
+    if (!element_find(record, "truncated.command", &note) || !entry->form->filter) {
         return false;
     }
     const char *member = first_key(element_find(&note, "truncated", &inner) ? &inner : &note);
@@ -117,7 +117,7 @@ bool log_entry_read(const bson_iter_t *record, struct log_entry *entry)
     }
     entry->one_statement = entry->form->statements && strcmp(name, entry->form->name) != 0;
     entry->sampled = entry->sampled && entry->form->kind == OPERATION_QUERY;
-    entry->cut = (textual && entry->form->filter) || lost_filter(entry);
+    entry->cut = (textual && entry->form->filter) || lost_filter(record, entry);
     read_namespace(entry);
     return true;
 }

@@ -10,6 +10,8 @@ foreach name : ['formats', 'growth', 'replay']
   test(name, executable('test_' + name, 'test_' + name + '.c', c_args: folders,
     dependencies: [cmocka, data]), suite: 'data')
 endforeach
+test('advise', find_program('python3'), args: [files('test_advise.py'), shardsim], suite: 'data',
+  timeout: 300)
 
 if cc.get_id() == 'clang'
   executable('fuzz_readers', 'fuzz_readers.c', link_args: '-fsanitize=fuzzer', dependencies: data,

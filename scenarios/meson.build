@@ -4,6 +4,7 @@ examples = files(
   'low-cardinality.json',
   'uneven-load.json',
   'fodo.json',
+  'moving-hot-spot.json',
   'storage-growth.json',
   'zones.json',
   'failures.json',

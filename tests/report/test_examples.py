@@ -6,6 +6,16 @@ import unittest
 
 from support import PROGRAM, ROOT, ProgramTest
 
+# What each description promises. Users change these files, so they carry no `expect` of their own.
+SHOWS = {
+    "first": [{"path": "phases.2.load_imbalance", "max": 1.1}],
+    "low-cardinality": [{"path": "phases.2.shards.0.jumbo", "min": 1}, {"path": "phases.2.shards.3.documents", "max": 0}],
+    "moving-hot-spot": [{"path": "phases.1.load_imbalance", "max": 1.4}],
+    "storage-growth": [{"path": "phases.0.chunk_size_bytes", "min": 2 << 30}],
+    "zones": [{"path": f"phases.3.shards.{shard}.documents", "min": 85000, "max": 115000} for shard in (2, 3)],
+    "failures": [{"path": "phases.1.retries", "min": 1}, {"path": "phases.1.latency_ms.p999", "min": 1000}],
+}
+
 
 class Examples(ProgramTest):
     def test_every_example_is_offered_and_meets_its_expectations(self):
@@ -15,8 +25,8 @@ class Examples(ProgramTest):
                 self.assertIn(f"\n{path.stem} ", listing)
                 self.shardsim("new", path.stem)
                 self.assertEqual((self.folder / path.name).read_bytes(), path.read_bytes())
-                self.assertTrue(json.loads(path.read_text())["expect"])
-                self.shardsim("run", path.name)
+                expect = json.loads(path.read_text()).get("expect") or SHOWS[path.stem]
+                self.shardsim("run", path.name, "--set", f"expect={json.dumps(expect)}")
 
     def test_nothing_is_overwritten(self):
         self.shardsim("new", "mine.json")

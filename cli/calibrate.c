@@ -1,9 +1,197 @@
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/publish.h"
+#include "cli/real_cluster.h"
+#include "real/comparison.h"
+#include "real/driver/interrupt.h"
+#include "real/fit.h"
+#include "real/probe.h"
+#include "report/comparison.h"
+#include "study/json/file.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { KEY_LOCAL = 0x2000, KEY_URI, KEY_FROM, KEY_RUNS, RUNS_MAX = 25 };
+
+#define PROFILE_FILE "profile.json"
+#define PROBE_FILE "probe.json"
+
+struct request {
+    struct site site;
+    const char *from;
+    int64_t runs;
+    char *hidden_uri;
+};
+
+/* A connection string may hold a password, so it leaves the arguments before an error message or
+ * the list of processes can show it. */
+static char *hide_uri(int argc, char **argv)
+{
+    char *uri = NULL;
+    for (int i = 1; i < argc; i++) {
+        char *start = strstr(argv[i], "://");
+        if (start) {
+            char *value = strncmp(argv[i], "--", 2) == 0 ? strchr(argv[i], '=') : NULL;
+            free(uri);
+            uri = memory_checked(strdup(value ? value + 1 : argv[i]));
+            memset(start + 3, '*', strlen(start + 3));
+        }
+    }
+    return uri;
+}
+
+static void read_uri(struct request *request, const struct argp_state *state)
+{
+    size_t capacity = 0;
+    free(request->hidden_uri);
+    request->hidden_uri = NULL;
+    if (getline(&request->hidden_uri, &capacity, stdin) < 0) {
+        argp_error(state, "--uri - found no connection string on standard input");
+    } else {
+        request->hidden_uri[strcspn(request->hidden_uri, "\r\n")] = '\0';
+    }
+}
+
+static error_t parse(int key, char *text, struct argp_state *state)
+{
+    struct request *request = state->input;
+    switch (key) {
+    case KEY_LOCAL:
+        request->site.bin = text;
+        break;
+    case KEY_URI:
+        if (strcmp(text, "-") == 0) {
+            read_uri(request, state);
+        }
+        request->site.uri = request->hidden_uri ? request->hidden_uri : text;
+        break;
+    case KEY_FROM:
+        request->from = text;
+        break;
+    case KEY_RUNS:
+        request->runs = options_count(state, "--runs", text, 1, RUNS_MAX);
+        break;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+    return 0;
+}
+
+struct calibration {
+    struct experiments experiments;
+    json_t *probed; /* NULL if the results came from files */
+    struct fit fit;
+    json_t *profile, *result;
+};
+
+static void announce(const char *name)
+{
+    console_note("probing: %.*s", (int)strcspn(name, "."), name);
+}
+
+static bool gather(const struct request *request, const struct options *options,
+                   struct calibration *calibration, struct error *error)
+{
+    if (!!request->site.bin + !!request->site.uri + !!options->argument_count != 1) {
+        return error_input(error, "calibrate takes one of --local BIN_DIR, --uri URI and files of "
+                                  "measured results");
+    }
+    static const char *const names[] = {PROFILE_FILE, PROBE_FILE, NULL};
+    if (!read_profile(request->from, &calibration->fit.hardware, error) ||
+        (options->out &&
+         (!report_prepare(options->out, error) || !output_prepare(options->out, names, error)))) {
+        return false;
+    }
+    if (options->argument_count) {
+        return read_results(options, &calibration->experiments, NULL, error);
+    }
+    interrupt_catch();
+    calibration->probed = probe(&request->site, request->runs, announce, error);
+    interrupt_release();
+    return calibration->probed &&
+           experiments_add(&calibration->experiments, calibration->probed, PROBE_FILE, error);
+}
+
+static bool calibrate(struct calibration *calibration, int jobs, struct error *error)
+{
+    const struct experiments *experiments = &calibration->experiments;
+    console_note("fitting");
+    if (!fit_costs(&calibration->fit, experiments, jobs, error)) {
+        return false;
+    }
+    json_t *simulated =
+        experiments_simulate(experiments, &calibration->fit.hardware, 1, jobs, error);
+    if (!simulated) {
+        return false;
+    }
+    calibration->result = comparison_json(experiments, simulated);
+    json_object_set_new(calibration->result, "costs", fit_costs_json(&calibration->fit));
+    calibration->profile = fit_profile_json(&calibration->fit, experiments);
+    json_decref(simulated);
+    return true;
+}
+
+static void print_profile(const json_t *profile, FILE *out)
+{
+    json_dumpf(profile, out, JSON_PRINT_FLAGS | JSON_INDENT(2));
+    fputc('\n', out);
+}
+
+static bool publish(const struct options *options, const struct calibration *calibration,
+                    struct error *error)
+{
+    struct report report = {.files.folder = options->out, .title = "Calibration"};
+    comparison_show(calibration->result, &report, options->json ? stderr : stdout);
+    if (options->json || !options->out) {
+        fputs(options->json ? ""
+                            : "\nSave this profile as a file, and name it in cluster.hardware:\n",
+              stdout);
+        print_profile(calibration->profile, stdout);
+    }
+    print_profile(calibration->profile, output_add(&report.files, PROFILE_FILE));
+    if (calibration->probed) {
+        json_dumpf(calibration->probed, output_add(&report.files, PROBE_FILE),
+                   JSON_PRINT_FLAGS | JSON_COMPACT);
+    }
+    bool ok = publish_report(options, &report, calibration->result, calibration->result, error);
+    report_finish(&report);
+    return ok;
+}
 
 int command_calibrate(int argc, char **argv)
 {
-    (void)argc;
-    console_note("%s is not written yet", argv[0]);
-    return ERROR_SYSTEM;
+    static const struct argp_option own[] = {
+        LOCAL_OPTION(KEY_LOCAL),
+        {"uri", KEY_URI, "URI", 0,
+         "Probe a test cluster of yours, in a scratch database; - reads URI from standard input",
+         0},
+        {"runs", KEY_RUNS, "N", 0, "Run the probe N times, and fit the medians", 0},
+        {"from", KEY_FROM, "PROFILE", 0,
+         "Start from this profile, which also gives the cores, cache and disk", 0},
+        {0},
+    };
+    struct request request = {.from = "default", .runs = 1, .hidden_uri = hide_uri(argc, argv)};
+    const struct command_line line = {
+        .argp = {own, parse, "[RESULT...]",
+                 .doc = "Fits a hardware profile to a short built-in probe, or to results of "
+                        "`shardsim measure`. --json prints the profile alone; --out also writes it "
+                        "to DIR/" PROFILE_FILE "."},
+        .input = &request,
+        .shared = OPTIONS_JSON | OPTIONS_OUT | OPTIONS_JOBS,
+        .arguments_max = SIZE_MAX,
+    };
+    struct options options = options_parse(&line, argc, argv);
+    struct error error = {0};
+    struct calibration calibration = {0};
+    bool ok = gather(&request, &options, &calibration, &error) &&
+              calibrate(&calibration, options.jobs, &error) &&
+              publish(&options, &calibration, &error);
+    json_decref(calibration.result);
+    json_decref(calibration.profile);
+    json_decref(calibration.probed);
+    experiments_finish(&calibration.experiments);
+    free(request.hidden_uri);
+    options_finish(&options);
+    return ok ? 0 : fail_or_resignal(&error);
 }

@@ -12,6 +12,7 @@ cli = declare_dependency(
     'options.c',
     'policies.c',
     'publish.c',
+    'real_cluster.c',
     'run.c',
     'schema.c',
   ) + [example_scenarios],

@@ -1,1 +1,49 @@
-real = declare_dependency(dependencies: study)
+probe_files = custom_target('probe_files',
+  input: [
+    'probes/bytes.json',
+    'probes/cache.json',
+    'probes/majority.json',
+    'probes/replicas.json',
+    'probes/requests.json',
+  ],
+  output: 'probe_files.c',
+  command: [embed, 'probe_files', '@OUTPUT@', '@INPUT@'],
+)
+
+real_sources = files(
+  'comparison.c',
+  'driver/interrupt.c',
+  'driver/sandbox.c',
+  'driver/version.c',
+  'experiments.c',
+  'fit.c',
+  'measurable.c',
+  'measure.c',
+  'probe.c',
+)
+
+libmongoc = dependency('libmongoc-1.0', required: false, include_type: 'system')
+has_driver = libmongoc.found() and has_readers
+if has_driver
+  real_sources += files(
+    'driver/clients.c',
+    'driver/collection.c',
+    'driver/encode.c',
+    'driver/history.c',
+    'driver/local.c',
+    'driver/mongo.c',
+    'driver/placement.c',
+    'driver/requests.c',
+    'driver/run_local.c',
+    'driver/run_remote.c',
+    'driver/session.c',
+    'driver/watch.c',
+  )
+else
+  real_sources += files('driver/unavailable.c')
+endif
+
+real = declare_dependency(
+  link_with: static_library('real', real_sources, probe_files, dependencies: [study, gsl, libmongoc]),
+  dependencies: [study, gsl, libmongoc],
+)

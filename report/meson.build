@@ -2,6 +2,7 @@ plot_scripts = custom_target('plot_scripts',
   input: [
     '../plots/bars.gp',
     '../plots/league.gp',
+    '../plots/comparison.gp',
     '../plots/lines.gp',
     '../plots/style.gp',
     '../plots/terminal.gp',
@@ -28,6 +29,7 @@ page_files = custom_target('page_files',
 
 report_sources = files(
   'advice.c',
+  'comparison.c',
   'csv.c',
   'csv_files.c',
   'findings.c',

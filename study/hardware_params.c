@@ -12,7 +12,7 @@ const struct param hardware_params[] = {
         "Standard deviation of a service time over its mean."),
     ROW("shared_cores", shared_cores, COUNT, "0", "1024",
         "If not 0, every process and client runs on one host with these cores."),
-    ROW("network", network_ns, DURATION, "0s", "1min", "Time for a message to travel one way."),
+    ROW("network", network_ns, DURATION, "1ns", "1min", "Time for a message to travel one way."),
     ROW("network_bandwidth", network_bytes_per_second, BYTES, "1KiB", NULL,
         "Bytes that a link carries in a second."),
     ROW("replication", replication_ns, DURATION, "0s", "1min",

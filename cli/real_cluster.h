@@ -1,0 +1,21 @@
+/* What the commands that deal with real clusters share. */
+#pragma once
+
+#include "cli/options.h"
+#include "real/experiments.h"
+
+#define LOCAL_OPTION(key)                                                                          \
+    {                                                                                              \
+        "local", (key), "BIN_DIR", 0, "Start a throw-away cluster of the mongod and mongos there", \
+            0                                                                                      \
+    }
+
+/* Like console_fail(), but after Ctrl-C the program ends by that signal, as shells expect. */
+int fail_or_resignal(const struct error *error);
+
+/* Reads the files among the arguments. Simulated results go to `simulated`, if that is not NULL. */
+bool read_results(const struct options *options, struct experiments *experiments, json_t *simulated,
+                  struct error *error);
+
+/* A shipped profile's name, or a file. */
+bool read_profile(const char *name, struct hardware *hardware, struct error *error);

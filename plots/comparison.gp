@@ -1,0 +1,29 @@
+# Simulated against measured figures, a panel for each of three. After a phase's two labels, each
+# has four columns: measured, its lower and upper ends, and simulated.
+
+array titles = ["Throughput (operations/s)", "Median latency (ms)", "99th percentile (ms)"]
+set multiplot layout 1, 3
+do for [p = 1:3] {
+    c = 4 * p - 1
+    unset logscale
+    set autoscale
+    stats data using c:(column(c + 3)) nooutput
+    low = (STATS_min_x < STATS_min_y ? STATS_min_x : STATS_min_y) / 2.0
+    high = (STATS_max_x > STATS_max_y ? STATS_max_x : STATS_max_y) * 2.0
+    set logscale xy
+    set xrange [low:high]
+    set yrange [low:high]
+    set format xy (p == 1 ? "%.0s%c" : "%g")
+    set size square
+    set grid xtics ytics
+    set title titles[p]
+    set xlabel "Measured"
+    set ylabel "Simulated"
+    set key inside top left
+    plot sample [t = low:high] "+" using (t):(t * 0.7):(t * 1.3) with filledcurves \
+             linecolor rgb "#e4e4e4" title "within 30%", \
+         x linecolor rgb "#555555" linewidth 1 notitle, \
+         data using c:(column(c + 3)):(column(c + 1)):(column(c + 2)) with xerrorbars \
+             linetype 1 linewidth 1 pointsize 0.6 title "a phase, with its spread"
+}
+unset multiplot

@@ -1,0 +1,116 @@
+#include "real/comparison.h"
+
+#include "base/numbers.h"
+#include "study/json/file.h"
+#include "study/result_json.h"
+
+#include <gsl/gsl_sort_double.h>
+#include <gsl/gsl_statistics_double.h>
+#include <math.h>
+#include <stdlib.h>
+
+static const char *const metric_keys[] = {
+    [METRIC_THROUGHPUT] = "throughput", [METRIC_P50] = "p50_ms", [METRIC_P99] = "p99_ms"};
+
+static json_t *compare_phase(const struct experiment *experiment, const json_t *simulated,
+                             size_t phase)
+{
+    const json_t *spec = json_array_get(json_object_get(experiment->resolved, "phases"), phase);
+    json_t *row =
+        json_pack("{ss sI sO sO sI}", "scenario", "", "phase", (json_int_t)phase, "do",
+                  json_object_get(spec, "do"), "clients", json_object_get(spec, "clients"), "runs",
+                  (json_int_t)json_array_size(experiment->runs));
+    json_object_set_new(row, "scenario", json_string(experiment->name)); /* if it is UTF-8 */
+    for (enum metric metric = 0; metric < COUNT_OF(metric_keys); metric++) {
+        struct observed real = experiment_observed(experiment, phase, metric);
+        double predicted = metric_of(simulated, phase, metric);
+        json_object_set_new(row, metric_keys[metric],
+                            json_pack("{so so so so}", "measured", json_figure(real.median),
+                                      "spread", json_figure(real.spread), "simulated",
+                                      json_figure(predicted), "error",
+                                      json_figure(predicted / real.median - 1)));
+    }
+    return row;
+}
+
+/* Of the sizes of one figure in all rows. */
+static json_t *quantile(const json_t *rows, const char *metric, const char *key, double share)
+{
+    double *sizes = memory_allocate(json_array_size(rows), sizeof *sizes);
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *value =
+            json_object_get(json_object_get(json_array_get(rows, i), metric), key);
+        if (json_is_number(value)) {
+            sizes[count++] = fabs(json_number_value(value));
+        }
+    }
+    gsl_sort(sizes, 1, count);
+    double size = count ? gsl_stats_quantile_from_sorted_data(sizes, 1, count, share) : NAN;
+    free(sizes);
+    return json_figure(size);
+}
+
+json_t *comparison_json(const struct experiments *experiments, const json_t *simulated)
+{
+    json_t *rows = json_array();
+    for (size_t e = 0; e < experiments->count; e++) {
+        const struct experiment *experiment = &experiments->each[e];
+        for (size_t phase = 0; phase < experiment->phase_count; phase++) {
+            if (!isnan(experiment_observed(experiment, phase, METRIC_THROUGHPUT).median)) {
+                json_array_append_new(
+                    rows, compare_phase(experiment, json_array_get(simulated, e), phase));
+            }
+        }
+    }
+    json_t *errors = json_object();
+    for (size_t i = 0; i < COUNT_OF(metric_keys); i++) {
+        const char *metric = metric_keys[i];
+        json_object_set_new(errors, metric,
+                            json_pack("{so so so so so}", "median",
+                                      quantile(rows, metric, "error", 0.5), "p90",
+                                      quantile(rows, metric, "error", 0.9), "max",
+                                      quantile(rows, metric, "error", 1), "median_spread",
+                                      quantile(rows, metric, "spread", 0.5), "p90_spread",
+                                      quantile(rows, metric, "spread", 0.9)));
+    }
+    return json_pack("{si ss so so}", "format", RESULT_FORMAT, "version", SHARDSIM_VERSION,
+                     "errors", errors, "comparison", rows);
+}
+
+/* The hardware may differ, as that is what people vary; so may the wording. */
+static bool same_work(const json_t *a, const json_t *b)
+{
+    static const char *const parts[] = {"collection", "phases"};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (!json_equal(json_object_get(a, parts[i]), json_object_get(b, parts[i]))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+json_t *comparison_match(const struct experiments *experiments, const json_t *candidates,
+                         struct error *error)
+{
+    json_t *left = json_copy((json_t *)candidates), *matched = json_array();
+    for (size_t e = 0; matched && e < experiments->count; e++) {
+        const struct experiment *experiment = &experiments->each[e];
+        size_t i = 0;
+        while (i < json_array_size(left) &&
+               !same_work(experiment->resolved,
+                          json_object_get(json_array_get(left, i), "scenario"))) {
+            i++;
+        }
+        if (json_array_append(matched, json_array_get(left, i))) {
+            error_input(error, "no simulated result has its collection and phases; give only the "
+                               "measured results, and their scenarios are simulated for you");
+            error_in_file(error, experiment->draft.file);
+            json_decref(matched);
+            matched = NULL;
+        }
+        json_array_remove(left, i);
+    }
+    json_decref(left);
+    return matched;
+}

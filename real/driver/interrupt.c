@@ -1,0 +1,71 @@
+#include "real/driver/interrupt.h"
+
+#include "base/numbers.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <time.h>
+
+static atomic_int caught, doomed_group;
+
+static void on_signal(int number)
+{
+    int saved = errno;
+    caught = number;
+    pid_t group = doomed_group;
+    if (group) {
+        kill(-group, SIGKILL);
+    }
+    errno = saved;
+}
+
+static void handle_with(void (*handler)(int))
+{
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+    const struct sigaction action = {.sa_handler = handler,
+                                     .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    for (size_t i = 0; i < COUNT_OF(signals); i++) {
+        struct sigaction before;
+        sigaction(signals[i], NULL, &before);
+        if (before.sa_handler != SIG_IGN) { /* as under nohup */
+            sigaction(signals[i], &action, NULL);
+        }
+    }
+}
+
+void interrupt_catch(void)
+{
+    handle_with(on_signal);
+}
+
+void interrupt_release(void)
+{
+    handle_with(SIG_DFL);
+}
+
+int interrupt_signal(void)
+{
+    return caught;
+}
+
+void interrupt_kills(pid_t group)
+{
+    doomed_group = group;
+}
+
+int64_t clock_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * SECOND_NS + now.tv_nsec;
+}
+
+bool sleep_until(int64_t time_ns, struct error *error)
+{
+    /* In slices, as a signal wakes only one thread. */
+    for (int64_t left; !caught && (left = time_ns - clock_ns()) > 0;) {
+        nanosleep(&(struct timespec){.tv_nsec = min64(left, 100 * MILLISECOND_NS)}, NULL);
+    }
+    return !caught || error_system(error, "interrupted");
+}

@@ -1,0 +1,139 @@
+#include "real/driver/mongo.h"
+
+#include "base/memory.h"
+
+#include <stdio.h>
+
+void mongo_init(void)
+{
+    mongoc_log_set_handler(NULL, NULL);
+    mongoc_init();
+}
+
+mongoc_uri_t *mongo_loopback(int port)
+{
+    mongoc_uri_t *uri = memory_checked(mongoc_uri_new_for_host_port("127.0.0.1", (uint16_t)port));
+    mongoc_uri_set_option_as_bool(uri, MONGOC_URI_DIRECTCONNECTION, true);
+    mongoc_uri_set_option_as_bool(uri, MONGOC_URI_RETRYWRITES, false);
+    /* A move may wait for as long as orphans take to go. */
+    mongoc_uri_set_option_as_int32(uri, MONGOC_URI_SOCKETTIMEOUTMS, INT32_MAX);
+    return uri;
+}
+
+mongoc_client_t *mongo_open(const mongoc_uri_t *uri, struct error *error)
+{
+    bson_error_t failure;
+    mongoc_client_t *client = mongoc_client_new_from_uri_with_error(uri, &failure);
+    if (!client) {
+        error_input(error, "cannot use the connection string: %s", failure.message);
+    }
+    return client;
+}
+
+mongoc_client_t *mongo_connect(int port)
+{
+    mongoc_uri_t *uri = mongo_loopback(port);
+    mongoc_client_t *client = memory_checked(mongoc_client_new_from_uri(uri));
+    mongoc_uri_destroy(uri);
+    return client;
+}
+
+static bool find_member(const bson_t *document, const char *path, bson_iter_t *member)
+{
+    bson_iter_t top;
+    return bson_iter_init(&top, document) && bson_iter_find_descendant(&top, path, member);
+}
+
+int64_t member_number(const bson_t *document, const char *path)
+{
+    bson_iter_t member;
+    if (!find_member(document, path, &member)) {
+        return 0;
+    }
+    return BSON_ITER_HOLDS_DATE_TIME(&member) ? bson_iter_date_time(&member)
+                                              : bson_iter_as_int64(&member);
+}
+
+const char *member_text(const bson_t *document, const char *path)
+{
+    bson_iter_t member;
+    bool found = find_member(document, path, &member) && BSON_ITER_HOLDS_UTF8(&member);
+    return found ? bson_iter_utf8(&member, NULL) : "";
+}
+
+void member_document(const bson_t *document, const char *path, bson_t *member)
+{
+    bson_iter_t found;
+    uint32_t size = 0;
+    const uint8_t *bytes = NULL;
+    if (find_member(document, path, &found)) {
+        bson_iter_document(&found, &size, &bytes);
+    }
+    if (!bytes || !bson_init_static(member, bytes, size)) {
+        bson_init(member);
+    }
+}
+
+bool mongo_run(mongoc_client_t *client, const char *database, bson_t *command, bson_t *reply,
+               struct error *error)
+{
+    bson_t own;
+    bson_t *answer = reply ? reply : &own;
+    bson_error_t failure;
+    const char *reason = failure.message;
+    if (mongoc_client_command_simple(client, database, command, NULL, answer, &failure)) {
+        reason = member_text(answer, "writeErrors.0.errmsg");
+        reason = *reason ? reason : member_text(answer, "writeConcernError.errmsg");
+    }
+    bool ok = !*reason;
+    bson_iter_t name;
+    if (!ok) {
+        bool named = bson_iter_init(&name, command) && bson_iter_next(&name);
+        error_system(error, "MongoDB's %s failed: %s", named ? bson_iter_key(&name) : "command",
+                     reason);
+    }
+    if (!reply) {
+        bson_destroy(&own);
+    }
+    bson_destroy(command);
+    return ok;
+}
+
+bool mongo_number(mongoc_client_t *client, const char *database, bson_t *command, const char *path,
+                  int64_t *number, struct error *error)
+{
+    bson_t reply;
+    bool ok = mongo_run(client, database, command, &reply, error);
+    *number = member_number(&reply, path);
+    bson_destroy(&reply);
+    return ok;
+}
+
+bool mongo_version(mongoc_client_t *client, char *version, size_t size, struct error *error)
+{
+    bson_t reply;
+    bool ok = mongo_run(client, "admin", BCON_NEW("buildInfo", BCON_INT32(1)), &reply, error);
+    snprintf(version, size, "%s", member_text(&reply, "version"));
+    bson_destroy(&reply);
+    return ok;
+}
+
+bool mongo_each_config(mongoc_client_t *router, const char *collection, bson_t *filter,
+                       const char *order, void (*visit)(void *context, const bson_t *document),
+                       void *context, struct error *error)
+{
+    mongoc_collection_t *source = mongoc_client_get_collection(router, "config", collection);
+    bson_t *options = BCON_NEW("sort", "{", order, BCON_INT32(1), "}");
+    mongoc_cursor_t *cursor = mongoc_collection_find_with_opts(source, filter, options, NULL);
+    for (const bson_t *document; mongoc_cursor_next(cursor, &document);) {
+        visit(context, document);
+    }
+    bson_error_t failure;
+    bool ok = !mongoc_cursor_error(cursor, &failure) ||
+              error_system(error, "cannot read config.%s: %s", collection, failure.message);
+    mongoc_cursor_destroy(cursor);
+    bson_destroy(options);
+    bson_destroy(filter);
+    mongoc_collection_destroy(source);
+    return ok;
+}

@@ -1,0 +1,34 @@
+/* Runs a scenario's phases on a real cluster. As for simulate(), the result starts zeroed, and the
+ * caller finishes its arena whatever the outcome. */
+#pragma once
+
+#include "models/simulate.h"
+#include "real/driver/version.h"
+
+enum { REAL_CLIENTS_MAX = 500 };
+
+struct real_run {
+    const struct scenario *scenario;
+    const char *source_path;         /* of the scenario's source, if it has one */
+    const struct progress *progress; /* may be NULL */
+    struct result *result;
+
+    /* Afterwards: */
+    char version[VERSION_BYTES]; /* the server's */
+    int cores;                   /* that all servers and clients shared; 0 if that is not known */
+    double *others; /* with `cores`: for each phase, the share of them that other work took */
+};
+
+/* On a throw-away cluster of the programs in `bin`. */
+bool run_local(struct real_run *run, const char *bin, struct error *error);
+
+/* On a cluster that exists, in a scratch database that it then drops. It runs only loads of
+ * generated documents, and the result has only what clients see. */
+bool run_remote(struct real_run *run, const char *uri, struct error *error);
+
+struct cluster_facts {
+    char version[VERSION_BYTES];
+    int64_t shards, replicas;
+};
+
+bool remote_describe(const char *uri, struct cluster_facts *facts, struct error *error);

@@ -1,0 +1,47 @@
+/* A temporary folder and the server processes in it, which end with this program however it ends.
+ *
+ * The kernel kills the servers when the thread that started them dies. A janitor process reads a
+ * pipe that this program and every server hold open, and removes the folder once all are gone. */
+#pragma once
+
+#include "base/memory.h"
+
+#include <sys/types.h>
+
+struct server {
+    struct server *next;
+    const char *name, *log;
+    const char *folder; /* empty at first, for its data */
+    int port;           /* on 127.0.0.1 */
+    int reservation;    /* a socket that keeps the port from others, also across a restart */
+    char *const *command;
+    pid_t pid; /* 0 unless it runs */
+};
+
+struct sandbox {
+    struct arena arena;
+    const char *folder;
+    struct server *servers;
+    pid_t janitor, group;
+    int lifeline;
+};
+
+bool sandbox_init(struct sandbox *sandbox, struct error *error);
+void sandbox_finish(struct sandbox *sandbox);
+
+/* Gives a server its folder and a free port. The caller sets `command` and starts it. */
+struct server *sandbox_add(struct sandbox *sandbox, const char *name, struct error *error);
+
+/* Call it on a thread that outlives the sandbox. */
+bool sandbox_start(struct sandbox *sandbox, struct server *server, struct error *error);
+
+/* Waits for it to end by itself, and reads the first line that it wrote. */
+void server_await_line(struct server *server, char *line, size_t size);
+
+void server_kill(struct server *server);
+
+/* False, with the reason from its log, if it has ended by itself. */
+bool server_check(struct server *server, struct error *error);
+
+/* The CPU time of its present process. */
+double server_cpu_ns(const struct server *server);

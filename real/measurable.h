@@ -1,0 +1,7 @@
+/* Which scenarios a real cluster can run. */
+#pragma once
+
+#include "study/load/load.h"
+
+/* The error leads to the key that only a simulation can honour. */
+bool measurable(const struct loaded_scenario *loaded, struct error *error);

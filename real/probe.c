@@ -1,0 +1,73 @@
+#include "real/probe.h"
+
+#include "base/embedded.h"
+#include "base/numbers.h"
+#include "real/driver/run.h"
+#include "study/json/file.h"
+#include "study/result_json.h"
+
+extern const struct embedded_file probe_files[];
+
+static const struct part {
+    const char *file;
+    bool local_only; /* it needs servers of its own design */
+} parts[] = {
+    {"requests.json", false}, {"bytes.json", false}, {"majority.json", false},
+    {"replicas.json", true},  {"cache.json", true},
+};
+
+static bool find_facts(const struct site *site, struct cluster_facts *facts, struct error *error)
+{
+    if (site->bin ? !local_version(site->bin, facts->version, error)
+                  : !remote_describe(site->uri, facts, error)) {
+        return false;
+    }
+    return release_of_version(facts->version) ||
+           error_input(error, "the simulator does not know MongoDB %s", facts->version);
+}
+
+static bool adapt(struct draft *draft, const struct site *site, const struct cluster_facts *facts,
+                  struct error *error)
+{
+    const struct release *release = release_of_version(facts->version);
+    return draft_set(draft, "cluster.mongodb", json_string(release->name), error) &&
+           (site->bin ||
+            (draft_set(draft, "cluster.shards", json_integer(facts->shards), error) &&
+             draft_set(draft, "cluster.replicas", json_integer(facts->replicas), error)));
+}
+
+static bool measure_part(const struct part *part, const struct site *site,
+                         const struct cluster_facts *facts, json_t *runs, struct error *error)
+{
+    const struct embedded_file *file = embedded_find(probe_files, part->file);
+    struct draft draft = {.json = json_text_read(file->text, file->size, error)};
+    json_t *result =
+        draft.json && adapt(&draft, site, facts, error) ? measure(&draft, NULL, site, error) : NULL;
+    draft_finish(&draft);
+    if (!result) {
+        return false;
+    }
+    result_json_trim(result);
+    json_array_append_new(runs, result);
+    return true;
+}
+
+json_t *probe(const struct site *site, int64_t repeats, void (*announce)(const char *name),
+              struct error *error)
+{
+    struct cluster_facts facts = {0};
+    json_t *runs = json_array();
+    bool ok = find_facts(site, &facts, error);
+    for (size_t i = 0; ok && i < (size_t)repeats * COUNT_OF(parts); i++) {
+        const struct part *part = &parts[i % COUNT_OF(parts)];
+        if (site->bin || !part->local_only) {
+            announce(part->file);
+            ok = measure_part(part, site, &facts, runs, error);
+        }
+    }
+    json_t *result = ok ? json_pack("{si ss sO}", "format", RESULT_FORMAT, "version",
+                                    SHARDSIM_VERSION, "runs", runs)
+                        : NULL;
+    json_decref(runs);
+    return result;
+}

@@ -1,0 +1,9 @@
+/* The short scenarios in real/probes/, which between them exercise each cost of a request. */
+#pragma once
+
+#include "real/measure.h"
+
+/* Measures each of them `repeats` times, fitted to the site's release and, for a cluster that
+ * exists, to its shards. Returns a result with `runs`; NULL on failure. */
+json_t *probe(const struct site *site, int64_t repeats, void (*announce)(const char *name),
+              struct error *error);

@@ -1,0 +1,131 @@
+#include "report/comparison.h"
+
+#include "base/numbers.h"
+#include "report/reading.h"
+
+#include <math.h>
+
+static const struct compared {
+    const char *key, *heading;
+} compared[] = {{"throughput", "Throughput"}, {"p50_ms", "p50"}, {"p99_ms", "p99"}};
+
+static void add_percent(struct table *table, double share, bool with_sign)
+{
+    if (isnan(share)) {
+        table_cell(table, "-");
+    } else {
+        table_cell(table, with_sign ? "%+.0f%%" : "%.0f%%", 100 * share);
+    }
+}
+
+static void add_phase(struct table *table, const json_t *row, bool starts_scenario)
+{
+    table_row(table, starts_scenario ? read_text(row, "scenario") : "", NULL);
+    table_cell(table, "%.0f", read_number(row, "phase"));
+    table_cell(table, "%s", read_text(row, "do"));
+    table_cell(table, "%s", format_rate(read_number(row, "throughput.measured")).text);
+    add_percent(table, read_number(row, "throughput.spread"), false);
+    table_cell(table, "%s", format_rate(read_number(row, "throughput.simulated")).text);
+    add_percent(table, read_number(row, "throughput.error"), true);
+    for (size_t i = 1; i < COUNT_OF(compared); i++) {
+        const json_t *latency = read_value(row, compared[i].key);
+        table_cell(table, "%s", format_milliseconds(read_number(latency, "measured")).text);
+        add_percent(table, read_number(latency, "error"), true);
+    }
+}
+
+static struct table phases_table(const json_t *rows)
+{
+    struct table table = {0};
+    table_row(&table, "Scenario", "Phase", "", "Measured", "Spread", "Simulated", "Error",
+              "Real p50", "Error", "Real p99", "Error", NULL);
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        add_phase(&table, row,
+                  !i || !json_equal(read_value(row, "scenario"),
+                                    read_value(json_array_get(rows, i - 1), "scenario")));
+    }
+    return table;
+}
+
+static struct table errors_table(const json_t *errors)
+{
+    static const char *const keys[] = {"median", "p90", "max", "median_spread", "p90_spread"};
+    struct table table = {0};
+    table_row(&table, "", "Median error", "9 in 10 within", "Worst", "Median spread",
+              "9 in 10 within", NULL);
+    for (size_t i = 0; i < COUNT_OF(compared); i++) {
+        table_row(&table, compared[i].heading, NULL);
+        for (size_t k = 0; k < COUNT_OF(keys); k++) {
+            add_percent(&table, read_number(read_value(errors, compared[i].key), keys[k]), false);
+        }
+    }
+    return table;
+}
+
+static struct table costs_table(const json_t *costs)
+{
+    struct table table = {0};
+    table_row(&table, "Cost", "Value", "Within a factor of", "", NULL);
+    struct arena arena = {0};
+    for (size_t i = 0; i < json_array_size(costs); i++) {
+        const json_t *cost = json_array_get(costs, i), *value = read_value(cost, "value");
+        table_row(&table, read_text(cost, "name"),
+                  json_is_string(value) ? json_string_value(value) : value_label(&arena, value),
+                  format_ratio(read_number(cost, "factor")).text,
+                  json_is_true(read_value(cost, "pinned")) ? ""
+                  : json_is_true(read_value(cost, "used")) ? "not pinned down"
+                                                           : "not exercised, so left as it was",
+                  NULL);
+    }
+    arena_finish(&arena);
+    return table;
+}
+
+static void show(struct table table, const char *title, struct report *report, FILE *out)
+{
+    if (out) {
+        fprintf(out, "%s%s\n", report->tables ? "\n" : "", title);
+        table_print(&table, out);
+    }
+    report_add_table(report, title, &table);
+    table_finish(&table);
+}
+
+static void add_plot(const json_t *rows, struct plots *plots)
+{
+    struct csv *csv = plots_add(plots, "comparison", "comparison.gp", "width = 1200; height = 430");
+    csv_heading(csv, "scenario", "phase", "throughput", "throughput_low", "throughput_high",
+                "throughput_simulated", "p50_ms", "p50_ms_low", "p50_ms_high", "p50_ms_simulated",
+                "p99_ms", "p99_ms_low", "p99_ms_high", "p99_ms_simulated", NULL);
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        csv_text(csv, read_text(row, "scenario"));
+        csv_number(csv, read_number(row, "phase"));
+        for (size_t k = 0; k < COUNT_OF(compared); k++) {
+            const json_t *figures = read_value(row, compared[k].key);
+            double measured = read_number(figures, "measured");
+            double reach = 1 + fmax(read_number(figures, "spread"), 0);
+            csv_number(csv, measured);
+            csv_number(csv, measured / reach);
+            csv_number(csv, measured * reach);
+            csv_number(csv, read_number(figures, "simulated"));
+        }
+        csv_end_row(csv);
+    }
+}
+
+void comparison_show(const json_t *comparison, struct report *report, FILE *out)
+{
+    const json_t *rows = read_value(comparison, "comparison");
+    const json_t *costs = read_value(comparison, "costs");
+    show(phases_table(rows), "Each load, measured and simulated", report, out);
+    show(errors_table(read_value(comparison, "errors")), "Errors, and the real runs' own spread",
+         report, out);
+    if (costs) {
+        show(costs_table(costs), "Fitted costs", report, out);
+    }
+    if (json_array_size(rows)) {
+        add_plot(rows, &report->plots);
+    }
+}

@@ -1,0 +1,53 @@
+"""Recomputes the figures of docs/hardware.md from the stored measurements, with no server."""
+
+import itertools
+import json
+import unittest
+
+from program import ROOT, ProgramTest
+
+RELEASES = ("4.2", "8.0")
+KEYS = ("hashed", "ascending", "compound")
+
+
+def measured(release, pattern):
+    return sorted((ROOT / "tests/real/measured" / release).glob(f"{pattern}.json"))
+
+
+class AccuracyTest(ProgramTest):
+    def compare(self, release, names):
+        files = [path for name in names for path in measured(release, f"check-{name}")]
+        return json.loads(self.shardsim("compare", *files, "--hardware", release, "--json"))
+
+    def test_throughput_is_predicted_for_phases_that_the_fit_never_saw(self):
+        for release in RELEASES:
+            with self.subTest(release):
+                comparison = self.compare(release, ["*"])
+                self.assertGreaterEqual(len(comparison["comparison"]), 30)
+                self.assertEqual({row["runs"] for row in comparison["comparison"]}, {3})
+                self.assertLessEqual(comparison["errors"]["throughput"]["median"], 0.15)
+                self.assertLessEqual(comparison["errors"]["throughput"]["p90"], 0.30)
+
+    def test_keys_that_really_differ_are_ranked_the_same_way(self):
+        for release in RELEASES:
+            pairs = [(a, b) for a, b in itertools.permutations(self.compare(release, KEYS)["comparison"], 2)
+                     if a["phase"] == b["phase"] and a["throughput"]["measured"] > 1.3 * b["throughput"]["measured"]]
+            self.assertGreaterEqual(len(pairs), 10)
+            for a, b in pairs:
+                with self.subTest(release=release, phase=a["phase"], faster=a["scenario"], slower=b["scenario"]):
+                    self.assertGreater(a["throughput"]["simulated"], b["throughput"]["simulated"])
+
+    def test_the_shipped_profiles_fit_the_stored_probes(self):
+        for release in RELEASES:
+            comparison = json.loads(self.shardsim("compare", *measured(release, "probe-*"), "--hardware", release, "--json"))
+            self.assertLessEqual(comparison["errors"]["throughput"]["median"], 0.10, release)
+
+    def test_the_stored_probes_are_the_built_in_ones(self):
+        for release, source in itertools.product(RELEASES, (ROOT / "real/probes").glob("*.json")):
+            stored = json.loads(measured(release, f"probe-{source.stem}")[0].read_text())["scenario"]
+            del stored["cluster"]["mongodb"]
+            self.assertEqual(stored, json.loads(source.read_text()))
+
+
+if __name__ == "__main__":
+    unittest.main()

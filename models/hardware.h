@@ -8,17 +8,19 @@ struct hardware {
 
     double network_ns; /* one way */
     double network_bytes_per_second;
-    double replication_ns; /* the wait for secondaries, when the write concern asks for it */
 
     double client_cores; /* shared by all clients; 0 if each has a core of its own */
     double client_request_ns;
     double client_document_ns; /* for each document sent or received */
+    double client_kibibyte_ns;
 
     double router_cores;
     double router_request_ns;
     double router_target_ns;   /* for each request that it sends to a shard */
     double router_merge_ns;    /* for a query with several targets */
     double router_document_ns; /* for each document that passes through */
+    double router_kibibyte_ns;
+    double router_overlap; /* the share of router_target_ns that passes while the shards work */
 
     double config_cores;
     double config_read_ns;
@@ -34,11 +36,22 @@ struct hardware {
     double sort_document_ns;
     double return_document_ns;
     double write_document_ns;
-    double write_key_ns; /* for each index of each document written */
-    double kibibyte_ns;  /* for each KiB written or returned */
+    double write_key_ns;       /* for each index of each document written */
+    double scatter_key_ns;     /* on top, for an index whose new keys fall anywhere */
+    double change_document_ns; /* on top, for each document updated or deleted */
+    double write_kibibyte_ns;
+    double return_kibibyte_ns;
+
+    /* Majority writes are made durable in groups; see shard_commit(). */
+    double journal_ns;          /* the wait for a flush */
+    double journal_work_ns;     /* the primary's work for it */
+    double replication_ns;      /* the further wait for secondaries */
+    double replication_work_ns; /* each secondary's work for a group */
+    double secondary_share;     /* its work for a write, over the primary's */
 
     double cache_bytes;
-    double disk_bytes; /* 0 for a disk that never fills */
+    double cache_miss_ns; /* work to bring in a page, besides the wait for the disk */
+    double disk_bytes;    /* 0 for a disk that never fills */
     double disk_read_ns;
     double disk_queue; /* reads that the disk serves at once */
     double disk_bytes_per_second;

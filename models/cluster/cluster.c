@@ -55,13 +55,12 @@ void cluster_init(struct cluster *cluster, const struct scenario *scenario,
 {
     const struct cluster_spec *spec = &scenario->cluster;
     const struct hardware *hardware = &spec->hardware;
-    bool waits = spec->replicas > 1 && spec->write_concern == WRITE_CONCERN_MAJORITY;
     *cluster = (struct cluster){
         .hardware = *hardware,
         .shards = memory_allocate(spec->shard_total, sizeof *cluster->shards),
         .routers = memory_allocate(spec->routers, sizeof *cluster->routers),
         .shard_count = (int32_t)spec->shard_count,
-        .replication_ns = waits ? (int64_t)hardware->replication_ns : 0,
+        .route_tail_ns = (int64_t)cost_route_tail(hardware),
         .scenario = scenario,
         .release = spec->release,
         .shard_key = shard_key,
@@ -82,7 +81,8 @@ void cluster_init(struct cluster *cluster, const struct scenario *scenario,
         router->cores = place_process(host, &router->own_cores, hardware->router_cores);
     }
     for (int64_t i = 0; i < spec->shard_total; i++) {
-        shard_init(&cluster->shards[i], &spec->shards[i].hardware, host, (int64_t)cluster->indexes);
+        shard_init(&cluster->shards[i], spec, &spec->shards[i].hardware, host,
+                   (int64_t)cluster->indexes);
     }
 }
 

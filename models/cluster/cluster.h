@@ -31,9 +31,9 @@ struct cluster {
     struct chunk_table table;
     struct shard *shards;
     struct router *routers;
-    struct station *client_cores;      /* NULL if each client has its own */
-    int32_t shard_count;               /* added so far */
-    int64_t replication_ns;            /* that a client's write waits for */
+    struct station *client_cores; /* NULL if each client has its own */
+    int32_t shard_count;          /* added so far */
+    int64_t route_tail_ns;
     double indexes, scattered_indexes; /* the second: those whose new keys fall anywhere */
 
     const struct scenario *scenario;

@@ -6,6 +6,8 @@
 
 #include <stdbool.h>
 
+#define KIB_PER_BYTE (1.0 / 1024)
+
 /* What a shard does to answer a filter. The counts are expected values. */
 struct search {
     bool by_id, indexed, sorts;
@@ -14,9 +16,23 @@ struct search {
     double returned; /* or changed */
 };
 
-static inline double cost_client(const struct hardware *hardware, double documents)
+/* For clients and routers, a lone document's bytes are part of its request's cost. That spares the
+ * commonest operations the arithmetic. */
+static inline double cost_documents(double documents, double document_bytes, double each_ns,
+                                    double kibibyte_ns)
 {
-    return hardware->client_request_ns + documents * hardware->client_document_ns;
+    if (__builtin_expect(documents > 1, 0)) {
+        each_ns += document_bytes * KIB_PER_BYTE * kibibyte_ns;
+    }
+    return documents * each_ns;
+}
+
+static inline double cost_client(const struct hardware *hardware, double documents,
+                                 double document_bytes)
+{
+    return hardware->client_request_ns + cost_documents(documents, document_bytes,
+                                                        hardware->client_document_ns,
+                                                        hardware->client_kibibyte_ns);
 }
 
 /* On the wire, one way; it holds no core. */
@@ -25,18 +41,33 @@ static inline double cost_transfer(const struct hardware *hardware, double bytes
     return hardware->network_ns + bytes * (1e9 / hardware->network_bytes_per_second);
 }
 
+static inline double cost_pass_on(const struct hardware *hardware, double documents,
+                                  double document_bytes)
+{
+    return cost_documents(documents, document_bytes, hardware->router_document_ns,
+                          hardware->router_kibibyte_ns);
+}
+
 /* One round of a request. `documents` are those that arrive with it. */
 static inline double cost_route(const struct hardware *hardware, bool first_round, double targets,
-                                double documents)
+                                double documents, double document_bytes)
 {
     return (first_round ? hardware->router_request_ns : 0) + targets * hardware->router_target_ns +
-           documents * hardware->router_document_ns;
+           cost_pass_on(hardware, documents, document_bytes);
+}
+
+/* For each target, the end of that work, which comes after the request has left. */
+static inline double cost_route_tail(const struct hardware *hardware)
+{
+    return hardware->router_target_ns * hardware->router_overlap;
 }
 
 /* Passing on the shards' answers to a query. */
-static inline double cost_merge(const struct hardware *hardware, double targets, double documents)
+static inline double cost_merge(const struct hardware *hardware, double targets, double documents,
+                                double document_bytes)
 {
-    return (targets > 1 ? hardware->router_merge_ns : 0) + documents * hardware->router_document_ns;
+    return (targets > 1 ? hardware->router_merge_ns : 0) +
+           cost_pass_on(hardware, documents, document_bytes);
 }
 
 static inline double cost_config(const struct hardware *hardware, bool writes, double chunks)
@@ -49,13 +80,14 @@ static inline double cost_write_documents(const struct hardware *hardware, doubl
                                           double bytes, double indexes)
 {
     return documents * (hardware->write_document_ns + indexes * hardware->write_key_ns) +
-           bytes * hardware->kibibyte_ns / 1024;
+           bytes * KIB_PER_BYTE * hardware->write_kibibyte_ns;
 }
 
 static inline double cost_insert(const struct hardware *hardware, double documents, double bytes,
-                                 double indexes)
+                                 double indexes, double scattered_indexes)
 {
-    return hardware->write_request_ns + cost_write_documents(hardware, documents, bytes, indexes);
+    return hardware->write_request_ns + cost_write_documents(hardware, documents, bytes, indexes) +
+           documents * scattered_indexes * hardware->scatter_key_ns;
 }
 
 static inline double cost_scan_keys(const struct hardware *hardware, double keys)
@@ -74,7 +106,8 @@ static inline double cost_search(const struct hardware *hardware, const struct s
 static inline double cost_return_documents(const struct hardware *hardware, double documents,
                                            double bytes)
 {
-    return documents * hardware->return_document_ns + bytes * hardware->kibibyte_ns / 1024;
+    return documents * hardware->return_document_ns +
+           bytes * KIB_PER_BYTE * hardware->return_kibibyte_ns;
 }
 
 static inline double cost_query(const struct hardware *hardware, const struct search *search,
@@ -88,8 +121,10 @@ static inline double cost_query(const struct hardware *hardware, const struct se
 static inline double cost_change(const struct hardware *hardware, const struct search *search,
                                  double document_bytes, double indexes)
 {
-    return cost_search(hardware, search) +
-           cost_insert(hardware, search->returned, search->returned * document_bytes, indexes);
+    return cost_search(hardware, search) + hardware->write_request_ns +
+           search->returned * hardware->change_document_ns +
+           cost_write_documents(hardware, search->returned, search->returned * document_bytes,
+                                indexes);
 }
 
 /* The donor's side of a migration's copy; the recipient's is cost_write_documents. */

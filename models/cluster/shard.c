@@ -7,13 +7,17 @@ enum { MMAPV1_RECORD_HEADER_BYTES = 16 };
 #define MMAPV1_FILE_MAX_BYTES (2047 * MIB) /* just short of 2 GiB, so that offsets fit 31 bits */
 #define WIREDTIGER_PAGE_BYTES (4 * KIB)
 
-void shard_init(struct shard *shard, const struct hardware *hardware, struct station *host,
-                int64_t indexes)
+void shard_init(struct shard *shard, const struct cluster_spec *spec,
+                const struct hardware *hardware, struct station *host, int64_t indexes)
 {
     *shard = (struct shard){
         .cores = host ? host : &shard->own_cores,
         .hardware = hardware,
         .slowdown = 1,
+        .commits = spec->write_concern == WRITE_CONCERN_MAJORITY,
+        .secondaries = (int32_t)spec->replicas - 1,
+        .group_start_ns = -HOUR_NS,
+        .flush_ns = (int64_t)(hardware->journal_ns + hardware->journal_work_ns),
         .index_bytes_each = indexes * INDEX_ENTRY_BYTES,
         .cache_bytes = (int64_t)hardware->cache_bytes,
         .flush_ns_per_byte = 1e9 / hardware->disk_bytes_per_second,
@@ -44,6 +48,40 @@ void shard_allocate(struct shard *shard, enum storage_engine engine)
     }
 }
 
+/* Work in the background for so many members at once, from `start_ns` on. It queues for cores only
+ * where they all share a host; on their own hosts they are taken to have one to spare. */
+static int64_t background_work(struct shard *shard, int32_t members, int64_t now_ns,
+                               int64_t start_ns, double cost_ns)
+{
+    int64_t end_ns = start_ns + (members ? (int64_t)fmin(cost_ns, TIME_MAX_NS / 2) : 0);
+    for (int32_t i = 0; shard->cores != &shard->own_cores && i < members; i++) {
+        end_ns = max64(end_ns, shard_work(shard, now_ns, cost_ns));
+    }
+    return min64(end_ns, STATION_FOREVER_NS);
+}
+
+int64_t shard_replicate(struct shard *shard, int64_t now_ns, int64_t done_ns, double cost_ns)
+{
+    const struct hardware *hardware = shard->hardware;
+    int32_t secondaries = shard->secondaries;
+    int64_t copied_ns =
+        background_work(shard, secondaries, now_ns, done_ns, cost_ns * hardware->secondary_share);
+    if (!shard->commits) {
+        return done_ns;
+    }
+    if (done_ns > shard->group_start_ns) {
+        shard->group_start_ns = max64(done_ns, shard->group_end_ns);
+        int64_t flushed_ns =
+            background_work(shard, 1, now_ns, shard->group_start_ns, hardware->journal_work_ns) +
+            (int64_t)hardware->journal_ns;
+        shard->group_end_ns =
+            background_work(shard, secondaries, now_ns, flushed_ns, hardware->replication_work_ns) +
+            (secondaries ? (int64_t)hardware->replication_ns : 0);
+    }
+    return shard->group_end_ns +
+           min64(copied_ns - done_ns, STATION_FOREVER_NS - shard->group_end_ns);
+}
+
 static double index_bytes(const struct shard *shard)
 {
     return (double)(shard->documents * shard->index_bytes_each);
@@ -60,7 +98,11 @@ static int64_t read_disk(struct shard *shard, int64_t now_ns, double reads, doub
         return 0;
     }
     double cost_ns = cost_disk(shard->hardware, reads, streamed_bytes) * shard->slowdown;
-    return station_serve(&shard->disk, now_ns, cost_ns) - now_ns;
+    int64_t read_ns = station_serve(&shard->disk, now_ns, cost_ns) - now_ns;
+    /* The request has queued for a core already, so this work delays it only by its length. */
+    double work_ns = reads * shard->hardware->cache_miss_ns;
+    shard_work(shard, now_ns, work_ns);
+    return min64(read_ns + (int64_t)fmin(work_ns, TIME_MAX_NS), STATION_FOREVER_NS / 2);
 }
 
 int64_t shard_read_misses(struct shard *shard, int64_t now_ns, const struct search *search,

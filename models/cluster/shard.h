@@ -28,6 +28,10 @@ struct shard {
     int64_t index_bytes_each; /* of a document */
     int64_t cache_bytes;
     double flushed_ns, flush_ns_per_byte;
+    bool commits; /* writes wait for a majority */
+    int32_t secondaries;
+    int64_t group_start_ns, group_end_ns; /* of the latest group of majority writes */
+    int64_t flush_ns;                     /* how long the journal takes over a group */
     struct shard_tally tally;
 
     struct station own_cores, disk;
@@ -37,8 +41,8 @@ struct shard {
 };
 
 /* `host` is the station that all processes share, or NULL. */
-void shard_init(struct shard *shard, const struct hardware *hardware, struct station *host,
-                int64_t indexes);
+void shard_init(struct shard *shard, const struct cluster_spec *spec,
+                const struct hardware *hardware, struct station *host, int64_t indexes);
 void shard_finish(struct shard *shard);
 
 /* Grows the files to hold what is stored. They never shrink. */
@@ -55,7 +59,7 @@ static inline bool shard_fits_cache(const struct shard *shard)
     return shard->bytes + shard->documents * shard->index_bytes_each <= shard->cache_bytes;
 }
 
-/* These two return how long the disk holds a request up, where the cache is too small. */
+/* These two return how long misses hold a request up, where the cache is too small. */
 int64_t shard_read_misses(struct shard *shard, int64_t now_ns, const struct search *search,
                           double coldness);
 int64_t shard_index_misses(struct shard *shard, int64_t now_ns, double keys);
@@ -75,4 +79,27 @@ static inline int64_t shard_flush(struct shard *shard, int64_t now_ns, double by
     shard->flushed_ns = start_ns + bytes * shard->flush_ns_per_byte;
     return shard->flushed_ns < STATION_FOREVER_NS / 2 ? (int64_t)shard->flushed_ns - SECOND_NS
                                                       : STATION_FOREVER_NS;
+}
+
+/* The general case of the next function. */
+int64_t shard_replicate(struct shard *shard, int64_t now_ns, int64_t done_ns, double cost_ns);
+
+/* Returns when a write that cost so much, and is applied at `done_ns`, can be acknowledged.
+ * Majority writes reach the journal and the secondaries in groups, one group at a time: a write
+ * joins the next one that starts, and the work for a group does not grow with it. */
+static inline int64_t shard_commit(struct shard *shard, int64_t now_ns, int64_t done_ns,
+                                   double cost_ns)
+{
+    if (__builtin_expect(shard->secondaries || shard->cores != &shard->own_cores, 0)) {
+        return shard_replicate(shard, now_ns, done_ns, cost_ns);
+    }
+    if (!shard->commits) {
+        return done_ns;
+    }
+    /* Without a branch, as whether a write opens a group is a toss-up. */
+    int64_t opens = -(int64_t)(done_ns > shard->group_start_ns);
+    int64_t next_ns =
+        min64(max64(done_ns, shard->group_start_ns + shard->flush_ns), STATION_FOREVER_NS);
+    shard->group_start_ns += (next_ns - shard->group_start_ns) & opens;
+    return shard->group_start_ns + shard->flush_ns;
 }

@@ -77,7 +77,7 @@ void traffic_start(struct traffic *traffic, size_t phase, struct timer *done)
      * arrived. */
     traffic->lead_ns = cluster->client_cores
                            ? 0
-                           : (int64_t)cost_client(hardware, 1) + (int64_t)hardware->network_ns;
+                           : (int64_t)cost_client(hardware, 1, 0) + (int64_t)hardware->network_ns;
     sim_use_slots(&cluster->sim, traffic->clients);
     for (int64_t i = 0; i < traffic->clients; i++) {
         struct request *request = &traffic->requests[i];
@@ -182,7 +182,7 @@ static int64_t send(struct traffic *traffic, struct request *request)
     request->retried = false;
     request->returned = 0;
     request->patience_ns = 0;
-    double cost_ns = cost_client(hardware, documents);
+    double cost_ns = cost_client(hardware, documents, operation->size_bytes);
     int64_t sent_ns = now_ns - traffic->lead_ns + (int64_t)cost_ns;
     if (cluster->client_cores) {
         cost_ns *= jitter_next(&cluster->jitter);

@@ -205,16 +205,20 @@ int64_t traffic_route(struct traffic *traffic, struct request *request)
     } else {
         target_filter(traffic, request);
     }
-    double cost_ns = cost_route(hardware, first_round, request->part_count,
-                                first_round ? request->operation.count : 0);
+    double cost_ns =
+        cost_route(hardware, first_round, request->part_count,
+                   first_round ? request->operation.count : 0, request->operation.size_bytes);
     request->step = STEP_SERVE;
-    return router_work(cluster, router, cost_ns) + (int64_t)cost_transfer(hardware, bytes);
+    int64_t sent_ns =
+        router_work(cluster, router, cost_ns) - request->part_count * cluster->route_tail_ns;
+    return max64(sent_ns, cluster->sim.now_ns) + (int64_t)cost_transfer(hardware, bytes);
 }
 
 int64_t traffic_merge(struct traffic *traffic, struct request *request)
 {
     struct cluster *cluster = traffic->cluster;
-    double cost_ns = cost_merge(&cluster->hardware, request->part_count, request->returned);
+    double cost_ns = cost_merge(&cluster->hardware, request->part_count, request->returned,
+                                request->operation.size_bytes);
     request->step = STEP_REPLY;
     return router_work(cluster, &cluster->routers[request->router], cost_ns);
 }

@@ -88,12 +88,14 @@ static int64_t insert_part(struct cluster *cluster, const struct part *part)
 {
     struct shard *shard = &cluster->shards[part->shard];
     int64_t now_ns = cluster->sim.now_ns;
-    double cost_ns = cost_insert(shard->hardware, part->documents, part->bytes, cluster->indexes);
+    double cost_ns = cost_insert(shard->hardware, part->documents, part->bytes, cluster->indexes,
+                                 cluster->scattered_indexes);
     int64_t done_ns = shard_work(shard, now_ns, cost_ns * jitter_next(&cluster->jitter));
     if (__builtin_expect(!shard_fits_cache(shard), 0)) {
         done_ns += shard_index_misses(shard, now_ns, part->documents * cluster->scattered_indexes);
     }
-    done_ns = max64(done_ns, shard_flush(shard, now_ns, part->bytes)) + cluster->replication_ns;
+    done_ns = shard_commit(shard, now_ns, max64(done_ns, shard_flush(shard, now_ns, part->bytes)),
+                           cost_ns);
     tally(shard, true, part->documents, done_ns - now_ns);
     shard->tally.inserts += part->documents;
     return done_ns;
@@ -173,8 +175,9 @@ static int64_t search_part(struct cluster *cluster, const struct operation *oper
         tally(shard, false, 1, done_ns - now_ns);
         return done_ns + (int64_t)cost_transfer(&cluster->hardware, search->returned * bytes);
     }
-    done_ns = max64(done_ns, shard_flush(shard, now_ns, search->returned * bytes)) +
-              cluster->replication_ns;
+    done_ns =
+        shard_commit(shard, now_ns,
+                     max64(done_ns, shard_flush(shard, now_ns, search->returned * bytes)), cost_ns);
     tally(shard, true, max64(1, (int64_t)(search->returned + 0.5)), done_ns - now_ns);
     return done_ns + (int64_t)cluster->hardware.network_ns;
 }

@@ -16,8 +16,8 @@
     .batch_limit = 100000, .auto_split = AUTO_SPLIT_NEVER, .cut_rule = CUT_FULL,                   \
     .cuts_required = 1, .move_limit_percent = 200, .drain_ignores_move_limit = true,               \
     .refusal_takes_one_cut = true, .orphan_rule = ORPHANS_WAIT_BRIEFLY,                            \
-    .recipient_blocks_writes = true, .clone_poll_ns = 100 * MILLISECOND_NS, .preparing_writes = 5, \
-    .throttle_ns = SECOND_NS
+    .recipient_blocks_writes = true, .clone_poll_ns = 100 * MILLISECOND_NS,                        \
+    .bookkeeping_writes = 12, .throttle_ns = SECOND_NS
 
 const struct release releases[] = {
     {
@@ -32,7 +32,7 @@ const struct release releases[] = {
         .move_limit_documents = 250001,
         .orphan_rule = ORPHANS_REFUSE_ANY,
         .migration_blocks_splits = true,
-        .preparing_writes = 1,
+        .bookkeeping_writes = 1,
     },
     {
         .name = "4.2",
@@ -44,7 +44,7 @@ const struct release releases[] = {
         .cuts_required = 2,
         .orphan_rule = ORPHANS_WAIT,
         .migration_blocks_splits = true,
-        .preparing_writes = 1,
+        .bookkeeping_writes = 1,
         .deletion_batch = 128,
     },
     {
@@ -59,7 +59,7 @@ const struct release releases[] = {
         .cuts_required = 1,
         .orphan_rule = ORPHANS_WAIT,
         .migration_blocks_splits = true,
-        .preparing_writes = 1,
+        .bookkeeping_writes = 1,
         .deletion_batch = 128,
     },
     {
@@ -74,7 +74,7 @@ const struct release releases[] = {
         .cuts_required = 1,
         .orphan_rule = ORPHANS_WAIT,
         .migration_blocks_splits = true,
-        .preparing_writes = 3,
+        .bookkeeping_writes = 6,
     },
     {
         .name = "6.0",

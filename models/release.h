@@ -52,7 +52,7 @@ struct release {
     bool recipient_blocks_writes; /* in the critical section, as the donor does */
     int64_t clone_poll_ns;        /* the recipient notices the end of the copy this coarsely */
     int64_t deletion_batch;       /* orphans deleted between pauses; 0 for no pauses */
-    int64_t preparing_writes;     /* majority writes before a migration's copy starts */
+    int64_t bookkeeping_writes;   /* a migration's majority writes besides its commit */
     int64_t throttle_ns;          /* how long before its next moves the balancer plans them */
     bool auto_merges;
 };

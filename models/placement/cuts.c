@@ -68,7 +68,8 @@ struct cuts cuts_find(struct cluster *cluster, struct chunk *chunk, enum cut_rul
     if (stride > chunk->view.documents) {
         return cuts;
     }
-    size_t wanted = rule == CUT_FULL ? limit + EVENED_CUTS : limit;
+    /* One cut past the limit shows that the last one wanted needs no evening out. */
+    size_t wanted = rule == CUT_FULL ? limit + 1 : limit;
     int64_t rest = scan(&cluster->table, chunk, 0, stride, wanted, &cuts);
     if (rule == CUT_FULL && cuts.count && cuts.count < wanted && 5 * rest < 4 * stride) {
         even_out(&cluster->table, chunk, stride, rest, &cuts);

@@ -25,6 +25,7 @@ struct migration {
     struct shard *donor, *recipient;
     struct shardsim_chunk range; /* what moves, as it was when the move began */
     double share;                /* of the chunk's writes that fall in the range */
+    double luck;                 /* the factor by which its copying is slower than usual */
     int64_t changes_before;
     int64_t copied;
     int64_t started_ns, waiting_since_ns, copying_since_ns;
@@ -166,14 +167,16 @@ static int64_t copy_documents(struct migration *migration, double documents)
     int64_t now_ns = cluster->sim.now_ns;
     double bytes = documents * (double)shard_mean_bytes(donor);
     int64_t read_ns =
-        shard_work(donor, now_ns, cost_clone_read(donor->hardware, documents, bytes)) - now_ns;
+        shard_work(donor, now_ns,
+                   cost_clone_read(donor->hardware, documents, bytes) * migration->luck) -
+        now_ns;
     if (!shard_fits_cache(donor)) {
         read_ns += shard_read_misses(donor, now_ns, &(struct search){.examined = documents}, 1);
     }
     double write_cost_ns =
         cost_write_documents(recipient->hardware, documents, bytes, cluster->indexes);
-    int64_t written_ns =
-        max64(shard_work(recipient, now_ns, write_cost_ns), shard_flush(recipient, now_ns, bytes));
+    int64_t written_ns = max64(shard_work(recipient, now_ns, write_cost_ns * migration->luck),
+                               shard_flush(recipient, now_ns, bytes));
     double total_ns =
         (double)read_ns + (double)(written_ns - now_ns) + cost_transfer(&cluster->hardware, bytes);
     return (int64_t)fmin(total_ns, TIME_MAX_NS);
@@ -264,6 +267,7 @@ static void choose_range(struct migration *migration)
     struct cluster *cluster = migration->cluster;
     struct chunk *chunk = migration->chunk;
     migration->share = 1;
+    migration->luck = jitter_next(&cluster->jitter);
     migration->changes_before = chunk->changes;
     if (migration->move.cuts_range) {
         struct cuts cuts = cuts_find(cluster, chunk, CUT_FULL, cluster->chunk_size_bytes, 1);
@@ -292,7 +296,7 @@ static void prepare(struct migration *migration)
     double scan_ns = cost_scan_keys(migration->donor->hardware,
                                     (double)min64(migration->range.documents, limit));
     int64_t ready_ns = shard_work(migration->donor, now_ns, scan_ns);
-    ready_ns += (config_request(cluster, true, 1) - now_ns) * cluster->release->preparing_writes;
+    ready_ns += (config_request(cluster, true, 1) - now_ns) * cluster->release->bookkeeping_writes;
     then(migration, migration->range.documents > limit ? refuse_as_too_big : await_orphans,
          ready_ns);
 }

@@ -45,7 +45,8 @@ static bool fail(struct error *error, const char *path)
     error_system(error, "cannot write: %s; %s", strerror(cause),
                  full ? "make room, or give --out a folder on another disk"
                       : "give --out a folder that you can write to");
-    return error_in_file(error, path);
+    error_in_file(error, path);
+    return false;
 }
 
 static bool make_parents(char *path)

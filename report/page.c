@@ -83,33 +83,62 @@ static json_t *without(const json_t *object, const char *key)
     return copy;
 }
 
+/* Keys go as text, since JavaScript would round a hash. */
+static json_t *key_text(const json_t *key)
+{
+    struct arena arena = {0};
+    json_t *text = key ? json_string(value_label(&arena, key)) : NULL;
+    arena_finish(&arena);
+    return text;
+}
+
 static json_t *digest_decisions(const json_t *decisions, size_t count_max)
 {
-    json_t *digest = json_array();
+    json_t *digests = json_array();
     for (size_t i = 0; i < json_array_size(decisions) && i < count_max; i++) {
-        json_array_append(digest, json_array_get(decisions, i));
+        json_t *digest = json_copy(json_array_get(decisions, i));
+        json_object_set_new(digest, "min", key_text(json_object_get(digest, "min")));
+        json_object_set_new(digest, "max", key_text(json_object_get(digest, "max")));
+        json_array_append_new(digests, digest);
     }
-    return digest;
+    return digests;
+}
+
+static json_t *digest_key_space(const json_t *space)
+{
+    json_t *bins = json_array(), *key;
+    size_t index;
+    json_array_foreach(json_object_get(space, "bins"), index, key)
+    {
+        json_array_append_new(bins, key_text(key));
+    }
+    return json_pack("{s:o, s:O*}", "bins", bins, "frames", json_object_get(space, "frames"));
+}
+
+static json_t *digest_phases(const json_t *phases)
+{
+    json_t *digests = json_array(), *phase;
+    size_t index;
+    json_array_foreach(phases, index, phase)
+    {
+        json_array_append_new(digests, without(phase, "shards"));
+    }
+    return digests;
 }
 
 static json_t *digest_run(const json_t *run, size_t decisions_max)
 {
-    static const char *const kept[] = {"key_space", "decision_totals"};
     const json_t *series = json_object_get(run, "series"), *phases = read_value(run, "phases");
-    json_t *phase_digests = json_array(), *phase;
-    size_t index;
-    json_array_foreach(phases, index, phase)
-    {
-        json_array_append_new(phase_digests, without(phase, "shards"));
-    }
-    json_t *digest = memory_checked(
-        json_pack("{s:o, s:o, s:O*, s:o*, s:o, s:o}", "findings", findings_of(run), "phases",
-                  phase_digests, "shards", json_object_get(read_last(phases), "shards"), "series",
-                  without(series, "shards"), "shard_series", digest_shard_series(series),
-                  "decisions", digest_decisions(json_object_get(run, "decisions"), decisions_max)));
-    for (size_t i = 0; i < COUNT_OF(kept); i++) {
-        json_object_set(digest, kept[i], json_object_get(run, kept[i]));
-    }
+    json_t *digest = json_object();
+    json_object_set_new(digest, "findings", findings_of(run));
+    json_object_set_new(digest, "phases", digest_phases(phases));
+    json_object_set(digest, "shards", json_object_get(read_last(phases), "shards"));
+    json_object_set_new(digest, "series", without(series, "shards"));
+    json_object_set_new(digest, "shard_series", digest_shard_series(series));
+    json_object_set_new(digest, "key_space", digest_key_space(json_object_get(run, "key_space")));
+    json_object_set_new(digest, "decisions",
+                        digest_decisions(json_object_get(run, "decisions"), decisions_max));
+    json_object_set(digest, "decision_totals", json_object_get(run, "decision_totals"));
     /* As text, since JavaScript would round large integers and reorder keys that are numbers. */
     char *scenario =
         json_dumps(read_value(run, "scenario"), JSON_INDENT(2) | JSON_REAL_PRECISION(15));

@@ -140,7 +140,13 @@ size_t read_compared_phases(const json_t *summary, size_t *indexes, size_t count
 
 static void print_value(FILE *out, const json_t *value)
 {
-    if (json_is_object(value)) {
+    void *first = json_object_iter((json_t *)value);
+    const char *type = json_object_size(value) == 1 ? json_object_iter_key(first) : "";
+    if (strcmp(type, "$minKey") == 0 || strcmp(type, "$maxKey") == 0) {
+        fputs(type[2] == 'i' ? "MinKey" : "MaxKey", out);
+    } else if (type[0] == '$') {
+        print_value(out, json_object_iter_value(first));
+    } else if (json_is_object(value)) {
         const char *key, *separator = "";
         json_t *member;
         fputc('{', out);

@@ -26,7 +26,7 @@ json_t *read_varied_parameters(const json_t *summary);
 /* The indexes of the summary's last phases that served a load, or else of its last phase. */
 size_t read_compared_phases(const json_t *summary, size_t *indexes, size_t count_max);
 
-/* A value as the MongoDB shell writes it: {Month: 1, Label: 1}. */
+/* A value without quotes or Extended JSON's wrappers: {Month: 3, Label: MinKey}. */
 const char *value_label(struct arena *arena, const json_t *value);
 /* "balancer.policy = fodo, cluster.shards = 4", or without `with_paths` "fodo, shards = 4". */
 const char *combination_label(struct arena *arena, const json_t *combination, json_t *varied,

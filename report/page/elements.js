@@ -62,14 +62,3 @@ const bytes = inUnits(BYTE_UNITS);
 const milliseconds = orDash((value) => seconds(value / 1000));
 const rate = orDash((value) => `${count(value)}/s`);
 const ratio = orDash((value) => value.toFixed(2));
-
-// A key as the MongoDB shell writes it.
-function keyText(key) {
-  if (key === null || typeof key !== "object") return JSON.stringify(key);
-  if ("$minKey" in key) return "MinKey";
-  if ("$maxKey" in key) return "MaxKey";
-  if ("$oid" in key) return `ObjectId(${key.$oid})`;
-  if ("$numberLong" in key) return key.$numberLong;
-  if ("$date" in key) return keyText(key.$date);
-  return `{${Object.entries(key).map(([name, value]) => `${name}: ${keyText(value)}`).join(", ")}}`;
-}

@@ -81,7 +81,7 @@ function heatMap({ frames, bins }, decisions, names, hottest, onPick) {
   canvas.addEventListener("pointermove", (event) => {
     const [frame, bin] = cellAt(event);
     const { time, load, owner } = frames[frame];
-    readout.textContent = `At ${seconds(time)}: ${rate(load[bin])} on ${names[owner[bin]] ?? "no shard"}, keys from ${keyText(bins[bin])}`;
+    readout.textContent = `At ${seconds(time)}: ${rate(load[bin])} on ${names[owner[bin]] ?? "no shard"}, keys from ${bins[bin]}`;
   });
   canvas.addEventListener("click", (event) => onPick(cellAt(event)[0]));
   return { nodes: [canvas, readout], draw };
@@ -102,7 +102,7 @@ function lanes({ frames, bins }, names, hottest) {
     slices.forEach((slice, bin) => {
       slice.style.top = `${(Math.max(0, owner[bin]) + 0.07) * lane}px`;
       slice.style.background = byOwner ? ownerColor(owner[bin]) : heatColor(load[bin] / hottest);
-      slice.title = `${names[owner[bin]]}: ${rate(load[bin])}, keys from ${keyText(bins[bin])}`;
+      slice.title = `${names[owner[bin]]}: ${rate(load[bin])}, keys from ${bins[bin]}`;
     });
   }
   return { node, draw };

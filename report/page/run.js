@@ -45,7 +45,7 @@ function speedSection(run) {
 
 function decisionRow({ at, kind, shard, to, bytes: size, min, max, reason }) {
   return [seconds(at), kind, [shard, to].filter(Boolean).join("\u00a0→\u00a0"), size ? bytes(size) : "", reason,
-    min ? `${keyText(min)} to ${keyText(max ?? null)}` : ""];
+    min ? `${min} to ${max ?? "the end"}` : ""];
 }
 
 function logSection({ decisions, decision_totals: totals = {} }) {
@@ -68,7 +68,7 @@ function logSection({ decisions, decision_totals: totals = {} }) {
     list);
 }
 
-const scenarioSection = (run) => section("scenario", "The scenario",
+const scenarioSection = (run) => run.scenario && section("scenario", "The scenario",
   note("Every default is filled in. Saved as a file, it runs again to the same result."),
   html("div", { class: "scroll" }, html("pre", {}, run.scenario)));
 

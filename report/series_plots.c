@@ -219,7 +219,9 @@ static void add_overlays(struct plots *plots, const json_t *result)
         {THROUGHPUT, METRIC_THROUGHPUT}, {LATENCY, METRIC_P99}, {IMBALANCE, METRIC_LOAD_IMBALANCE}};
     json_t *runs = read_first_runs(result), *run;
     json_t *varied = read_varied_parameters(json_object_get(result, "summary"));
-    for (size_t i = 0; i < COUNT_OF(overlays); i++) {
+    /* A big sweep hands over the series of its first runs only. */
+    bool complete = json_object_get(read_last(runs), "series");
+    for (size_t i = 0; complete && i < COUNT_OF(overlays); i++) {
         const struct metric *metric = &metrics[overlays[i][1]];
         struct chart chart = {0};
         size_t index;

@@ -58,9 +58,10 @@ function comparisonSection({ varied, phases, opening_phase, combinations }) {
 }
 
 function overlaySection({ combinations }, runs) {
-  if (runs.length < 2 || combinations.length > COLORS.length || !runs[0].series) return null;
+  const complete = runs.length === combinations.length && runs.every((run) => run.series);
+  if (!complete || runs.length < 2 || runs.length > COLORS.length) return null;
   const chart = (title, key, options) => lineChart(title,
-    runs.map((run) => ({ name: combinations[run.combination].label, times: run.series?.time, values: run.series?.[key] })), options);
+    runs.map((run) => ({ name: combinations[run.combination].label, times: run.series.time, values: run.series[key] })), options);
   return section("overlay", "Over time", note("The first seed of each."), pair(
     chart("Load imbalance: busiest shard over mean", "load_imbalance", { format: ratio }),
     chart("p99 latency, in ms", "p99_ms", { format: milliseconds }),

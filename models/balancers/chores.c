@@ -80,8 +80,7 @@ static int32_t refuge(const struct plan *plan, const struct piece *piece)
     int32_t recipient = piece->load > 0 ? plan_coldest_taker(plan, piece) : -1;
     for (int32_t i = 0; i < plan->live_count && recipient < 0; i++) {
         int32_t shard = plan->by_bytes[i];
-        if (shardsim_accepts(plan->cluster, shard, piece->chunk) &&
-            !shardsim_has_orphans(plan->cluster, shard, piece->chunk)) {
+        if (plan_may_hold(plan, shard, piece)) {
             recipient = shard;
         }
     }
@@ -160,9 +159,6 @@ void plan_do_chores(struct plan *plan)
     bool loaded = plan->mean_load > 0;
     plan_evict(plan);
     plan_shrink(plan, (loaded ? plan->size_limit : 1) * plan->mean_bytes);
-    if (loaded && sizes_are_uneven(plan->cluster, 1)) {
-        shardsim_stay_awake(plan->cluster); /* to even out the rest once the load has faded */
-    }
 }
 
 /* Moves the smaller of two neighbours to the other's shard, and returns it; NULL if it may not. */

@@ -8,11 +8,6 @@
 
 struct fodo {
     double threshold, noise, size_limit;
-
-    /* After a round that found nothing to do, the counts cannot say otherwise before this. */
-    double next_operations;
-    int64_t next_ns;
-    int32_t shard_count;
 };
 
 static double narrowing(const void *context, const struct plan *plan, const struct piece *piece,
@@ -45,32 +40,21 @@ static void even_loads(struct plan *plan, double tolerance)
 
 static void fodo_plan(void *state, struct shardsim_cluster *cluster)
 {
-    struct fodo *self = state;
+    const struct fodo *self = state;
     double operations = 0;
     for (int32_t i = 0; i < cluster->shard_count; i++) {
         operations += cluster->shards[i].operations;
-    }
-    if (operations < self->next_operations && cluster->now_ns < self->next_ns &&
-        cluster->shard_count == self->shard_count && !chunks_are_astray(cluster) &&
-        !sizes_are_uneven(cluster, self->size_limit)) {
-        if (sizes_are_uneven(cluster, 1)) {
-            shardsim_stay_awake(cluster);
-        }
-        return;
     }
 
     struct plan plan;
     plan_init(&plan, cluster, cluster->window_ns, self->size_limit);
     plan_do_chores(&plan);
-    double queries = fmin(plan.mean_load * (double)cluster->window_ns / SECOND_NS, operations / plan.live_count);
+    double queries =
+        fmin(plan.mean_load * (double)cluster->window_ns / SECOND_NS, operations / plan.live_count);
     double tolerance = fmax(self->threshold * queries, self->noise * sqrt(2 * queries));
     if (queries > 0) {
         even_loads(&plan, tolerance / queries * plan.mean_load);
     }
-
-    self->next_operations = plan.first_moved ? 0 : operations + tolerance / 10;
-    self->next_ns = cluster->now_ns + cluster->window_ns / 30;
-    self->shard_count = cluster->shard_count;
     plan_finish(&plan);
 }
 

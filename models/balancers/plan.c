@@ -185,13 +185,19 @@ bool plan_would_overfill(const struct plan *plan, int32_t donor, int32_t recipie
            after > plan->shards[donor].bytes;
 }
 
-bool plan_can_take(const struct plan *plan, int32_t shard, const struct piece *piece)
+bool plan_may_hold(const struct plan *plan, int32_t shard, const struct piece *piece)
 {
     const struct shardsim_shard *facts = &plan->cluster->shards[shard];
     return shard != piece->shard && !facts->draining && shard_in_zone(facts, piece->chunk->zone) &&
-           !plan_would_overfill(plan, piece->shard, shard, piece->chunk->bytes, piece->load) &&
+
            (shard == piece->chunk->shard ||
             !shardsim_has_orphans(plan->cluster, shard, piece->chunk));
+}
+
+bool plan_can_take(const struct plan *plan, int32_t shard, const struct piece *piece)
+{
+    return !plan_would_overfill(plan, piece->shard, shard, piece->chunk->bytes, piece->load) &&
+           plan_may_hold(plan, shard, piece);
 }
 
 int32_t plan_coldest_taker(const struct plan *plan, const struct piece *piece)

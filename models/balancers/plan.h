@@ -86,7 +86,10 @@ bool plan_can_move(const struct plan *plan, const struct piece *piece);
 bool plan_would_overfill(const struct plan *plan, int32_t donor, int32_t recipient, int64_t bytes,
                          double load);
 
-/* Whether the move would go through at once, and not overfill the shard with cold data. */
+/* Whether the move would go through at once: zones, draining and orphans allow it. */
+bool plan_may_hold(const struct plan *plan, int32_t shard, const struct piece *piece);
+
+/* Whether it may hold the piece, and would not be overfilled. */
 bool plan_can_take(const struct plan *plan, int32_t shard, const struct piece *piece);
 
 /* The least loaded shard that can take the piece, or -1. */

@@ -15,6 +15,9 @@
 /* An imbalance from which the whole ration may be spent; lesser matters leave half of it. */
 #define URGENT 1.1
 
+/* Operations a second from which every round may bring news. */
+#define BRISK 10
+
 struct adaptive {
     double confidence, tolerance, move_cost, moves_per_minute, move_burst, size_limit;
     int64_t stripes, stripe_ns, max_chunks;
@@ -193,15 +196,12 @@ static void rebalance(struct adaptive *self, struct shardsim_cluster *cluster,
  * operations of one turn, or 0. Turns lengthen as chunks multiply, which bounds their number. */
 static double take_turns(struct adaptive *self, struct shardsim_cluster *cluster)
 {
-    double rate = 0;
-    for (int32_t i = 0; i < cluster->shard_count; i++) {
-        rate += evidence_rate(&self->evidence, i, 1);
-    }
+
     double crowding =
         (double)cluster->chunk_count / (double)self->max_chunks / cluster->shard_count;
     double seconds = (double)self->stripe_ns / SECOND_NS * exp2(fmin(crowding, 8));
     double load = self->frontier.speed > 0 ? frontier_load(&self->frontier, cluster, seconds) : 0;
-    if (load <= 0.8 * rate / cluster->shard_count) {
+    if (load <= 0.8 * self->evidence.total_rate / cluster->shard_count) {
         return 0;
     }
     self->spent += frontier_deal(&self->frontier, cluster, seconds) * 0.25 / ration_scale(cluster);
@@ -250,8 +250,8 @@ static void adaptive_plan(void *state, struct shardsim_cluster *cluster)
         return;
     }
     plan_under_load(self, cluster);
-    if (chunks_are_astray(cluster) || sizes_are_uneven(cluster, 1)) {
-        shardsim_stay_awake(cluster); /* to notice when the load has stopped */
+    if (self->evidence.since_ns == cluster->now_ns || self->evidence.total_rate >= BRISK) {
+        shardsim_stay_awake(cluster);
     }
 }
 
@@ -278,11 +278,11 @@ const struct shardsim_policy adaptive_policy = {
                          "Ration of moves under load, for each eight shards."),
             POLICY_PARAM(adaptive, "move_burst", move_burst, REAL, "60", "2", "1e9",
                          "Moves of that ration that can be saved up."),
-            POLICY_PARAM(adaptive, "stripes", stripes, COUNT, "32", "1", "100000",
+            POLICY_PARAM(adaptive, "stripes", stripes, COUNT, "64", "1", "100000",
                          "Stripes per shard in which data moves to even out sizes."),
             POLICY_PARAM(adaptive, "stripe_time", stripe_ns, DURATION, "2s", "1s", "365d",
                          "A shard's turn at taking inserts with a rising key."),
-            POLICY_PARAM(adaptive, "max_chunks", max_chunks, COUNT, "256", "2", "100000",
+            POLICY_PARAM(adaptive, "max_chunks", max_chunks, COUNT, "512", "2", "100000",
                          "Chunks per shard above which cold fragments are joined."),
             SIZE_LIMIT_PARAM(adaptive),
             {0},

@@ -53,7 +53,7 @@ void evidence_update(struct evidence *evidence, const struct shardsim_cluster *c
             evidence->square_seconds[scale] * fade * fade + step_ns / SECOND_NS;
     }
 
-    bool active = false;
+    double total = 0;
     for (int32_t i = 0; i < cluster->shard_count; i++) {
         struct shard_evidence *shard = &evidence->shards[i];
         double operations = cluster->shards[i].operations - shard->operations;
@@ -63,8 +63,11 @@ void evidence_update(struct evidence *evidence, const struct shardsim_cluster *c
         shard->utilization = (cluster->shards[i].busy_ns - shard->busy_ns) / step_ns;
         shard->operations = cluster->shards[i].operations;
         shard->busy_ns = cluster->shards[i].busy_ns;
-        active |= operations > 0;
+        total += operations;
     }
+    bool active = total > 0;
+    evidence->total_rate +=
+        (total * SECOND_NS / step_ns - evidence->total_rate) * -expm1(-step_ns / SECOND_NS);
 
     bool was_idle = evidence_is_idle(evidence);
     evidence->looked_ns = cluster->now_ns;

@@ -17,6 +17,7 @@ struct evidence {
     struct shard_evidence *shards;
     int32_t shard_count;
     double seconds[SCALES], square_seconds[SCALES]; /* sums of the weights, and of their squares */
+    double total_rate; /* over the last second or so; never forgotten */
     int64_t since_ns, looked_ns;
     int64_t active_ns;     /* the last look that found new operations */
     double usual_pause_ns; /* between such looks */

@@ -5,7 +5,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { PIECES_IN_DETAIL = 8 }; /* of each shard, hottest first */
+enum {
+    PIECES_IN_DETAIL = 8, /* of each shard, hottest first */
+    ESCORT_DOCUMENTS = 256,
+};
 
 struct relief {
     struct plan *plan;
@@ -13,6 +16,7 @@ struct relief {
     struct segments *segments; /* of each shard */
     double *hot_keys;          /* each shard's load from single keys that no cut could share out */
     double level;              /* to bring every shard down to */
+    double *floors;            /* where each donor stops */
     double document_bytes;
 };
 
@@ -71,6 +75,12 @@ static void find_level(struct relief *relief)
         }
     }
     relief->level = fmax(plan->mean_load, 0.85 * hottest);
+
+    /* A donor gives a little too little: its orphans would keep it from taking any back. */
+    for (int32_t shard = 0; shard < plan->cluster->shard_count; shard++) {
+        relief->floors[shard] =
+            relief->level + 0.04 * fmax(plan->shards[shard].load - relief->level, 0);
+    }
 }
 
 static struct piece *piece_of(struct segment *segment)
@@ -85,28 +95,20 @@ static struct piece *piece_of(struct segment *segment)
 static double wanted_load(const struct relief *relief, int32_t donor, int32_t recipient)
 {
     double high = relief->plan->shards[donor].load, low = relief->plan->shards[recipient].load;
-    double excess = high - relief->level, room = relief->level - low;
-    if (room < relief->terms.grain) {
-        return fmin(excess, (high - low) / 2); /* zones or orphans keep it from the colder ones */
+    double excess = high - relief->floors[donor], room = relief->level - low;
+    double grain = relief->terms.grain;
+    if (room < grain / 2) {
+        /* Zones or orphans keep it from the colder shards, and these two differ mostly by chance.
+         */
+        return high - low > 4 * grain ? fmin(excess, (high - low) / 2) : 0;
     }
-    return excess <= room + relief->terms.grain ? excess : room;
+    return excess <= room + grain ? excess : fmax(room, grain);
 }
 
-static struct slice weigh_slice(const struct relief *relief, int32_t donor, struct segment *segment)
+static struct slice weigh_slice(const struct relief *relief, int32_t donor, struct segment *segment,
+                                int32_t recipient)
 {
     const struct plan *plan = relief->plan;
-    if (segment->load <= 0 || piece_of(segment)->why) {
-        return (struct slice){0};
-    }
-    /* Only the slice moves, so only its bytes could overfill a shard. */
-    struct piece probe = *segment->piece;
-    probe.load = INFINITY;
-    int32_t recipient = plan_coldest_taker(plan, &probe);
-    double gap = recipient < 0 ? 0 : plan->shards[donor].load - plan->shards[recipient].load;
-    if (gap < 2 * relief->terms.grain) {
-        return (struct slice){0};
-    }
-
     double wanted = wanted_load(relief, donor, recipient), share = 1;
     if (!segment->is_one_key && segment->load > wanted + relief->terms.grain / 2) {
         share = wanted / segment->load;
@@ -114,20 +116,37 @@ static struct slice weigh_slice(const struct relief *relief, int32_t donor, stru
     int64_t documents = llround(ceil(share * (double)segment->documents));
     double load =
         segment->load * (double)max64(documents, 1) / (double)max64(segment->documents, 1);
-    double gain = fmin(fmin(load, 2 * wanted - load), gap - load - relief->terms.grain);
+    double gap = plan->shards[donor].load - plan->shards[recipient].load;
+    double gain = fmin(fmin(load, 2 * wanted - load), gap - load - relief->terms.grain / 2);
     double bytes = (double)documents * relief->document_bytes;
-    if (plan_would_overfill(plan, donor, recipient, (int64_t)bytes, load)) {
+    bool fits = !plan_would_overfill(plan, donor, recipient, (int64_t)bytes, load);
+    return (struct slice){fits ? segment : NULL, recipient, documents,
+                          gain / (bytes + relief->terms.move_cost_bytes)};
+}
+
+/* The slice of this segment for the coldest shard that can have one. */
+static struct slice offer(const struct relief *relief, int32_t donor, struct segment *segment)
+{
+    const struct plan *plan = relief->plan;
+    if (segment->load <= 0 || piece_of(segment)->why) {
         return (struct slice){0};
     }
-    return (struct slice){segment, recipient, documents,
-                          gain / (bytes + relief->terms.move_cost_bytes)};
+    for (int32_t place = 0; plan->by_load[place] != donor; place++) {
+        if (plan_may_hold(plan, plan->by_load[place], segment->piece)) {
+            struct slice slice = weigh_slice(relief, donor, segment, plan->by_load[place]);
+            if (slice.segment) {
+                return slice;
+            }
+        }
+    }
+    return (struct slice){0};
 }
 
 static struct slice best_slice(const struct relief *relief, int32_t donor)
 {
     struct slice best = {0};
     for (size_t i = 0; i < relief->segments[donor].count; i++) {
-        struct slice slice = weigh_slice(relief, donor, &relief->segments[donor].items[i]);
+        struct slice slice = offer(relief, donor, &relief->segments[donor].items[i]);
         if (slice.score > best.score) {
             best = slice;
         }
@@ -157,9 +176,10 @@ static int64_t escort_documents(const struct relief *relief, const struct segmen
                                 const struct segments *segments)
 {
     const struct segment *next = key + 1;
-    double documents = relief->terms.move_cost_bytes / 16 / relief->document_bytes;
+    double documents =
+        fmin(ESCORT_DOCUMENTS, relief->terms.move_cost_bytes / 2 / relief->document_bytes);
     if (next < segments->items + segments->count && next->min == key->max && next->load > 0) {
-        double share = fmin(0.5, 0.02 * key->load / next->load);
+        double share = fmin(0.5, 0.05 * key->load / next->load);
         return (int64_t)fmin(documents, share * (double)next->documents);
     }
     return 0;
@@ -179,7 +199,7 @@ static void drop_front(struct segment *segment, shardsim_key min, int64_t docume
 static void leave_gap(const struct relief *relief, int32_t donor, struct segment *segment,
                       int64_t slice_documents)
 {
-    double excess = relief->plan->shards[donor].load - relief->level;
+    double excess = relief->plan->shards[donor].load - relief->floors[donor];
     if (excess > relief->terms.grain && segment->load > excess) {
         double kept = 0.9 * (segment->load - excess) / excess;
         const struct shardsim_chunk *chunk = piece_of(segment)->chunk;
@@ -235,7 +255,7 @@ static void part_hot_keys(struct relief *relief, int32_t donor)
             int32_t shard = plan->by_load[place];
             double worst =
                 fmax(relief->hot_keys[donor] - key->load, relief->hot_keys[shard] + key->load);
-            if (worst < least && plan_can_take(plan, shard, piece_of(key))) {
+            if (worst < least && plan_may_hold(plan, shard, piece_of(key))) {
                 least = worst;
                 best = (struct slice){key, shard, key->documents, INFINITY};
             }
@@ -254,6 +274,7 @@ void relief_plan(struct plan *plan, struct relief_terms terms)
     struct relief relief = {.plan = plan, .terms = terms};
     relief.segments = arena_allocate(&plan->arena, cluster->shard_count, sizeof *relief.segments);
     relief.hot_keys = arena_allocate(&plan->arena, cluster->shard_count, sizeof *relief.hot_keys);
+    relief.floors = arena_allocate(&plan->arena, cluster->shard_count, sizeof *relief.floors);
     relief.document_bytes = cluster_document_bytes(cluster);
     for (int32_t shard = 0; shard < cluster->shard_count; shard++) {
         map_shard(&relief, shard);
@@ -269,7 +290,8 @@ void relief_plan(struct plan *plan, struct relief_terms terms)
                 continue;
             }
         }
-        struct slice slice = best_slice(&relief, donor);
+        bool is_relieved = plan->shards[donor].load <= relief.floors[donor] + terms.grain;
+        struct slice slice = is_relieved ? (struct slice){0} : best_slice(&relief, donor);
         if (slice.segment) {
             move_slice(&relief, donor, slice);
         } else {

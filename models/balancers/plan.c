@@ -179,8 +179,8 @@ bool plan_would_overfill(const struct plan *plan, int32_t donor, int32_t recipie
                          double load)
 {
     int64_t after = plan->shards[recipient].bytes + bytes;
-    bool is_hot = load * plan->mean_bytes > 2 * (double)bytes * plan->mean_load;
-    return !is_hot && (double)after > plan->size_limit * plan->mean_bytes &&
+    return !plan_is_hot(plan, load, (double)bytes) &&
+           (double)after > plan->size_limit * plan->mean_bytes &&
            after - plan->shards[plan->by_bytes[0]].bytes >= size_gap_bytes(plan->cluster) &&
            after > plan->shards[donor].bytes;
 }

@@ -82,6 +82,12 @@ struct piece *plan_hottest_piece(const struct plan *plan, int32_t shard);
 
 bool plan_can_move(const struct plan *plan, const struct piece *piece);
 
+/* Whether data has over twice the collection's load per byte. */
+static inline bool plan_is_hot(const struct plan *plan, double load, double bytes)
+{
+    return load * plan->mean_bytes > 2 * bytes * plan->mean_load;
+}
+
 /* Whether this is cold data, which `plan_shrink` would only have to move out again. */
 bool plan_would_overfill(const struct plan *plan, int32_t donor, int32_t recipient, int64_t bytes,
                          double load);

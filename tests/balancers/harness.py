@@ -44,4 +44,4 @@ def column(phase, key):
 
 
 def total(result, key):
-    return sum(phase[key] for phase in result["phases"])
+    return sum(phase.get(key, 0) for phase in result["phases"])

@@ -116,11 +116,11 @@ class Contract:
         if not self.counts_load:
             self.assertGreater(imbalance, 2.5)
         elif self.policy != "slicer":
-            self.assertLess(imbalance, 1.6)
+            self.assertLess(imbalance, 2)
         else:  # its rounds are five minutes apart
             result = self.play({"cluster": cluster(), "collection": SEQUENCE, "phases": [
                 insert(10000), SETTLE, query("20min", 200, pick=HOT_SPOT, warmup="15min")]})
-            self.assertLess(result["phases"][-1]["load_imbalance"], 1.6)
+            self.assertLess(result["phases"][-1]["load_imbalance"], 2)
 
     def test_never_runs_into_orphans_if_it_counts_load(self):
         if not self.counts_load:

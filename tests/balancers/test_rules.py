@@ -75,9 +75,9 @@ class Adaptive(unittest.TestCase):
 
     def test_deals_rising_inserts_to_the_shards_without_moving_them(self):
         result = run({"cluster": {"shards": 4}, "collection": SEQUENCE,
-                      "phases": [insert(120000, batch=1, rate=1000)]}, "adaptive")
+                      "phases": [insert(400000, batch=1, rate=1000)]}, "adaptive")
         self.assertLess(result["phases"][0]["size_imbalance"], 1.3)
-        self.assertLess(total(result, "moved_bytes"), 0.05 * 120000 * 256)
+        self.assertLess(total(result, "moved_bytes"), 0.05 * 400000 * 256)
 
     def test_joins_fragments_to_keep_the_chunks_bounded(self):
         pick = {"distribution": "hotspot", "fraction": 0.002, "share": 0.9, "shift_every": "30s"}

@@ -20,7 +20,7 @@
 
 struct adaptive {
     double confidence, tolerance, move_cost, moves_per_minute, move_burst, size_limit;
-    int64_t stripes, stripe_ns, max_chunks;
+    int64_t stripes, stripe_ns, bulk_ns, max_chunks;
 
     struct evidence evidence;
     struct frontier frontier;
@@ -64,8 +64,8 @@ static void merge_fragments(const struct adaptive *self, struct plan *plan)
 {
     size_t most = (size_t)self->max_chunks * plan->live_count;
     plan_merge_coldest(plan, most / 2, INFINITY, -1);
-    plan_merge_coldest(plan, most, plan->mean_load / (double)self->max_chunks,
-                       stripe_bytes(self, plan) / 16);
+    double share = 2 / (double)self->max_chunks; /* of a shard, in two average chunks */
+    plan_merge_coldest(plan, most, share * plan->mean_load, 2 * share * plan->mean_bytes);
 }
 
 static bool has_a_starved_shard(const struct shardsim_cluster *cluster)
@@ -208,6 +208,18 @@ static double take_turns(struct adaptive *self, struct shardsim_cluster *cluster
     return load * seconds;
 }
 
+/* Sizes and fragments can wait for a full ration, and for loads that are well enough known. */
+static bool has_chores(const struct adaptive *self, const struct shardsim_cluster *cluster,
+                       struct verdict verdict)
+{
+    bool is_at_leisure =
+        self->spent == 0 && verdict.error < 0.02 * verdict.mean + verdict.tolerance;
+    bool is_untidy = cluster->chunk_count > self->max_chunks * cluster->shard_count ||
+                     sizes_are_uneven(cluster, self->size_limit);
+    return cluster->now_ns >= self->chores_ns && cluster->now_ns > self->evidence.since_ns &&
+           (chunks_are_astray(cluster) || (is_at_leisure && is_untidy && verdict.mean > 0));
+}
+
 static void plan_under_load(struct adaptive *self, struct shardsim_cluster *cluster)
 {
     int64_t chunks = cluster->chunk_count;
@@ -223,14 +235,17 @@ static void plan_under_load(struct adaptive *self, struct shardsim_cluster *clus
         evidence_forget(&self->evidence);
         return;
     }
-    bool has_chores =
-        cluster->now_ns >= self->chores_ns && verdict.mean > 0 &&
-        (chunks_are_astray(cluster) ||
-         (self->spent == 0 && verdict.error < 0.02 * verdict.mean + verdict.tolerance &&
-          sizes_are_uneven(cluster, self->size_limit)));
-    if (is_uneven || has_chores) {
+    if (is_uneven || has_chores(self, cluster, verdict)) {
         rebalance(self, cluster, verdict, is_uneven);
     }
+}
+
+/* A load that has brought in nearly all the data is often over soon, and the data can then be dealt
+ * out in finer stripes than the ration allows. */
+static bool is_bulk_load(const struct adaptive *self)
+{
+    return self->frontier.growth * (double)self->bulk_ns / SECOND_NS >
+           (double)self->frontier.documents;
 }
 
 static void adaptive_plan(void *state, struct shardsim_cluster *cluster)
@@ -246,10 +261,15 @@ static void adaptive_plan(void *state, struct shardsim_cluster *cluster)
     }
 
     if (evidence_is_idle(&self->evidence)) {
+        self->spent = 0;
         plan_while_idle(self, cluster);
         return;
     }
-    plan_under_load(self, cluster);
+    if (!is_bulk_load(self) || chunks_are_astray(cluster)) {
+        plan_under_load(self, cluster);
+    } else {
+        evidence_forget(&self->evidence);
+    }
     if (self->evidence.since_ns == cluster->now_ns || self->evidence.total_rate >= BRISK) {
         shardsim_stay_awake(cluster);
     }
@@ -282,6 +302,8 @@ const struct shardsim_policy adaptive_policy = {
                          "Stripes per shard in which data moves to even out sizes."),
             POLICY_PARAM(adaptive, "stripe_time", stripe_ns, DURATION, "2s", "1s", "365d",
                          "A shard's turn at taking inserts with a rising key."),
+            POLICY_PARAM(adaptive, "bulk_time", bulk_ns, DURATION, "20s", "0s", NULL,
+                         "It waits while inserts would double the collection within this time."),
             POLICY_PARAM(adaptive, "max_chunks", max_chunks, COUNT, "512", "2", "100000",
                          "Chunks per shard above which cold fragments are joined."),
             SIZE_LIMIT_PARAM(adaptive),

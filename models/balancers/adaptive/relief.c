@@ -8,6 +8,7 @@
 enum {
     PIECES_IN_DETAIL = 8, /* of each shard, hottest first */
     ESCORT_DOCUMENTS = 256,
+    STRIPES = 10, /* per shard; fewer than while idle, as these moves are rationed */
 };
 
 struct relief {
@@ -112,6 +113,12 @@ static struct slice weigh_slice(const struct relief *relief, int32_t donor, stru
     double wanted = wanted_load(relief, donor, recipient), share = 1;
     if (!segment->is_one_key && segment->load > wanted + relief->terms.grain / 2) {
         share = wanted / segment->load;
+    }
+    /* Data that is no hotter than the rest moves in stripes, which prepares for hot spots. */
+    double segment_bytes = (double)segment->documents * relief->document_bytes;
+    if (!segment->is_one_key && !plan_is_hot(plan, segment->load, segment_bytes) &&
+        share * segment_bytes > 1.25 * plan->mean_bytes / STRIPES) {
+        share = plan->mean_bytes / STRIPES / segment_bytes;
     }
     int64_t documents = llround(ceil(share * (double)segment->documents));
     double load =

@@ -80,6 +80,8 @@ void frontier_update(struct frontier *frontier, const struct shardsim_cluster *c
     *frontier = (struct frontier){.top = top,
                                   .looked_ns = cluster->now_ns,
                                   .documents = documents,
+                                  .growth = (double)(documents - frontier->documents) * SECOND_NS /
+                                            (double)step_ns,
                                   .last_speed = speed,
                                   .speed = is_steady ? (speed + frontier->last_speed) / 2 : 0,
                                   .turn = frontier->turn};

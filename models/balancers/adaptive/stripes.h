@@ -11,6 +11,7 @@ void stripes_even_sizes(struct plan *plan, double stripe_bytes);
 struct frontier {
     shardsim_key top;
     int64_t looked_ns, documents;
+    double growth;     /* documents a second, whatever their keys */
     double last_speed; /* keys a second */
     double speed;      /* the same, if it has been steady; otherwise 0 */
     int32_t turn;      /* the shard that had the last stripe */

@@ -10,6 +10,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
+enum { REPORT_SEEDS = 3 }; /* for the confidence intervals on the page */
+
 enum {
     KEY_QUERIES = 0x100,
     KEY_NAMESPACE,
@@ -155,6 +157,7 @@ int command_advise(int argc, char **argv)
     struct options options = options_parse(&line, argc, argv);
     request.data_path = options.arguments[0];
     request.jobs = options.jobs;
+    request.seeds = options.out ? REPORT_SEEDS : 1;
     request.context = &options;
 
     struct error error = {0};

@@ -18,6 +18,7 @@ if has_readers
     'formats/bson.c',
     'formats/csv.c',
     'formats/csv_cell.c',
+    'formats/csv_rows.c',
     'formats/input.c',
     'formats/json.c',
     'formats/json_amend.c',

@@ -182,6 +182,12 @@ static bool check_column(const struct source *source, const char *field, enum fi
     if (column && use != FIELD_IN_FILTER && !check_flaw(source, column, FLAW_ARRAY, error)) {
         return false;
     }
+    if (column && is_absent(column) && column->namesake) {
+        return error_input(
+            error,
+            "no document has the field \"%s\"; letter case counts, and the file writes \"%s\"",
+            field, column->namesake);
+    }
     if (is_absent(column)) {
         return error_input(error,
                            "no document has the field \"%s\"; check its spelling and letter case, "
@@ -278,7 +284,7 @@ const char *source_growth_note(const struct source *source, int64_t bound, struc
         }
     }
     const char *note =
-        arena_format(arena, "The file has %s documents; they were continued to %s%s.",
+        arena_format(arena, "The file's documents were continued from %s to %s%s.",
                      format_count((double)set->row_count).text, format_count((double)bound).text,
                      source->age_order ? ", in the order of their ObjectIds" : "");
     for (size_t i = 0; i < FUTURES; i++) {

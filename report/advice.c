@@ -186,15 +186,14 @@ void advice_add_to_report(const json_t *advice, struct report *report)
     }
     add_plot(advice, &report->plots, &arena);
     struct table words = {0};
-    table_row(&words, "", "Shard key", "Explanation", "Command", NULL);
+    table_row(&words, "", "Command and reasons", NULL);
     for (size_t rank = 0; rank < json_array_size(keys) || rank < RANKS_RETIRED; rank++) {
         const json_t *key = json_array_get(keys, rank);
         const char *name = arena_format(&arena, "keys/%02zu.json", rank + 1);
         output_retire(&report->files, name);
         if (key) {
-            start_row(&words, &arena, key, rank);
-            table_cell(&words, "%s", read_text(key, "explanation"));
-            table_cell(&words, "%s", read_text(key, "command"));
+            table_row(&words, arena_format(&arena, "%zu", rank + 1), NULL);
+table_cell(&words, "%s: %s", read_text(key, "command"), read_text(key, "explanation"));
             FILE *out = output_add(&report->files, name);
             json_dumpf(read_value(key, "scenario"), out, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
             fputc('\n', out);

@@ -14,7 +14,8 @@ enum flaw {
 
 struct column {
     const char *name;
-    uint32_t *rows; /* an index into `values` for each document; a missing field is null */
+    const char *namesake; /* a part of it that the first document has in another letter case */
+    uint32_t *rows;       /* an index into `values` for each document; a missing field is null */
     size_t row_count;
     struct value *values; /* in MongoDB's order, once the column is sorted */
     size_t value_count;

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <strings.h>
 
 enum { ID_ELEMENT_BYTES = 17 }; /* the type, "_id" with its zero, and an ObjectId */
 
@@ -114,12 +115,25 @@ static void take_value(struct walk *walk, struct column *column, const bson_iter
     column_add(column, &value);
 }
 
+static void note_namesake(const struct path_node *level, const char *name)
+{
+    for (; level; level = level->sibling) {
+        if (level->column && strlen(name) == level->name_length &&
+            !strncasecmp(level->name, name, level->name_length)) {
+            level->column->namesake = pool_text(&level->column->pool, name);
+        }
+    }
+}
+
 static void walk_members(struct walk *walk, struct path_node *level, bson_iter_t *member)
 {
     while (bson_iter_next(member)) {
         const struct path_node *node =
             find_node(level, bson_iter_key(member), bson_iter_key_len(member));
         if (!node) {
+            if (!walk->row) {
+                note_namesake(level, bson_iter_key(member));
+            }
             continue;
         }
         bson_iter_t first, inner;

@@ -1,26 +1,13 @@
 /* CSV with a header of dotted paths, as mongoexport writes it. An empty cell is a missing field. */
 #include "base/memory.h"
-#include "base/numbers.h"
 #include "data/formats/csv_cell.h"
+#include "data/formats/csv_rows.h"
 #include "data/formats/records.h"
 
-#include <csv.h>
 #include <stdlib.h>
+#include <strings.h>
 
-enum { COLUMNS_MAX = 20000, NAME_BYTES_MAX = 1000, ROWS_SNIFFED = 20 };
-
-/* Splits the input into rows of cells. */
-struct rows {
-    struct csv_parser parser;
-    char *text; /* the cells, each ended by a zero byte */
-    size_t text_size, text_capacity;
-    size_t *starts;
-    size_t cell_count, cell_capacity;
-    size_t width;  /* up to the last cell that is not empty */
-    size_t filled; /* cells that are not empty */
-    bool complete;
-    int64_t lines_passed, line;
-};
+enum { COLUMNS_MAX = 20000, NAME_BYTES_MAX = 1000 };
 
 struct heading {
     char *path;
@@ -29,161 +16,21 @@ struct heading {
 
 struct csv_records {
     struct input *input;
-    struct rows rows;
+    struct csv_rows rows;
     struct heading *headings; /* sorted, so that the members of a subdocument stand together */
     size_t heading_count;
     size_t width, header_cells;
     bson_t *document;
 };
 
-static void add_cell(void *cell, size_t length, void *context)
-{
-    struct rows *rows = context;
-    rows->starts = memory_reserve(rows->starts, &rows->cell_capacity, rows->cell_count + 1,
-                                  sizeof *rows->starts);
-    rows->text = memory_reserve(rows->text, &rows->text_capacity, rows->text_size + length + 1, 1);
-    rows->starts[rows->cell_count++] = rows->text_size;
-    if (length) {
-        memcpy(rows->text + rows->text_size, cell, length);
-        rows->width = rows->cell_count;
-        rows->filled++;
-    }
-    rows->text_size += length;
-    rows->text[rows->text_size++] = '\0';
-}
-
-static void end_row(int terminator, void *context)
-{
-    (void)terminator;
-    ((struct rows *)context)->complete = true;
-}
-
-static int is_blank(unsigned char byte)
-{
-    return byte == ' ';
-}
-
-static void rows_init(struct rows *rows, char separator)
-{
-    *rows = (struct rows){0};
-    csv_init(&rows->parser, CSV_STRICT_FINI | CSV_STRICT);
-    csv_set_delim(&rows->parser, (unsigned char)separator);
-    csv_set_space_func(&rows->parser, is_blank);
-    csv_set_blk_size(&rows->parser, 64 * KIB);
-}
-
-static void rows_finish(struct rows *rows)
-{
-    csv_free(&rows->parser);
-    free(rows->text);
-    free(rows->starts);
-}
-
-static const char *cell_at(const struct rows *rows, size_t cell)
-{
-    return cell < rows->cell_count ? rows->text + rows->starts[cell] : "";
-}
-
-/* Feeds the parser a line at a time, so that it stops after one row, which may be empty. */
-static bool read_row(struct rows *rows, struct input *input, struct error *error)
-{
-    rows->text_size = rows->cell_count = rows->width = rows->filled = 0;
-    rows->complete = false;
-    for (size_t row_bytes = 0; !rows->complete;) {
-        rows->line = row_bytes ? rows->line : rows->lines_passed + 1;
-        if (!input_require(input, 2, error)) {
-            return false;
-        }
-        if (!input_available(input)) {
-            return !csv_fini(&rows->parser, add_cell, end_row, rows) ||
-                   error_input(error, "a quote in this row is never closed");
-        }
-        const char *line = input->next;
-        size_t length = strcspn(line, "\r\n");
-        bool blank = !row_bytes && !length;
-        if (line[length] == '\0' && line + length < input->end) {
-            return error_input(error, "this is not CSV, JSON or BSON: it has a zero byte");
-        }
-        /* The byte after a carriage return says whether that ends the line. */
-        if (line + length + !input->exhausted < input->end) {
-            length += line[length] == '\r' && line[length + 1] == '\n' ? 2 : 1;
-            rows->lines_passed++;
-        }
-        if (csv_parse(&rows->parser, line, length, add_cell, end_row, rows) != length) {
-            return error_input(error, "a quote is out of place in this row; put a cell that has "
-                                      "quotes in quotes, and double those inside it");
-        }
-        input->next += length;
-        row_bytes += blank ? 0 : length;
-        if (row_bytes > BSON_BYTES_MAX) {
-            return error_input(error, "this row runs on past the 16 MiB that MongoDB stores; is a "
-                                      "closing quote missing?");
-        }
-    }
-    return true;
-}
-
-/* The row has no cells at the end of the file. */
-static bool read_filled_row(struct rows *rows, struct input *input, struct error *error)
-{
-    do {
-        if (!read_row(rows, input, error)) {
-            return false;
-        }
-    } while (!rows->filled && rows->cell_count);
-    return true;
-}
-
-/* The commonest number of cells in some rows, and how many of them have it. */
-struct layout {
-    size_t cells, rows;
-};
-
-static bool is_likelier(struct layout a, struct layout b)
-{
-    return a.rows != b.rows ? a.rows > b.rows : a.cells > b.cells;
-}
-
-/* Of the first rows, if they were split at this separator. */
-static struct layout usual_layout(const struct input *input, char separator)
-{
-    struct input window = {.next = input->next, .end = input->end, .exhausted = true};
-    struct rows rows;
-    struct error ignored;
-    size_t counts[ROWS_SNIFFED], count = 0;
-    rows_init(&rows, separator);
-    while (count < ROWS_SNIFFED && read_filled_row(&rows, &window, &ignored) && rows.filled) {
-        counts[count++] = rows.cell_count;
-    }
-    rows_finish(&rows);
-    struct layout usual = {0};
-    for (size_t i = 0; i < count; i++) {
-        struct layout layout = {counts[i], 0};
-        for (size_t j = 0; j < count; j++) {
-            layout.rows += counts[j] == counts[i];
-        }
-        usual = is_likelier(layout, usual) ? layout : usual;
-    }
-    return usual;
-}
-
 static void *create(struct input *input, bool lenient)
 {
     (void)lenient;
     struct csv_records *self = memory_allocate(1, sizeof *self);
-    char separator = ',';
-    struct layout best = {0};
-    for (const char *candidate = ",;\t|"; *candidate; candidate++) {
-        struct layout layout = usual_layout(input, *candidate);
-        if (layout.cells > 1 && is_likelier(layout, best)) {
-            best = layout;
-            separator = *candidate;
-        }
-    }
-    self->header_cells = best.cells;
+    char separator = csv_rows_separator(input, &self->header_cells);
     self->input = input;
     self->document = bson_new();
-    rows_init(&self->rows, separator);
+    csv_rows_init(&self->rows, separator);
     return self;
 }
 
@@ -192,7 +39,7 @@ static int compare_headings(const void *a, const void *b)
     return strcmp(((const struct heading *)a)->path, ((const struct heading *)b)->path);
 }
 
-static bool is_text(const struct rows *rows, struct error *error)
+static bool is_text(const struct csv_rows *rows, struct error *error)
 {
     return bson_utf8_validate(rows->text, rows->text_size, true) ||
            error_input(error, "this row's encoding is not UTF-8; save the file as UTF-8");
@@ -201,48 +48,38 @@ static bool is_text(const struct rows *rows, struct error *error)
 /* A title above the header fills one cell, or too few. */
 static bool is_title(const struct csv_records *self)
 {
-    const struct rows *rows = &self->rows;
+    const struct csv_rows *rows = &self->rows;
     return rows->filled && self->header_cells > 1 &&
            (rows->filled == 1 || 2 * rows->filled < self->header_cells);
 }
 
-static bool is_field_name(const char *cell)
-{
-    bson_t probe = BSON_INITIALIZER;
-    bson_iter_t typed;
-    csv_cell_append(&probe, "", 0, cell);
-    bool name = bson_iter_init_find(&typed, &probe, "") && BSON_ITER_HOLDS_UTF8(&typed);
-    bson_destroy(&probe);
-    return name;
-}
-
 static bool read_header(struct csv_records *self, struct error *error)
 {
-    struct rows *rows = &self->rows;
+    struct csv_rows *rows = &self->rows;
     do {
-        if (!read_filled_row(rows, self->input, error)) {
+        if (!csv_rows_next(rows, self->input, error)) {
             return false;
         }
-    } while (is_title(self) && rows->line <= ROWS_SNIFFED);
+    } while (is_title(self) && rows->line <= CSV_ROWS_SNIFFED);
     if (rows->filled && !is_text(rows, error)) {
         return false;
     }
     if (rows->width > COLUMNS_MAX) {
         return error_input(error, "the header has over %d columns", COLUMNS_MAX);
     }
-    if (rows->filled && *cell_at(rows, 0) && !is_field_name(cell_at(rows, 0))) {
+    if (rows->filled && *csv_rows_cell(rows, 0) && !csv_cell_is_text(csv_rows_cell(rows, 0))) {
         return error_input(error, "expected a header of field names, but found the value \"%.40s\"",
-                           cell_at(rows, 0));
+                           csv_rows_cell(rows, 0));
     }
     self->width = rows->cell_count;
     self->headings = memory_allocate(rows->width, sizeof *self->headings);
     for (size_t i = 0; i < rows->width; i++) {
-        if (strlen(cell_at(rows, i)) > NAME_BYTES_MAX) {
+        if (strlen(csv_rows_cell(rows, i)) > NAME_BYTES_MAX) {
             return error_input(error, "a column's name is over %d bytes long", NAME_BYTES_MAX);
         }
-        if (*cell_at(rows, i)) {
+        if (*csv_rows_cell(rows, i)) {
             self->headings[self->heading_count++] =
-                (struct heading){memory_checked(strdup(cell_at(rows, i))), i};
+                (struct heading){memory_checked(strdup(csv_rows_cell(rows, i))), i};
         }
     }
     qsort(self->headings, self->heading_count, sizeof *self->headings, compare_headings);
@@ -255,7 +92,7 @@ static bool read_header(struct csv_records *self, struct error *error)
 }
 
 /* The headings from `first` to `end` agree on their first `prefix` bytes. */
-static void append_members(const struct rows *rows, const struct heading *first,
+static void append_members(const struct csv_rows *rows, const struct heading *first,
                            const struct heading *end, size_t prefix, bson_t *document)
 {
     while (first < end) {
@@ -272,18 +109,42 @@ static void append_members(const struct rows *rows, const struct heading *first,
                 bson_append_document(document, name, (int)length, &inner);
             }
             bson_destroy(&inner);
-        } else if (*cell_at(rows, first->cell)) {
-            csv_cell_append(document, name, (int)length, cell_at(rows, first->cell));
+        } else if (*csv_rows_cell(rows, first->cell)) {
+            csv_cell_append(document, name, (int)length, csv_rows_cell(rows, first->cell));
         }
         first = after;
     }
 }
 
+/* A spreadsheet's row of units under the header, or of totals at the end, is no document. */
+static bool is_annotation(const struct csv_records *self, bool first)
+{
+    const struct csv_rows *rows = &self->rows;
+    bool total = !strcasecmp(csv_rows_cell(rows, 0), "total") && rows->filled < self->heading_count;
+    if (!rows->filled || (!first && !total)) {
+        return false;
+    }
+    struct input window = input_preview(self->input);
+    struct csv_rows after;
+    csv_rows_init(&after, (char)rows->parser.delim_char);
+    bool readable = csv_rows_next(&after, &window, &(struct error){0});
+    bool units = first && readable && self->heading_count > 1 &&
+                 bson_utf8_validate(rows->text, rows->text_size, true);
+    for (size_t i = 0; units && i < rows->width; i++) {
+        const char *cell = csv_rows_cell(rows, i);
+        units = !*cell || (csv_cell_is_text(cell) && !csv_cell_is_text(csv_rows_cell(&after, i)));
+    }
+    total = total && readable && !after.filled && self->input->exhausted;
+    csv_rows_finish(&after);
+    return units || total;
+}
+
 static bool read_document(struct csv_records *self, struct record *record, struct error *error)
 {
-    struct rows *rows = &self->rows;
-    if ((!self->headings && !read_header(self, error)) ||
-        !read_filled_row(rows, self->input, error)) {
+    struct csv_rows *rows = &self->rows;
+    bool first = !self->headings;
+    if ((first && !read_header(self, error)) || !csv_rows_next(rows, self->input, error) ||
+        (is_annotation(self, first) && !csv_rows_next(rows, self->input, error))) {
         return false;
     }
     if (!rows->filled) {
@@ -295,8 +156,8 @@ static bool read_document(struct csv_records *self, struct record *record, struc
         named += heading->cell < rows->cell_count;
     }
     if (rows->width > self->width || named < self->heading_count) {
-        return error_input(error, "this row has %zu cells, but the header has %zu",
-                           rows->cell_count, self->width);
+        return error_input(error, "the header has %zu cells, but this row has %zu", self->width,
+                           rows->cell_count);
     }
     if (!is_text(rows, error)) {
         return false;
@@ -322,7 +183,7 @@ static void destroy(void *reader)
         free(self->headings[i].path);
     }
     free(self->headings);
-    rows_finish(&self->rows);
+    csv_rows_finish(&self->rows);
     bson_destroy(self->document);
     free(self);
 }

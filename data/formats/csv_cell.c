@@ -9,13 +9,15 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#define NARROW_SPACES "\u00a0\u202f"
+
 static bool append_number(bson_t *document, const char *key, int key_length, const char *cell)
 {
     const char *digits = cell + (*cell == '-');
-    /* A leading zero or plus sign marks a code, such as a postal code or a telephone number. */
-    if (!isdigit((unsigned char)digits[0]) ||
-        (digits[0] == '0' && isdigit((unsigned char)digits[1])) ||
-        digits[strspn(digits, "0123456789.eE+-")]) {
+    if (!strcmp(cell, "NaN") || !strcmp(cell, "+Inf") || !strcmp(cell, "-Inf")) {
+        return bson_append_double(document, key, key_length, strtod(cell, NULL));
+    }
+    if (!isdigit((unsigned char)digits[0]) || digits[strspn(digits, "0123456789.eE+-")]) {
         return false;
     }
     char *end;
@@ -70,6 +72,16 @@ void csv_cell_append(bson_t *document, const char *key, int key_length, const ch
                !append_json(document, key, key_length, cell)) {
         bson_append_utf8(document, key, key_length, cell, (int)length);
     }
+}
+
+bool csv_cell_is_text(const char *cell)
+{
+    bson_t probe = BSON_INITIALIZER;
+    bson_iter_t typed;
+    csv_cell_append(&probe, "", 0, cell);
+    bool text = bson_iter_init_find(&typed, &probe, "") && BSON_ITER_HOLDS_UTF8(&typed);
+    bson_destroy(&probe);
+    return text;
 }
 
 /* Each run of digits becomes a 9, and each run of letters an a. */
@@ -127,9 +139,11 @@ const char *csv_cell_doubt(const char *text, size_t length)
     if (is_local_date(copy, length, shape)) {
         return "a date in a local format; write dates like 2024-01-31";
     }
+    /* A plain space or point alone may belong to a telephone number or an address. */
     const char *digits = shape + (*shape == '-');
-    if (!strcmp(digits, "9,9") || !strcmp(digits, "9.9,9") || !strcmp(digits, "9,9.9") ||
-        !strcmp(digits, "9,9,9")) {
+    if (*digits == '9' && shape[strlen(shape) - 1] == '9' &&
+        !digits[strspn(digits, "9,. '" NARROW_SPACES)] && strpbrk(digits, ",'" NARROW_SPACES) &&
+        !strstr(digits, ", ")) {
         return "a number with a decimal comma or a thousands separator; write numbers like 1234.5";
     }
     return NULL;

@@ -23,5 +23,11 @@ static inline size_t input_available(const struct input *input)
     return (size_t)(input->end - input->next);
 }
 
+/* What is in the window, as an input of its own that needs no finishing. */
+static inline struct input input_preview(const struct input *input)
+{
+    return (struct input){.next = input->next, .end = input->end, .exhausted = true};
+}
+
 /* Makes `size` bytes available, or all that the file has left. It may move the window. */
 bool input_require(struct input *input, size_t size, struct error *error);

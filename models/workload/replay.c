@@ -102,14 +102,41 @@ static struct code_range follow_growth(const struct replay_player *player,
     return (struct code_range){first, codes.first == codes.last || last < first ? first : last};
 }
 
-/* A value that no document has counts as its neighbour, which is in the same chunk or the next. */
+/* A value that no document has counts as its neighbour, which is in the same chunk or the next.
+ * But one of another type or past either end, as when CSV has lost the types or the log is from
+ * other data, stands for some stored value; otherwise all such values would crowd into one chunk.
+ */
+static uint64_t code_of_point(const struct replay_player *player, const struct field *field,
+                              const struct value *value)
+{
+    uint64_t code = field_code_from(field, value);
+    bool above = code == field->code_count;
+    code -= above;
+    struct field_scratch scratch;
+    struct value found = field->type->value(field, code, &scratch);
+    bool beyond = above || (!code && value_compare(&found, value));
+    if (value_rank(found.type) != value_rank(value->type) || (beyond && !field->monotonic)) {
+        int64_t hash, recorded = player->documents->recorded;
+        hash_values(value, 1, &hash);
+        int64_t document =
+            (int64_t)((uint64_t)hash %
+                      (uint64_t)(recorded ? min64(recorded, player->stored) : player->stored));
+        field->type->codes(field, &document, 1, &code);
+    }
+    return code;
+}
+
 static struct code_range codes_of(const struct replay_player *player, const struct field *field,
                                   const struct replay_interval *interval, bool point)
 {
+    if (point) {
+        uint64_t code = code_of_point(player, field, &interval->low);
+        return follow_growth(player, field, (struct code_range){code, code});
+    }
     uint64_t top = field->code_count - 1;
     uint64_t first = field_code_from(field, &interval->low);
     first = first < top ? first : top;
-    uint64_t last = point ? first : field_code_from(field, &interval->high);
+    uint64_t last = field_code_from(field, &interval->high);
     last = last < top ? last : top;
     if (last > first) {
         struct field_scratch scratch;

@@ -4,19 +4,28 @@
 #include "study/advise/propose.h"
 #include "study/advise/wording.h"
 #include "study/result_json.h"
+#include "study/sweep/summary.h"
 
 #include <stdlib.h>
 
+/* Run r tries key r / seeds. */
 struct trial {
     const struct subject *subject;
     struct candidate *candidates;
-    size_t count;
+    size_t count, seeds;
+    json_t **phases; /* of each run */
 };
 
 static bool make_draft(void *context, size_t run, struct draft *draft, struct error *error)
 {
     const struct trial *trial = context;
-    return plan_draft(trial->subject, &trial->candidates[run].key, draft, error);
+    if (!plan_draft(trial->subject, &trial->candidates[run / trial->seeds].key, draft, error)) {
+        return false;
+    }
+    const json_t *seed = json_object_get(draft->json, "seed");
+    uint64_t next = (seed ? (uint64_t)json_integer_value(seed) : 1) + run % trial->seeds;
+    return !(run % trial->seeds) ||
+           draft_set(draft, "seed", json_integer((json_int_t)(next & INT64_MAX)), error);
 }
 
 static bool check_keys(const struct trial *trial, struct error *error)
@@ -35,12 +44,33 @@ static bool check_keys(const struct trial *trial, struct error *error)
 static bool judge(void *context, size_t run, json_t *result, struct error *error)
 {
     const struct trial *trial = context;
+    trial->phases[run] = json_deep_copy(json_object_get(result, "phases"));
+    if (run % trial->seeds) {
+        return true;
+    }
+    struct candidate *candidate = &trial->candidates[run / trial->seeds];
     struct draft draft;
     bool ok = make_draft(context, run, &draft, error);
-    trial->candidates[run].scenario = json_incref(draft.json);
+    candidate->scenario = json_incref(draft.json);
     draft_finish(&draft);
-    candidate_judge(&trial->candidates[run], trial->subject, result);
+    candidate_judge(candidate, trial->subject, result);
     return ok;
+}
+
+/* Of the last phase alone, whose figures do not depend on the model's scale. */
+static json_t *summary_json(const struct trial *trial)
+{
+    json_t *runs = json_array();
+    for (size_t run = 0; run < trial->count * trial->seeds; run++) {
+        const struct candidate *candidate = &trial->candidates[run / trial->seeds];
+        const json_t *phases = trial->phases[candidate->number * trial->seeds + run % trial->seeds];
+        json_array_append_new(runs,
+                              json_pack("{s{ss}s[O]}", "parameters", "shard_key", candidate->text,
+                                        "phases", json_array_get(phases, PLAN_LOAD)));
+    }
+    json_t *summary = sweep_summarize(runs);
+    json_decref(runs);
+    return summary;
 }
 
 static json_t *advice_json(const struct trial *trial, json_t *notes, struct arena *arena)
@@ -55,24 +85,27 @@ static json_t *advice_json(const struct trial *trial, json_t *notes, struct aren
         findings, json_string(wording_of_verdict(trial->candidates, trial->count, subject, arena)));
     json_array_extend(findings, notes);
     wording_of_method(subject, trial->candidates, trial->count, findings, arena);
-    return json_pack("{sisssosIsIsIsIso}", "format", RESULT_FORMAT, "version", SHARDSIM_VERSION,
+    return json_pack("{sisssosIsIsIsIsoso*}", "format", RESULT_FORMAT, "version", SHARDSIM_VERSION,
                      "findings", findings, "shards", (json_int_t)subject->shards, "size_bytes",
                      (json_int_t)subject->size_bytes, "scale", (json_int_t)subject->scale,
                      "unusable_operations", (json_int_t)(subject->log ? subject->log->unusable : 0),
-                     "keys", keys);
+                     "keys", keys, "summary", trial->seeds > 1 ? summary_json(trial) : NULL);
 }
 
 static json_t *try_keys(const struct subject *subject, const json_t *keys, json_t *notes,
                         struct error *error)
 {
     struct arena arena = {0};
-    struct trial trial = {subject, .count = json_array_size(keys)};
+    struct trial trial = {subject, .count = json_array_size(keys),
+                          .seeds = subject->request->seeds};
+    trial.phases = arena_allocate(&arena, trial.count * trial.seeds, sizeof *trial.phases);
     trial.candidates = arena_allocate(&arena, trial.count, sizeof *trial.candidates);
     for (size_t i = 0; i < trial.count; i++) {
         trial.candidates[i].key = pattern_from_json(json_array_get(keys, i), &arena);
+        trial.candidates[i].text = pattern_text(&trial.candidates[i].key, &arena);
         trial.candidates[i].number = i;
     }
-    struct batch batch = {.count = trial.count,
+    struct batch batch = {.count = trial.count * trial.seeds,
                           .jobs = subject->request->jobs,
                           .inputs = subject->inputs,
                           .context = &trial,
@@ -87,6 +120,9 @@ static json_t *try_keys(const struct subject *subject, const json_t *keys, json_
     }
     for (size_t i = 0; i < trial.count; i++) {
         json_decref(trial.candidates[i].scenario);
+    }
+    for (size_t run = 0; run < batch.count; run++) {
+        json_decref(trial.phases[run]);
     }
     arena_finish(&arena);
     return advice;

@@ -14,6 +14,7 @@ struct advise_request {
     int64_t size_bytes; /* 0 for the default */
     bool full_scale;
     int jobs;
+    size_t seeds; /* for each key: the first ranks it, and more add a `summary` of them all */
 
     /* Has the last word on each candidate's scenario. */
     bool (*adjust)(const void *context, struct draft *draft, struct error *error);

@@ -18,6 +18,27 @@ static double point_of(const json_t *object, const char *column, size_t point)
     return json_number_value(json_array_get(json_object_get(object, column), point));
 }
 
+struct inserts {
+    double most, all;
+};
+
+/* A scale model has few inserts in each interval, so the busiest shard's lead is cut by the part
+ * of the shards' variance that chance alone would give. */
+static struct inserts inserts_at(const json_t *shards, size_t point, double seconds)
+{
+    struct inserts inserts = {0};
+    double squares = 0, count = (double)json_array_size(shards);
+    for (size_t i = 0; i < json_array_size(shards); i++) {
+        double own = point_of(json_array_get(shards, i), "inserts", point) * seconds;
+        inserts.most = fmax(inserts.most, own);
+        inserts.all += own;
+        squares += own * own;
+    }
+    double mean = inserts.all / count, variance = (squares - count * mean * mean) / (count - 1);
+    inserts.most = mean + (variance > mean ? (inserts.most - mean) * sqrt(1 - mean / variance) : 0);
+    return inserts;
+}
+
 /* The busiest shard is found anew at each moment: a rising key's hot spot moves, but stays hot. */
 static void read_growth(struct candidate *candidate, const json_t *series, double seconds)
 {
@@ -29,13 +50,9 @@ static void read_growth(struct candidate *candidate, const json_t *series, doubl
             break;
         }
         size_t step = (size_t)(GROWTH_STEPS * (start + end) / (2 * seconds)) % GROWTH_STEPS;
-        double busiest = 0;
-        for (size_t i = 0; i < json_array_size(shards); i++) {
-            double inserts = point_of(json_array_get(shards, i), "inserts", point) * (end - start);
-            busiest = fmax(busiest, inserts);
-            all[step] += inserts;
-        }
-        most[step] += busiest;
+        struct inserts inserts = inserts_at(shards, point, end - start);
+        most[step] += inserts.most;
+        all[step] += inserts.all;
     }
     double late_most = 0, late_all = 0;
     for (size_t step = 0; step < GROWTH_STEPS; step++) {
@@ -96,7 +113,7 @@ static void find_faults(struct candidate *candidate, const struct subject *subje
     findings[FINDING_MONOTONIC] =
         !lead->hashed && documents_field(subject->recorded, lead->name)->monotonic;
     findings[FINDING_HOT_SHARD] =
-        !findings[FINDING_MONOTONIC] && candidate->insert_share * shards > 1.5;
+        !findings[FINDING_MONOTONIC] && candidate->insert_share * shards > 1.4;
     findings[FINDING_SCATTER] = reach_share(&candidate->reach, REACH_SCATTER_GATHER) >= 0.5;
 }
 

@@ -18,6 +18,7 @@ enum finding {
 
 struct candidate {
     struct key_pattern key;
+    const char *text; /* of the key */
     size_t number;
     json_t *scenario; /* owned */
     struct key_traits traits;
@@ -35,7 +36,7 @@ struct candidate {
     double cost;
 };
 
-/* Fills in all but the first three members. */
+/* Fills in all but the first four members. */
 void candidate_judge(struct candidate *candidate, const struct subject *subject,
                      const json_t *result);
 

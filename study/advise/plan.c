@@ -2,6 +2,7 @@
 
 #include "base/format.h"
 #include "base/numbers.h"
+#include "study/load/quantity.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -40,7 +41,7 @@ static json_t *indexes_json(const struct subject *subject, const struct key_patt
 static json_t *growth_json(const struct subject *subject)
 {
     int64_t documents = subject_documents_in(subject, subject->size_bytes / subject->scale);
-    int64_t in_chunk = subject_documents_in(subject, subject->chunk_size_bytes / subject->scale);
+    int64_t in_chunk = subject_documents_in(subject, subject->model_chunk_bytes);
     int64_t rate = max64(1, in_chunk / GROWTH_SECONDS_PER_CHUNK);
     return json_pack("{sssIsIsbsI}", "do", "insert", "documents", (json_int_t)documents, "batch",
                      (json_int_t)min64(1000, 5 * rate), "ordered", false, "rate", (json_int_t)rate);
@@ -71,7 +72,7 @@ static bool shrink_chunks(const struct subject *subject, struct draft *draft, st
                                      format_bytes((double)subject->chunk_size_bytes).text));
     return draft_set(
         draft, "cluster.chunk_size",
-        json_sprintf("%" PRId64 "KiB", subject->chunk_size_bytes / subject->scale / KIB), error);
+        quantity_json(&quantity_bytes, subject->model_chunk_bytes), error);
 }
 
 bool plan_draft(const struct subject *subject, const struct key_pattern *key, struct draft *draft,

@@ -53,7 +53,7 @@ const char *pattern_text(const struct key_pattern *pattern, struct arena *arena)
 
 int64_t subject_documents_in(const struct subject *subject, int64_t bytes)
 {
-    return max64(1, min64(bytes / subject->file.mean_size_bytes, DOCUMENTS_MAX));
+    return max64(1, bytes / subject->file.mean_size_bytes);
 }
 
 int64_t subject_horizon_bytes(const struct subject *subject)
@@ -174,7 +174,8 @@ static bool read_cluster(struct subject *subject, struct error *error)
     return ok;
 }
 
-/* What the balancer does depends on sizes counted in chunks, so both may shrink together. */
+/* What the balancer does depends on sizes counted in chunks, so both may shrink together. Once
+ * chunks can shrink no further, their number may, down to where it starts to matter. */
 static void choose_size(struct subject *subject)
 {
     const struct advise_request *request = subject->request;
@@ -185,10 +186,13 @@ static void choose_size(struct subject *subject)
     int64_t documents = subject_documents_in(subject, subject->size_bytes);
     int64_t documents_min = max64(MODEL_DOCUMENTS_MIN, subject->file.document_count);
     int64_t chunk_min = max64(MIB, MODEL_CHUNK_DOCUMENTS_MIN * subject->file.mean_size_bytes);
+    int64_t chunk = subject->chunk_size_bytes;
     while (!request->full_scale && documents / (2 * subject->scale) >= documents_min &&
-           subject->chunk_size_bytes / (2 * subject->scale) >= chunk_min) {
+           (chunk / 2 >= chunk_min || subject->size_bytes / (2 * subject->scale) / chunk >= subject->shards * CHUNKS_PER_SHARD)) {
         subject->scale *= 2;
+        chunk /= chunk / 2 >= chunk_min ? 2 : 1;
     }
+    subject->model_chunk_bytes = chunk;
 }
 
 bool subject_init(struct subject *subject, const struct advise_request *request,

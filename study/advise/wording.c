@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { SAMPLE_DOCUMENTS_MIN = 1000 };
+
 /* Adds a sentence to `*text`. */
 #define SAY(text, arena, format, ...)                                                              \
     (*(text) = arena_format(arena, "%s%s" format, *(text), **(text) ? " " : "", __VA_ARGS__))
@@ -37,7 +39,7 @@ static void say_splitting(const char **text, const struct candidate *candidate,
 static void say_load(const char **text, const struct candidate *candidate,
                      const struct subject *subject, struct arena *arena)
 {
-    const char *cause = "Inserts spread well: the";
+    const char *cause = candidate->insert_share * (double)subject->shards < 1.15 ? "Inserts spread well: the" : "The";
     if (candidate->findings[FINDING_MONOTONIC]) {
         cause = "New values all lie at one end of the key, so the";
     } else if (candidate->findings[FINDING_HOT_SHARD]) {
@@ -119,9 +121,9 @@ const char *wording_of_verdict(const struct candidate *ranked, size_t count,
         arena_format(arena, "%s %s. %s",
                      is_unfit(ranked) ? "No key tried is fit for this size. The least bad is"
                                       : "The best key is",
-                     pattern_text(&ranked->key, arena), wording_of_key(ranked, subject, arena));
+                     ranked->text, wording_of_key(ranked, subject, arena));
     if (count > 1) {
-        SAY(&text, arena, "The next, %s, %s.", pattern_text(&ranked[1].key, arena),
+        SAY(&text, arena, "The next, %s, %s.", ranked[1].text,
             shortfall(&ranked[0], &ranked[1], arena));
     }
     return text;
@@ -163,11 +165,12 @@ void wording_of_method(const struct subject *subject, const struct candidate *ca
     note(notes,
          subject->scale == 1
              ? arena_format(arena, "%s.", size)
-             : arena_format(arena, "%s, as a model with data and chunks at 1/%" PRId64 " scale.",
-                            size, subject->scale));
+             : arena_format(arena, "%s, as a model at 1/%" PRId64 " scale with chunks of %s.", size, subject->scale, format_bytes((double)subject->model_chunk_bytes).text));
     note(notes, source_growth_note(subject->source,
                                    subject_documents_in(subject, subject->size_bytes), arena));
-    if (!subject->indexes_known && !json_array_size(subject->request->unique_indexes)) {
+    if (subject->file.document_count < SAMPLE_DOCUMENTS_MIN) {
+note(notes, "So few documents say little about how values repeat; export some thousands."); }
+if (!subject->indexes_known && !json_array_size(subject->request->unique_indexes)) {
         note(notes,
              arena_format(arena,
                           "The indexes are unknown%s. A unique one forbids most keys: give "

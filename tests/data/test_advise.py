@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -107,6 +108,9 @@ class Advise(unittest.TestCase):
         advice = advise(ORDERS, "--queries", LOG, "--only", *keys({"customer": 1}), "--out", self.folder)
         result = json.loads(shardsim("run", self.folder / "keys" / "01.json", "--json").stdout)
         self.assertEqual(result["phases"][2]["throughput"], advice["keys"][0]["throughput"])
+        if shutil.which("gnuplot"):
+            self.assertIn("customer", (self.folder / "plots" / "hottest_shard.svg").read_text())
+        self.assertEqual(advice["summary"][0]["runs"], 3)
         self.assertIn("continued", " ".join(result["findings"]))
 
     def test_threads_change_nothing(self):

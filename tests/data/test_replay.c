@@ -125,6 +125,14 @@ static void queries_follow_a_rising_field_as_it_grows(void **state)
     assert_float_equal(reach(key, FIND("{'b':5}"), GROWN).matches, 10000, 1);
 }
 
+static void values_of_another_type_do_not_crowd_together(void **state)
+{
+    (void)state;
+    const struct key_pattern key = KEY(a_b);
+    assert_in_range(
+        reach(key, FIND("{'a':{'$in':['1','2','3','4','5']}}"), RECORDED_COUNT).documents, 40, 50);
+}
+
 static void real_logs_count_each_operation_once(void **state)
 {
     (void)state;
@@ -182,6 +190,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(filters_reach_what_a_router_would_ask),
         cmocka_unit_test(queries_follow_a_rising_field_as_it_grows),
+        cmocka_unit_test(values_of_another_type_do_not_crowd_together),
         cmocka_unit_test(real_logs_count_each_operation_once),
         cmocka_unit_test(a_rough_log_loses_nothing_silently),
     };

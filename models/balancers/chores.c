@@ -105,53 +105,38 @@ void plan_evict(struct plan *plan)
         if (recipient >= 0) {
             bool draining = plan->cluster->shards[piece->shard].draining;
             plan_assign(plan, piece, recipient, draining ? "draining" : "outside its zone");
-        } else {
-            shardsim_stay_awake(plan->cluster); /* orphans will go */
         }
     }
     free(strays);
 }
 
-/* The donor's coldest data that has a much emptier shard to go to. */
-static struct move coldest_surplus(const struct plan *plan, int32_t donor)
+static bool is_overfull(const struct plan *plan, int32_t shard, int32_t other, double ceiling_bytes)
 {
-    const struct planned_shard *from = &plan->shards[donor];
-    struct move best = {0};
-    for (size_t i = 0; i < from->piece_count; i++) {
-        struct piece *piece = from->pieces[i];
-        if (piece->chunk->bytes == 0 || !plan_can_move(plan, piece)) {
-            continue;
-        }
-        /* The small term prefers large pieces, which take fewer moves. */
-        double heat = (piece->load + 1e-6 * plan->mean_load + 1e-12) / (double)piece->chunk->bytes;
-        if (best.piece && heat >= best.score) {
-            continue;
-        }
-        int32_t recipient = emptiest_taker(plan, piece);
-        if (recipient >= 0 &&
-            from->bytes - plan->shards[recipient].bytes >= size_gap_bytes(plan->cluster)) {
-            best = (struct move){piece, recipient, heat};
-        }
-    }
-    return best;
+    int64_t bytes = plan->shards[shard].bytes;
+    return (double)bytes > ceiling_bytes &&
+           bytes - plan->shards[other].bytes >= size_gap_bytes(plan->cluster);
 }
 
 void plan_shrink(struct plan *plan, double ceiling_bytes)
 {
-    for (int32_t place = plan->live_count - 1; place > 0 && plan->moves_left > 0;) {
-        int32_t donor = plan->by_bytes[place];
-        int64_t bytes = plan->shards[donor].bytes;
-        if ((double)bytes <= ceiling_bytes ||
-            bytes - plan->shards[plan->by_bytes[0]].bytes < size_gap_bytes(plan->cluster)) {
-            return;
-        }
-        struct move move = coldest_surplus(plan, donor);
-        if (move.piece) {
-            plan_assign(plan, move.piece, move.recipient, "uneven data sizes");
-        } else {
-            place--;
+    struct ranked *spare = memory_allocate(plan->piece_count, sizeof *spare);
+    size_t count = 0;
+    for (struct piece *piece = plan->first; piece && plan->moves_left > 0; piece = piece->next) {
+        if (piece->chunk->bytes > 0 && plan_can_move(plan, piece) &&
+            is_overfull(plan, piece->shard, plan->by_bytes[0], ceiling_bytes)) {
+            spare[count] = (struct ranked){piece, piece->load / (double)piece->chunk->bytes, count};
+            count++;
         }
     }
+    qsort(spare, count, sizeof *spare, least_first);
+    for (size_t i = 0; i < count && plan->moves_left > 0; i++) {
+        struct piece *piece = spare[i].piece;
+        int32_t recipient = emptiest_taker(plan, piece);
+        if (recipient >= 0 && is_overfull(plan, piece->shard, recipient, ceiling_bytes)) {
+            plan_assign(plan, piece, recipient, "uneven data sizes");
+        }
+    }
+    free(spare);
 }
 
 void plan_do_chores(struct plan *plan)

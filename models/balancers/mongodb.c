@@ -182,6 +182,9 @@ static void even_out(struct round *round, int32_t zone)
             round->donors[donors++] = (struct ranked){-weight, i, shard};
         }
     }
+    if (round->rule == RULE_IDEAL_COUNT && zone == SHARDSIM_NO_ZONE) {
+        total = cluster->chunk_count; /* as the server does, zoned chunks included */
+    }
     qsort(round->donors, donors, sizeof *round->donors, lightest_first);
 
     for (int32_t i = 0; i < donors && !round->finished; i++) {

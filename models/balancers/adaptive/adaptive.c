@@ -30,7 +30,7 @@ struct adaptive {
     /* After a look that found no move: what to put up with, and until when. */
     double incurable;
     int64_t retry_ns, patience_ns;
-    int64_t chores_ns;
+    int64_t chores_ns, sizes_even_ns;
 };
 
 static double stripe_bytes(const struct adaptive *self, const struct plan *plan)
@@ -38,16 +38,17 @@ static double stripe_bytes(const struct adaptive *self, const struct plan *plan)
     return fmin(plan->mean_bytes / (double)self->stripes, (double)plan->cluster->chunk_size_bytes);
 }
 
-/* A larger cluster has less of its load on any one donor. */
+/* A larger cluster has less of its load on any one donor, but every move still sends all routers to
+ * refresh. */
 static double ration_scale(const struct shardsim_cluster *cluster)
 {
-    return fmax(1, cluster->shard_count / 8.0);
+    return sqrt(fmax(1, cluster->shard_count / 8.0));
 }
 
 /* Short rounds, as nothing can be decided until the last move has ended. */
 static int32_t moves_in_a_round(const struct shardsim_cluster *cluster)
 {
-    return 8 + 2 * cluster->shard_count;
+    return 8 + 2 * cluster->shard_count + (int32_t)(cluster->chunk_count / 256);
 }
 
 static void evict(const struct adaptive *self, struct plan *plan)
@@ -174,20 +175,20 @@ static void rebalance(struct adaptive *self, struct shardsim_cluster *cluster,
     measure_pieces(self, &plan, verdict.scale, filter);
     plan.moves_left = moves_in_a_round(cluster);
     evict(self, &plan);
-    bool is_evicting = plan.first_moved != NULL;
-    if (!is_evicting) {
-        plan.moves_left = is_uneven ? 0 : allowed / 2;
-        plan_shrink(&plan, self->size_limit * plan.mean_bytes);
-        merge_fragments(self, &plan);
-        plan.moves_left = allowed - plan.move_count;
-        relief_plan(
-            &plan, (struct relief_terms){.filter = filter,
-                                         .grain = fmax(verdict.tolerance / 2, 1.5 * verdict.error),
-                                         .move_cost_bytes = 1 + self->move_cost * plan.mean_bytes});
-    }
-    if (!is_free && !is_evicting) {
-        self->spent += plan.move_count / ration_scale(cluster);
-    }
+    int32_t evictions = plan.move_count;
+
+    /* Load comes first, but must not keep sizes waiting for ever. */
+    bool is_overdue = cluster->now_ns - self->sizes_even_ns > cluster->window_ns;
+    plan.moves_left = evictions > 0 || (is_uneven && !is_overdue) ? 0 : (allowed + 1) / 2;
+    plan_shrink(&plan, self->size_limit * plan.mean_bytes);
+    merge_fragments(self, &plan);
+
+    plan.moves_left = allowed - (plan.move_count - evictions);
+    relief_plan(&plan,
+                (struct relief_terms){.filter = filter,
+                                      .grain = fmax(verdict.tolerance / 2, 1.5 * verdict.error),
+                                      .move_cost_bytes = 1 + self->move_cost * plan.mean_bytes});
+    self->spent += is_free ? 0 : (plan.move_count - evictions) / ration_scale(cluster);
     note_outcome(self, &plan, verdict);
     plan_finish(&plan);
 }
@@ -196,7 +197,6 @@ static void rebalance(struct adaptive *self, struct shardsim_cluster *cluster,
  * operations of one turn, or 0. Turns lengthen as chunks multiply, which bounds their number. */
 static double take_turns(struct adaptive *self, struct shardsim_cluster *cluster)
 {
-
     double crowding =
         (double)cluster->chunk_count / (double)self->max_chunks / cluster->shard_count;
     double seconds = (double)self->stripe_ns / SECOND_NS * exp2(fmin(crowding, 8));
@@ -255,6 +255,9 @@ static void adaptive_plan(void *state, struct shardsim_cluster *cluster)
     self->spent = fmax(0, self->spent - minutes * self->moves_per_minute);
     evidence_update(&self->evidence, cluster);
     frontier_update(&self->frontier, cluster);
+    if (!sizes_are_uneven(cluster, self->size_limit)) {
+        self->sizes_even_ns = cluster->now_ns;
+    }
     if (self->has_moved) {
         evidence_forget(&self->evidence);
         self->has_moved = false;
@@ -294,8 +297,9 @@ const struct shardsim_policy adaptive_policy = {
                          "Share above the mean load that is never worth a move."),
             POLICY_PARAM(adaptive, "move_cost", move_cost, REAL, "0.02", "0", "1",
                          "What a move costs besides its bytes, as a share of a shard's bytes."),
-            POLICY_PARAM(adaptive, "moves_per_minute", moves_per_minute, REAL, "18", "0", "1e9",
-                         "Ration of moves under load, for each eight shards."),
+            POLICY_PARAM(
+                adaptive, "moves_per_minute", moves_per_minute, REAL, "18", "0", "1e9",
+                "Ration of moves under load. Past 8 shards it grows as their square root."),
             POLICY_PARAM(adaptive, "move_burst", move_burst, REAL, "60", "2", "1e9",
                          "Moves of that ration that can be saved up."),
             POLICY_PARAM(adaptive, "stripes", stripes, COUNT, "64", "1", "100000",

@@ -11,6 +11,9 @@ enum {
     STRIPES = 10, /* per shard; fewer than while idle, as these moves are rationed */
 };
 
+/* Of the mean load: from this, single keys are worth keeping apart. */
+#define HOT_KEY_SHARE 0.1
+
 struct relief {
     struct plan *plan;
     struct relief_terms terms;
@@ -49,16 +52,18 @@ static void map_shard(struct relief *relief, int32_t shard)
         }
     }
     qsort(pieces, count, sizeof *pieces, hottest_first);
+    bool is_donor = owner->load > relief->plan->mean_load + relief->terms.grain;
     for (size_t i = 0; i < count; i++) {
+        bool matters = is_donor || pieces[i]->load > HOT_KEY_SHARE * relief->plan->mean_load;
         density_map(&relief->segments[shard], relief->plan->cluster, pieces[i],
-                    relief->terms.filter, i < PIECES_IN_DETAIL);
+                    relief->terms.filter, matters && i < PIECES_IN_DETAIL);
     }
     free(pieces);
 }
 
 static bool is_hot_key(const struct relief *relief, const struct segment *segment)
 {
-    return segment->is_one_key && segment->load > relief->plan->mean_load / 10;
+    return segment->is_one_key && segment->load > HOT_KEY_SHARE * relief->plan->mean_load;
 }
 
 /* A key with more than a shard's share sets the pace, and the others need only stay below it. */

@@ -19,6 +19,12 @@ bool draft_read(struct draft *draft, const char *file, struct error *error)
                            "the list around it");
         return error_in_file(error, file);
     }
+    if (json_object_get(draft->json, "format") && !json_object_get(draft->json, "collection")) {
+        error_input(
+            error,
+            "this is a result; to run its scenario again, save what `jq .scenario` prints of it");
+        return error_in_file(error, file);
+    }
     return draft->json != NULL;
 }
 

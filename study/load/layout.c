@@ -134,7 +134,7 @@ bool zone_find(struct loader *loader, const char *name, int32_t *zone)
 {
     struct collection_spec *collection = &loader->scenario->collection;
     size_t index = 0;
-    while (index < collection->zone_count && strcmp(loader->zone_names[index], name) != 0) {
+    while (index < collection->zone_count && strcasecmp(loader->zone_names[index], name) != 0) {
         index++;
     }
     if (index == ZONES_MAX) {
@@ -144,7 +144,11 @@ bool zone_find(struct loader *loader, const char *name, int32_t *zone)
         loader->zone_names[collection->zone_count++] = name;
     }
     *zone = (int32_t)index + 1;
-    return true;
+    return strcmp(loader->zone_names[index], name) == 0 ||
+           error_input(
+               loader->error,
+               "zones \"%.100s\" and \"%.100s\" differ only in letter case; spell them alike",
+               loader->zone_names[index], name);
 }
 
 static bool zone_load(struct loader *loader, json_t *json, struct zone_range *range)

@@ -6,6 +6,8 @@
 
 #include <math.h>
 
+enum { SHARD_PHASES_MAX = 1000000 };
+
 struct timeline {
     struct loader *loader;
     bool sharded;
@@ -184,6 +186,12 @@ static bool check_start(struct timeline *timeline)
     }
     while (timeline->shards < scenario->cluster.shard_count) {
         count_shard(timeline, timeline->shards++, 1);
+    }
+    if ((int64_t)scenario->phase_count * scenario->cluster.shard_total > SHARD_PHASES_MAX) {
+        return loader_fail(
+            loader, "phases",
+            "the result describes every shard in every phase; keep phases times shards within %s",
+            format_count(SHARD_PHASES_MAX).text);
     }
     if (!check_size(timeline)) {
         return loader_within(loader, "collection.preloaded");

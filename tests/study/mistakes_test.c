@@ -75,6 +75,8 @@ static const struct mistake {
     {"balancer={'policy':'./mine.so'}", "balancer.policy", "--allow-plugins"},
     {"balancer.active_hours={'start':'25:00','stop':'1:00'}", "balancer.active_hours.start",
      "'23:59'"},
+    {"cluster.shards=[{'zones':['eu']},{'zones':['EU']}]", "cluster.shards[1].zones[0]",
+     "spell them alike"},
     {"phases=[]", "phases", "give from 1"},
     {"phases.0.do=insrt", "phases[0].do", "did you mean 'insert'?"},
     {"phases.0.duration=1s", "phases[0].duration", "keep one"},

@@ -1,9 +1,14 @@
 /* libFuzzer harness: any text is refused with a message, or loads to a scenario that resolves to
- * itself. The text is a scenario; after a zero byte it may have one setting, as for --set. */
+ * itself. The text is a scenario; settings as for --set may follow, each after a zero byte.
+ *
+ *     CC=clang meson setup build-fuzz -Db_sanitize=address,undefined -Db_lundef=false \
+ *         -Dc_args='-fsanitize=fuzzer-no-link -fno-sanitize-recover=all'
+ *     ninja -C build-fuzz tests/study/scenario_fuzz
+ *     mkdir build-fuzz/corpus && cp tests/study/everything.json build-fuzz/corpus
+ *     build-fuzz/tests/study/scenario_fuzz build-fuzz/corpus -max_total_time=600 */
 #include "study/json/file.h"
-#include "study/sweep/sweep.h"
-
 #include "study/load/load.h"
+#include "study/sweep/sweep.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -77,12 +82,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct error error = {0};
     const char *text = (const char *)data;
     size_t length = strnlen(text, size);
-    char *setting = length < size ? strndup(text + length + 1, size - length - 1) : NULL;
     struct draft draft = {.json = json_text_read(text, length, &error)};
-    if (json_is_object(draft.json) && (!setting || draft_apply(&draft, setting, &error))) {
+    bool valid = json_is_object(draft.json);
+    for (size_t at = length + 1; valid && at < size; at += length + 1) {
+        char *setting = strndup(text + at, size - at);
+        length = strlen(setting);
+        valid = draft_apply(&draft, setting, &error);
+        free(setting);
+    }
+    if (valid) {
         load_last_run(&draft);
     }
     draft_finish(&draft);
-    free(setting);
     return 0;
 }

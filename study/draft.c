@@ -5,6 +5,7 @@
 #include "study/json/file.h"
 #include "study/json/path.h"
 #include "study/load/files.h"
+#include "study/load/params.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -80,6 +81,7 @@ bool draft_set(struct draft *draft, const char *path, json_t *value, struct erro
         }
     }
     draft->policy_overridden |= !strcmp(path, "balancer.policy");
+    draft->choice_overridden |= ends_with(path, ".generator") || ends_with(path, ".distribution");
     return json_path_set(draft->json, path, value, error);
 }
 
@@ -114,11 +116,31 @@ static bool anchor_file(const char *path, json_t *value, struct error *error)
            error_input(error, "there is no such plugin; its path starts at the working folder");
 }
 
-static void pin(json_t *sweep, const char *path)
+/* Takes the path out of a sweep, which would otherwise overwrite the setting. */
+static bool pin(json_t *sweep, const char *path, struct error *error)
 {
     json_object_del(sweep, path);
+    for (const char *dot = strchr(path, '.'); dot; dot = strchr(dot + 1, '.')) {
+        if (json_object_getn(sweep, path, (size_t)(dot - path))) {
+            return error_input(error, "the sweep replaces all of \"%.*s\"; set that instead",
+                               (int)(dot - path), path);
+        }
+    }
     for (size_t i = 0; i < json_array_size(sweep); i++) {
-        json_object_del(json_array_get(sweep, i), path);
+        if (!pin(json_array_get(sweep, i), path, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* A sweep's keys are paths themselves, so `sweep.cluster.shards` names one key. */
+static void add_swept_path(json_t *root, const char *path)
+{
+    if (strncmp(path, "sweep.", strlen("sweep.")) == 0 &&
+        !json_path_get(root, path, &(struct error){0})) {
+        params_preset(root, "sweep", json_object());
+        params_preset(json_object_get(root, "sweep"), path + strlen("sweep."), json_array());
     }
 }
 
@@ -133,8 +155,9 @@ static bool apply(struct draft *draft, const char *path, const char *text, struc
         json_decref(draft->named_plugin);
         draft->named_plugin = json_deep_copy(value);
     }
-    pin(json_object_get(draft->json, "sweep"), path);
-    valid = valid && draft_set(draft, path, json_incref(value), error);
+    add_swept_path(draft->json, path);
+    valid = valid && pin(json_object_get(draft->json, "sweep"), path, error) &&
+            draft_set(draft, path, json_incref(value), error);
     json_decref(value);
     return valid;
 }

@@ -12,14 +12,15 @@ struct draft {
     bool allow_plugins;     /* any plugin that it names may be loaded */
     json_t *named_plugin;   /* owned; the one that the command line named, which may be loaded */
     bool policy_overridden; /* so the parameters of other policies are dropped, not refused */
+    bool choice_overridden; /* the same for a field's generator and a pick's distribution */
 };
 
 bool draft_read(struct draft *draft, const char *file, struct error *error);
 struct draft draft_copy(const struct draft *draft);
 void draft_finish(struct draft *draft);
 
-/* Changes one value, and takes it over. A path may lead through a short form, as
- * `cluster.hardware.shard_cores` does through a profile's name. */
+/* Changes one value, and takes it over; null removes the key. A path may lead through a short form,
+ * as `cluster.hardware.shard_cores` does through a profile's name. */
 bool draft_set(struct draft *draft, const char *path, json_t *value, struct error *error);
 
 /* The same for `PATH=VALUE` from the command line: a file's path may start at the working folder,

@@ -64,7 +64,7 @@ static void write_row(const struct param *params, const struct param *param,
                       struct contents *contents, FILE *out)
 {
     fprintf(out, "| `%s` | ", param->key);
-    if (params->choices) {
+    if (params->type == PARAM_CHOICE) {
         write_choices(params->choices, param->only, out);
         fputs(param->only ? " | " : "all | ", out);
     }
@@ -86,7 +86,7 @@ void describe_reference(FILE *out)
     struct contents contents = {{&scenario_section}, 1};
     for (size_t i = 0; i < contents.count; i++) {
         const struct section *section = contents.sections[i];
-        bool variants = section->params->choices != NULL;
+        bool variants = section->params->type == PARAM_CHOICE;
         fprintf(out,
                 "\n## %s\n\n%s\n\n| Key |%s Value | Default | Meaning |\n|---|%s---|---|---|\n",
                 section->name, section->help, variants ? " For |" : "", variants ? "---|" : "");

@@ -174,7 +174,7 @@ static json_t *section_schema(const struct section *section, json_t *definitions
     add_params(schema, params, 0, definitions);
     if (section == &balancer_section) {
         add_policies(schema, definitions);
-    } else if (params->choices) {
+    } else if (params->type == PARAM_CHOICE) {
         json_t *variants = json_array();
         for (unsigned choice = 0; params->choices[choice]; choice++) {
             json_array_append_new(variants, variant_schema(params, choice, definitions));

@@ -119,7 +119,10 @@ json_t *json_path_get(const json_t *root, const char *path, struct error *error)
 
 static void put_child(json_t *node, const struct step *step, json_t *child)
 {
-    if (json_is_object(node)) {
+    if (json_is_null(child)) {
+        json_object_del(node, step->name);
+        json_array_remove(node, step->index);
+    } else if (json_is_object(node)) {
         json_object_set_new(node, step->name, child);
     } else if (step->index < json_array_size(node)) {
         json_array_set_new(node, step->index, child);

@@ -8,5 +8,6 @@
 /* NULL, with an error that says what is there instead, if the path leads nowhere. A loan. */
 json_t *json_path_get(const json_t *root, const char *path, struct error *error);
 
-/* Creates missing keys; an index may be one past the end of its list. Takes over `value`. */
+/* Creates missing keys; an index may be one past the end of its list. Takes over `value`.
+ * Null removes the key or the entry. */
 bool json_path_set(json_t *root, const char *path, json_t *value, struct error *error);

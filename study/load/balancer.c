@@ -54,40 +54,49 @@ const struct section balancer_section = {
 };
 /* clang-format on */
 
+static const char *common_preset(const struct shardsim_policy *policy, const struct param *param)
+{
+    if (!strcmp(param->key, "round")) {
+        return policy->round ? policy->round : "10s";
+    }
+    if (!strcmp(param->key, "pause")) {
+        return policy->pause ? policy->pause : "1s";
+    }
+    if (strstr(param->key, "_weight")) {
+        return policy->counts_writes || !strcmp(param->key, "query_weight") ? "1" : "0";
+    }
+    return strcmp(param->key, "window") ? NULL : policy->window;
+}
+
 struct param *policy_params(const struct shardsim_policy *policy, struct arena *arena)
 {
-    const char *write_weight = policy->counts_writes ? "1" : "0";
-    const char *presets[] = {NULL,
-                             policy->round ? policy->round : "10s",
-                             policy->pause ? policy->pause : "1s",
-                             NULL,
-                             policy->window,
-                             "1",
-                             write_weight,
-                             write_weight,
-                             write_weight};
-    size_t common =
-        policy->window
-            ? COUNT_OF(presets)
-            : (size_t)(params_find(balancer_section.params, "window") - balancer_section.params);
-    size_t own = 0;
-    while (policy->params && policy->params[own].key) {
-        own++;
+    /* The keys from `window` on are for policies that count load. */
+    const struct param *common = balancer_section.params;
+    size_t common_count = 0;
+    while (common[common_count].key &&
+           (policy->window || strcmp(common[common_count].key, "window") != 0)) {
+        common_count++;
     }
-    struct param *params = arena_allocate(arena, common + own + 1, sizeof *params);
-    for (size_t i = 0; i < common; i++) {
-        params[i] = balancer_section.params[i];
-        params[i].preset = presets[i];
+    size_t own_count = 0;
+    while (policy->params && policy->params[own_count].key) {
+        own_count++;
     }
-    for (size_t i = 0; i < own; i++) {
-        const struct shardsim_param *param = &policy->params[i];
-        params[common + i] = (struct param){param->key,
-                                            (enum param_type)param->type,
-                                            offsetof(struct settings, state) + param->offset,
-                                            .preset = param->preset,
-                                            .min = param->min,
-                                            .max = param->max,
-                                            .help = param->help};
+    struct param *params = arena_allocate(arena, common_count + own_count + 1, sizeof *params);
+    for (size_t i = 0; i < common_count; i++) {
+        params[i] = common[i];
+        params[i].preset = common_preset(policy, &common[i]);
+    }
+    for (size_t i = 0; i < own_count; i++) {
+        const struct shardsim_param *own = &policy->params[i];
+        params[common_count + i] = (struct param){
+            .key = own->key,
+            .help = own->help,
+            .preset = own->preset,
+            .min = own->min,
+            .max = own->max,
+            .offset = offsetof(struct settings, state) + own->offset,
+            .type = (enum param_type)own->type,
+        };
     }
     return params;
 }

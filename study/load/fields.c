@@ -97,6 +97,9 @@ static bool field_load(struct loader *loader, const char *name, json_t *json,
     if (!name[0]) {
         return error_input(loader->error, "a field's name is empty; give it one");
     }
+    if (loader->draft->choice_overridden) {
+        params_drop_foreign(field_section.params, json);
+    }
     if (!params_read(field_section.params, json, field, loader->error)) {
         return false;
     }

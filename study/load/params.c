@@ -196,7 +196,7 @@ bool param_read(const struct param *param, json_t *object, void *target, struct 
     if (param->preset && !json_object_get(object, param->key)) {
         json_object_set_new(object, param->key, json_from_setting(param->preset));
     }
-    if (json_object_get(object, param->key) || (param->required && param->choices)) {
+    if (json_object_get(object, param->key) || (param->required && param->type == PARAM_CHOICE)) {
         return read_value(param, object, target, error) || error_prepend_key(error, param->key);
     }
     if (param->required) {
@@ -216,14 +216,32 @@ const struct param *params_find(const struct param *params, const char *key)
     return NULL;
 }
 
+static bool key_applies(const struct param *params, unsigned choice, const char *key)
+{
+    const struct param *param = params_find(params, key);
+    while (param && !param_applies(param, choice)) {
+        param = params_find(param + 1, key);
+    }
+    return param != NULL;
+}
+
+void params_drop_foreign(const struct param *params, json_t *object)
+{
+    unsigned choice;
+    if (read_choice(params, json_object_get(object, params->key), &choice, &(struct error){0})) {
+        for (const struct param *param = params; param->key; param++) {
+            if (!key_applies(params, choice, param->key)) {
+                json_object_del(object, param->key);
+            }
+        }
+    }
+}
+
 static bool check_key(const struct param *params, unsigned choice, const char *key,
                       struct error *error)
 {
-    for (const struct param *param = params_find(params, key); param;
-         param = params_find(param + 1, key)) {
-        if (param_applies(param, choice)) {
-            return true;
-        }
+    if (key_applies(params, choice, key)) {
+        return true;
     }
     struct nearest nearest = {.typed = key};
     for (const struct param *param = params; param->key; param++) {
@@ -231,7 +249,7 @@ static bool check_key(const struct param *params, unsigned choice, const char *k
             nearest_offer(&nearest, param->key);
         }
     }
-    if (params_find(params, key)) {
+    if (params->type == PARAM_CHOICE && params_find(params, key)) {
         error_input(error, "\"%s\" takes no \"%s\"; its keys are: %s", params->choices[choice], key,
                     nearest.offered);
     } else {
@@ -246,7 +264,7 @@ bool params_read(const struct param *params, json_t *object, void *target, struc
         return false;
     }
     unsigned choice = 0;
-    if (params->choices) {
+    if (params->type == PARAM_CHOICE) {
         if (!param_read(params, object, target, error)) {
             return false;
         }

@@ -1,6 +1,6 @@
 /* Each key of a scenario is declared once, in a table. Parsing, defaults, range checks,
- * suggestions, the resolved scenario, the JSON Schema and the reference page all walk these tables.
- */
+ * suggestions, the resolved scenario, the JSON Schema and the reference page all walk the tables.
+ * If a table's first key is a choice, it decides which of the others apply. */
 #pragma once
 
 #include "base/error.h"
@@ -30,18 +30,17 @@ enum param_form {
 
 /* Values are written as a user would after `--set KEY=`. */
 struct param {
-    const char *key;
-    enum param_type type;
-    size_t offset;
-    bool as_double; /* a count, size or duration that is kept in a double */
-    bool required;
+    const char *key, *help;
     const char *preset;    /* without one, an absent key leaves its member alone */
     const char *min, *max; /* inclusive; may be NULL */
     const char *const *choices;
-    unsigned forms;
     const struct section *section;
-    unsigned only; /* bit n: it applies when the section's first key has choice n; 0 for always */
-    const char *help;
+    size_t offset;
+    enum param_type type;
+    unsigned forms;
+    unsigned only;  /* bit n: it applies when the section's first key has choice n; 0 for always */
+    bool as_double; /* a count, size or duration that is kept in a double */
+    bool required;
 };
 
 /* One kind of JSON object. */
@@ -57,6 +56,9 @@ bool params_read(const struct param *params, json_t *object, void *target, struc
 
 /* The same for one key of the object. */
 bool param_read(const struct param *param, json_t *object, void *target, struct error *error);
+
+/* Removes the keys that apply only to other choices of the table's first key. */
+void params_drop_foreign(const struct param *params, json_t *object);
 
 /* Gives an absent key a default that the table cannot know. Takes over the value. */
 void params_preset(json_t *object, const char *key, json_t *value);
@@ -88,14 +90,11 @@ struct forms_text forms_describe(unsigned forms);
 #define DURATION_AT(holder, member) .type = PARAM_DURATION, .offset = offsetof(holder, member)
 #define FLAG_AT(holder, member) .type = PARAM_FLAG, .offset = offsetof(holder, member)
 #define TEXT_AT(holder, member) .type = PARAM_TEXT, .offset = offsetof(holder, member)
-#define CHOICE_AT(holder, member, ...)                                                             \
-    .type = PARAM_CHOICE, .offset = offsetof(holder, member), .choices = (const char *const[])     \
-    {                                                                                              \
-        __VA_ARGS__, NULL                                                                          \
-    }
 #define FORMS(allowed) .type = PARAM_OTHER, .forms = (allowed)
 #define BIT(choice) (1U << (choice))
-#define DESCRIPTION_PARAM                                                                          \
-    {                                                                                              \
-        "description", FORMS(FORM_TEXT), .help = "A note for readers."                             \
-    }
+/* clang-format off */
+#define CHOICE_AT(holder, member, ...) \
+    .type = PARAM_CHOICE, .offset = offsetof(holder, member), \
+    .choices = (const char *const[]){__VA_ARGS__, NULL}
+#define DESCRIPTION_PARAM {"description", FORMS(FORM_TEXT), .help = "A note for readers."}
+/* clang-format on */

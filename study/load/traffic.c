@@ -125,6 +125,15 @@ static bool range_load(struct loader *loader, json_t *range, struct operation_sp
     return true;
 }
 
+static bool pick_load(struct loader *loader, json_t *json, struct pick_spec *pick)
+{
+    if (loader->draft->choice_overridden) {
+        params_drop_foreign(pick_section.params, json);
+    }
+    pick->position = -1;
+    return params_read(pick_section.params, json, pick, loader->error);
+}
+
 static bool operation_load(struct loader *loader, json_t *json, struct phase_reading *reading,
                            size_t phase)
 {
@@ -136,7 +145,6 @@ static bool operation_load(struct loader *loader, json_t *json, struct phase_rea
     };
     struct operation_spec *operation = &reading->operation;
     operation->kind = kinds[reading->phase.kind];
-    operation->pick.position = -1;
     if (operation->kind == OPERATION_INSERT) {
         return true;
     }
@@ -151,8 +159,7 @@ static bool operation_load(struct loader *loader, json_t *json, struct phase_rea
            match_load(loader, json_object_get(json, "match"), operation, phase) &&
            (!operation->sort || use_field(loader, operation->sort, phase) ||
             loader_within(loader, "sort")) &&
-           (params_read(pick_section.params, json_object_get(json, "pick"), &operation->pick,
-                        loader->error) ||
+           (pick_load(loader, json_object_get(json, "pick"), &operation->pick) ||
             loader_within(loader, "pick"));
 }
 

@@ -34,41 +34,46 @@ static void list_parts(const bool *missing, size_t parts, char *text, size_t siz
     }
 }
 
-bool merge_check(struct store *store, struct error *error)
+static void name_missing(const struct store *store, const size_t *absent, size_t count,
+                         size_t foreign, struct error *error)
 {
     struct arena arena = {0};
-    size_t *absent = arena_allocate(&arena, store->run_count, sizeof *absent);
-    size_t absent_count = 0;
+    size_t parts = (size_t)min64((int64_t)store->parts, SWEEP_RUNS_MAX);
+    const char *work = "the sweep";
+    if (parts > 1) {
+        bool *missing = arena_allocate(&arena, parts + 1, sizeof *missing);
+        for (size_t i = 0; i < count; i++) {
+            missing[part_of_run(absent[i], parts)] = true;
+        }
+        char list[600];
+        list_parts(missing, parts, list, sizeof list);
+        work =
+            arena_format(&arena, "part%s %s of %zu", strpbrk(list, ",-") ? "s" : "", list, parts);
+    }
+    const char *mixture = ", or are of another scenario, input or build than the first saved run";
+    error_input(error, "%zu of %zu runs are missing%s; run %s again, then merge", count,
+                store->run_count, foreign ? mixture : "", work);
+    error_in_file(error, store->folders[0]);
+    arena_finish(&arena);
+}
+
+bool merge_check(struct store *store, struct error *error)
+{
+    size_t *absent = memory_allocate(store->run_count, sizeof *absent);
+    size_t count = 0;
     size_t foreign = 0;
     for (size_t run = 0; run < store->run_count; run++) {
         enum stored found = store_check(store, run);
         foreign += found == STORED_OTHER_SWEEP;
         if (found != STORED_RUN) {
-            absent[absent_count++] = run;
+            absent[count++] = run;
         }
     }
-    if (absent_count) {
-        size_t parts = (size_t)min64((int64_t)store->parts, SWEEP_RUNS_MAX);
-        bool *missing = arena_allocate(&arena, parts + 1, sizeof *missing);
-        for (size_t i = 0; i < absent_count; i++) {
-            missing[part_of_run(absent[i], parts)] = true;
-        }
-        char list[600];
-        list_parts(missing, parts, list, sizeof list);
-        error_input(error, "%zu of %zu runs are missing%s; run %s again, then merge", absent_count,
-                    store->run_count,
-                    foreign ? arena_format(&arena,
-                                           ", and %zu in their place are of another scenario, "
-                                           "input or build of shardsim",
-                                           foreign)
-                            : "",
-                    parts > 1 ? arena_format(&arena, "part%s %s of %zu",
-                                             strpbrk(list, ",-") ? "s" : "", list, parts)
-                              : "the sweep");
-        error_in_file(error, store->folders[0]);
+    if (count) {
+        name_missing(store, absent, count, foreign, error);
     }
-    arena_finish(&arena);
-    return absent_count == 0;
+    free(absent);
+    return count == 0;
 }
 
 /* Frees the text, which may be NULL after an error. */

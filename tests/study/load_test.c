@@ -163,6 +163,19 @@ static void another_policy_drops_foreign_parameters(void **state)
     loaded_scenario_finish(&loaded);
 }
 
+static void another_choice_drops_foreign_keys(void **state)
+{
+    (void)state;
+    struct loaded_scenario loaded;
+    load_valid(
+        "collection.fields.user.generator=unique;phases.1={\"do\":\"query\",\"operations\":1};"
+        "phases.1.pick.fraction=0.1;phases.1.pick.distribution=zipf",
+        &loaded);
+    assert_int_equal(loaded.scenario.collection.fields[0].values, 0);
+    assert_int_equal(loaded.scenario.phases[1].load.operations->pick.distribution, PICK_ZIPF);
+    loaded_scenario_finish(&loaded);
+}
+
 static void assert_limit(const struct param *params, const char *key, int64_t limit)
 {
     assert_int_equal((int64_t)strtod(params_find(params, key)->max, NULL), limit);
@@ -189,6 +202,7 @@ int main(void)
         cmocka_unit_test(defaults_follow_the_release),
         cmocka_unit_test(settings_reach_through_short_forms),
         cmocka_unit_test(another_policy_drops_foreign_parameters),
+        cmocka_unit_test(another_choice_drops_foreign_keys),
         cmocka_unit_test(tables_hold_the_model_s_limits),
     };
     return cmocka_run_group_tests(tests, load_everything, unload);

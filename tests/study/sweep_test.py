@@ -34,6 +34,12 @@ class SweepTest(ProgramTest):
     def test_set_pins_a_swept_path(self):
         result = self.result(self.scenario(sweep=GRID), "--set", "cluster.shards=5")
         self.assertEqual([run["scenario"]["cluster"]["shards"] for run in result["runs"]], [5, 5, 5])
+        self.shardsim("run", self.scenario(sweep={"cluster": [{}]}), "--set", "cluster.shards=5", status=2)
+
+    def test_set_adds_and_removes_a_sweep(self):
+        result = self.result(self.scenario(), "--set", "sweep.cluster.chunk_size=[\"1MiB\", null]")
+        self.assertEqual([run["scenario"]["cluster"]["chunk_size"] for run in result["runs"]], ["1MiB", "128MiB"])
+        self.assertNotIn("runs", self.result(self.scenario(sweep=GRID), "--set", "sweep=null"))
 
     def test_expectations_hold_for_runs_and_for_the_summary(self):
         expect = [{"path": "phases.1.migrations", "min": 1}, {"path": "summary.0.phases.1.migrations.mean", "max": 0}]

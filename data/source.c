@@ -226,10 +226,17 @@ static void sizes_of(const struct documents *documents, const int64_t *numbers, 
 const struct documents *source_documents(const struct source *source, int64_t bound,
                                          struct arena *arena)
 {
+    return source_documents_as_sample(source, 0, bound, arena);
+}
+
+const struct documents *source_documents_as_sample(const struct source *source, int64_t population,
+                                                   int64_t bound, struct arena *arena)
+{
     const struct column_set *set = &source->set;
     struct source_summary summary = source_summarize(source);
     int64_t rows = summary.document_count;
-    struct passes passes = {rows, max64(1, (bound + rows - 1) / rows), source->age_order};
+    struct passes passes = {rows, max64(1, (bound + rows - 1) / rows), max64(rows, population),
+                            source->age_order};
     const struct field **fields = arena_allocate(arena, set->column_count, sizeof *fields);
     size_t field_count = 0;
     for (size_t i = 0; i < set->column_count; i++) {
@@ -243,7 +250,7 @@ const struct documents *source_documents(const struct source *source, int64_t bo
         .documents = {.fields = fields,
                       .field_count = field_count,
                       .mean_size_bytes = summary.mean_size_bytes,
-                      .recorded = rows,
+                      .recorded = passes.spanned,
                       .sizes = sizes_of},
         .passes = passes,
         .sizes = set->sizes,

@@ -45,6 +45,11 @@ bool source_check_field(const struct source *source, const char *field, enum fie
 const struct documents *source_documents(const struct source *source, int64_t bound,
                                          struct arena *arena);
 
+/* The same, where the file is a sample from all over an existing collection of `population`
+ * documents, at most `bound`. A rising field leaves the file's range only after those. */
+const struct documents *source_documents_as_sample(const struct source *source, int64_t population,
+                                                   int64_t bound, struct arena *arena);
+
 /* A sentence that says how the documents are continued; NULL if the file has `bound` of them. */
 const char *source_growth_note(const struct source *source, int64_t bound, struct arena *arena);
 

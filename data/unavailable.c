@@ -88,6 +88,12 @@ const struct documents *source_documents(const struct source *source, int64_t bo
     abort();
 }
 
+const struct documents *source_documents_as_sample(const struct source *source, int64_t population,
+                                                   int64_t bound, struct arena *arena)
+{
+    abort();
+}
+
 const char *source_growth_note(const struct source *source, int64_t bound, struct arena *arena)
 {
     abort();

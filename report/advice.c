@@ -193,7 +193,7 @@ void advice_add_to_report(const json_t *advice, struct report *report)
         output_retire(&report->files, name);
         if (key) {
             table_row(&words, arena_format(&arena, "%zu", rank + 1), NULL);
-table_cell(&words, "%s: %s", read_text(key, "command"), read_text(key, "explanation"));
+            table_cell(&words, "%s: %s", read_text(key, "command"), read_text(key, "explanation"));
             FILE *out = output_add(&report->files, name);
             json_dumpf(read_value(key, "scenario"), out, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
             fputc('\n', out);

@@ -7,6 +7,8 @@
 /* libbson loses its way at 100 levels, and Extended JSON's wrappers count among them. */
 enum { DEPTH_MAX = 96 };
 
+#define LOG_ENTRY_START "{\"t\":"
+
 enum outcome { WHOLE, CUT_OFF, TOO_DEEP, NEEDS_MORE };
 
 struct extent {
@@ -42,7 +44,7 @@ static struct extent measure(const char *start, const char *end, bool lenient)
         case '{':
         case '[':
             if (++depth > DEPTH_MAX) {
-                return (struct extent){TOO_DEEP, next, lines};
+                return (struct extent){TOO_DEEP, strchrnul(next, '\n'), lines};
             }
             break;
         case '}':
@@ -52,8 +54,8 @@ static struct extent measure(const char *start, const char *end, bool lenient)
             }
             break;
         case '\n':
-            /* In a log, an unindented brace on the second line starts the next entry. */
-            if (lenient && !lines && next[1] == '{') {
+            /* In a log, a line that starts like an entry is one. */
+            if (lenient && next[1] == '{' && next[2] == '"') {
                 return (struct extent){CUT_OFF, next, lines};
             }
             lines++;
@@ -70,7 +72,7 @@ static bool skip_to_document(struct json_splitter *self, struct error *error)
 {
     struct input *input = self->input;
     for (bool skipping_line = false;; input->next++) {
-        if (!input_require(input, 1, error)) {
+        if (!input_require(input, strlen(LOG_ENTRY_START), error)) {
             return false;
         }
         if (!input_available(input)) {
@@ -81,6 +83,9 @@ static bool skip_to_document(struct json_splitter *self, struct error *error)
         if (next == '\n') {
             self->lines_passed++;
             skipping_line = false;
+        } else if (skipping_line &&
+                   !strncmp(input->next, LOG_ENTRY_START, strlen(LOG_ENTRY_START))) {
+            return true; /* after a prefix, as from Docker or syslog */
         } else if (skipping_line || next == ' ' || next == '\t' || next == '\r' || next == ',') {
             continue;
         } else if (next == '{') {
@@ -110,7 +115,7 @@ static bool take_document(struct json_splitter *self, struct json_piece *piece, 
         }
         extent = measure(input->next, input->end, self->lenient);
     }
-    if (extent.outcome == TOO_DEEP) {
+    if (extent.outcome == TOO_DEEP && !self->lenient) {
         return error_input(error,
                            "this document is nested over %d levels deep; is a closing "
                            "brace missing?",

@@ -9,8 +9,9 @@
 
 static bool has_extension(const char *path, const char *extension)
 {
-    const char *name = strrchr(path, '/');
-    return strcasestr(name ? name : path, extension) != NULL;
+    const char *found = strcasestr(basename(path), extension);
+    const char *rest = found ? found + strlen(extension) : NULL;
+    return rest && (!*rest || !strcasecmp(rest, ".gz"));
 }
 
 /* A document opens with its length, whose high byte is below that of any text. */

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "data/growth/invent.h"
 #include "models/keys/hash.h"
+#include "sim/random.h"
 
 #include <math.h>
 
@@ -36,15 +37,6 @@ static const struct grown *grown_of(const struct field *field)
 static double passes_made(const struct grown *self, int64_t documents)
 {
     return fmin((double)documents / (double)self->passes.rows, (double)self->passes.count);
-}
-
-/* MD5 scatters new values at random, and so does this, at a fraction of the cost. */
-static int64_t scatter(uint64_t code)
-{
-    return (int64_t)value_digest(
-        &(struct value){.type = VALUE_INTEGER,
-                        .integer = (int64_t)value_digest(
-                            &(struct value){.type = VALUE_INTEGER, .integer = (int64_t)code})});
 }
 
 static void steady_codes(const struct field *field, const int64_t *documents, size_t count,
@@ -137,28 +129,50 @@ static struct origin trend_origin(const struct grown *self, uint64_t code)
                            rising ? blocks + 1 : (uint64_t)self->passes.count - 1 - blocks};
 }
 
+/* The value that lies this many codes past the oldest. The file's own values are spread over the
+ * documents that it stands for, and new ones follow. */
+static struct value value_at_distance(const struct grown *self, uint64_t distance,
+                                      struct field_scratch *scratch)
+{
+    int trend = self->outlook->trend;
+    const struct value *oldest =
+        &self->column->values[trend == TREND_RISING ? self->outlook->trend_first
+                                                    : self->outlook->trend_last];
+    uint64_t rows = (uint64_t)self->passes.rows, spanned = (uint64_t)self->passes.spanned;
+    uint64_t steps = (uint64_t)(((uint128)(self->block - 1) * spanned + rows - 1) / rows);
+    if (distance >= steps) {
+        const struct value *newest = oldest + trend * (ptrdiff_t)(self->block - 1);
+        return distance == steps
+                   ? *newest
+                   : invent_beyond(oldest, newest, steps, distance - steps, self->added, scratch);
+    }
+    const struct value *from = oldest + trend * (ptrdiff_t)((uint128)distance * rows / spanned);
+    uint64_t part = (uint64_t)((uint128)distance * rows % spanned) / rows,
+             parts = (spanned + rows - 1) / rows;
+    if (!part) {
+        return *from;
+    }
+    return trend == TREND_RISING ? invent_between(from, from + 1, part, parts, scratch)
+                                 : invent_between(from - 1, from, parts - part, parts, scratch);
+}
+
 static struct value trend_value(const struct field *field, uint64_t code,
                                 struct field_scratch *scratch)
 {
     const struct grown *self = grown_of(field);
     const struct value *values = self->column->values;
-    struct origin origin = trend_origin(self, code);
-    if (!origin.copy) {
-        return values[origin.value];
-    }
     size_t first = self->outlook->trend_first, last = self->outlook->trend_last;
-    uint64_t index = code - self->added_from;
+    if (code < first || code > last + self->added) {
+        return values[code < first ? code : code - self->added];
+    }
     bool rising = self->outlook->trend == TREND_RISING;
     struct value value =
-        invent_beyond(&values[rising ? first : last], &values[rising ? last : first], last - first,
-                      rising ? index + 1 : self->added - index, self->added, scratch);
+        value_at_distance(self, rising ? code - first : last + self->added - code, scratch);
     /* It must not overtake a value that stays at the far end, such as a date for "never". */
-    if (rising && last + 1 < self->column->value_count &&
-        value_compare(&value, &values[last + 1]) > 0) {
+    if (last + 1 < self->column->value_count && value_compare(&value, &values[last + 1]) > 0) {
         return values[last + 1];
     }
-    return !rising && first && value_compare(&value, &values[first - 1]) < 0 ? values[first - 1]
-                                                                             : value;
+    return first && value_compare(&value, &values[first - 1]) < 0 ? values[first - 1] : value;
 }
 
 /* How many of the first documents have a code below this one. Those that follow the trend are
@@ -204,7 +218,8 @@ static void grown_hashes(const struct field *field, const uint64_t *codes, size_
             struct origin origin =
                 self->starts ? steady_origin(self, codes[i]) : trend_origin(self, codes[i]);
             if (origin.copy) {
-                hashes[i] = scatter(codes[i]);
+                /* MD5 would scatter new values at random too, at many times the cost. */
+                hashes[i] = (int64_t)random_mix(codes[i]);
             } else {
                 values[known] = self->column->values[origin.value];
                 places[known++] = i;

@@ -6,8 +6,10 @@
 
 /* How document numbers lead to the file's rows. */
 struct passes {
-    int64_t rows;              /* documents in one pass */
-    int64_t count;             /* the first is the file itself */
+    int64_t rows;  /* documents in one pass */
+    int64_t count; /* the first is the file itself */
+    int64_t
+        spanned; /* the documents that share the file's range of a rising field; `rows` or more */
     const uint32_t *age_order; /* of the rows in later passes; NULL for the file's own */
 };
 

@@ -76,7 +76,8 @@ static bool is_real_object_id(const struct value *value)
 
 uint32_t *outlook_age_order(const struct column *ids)
 {
-    if (ids->row_count < 2 || ids->value_count != ids->row_count || !is_real_object_id(&ids->values[0]) ||
+    if (ids->row_count < 2 || ids->value_count != ids->row_count ||
+        !is_real_object_id(&ids->values[0]) ||
         !is_real_object_id(&ids->values[ids->value_count - 1]) ||
         correlation(ids, NULL, NULL) >= TREND_CORRELATION) {
         return NULL;
@@ -162,7 +163,8 @@ static void spread_values(uint32_t *spreads, const struct column *column,
         double spread = frequency <= UNSEEN_FREQUENCY_MAX ? unseen.spreads[frequency] : 1;
         if (is_closed(&column->values[i])) {
             spread = 1;
-        } else if (column->value_count == column->row_count || (passing && is_brief(column, lifetimes[i]))) {
+        } else if (column->value_count == column->row_count ||
+                   (passing && is_brief(column, lifetimes[i]))) {
             spread = INFINITY;
         }
         spreads[i] = (uint32_t)fmin(fmax(round(spread), 1), SPREAD_ENDLESS);

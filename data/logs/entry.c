@@ -5,7 +5,7 @@
 
 #include <strings.h>
 
-enum { SLOW_QUERY_ID = 51803 };
+enum { SLOW_QUERY_ID = 51803, FIRST_BATCH = 101 };
 
 struct command_form {
     const char *name;
@@ -61,7 +61,10 @@ static int64_t time_of(const bson_iter_t *record, const char *name)
 static bool lost_filter(const bson_iter_t *record, const struct log_entry *entry)
 {
     bson_iter_t note, inner;
-    if (!element_find(record, "truncated.command", &note) || !entry->form->filter) {
+    if (!element_find(record,
+                      entry->continues ? "truncated.originatingCommand" : "truncated.command",
+                      &note) ||
+        !entry->form->filter) {
         return false;
     }
     const char *member = first_key(element_find(&note, "truncated", &inner) ? &inner : &note);
@@ -72,6 +75,8 @@ static bool lost_filter(const bson_iter_t *record, const struct log_entry *entry
 static void read_namespace(struct log_entry *entry)
 {
     const char *namespace = element_text(&entry->outcome, "ns");
+    const char *first_written = element_text(&entry->command, "nsInfo.0.ns"); /* by a bulkWrite */
+    namespace = *first_written ? first_written : namespace;
     const char *collection = element_text(&entry->command, first_key(&entry->command));
     const char *marker = strstr(namespace, ".$cmd");
     if (marker && *collection) {
@@ -86,6 +91,7 @@ bool log_entry_read(const bson_iter_t *record, struct log_entry *entry)
 {
     *entry = (struct log_entry){.outcome = *record, .connection = "", .at_ms = TIME_UNKNOWN};
     const char *type;
+    bson_iter_t origin;
     if (element_find(record, "attr", &entry->outcome)) {
         if (element_integer(record, "id", 0) != SLOW_QUERY_ID &&
             strcmp(element_text(record, "msg"), "Slow query") != 0) {
@@ -103,6 +109,11 @@ bool log_entry_read(const bson_iter_t *record, struct log_entry *entry)
     if (!element_find(&entry->outcome, entry->sampled ? "cmd" : "command", &entry->command) &&
         !element_find(&entry->outcome, "query", &entry->command)) {
         return false;
+    }
+    entry->continues = element_find(&entry->outcome, "originatingCommand", &origin);
+    if (entry->continues) {
+        entry->command = origin;
+        type = "command";
     }
     const char *name = first_key(&entry->command);
     bool textual = !strcmp(name, "$truncated");
@@ -162,6 +173,17 @@ static void read_sort(const bson_iter_t *parent, const char *name, struct filter
     }
 }
 
+/* An entry is one batch of a cursor; later ones have entries of their own. */
+static void limit_to_batch(const struct log_entry *entry, struct replay_operation *operation)
+{
+    int64_t returned = element_integer(&entry->outcome, "nreturned", 0);
+    if (entry->continues) {
+        operation->limit = max64(returned, 1);
+    } else if (!operation->limit && !strcmp(entry->form->name, "find")) {
+        operation->limit = max64(returned, FIRST_BATCH);
+    }
+}
+
 static bool is_stage(const bson_iter_t *stage, const char *name)
 {
     return !strcmp(first_key(stage), name);
@@ -197,6 +219,7 @@ static enum unusable add_pipeline(const struct log_entry *entry, struct filter_r
         }
     }
     operation->limit = more ? max64(element_integer(&stage, "$limit", 0), 0) : 0;
+    limit_to_batch(entry, operation);
     match = element_of_document(&wrapper, bson_get_data(&matches), matches.len);
     read_filter(&entry->command, &match, filters, operation);
     bson_destroy(&matches);
@@ -227,6 +250,7 @@ static void add_filtered(const struct log_entry *entry, const bson_iter_t *comma
                                              [OPERATION_DELETE] = "ndeleted"};
         operation->returned = element_integer(&entry->outcome, counts[operation->kind], -1);
     }
+    limit_to_batch(entry, operation);
 }
 
 enum unusable log_entry_operations(const struct log_entry *entry, struct filter_reader *filters,

@@ -17,6 +17,7 @@ struct log_entry {
     int64_t at_ms;
     bool one_statement; /* of an update or delete, which a server's log then repeats as a whole */
     bool sampled;       /* a read of which only the filter is known */
+    bool continues;     /* a getMore; the command is the one that opened the cursor */
     bool cut;           /* its filter is incomplete */
 };
 

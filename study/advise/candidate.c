@@ -95,9 +95,39 @@ static void read_result(struct candidate *candidate, const struct subject *subje
         (figure(growth, "moved_bytes") + figure(settle, "moved_bytes")) * (double)subject->scale;
 }
 
+/* NULL unless new keys all lie at one end. A field that never varies leaves the order to the next.
+ */
+static const struct field *rising_lead(const struct key_pattern *key, const struct subject *subject)
+{
+    const struct key_field *lead = key->fields;
+    while (lead + 1 < key->fields + key->field_count &&
+           documents_field(subject->grown, lead->name)->code_count == 1) {
+        lead++;
+    }
+    const struct field *field = documents_field(subject->recorded, lead->name);
+    return !lead->hashed && field->monotonic ? field : NULL;
+}
+
+/* The documents of one day, say, do not shrink with the model. They may fill several of its chunks
+ * and so spread out, where at full size they would share one. */
+static void undo_scale(struct candidate *candidate, const struct subject *subject)
+{
+    const struct field *lead = rising_lead(&candidate->key, subject);
+    int64_t value_bytes = lead ? subject->file.document_count * subject->file.mean_size_bytes /
+                                     (int64_t)lead->code_count
+                               : 0;
+    if (2 * value_bytes > subject->model_chunk_bytes &&
+        2 * value_bytes < subject->chunk_size_bytes) {
+        candidate->insert_share = 1;
+        for (size_t step = 0; step < GROWTH_STEPS; step++) {
+            candidate->insert_shares[step] = 1;
+        }
+    }
+}
+
 static void find_faults(struct candidate *candidate, const struct subject *subject)
 {
-    const struct key_field *lead = &candidate->key.fields[0];
+
     const struct key_traits *traits = &candidate->traits;
     double shards = (double)subject->shards;
     bool *findings = candidate->findings;
@@ -105,13 +135,7 @@ static void find_faults(struct candidate *candidate, const struct subject *subje
     findings[FINDING_LOW_CARDINALITY] =
         traits->grown_distinct < fmax(CARDINALITY_MIN, VALUES_PER_SHARD_MIN * shards);
     findings[FINDING_JUMBO] = traits->jumbo_chunks > 0;
-    /* A first field that never varies leaves the order to the next. */
-    while (lead + 1 < candidate->key.fields + candidate->key.field_count &&
-           documents_field(subject->grown, lead->name)->code_count == 1) {
-        lead++;
-    }
-    findings[FINDING_MONOTONIC] =
-        !lead->hashed && documents_field(subject->recorded, lead->name)->monotonic;
+    findings[FINDING_MONOTONIC] = rising_lead(&candidate->key, subject);
     findings[FINDING_HOT_SHARD] =
         !findings[FINDING_MONOTONIC] && candidate->insert_share * shards > 1.4;
     findings[FINDING_SCATTER] = reach_share(&candidate->reach, REACH_SCATTER_GATHER) >= 0.5;
@@ -138,7 +162,7 @@ static double cost_of(const struct candidate *candidate, const struct subject *s
     return share * (double)subject->shards + 0.25 * fmax(candidate->size_imbalance - 1, 0) +
            0.05 * fmax(candidate->moved_bytes, 0) / (double)subject->size_bytes +
            0.15 * fmax(-log10(headroom), 0) + 0.01 * (double)(candidate->key.field_count - 1) +
-           0.03 * (strcmp(candidate->key.fields[0].name, "_id") != 0);
+           (subject->log ? 0.03 : 0.1) * (strcmp(candidate->key.fields[0].name, "_id") != 0);
 }
 
 void candidate_judge(struct candidate *candidate, const struct subject *subject,
@@ -154,6 +178,7 @@ void candidate_judge(struct candidate *candidate, const struct subject *subject,
         }
     }
     read_result(candidate, subject, result);
+    undo_scale(candidate, subject);
     find_faults(candidate, subject);
     candidate->cost = cost_of(candidate, subject);
 }

@@ -70,9 +70,8 @@ static bool shrink_chunks(const struct subject *subject, struct draft *draft, st
                         json_sprintf("A model at 1/%" PRId64 " scale of %s in chunks of %s.",
                                      subject->scale, format_bytes((double)subject->size_bytes).text,
                                      format_bytes((double)subject->chunk_size_bytes).text));
-    return draft_set(
-        draft, "cluster.chunk_size",
-        quantity_json(&quantity_bytes, subject->model_chunk_bytes), error);
+    return draft_set(draft, "cluster.chunk_size",
+                     quantity_json(&quantity_bytes, subject->model_chunk_bytes), error);
 }
 
 bool plan_draft(const struct subject *subject, const struct key_pattern *key, struct draft *draft,

@@ -15,6 +15,9 @@ enum {
     /* A scale model keeps at least this many documents, in all and in a chunk. */
     MODEL_DOCUMENTS_MIN = 1000000,
     MODEL_CHUNK_DOCUMENTS_MIN = 1000,
+    /* Past this many documents it makes do with fewer chunks on each shard. */
+    MODEL_DOCUMENTS_MANY = 5000000,
+    MODEL_CHUNKS_PER_SHARD_MIN = 16,
 };
 
 struct key_pattern pattern_from_json(const json_t *json, struct arena *arena)
@@ -187,10 +190,15 @@ static void choose_size(struct subject *subject)
     int64_t documents_min = max64(MODEL_DOCUMENTS_MIN, subject->file.document_count);
     int64_t chunk_min = max64(MIB, MODEL_CHUNK_DOCUMENTS_MIN * subject->file.mean_size_bytes);
     int64_t chunk = subject->chunk_size_bytes;
-    while (!request->full_scale && documents / (2 * subject->scale) >= documents_min &&
-           (chunk / 2 >= chunk_min || subject->size_bytes / (2 * subject->scale) / chunk >= subject->shards * CHUNKS_PER_SHARD)) {
+    while (!request->full_scale && documents / (2 * subject->scale) >= documents_min) {
+        int64_t chunks_left = subject->size_bytes / (2 * subject->scale) / chunk / subject->shards;
+        bool many = documents / subject->scale > MODEL_DOCUMENTS_MANY;
+        if (chunk / 2 >= chunk_min) {
+            chunk /= 2;
+        } else if (chunks_left < (many ? MODEL_CHUNKS_PER_SHARD_MIN : CHUNKS_PER_SHARD)) {
+            break;
+        }
         subject->scale *= 2;
-        chunk /= chunk / 2 >= chunk_min ? 2 : 1;
     }
     subject->model_chunk_bytes = chunk;
 }

@@ -22,8 +22,8 @@ struct subject {
 
     const struct release *release;
     int64_t shards, chunk_size_bytes, size_bytes;
-    int64_t scale; /* the simulated collection is this many times smaller */
-int64_t model_chunk_bytes; /* and has chunks of this size */
+    int64_t scale;             /* the simulated collection is this many times smaller */
+    int64_t model_chunk_bytes; /* and has chunks of this size */
 
     const struct documents *recorded; /* the file's own; their codes leave no gaps */
     const struct documents *grown;    /* up to the horizon */

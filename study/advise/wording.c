@@ -39,7 +39,9 @@ static void say_splitting(const char **text, const struct candidate *candidate,
 static void say_load(const char **text, const struct candidate *candidate,
                      const struct subject *subject, struct arena *arena)
 {
-    const char *cause = candidate->insert_share * (double)subject->shards < 1.15 ? "Inserts spread well: the" : "The";
+    const char *cause = candidate->insert_share * (double)subject->shards < 1.15
+                            ? "Inserts spread well: the"
+                            : "The";
     if (candidate->findings[FINDING_MONOTONIC]) {
         cause = "New values all lie at one end of the key, so the";
     } else if (candidate->findings[FINDING_HOT_SHARD]) {
@@ -165,12 +167,14 @@ void wording_of_method(const struct subject *subject, const struct candidate *ca
     note(notes,
          subject->scale == 1
              ? arena_format(arena, "%s.", size)
-             : arena_format(arena, "%s, as a model at 1/%" PRId64 " scale with chunks of %s.", size, subject->scale, format_bytes((double)subject->model_chunk_bytes).text));
+             : arena_format(arena, "%s, as a model at 1/%" PRId64 " scale with chunks of %s.", size,
+                            subject->scale, format_bytes((double)subject->model_chunk_bytes).text));
     note(notes, source_growth_note(subject->source,
                                    subject_documents_in(subject, subject->size_bytes), arena));
     if (subject->file.document_count < SAMPLE_DOCUMENTS_MIN) {
-note(notes, "So few documents say little about how values repeat; export some thousands."); }
-if (!subject->indexes_known && !json_array_size(subject->request->unique_indexes)) {
+        note(notes, "So few documents say little about how values repeat; export some thousands.");
+    }
+    if (!subject->indexes_known && !json_array_size(subject->request->unique_indexes)) {
         note(notes,
              arena_format(arena,
                           "The indexes are unknown%s. A unique one forbids most keys: give "

@@ -55,7 +55,8 @@ static void read_source(const char *path, const struct replay *log, struct arena
     }
     source_survey(path, arena, &(size_t){0}, &error);
     source_growth_note(source, 100000, arena);
-    const struct documents *documents = source_documents(source, 100000, arena);
+    const struct documents *documents = source_documents_as_sample(
+        source, source_summarize(source).mean_size_bytes % 2 * 777, 100000, arena);
     for (size_t i = 0; i < documents->field_count; i++) {
         source_check_field(source, documents->fields[i]->name, FIELD_IN_HASHED_KEY, true, &error);
         check_field(documents->fields[i], 100000);

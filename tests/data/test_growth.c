@@ -176,10 +176,26 @@ static void object_ids_reveal_the_order_of_a_shuffled_sample(void **state)
     source_close(shuffled);
 }
 
+static void a_sample_of_an_existing_collection_keeps_its_range(void **state)
+{
+    (void)state;
+    const struct documents *existing =
+        source_documents_as_sample(source, 50 * SAMPLED, GROWN, &arena);
+    const struct field *down = documents_field(existing, "down"),
+                       *day = documents_field(existing, "day");
+    assert_int_equal(down->type->value(down, code_at(down, 25 * SAMPLED), NULL).integer,
+                     -SAMPLED / 2);
+    assert_int_equal(day->type->value(day, code_at(day, 25 * SAMPLED), NULL).integer,
+                     1700000000000 + INT64_C(10) * 86400000);
+    assert_int_equal(day->type->value(day, code_at(day, 100 * SAMPLED), NULL).integer,
+                     1700000000000 + INT64_C(40) * 86400000);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(trends_go_on),
+        cmocka_unit_test(a_sample_of_an_existing_collection_keeps_its_range),
         cmocka_unit_test(no_jumbo_is_invented),
         cmocka_unit_test(no_jumbo_is_hidden),
         cmocka_unit_test(fields_keep_their_dependence),

@@ -140,9 +140,9 @@ static void real_logs_count_each_operation_once(void **state)
         const char *path;
         int64_t kinds[OPERATION_KINDS], unusable;
     } logs[] = {
-        {RECORDED "shard.log", {8, 2, 3, 2}, 1},
-        {RECORDED "profile.json", {8, 2, 3, 2}, 1},
-        {RECORDED "router.log", {8, 2, 0, 1}, 4},
+        {RECORDED "shard.log", {9, 2, 3, 2}, 1},
+        {RECORDED "profile.json", {9, 2, 3, 2}, 1},
+        {RECORDED "router.log", {9, 2, 0, 1}, 4},
     };
     for (size_t i = 0; i < COUNT_OF(logs); i++) {
         struct arena arena = {0};
@@ -156,6 +156,7 @@ static void real_logs_count_each_operation_once(void **state)
         assert_int_equal(log->unusable, logs[i].unusable);
         assert_int_equal(log->inserted, 4);
         assert_int_equal(log->operations[0].limit, 7);
+        assert_int_equal(log->operations[3].limit, 710); /* a getMore */
         assert_string_equal(log->operations[0].sort, "placed");
         assert_contains(log->note, "1 on other collections");
         arena_finish(&arena);
@@ -171,7 +172,7 @@ static void a_rough_log_loses_nothing_silently(void **state)
     (void)state;
     struct arena arena = {0};
     struct error error;
-    struct scratch_file file = scratch_text("about to fork {child}\n" ENTRY(
+    struct scratch_file file = scratch_text("about to fork {child}\nmongo-1 | " ENTRY(
         "09:00:02.000+09:00", "c") "{'t':{'$date':1},'attr':{\n" ENTRY("00:00:00.000+00:00", "c")
                                                 ENTRY("00:00:00.000Z", "other") "{'t':'cut sho");
     const struct replay *log = query_log_read(file.path, NULL, NULL, &arena, &error);

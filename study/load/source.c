@@ -101,7 +101,10 @@ bool source_load(struct loader *loader, json_t *collection)
 void source_attach(struct loader *loader)
 {
     int64_t bound = documents_bound(loader->scenario);
-    loader->scenario->collection.source = source_documents(loader->source, bound, loader->arena);
+    struct collection_spec *spec = &loader->scenario->collection;
+    /* An exported table covers the keys of the whole collection, of which the file is a sample. */
+    int64_t population = spec->chunk_count ? spec->preloaded_documents : 0;
+    spec->source = source_documents_as_sample(loader->source, population, bound, loader->arena);
     const char *note = source_growth_note(loader->source, bound, loader->arena);
     if (note) {
         json_array_append_new(loader->loaded->notes, json_text(note));

@@ -2,6 +2,8 @@
 
 #include "models/documents/generated.h"
 
+#include <math.h>
+
 enum { SCALE_KEYS = 40 * KEY_SPACE_BINS, HOT_KEY_COUNTERS = 1024 };
 
 void key_space_init(struct key_space *space, const struct cluster *cluster)
@@ -41,30 +43,40 @@ double key_space_drain(struct key_space *space, struct cluster *cluster)
     }
     /* Keys share counters by hash, so the highest one is the hottest key and an average crowd. */
     int64_t counters[HOT_KEY_COUNTERS] = {0};
+    int32_t hits[HOT_KEY_COUNTERS] = {0};
     int64_t highest = 0;
     int64_t total = 0;
+    double crowd = (double)meter->count / HOT_KEY_COUNTERS;
+    double enough = crowd + 6 * sqrt(crowd) + 4; /* samples, more than luck would bring together */
     for (const struct key_sample *sample = meter->samples; sample < meter->samples + meter->count;
          sample++) {
         uint64_t hash =
             random_mix((uint64_t)sample->key + random_mix((uint64_t)(sample->key >> 64)));
-        highest = max64(highest, counters[hash % HOT_KEY_COUNTERS] += sample->weight);
+        int64_t weight = counters[hash % HOT_KEY_COUNTERS] += sample->weight;
+        highest = max64(highest, ++hits[hash % HOT_KEY_COUNTERS] >= enough ? weight : 0);
         total += sample->weight;
         add_sample(space, sample);
     }
     meter->count = 0;
     meter->stride = 1;
-    return (double)highest - (double)(total - highest) / HOT_KEY_COUNTERS;
+    return fmax(0, (double)highest - (double)(total - highest) / HOT_KEY_COUNTERS);
+}
+
+static struct key_space_frame join(const struct key_space_frame *early,
+                                   const struct key_space_frame *late)
+{
+    struct key_space_frame joined = *late;
+    joined.start_ns = early->start_ns;
+    for (size_t bin = 0; bin < KEY_SPACE_BINS; bin++) {
+        joined.operations[bin] += early->operations[bin];
+    }
+    return joined;
 }
 
 static void coarsen(struct key_space *space)
 {
     for (size_t i = 0; i < KEY_SPACE_FRAMES_MAX / 2; i++) {
-        struct key_space_frame joined = space->frames[2 * i + 1];
-        joined.start_ns = space->frames[2 * i].start_ns;
-        for (size_t bin = 0; bin < KEY_SPACE_BINS; bin++) {
-            joined.operations[bin] += space->frames[2 * i].operations[bin];
-        }
-        space->frames[i] = joined;
+        space->frames[i] = join(&space->frames[2 * i], &space->frames[2 * i + 1]);
     }
     space->count = KEY_SPACE_FRAMES_MAX / 2;
     space->step_ns = space->frames[space->count - 1].end_ns / (int64_t)space->count;
@@ -74,8 +86,16 @@ void key_space_advance(struct key_space *space, const struct cluster *cluster, b
 {
     struct key_space_frame *frame = &space->frames[space->count];
     frame->end_ns = cluster->sim.now_ns;
-    if (frame->end_ns - frame->start_ns < (last ? 1 : space->step_ns)) {
+    int64_t span_ns = frame->end_ns - frame->start_ns;
+    bool sliver = space->count && span_ns < min64(frame[-1].end_ns - frame[-1].start_ns,
+                                                  cluster->scenario->monitor_interval_ns) /
+                                                10;
+    if (span_ns < (last ? 1 : space->step_ns) || (sliver && !last)) {
         return;
+    }
+    if (sliver) {
+        frame[-1] = join(&frame[-1], frame);
+        frame = &space->frames[--space->count];
     }
     for (size_t bin = 0; bin < KEY_SPACE_BINS; bin++) {
         shardsim_key middle =

@@ -244,6 +244,7 @@ void monitor_end_phase(struct monitor *monitor, struct result_phase *phase, stru
     }
     close_interval(monitor);
     close_point(monitor);
+    series_absorb_sliver(&monitor->series, monitor->warm_ns);
     const struct counters *now = &cluster->meters.counters;
     const struct counters *then = &monitor->phase.counters;
     const struct work *work = &cluster->meters.work;

@@ -62,6 +62,22 @@ struct series_point *series_append(struct series *series)
     return point;
 }
 
+void series_absorb_sliver(struct series *series, int64_t since_ns)
+{
+    if (series->count < 2) {
+        return;
+    }
+    struct series_point *last = &series->points[series->count - 1];
+    struct series_point *before = last - 1;
+    if (before->start_ns >= since_ns &&
+        last->end_ns - last->start_ns < (before->end_ns - before->start_ns) / 10) {
+        join(before, last, series->shard_total);
+        free(before->shards);
+        *before = *last;
+        series->count--;
+    }
+}
+
 void series_publish(const struct series *series, struct result *result)
 {
     size_t shards = series->shard_total;

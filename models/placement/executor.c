@@ -103,7 +103,7 @@ void executor_cut_or_flag(struct executor *executor, struct chunk *chunk)
         log_add(&cluster->log, log_chunk(cluster->sim.now_ns, DECISION_JUMBO, &chunk->view),
                 "too big to move, and %s",
                 chunks_key_at(&cluster->table, chunk, 0).end == chunk->view.documents
-                    ? "all its documents have one key"
+                    ? "every document in it has the same key"
                     : "the split rule finds no cut");
         charge(executor, 1);
     }

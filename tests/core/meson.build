@@ -1,0 +1,10 @@
+foreach name : ['engine', 'keys', 'structures']
+  test(name, executable('test_' + name, 'test_' + name + '.c', dependencies: [cmocka, models]),
+    suite: 'core', timeout: 300)
+endforeach
+
+test('model', find_program('test_model.py'), args: shardsim, suite: 'core', timeout: 600)
+test('random scenarios', find_program('random_scenarios.py'), args: shardsim,
+  suite: 'core', timeout: 900)
+test('agreement with real MongoDB', find_program('agree.py'),
+  args: [shardsim, meson.current_source_dir() / 'recordings'], suite: 'core', timeout: 900)

@@ -1,0 +1,234 @@
+#include "base/numbers.h"
+#include "models/documents/generated.h"
+#include "models/keys/hash.h"
+#include "models/keys/shard_key.h"
+#include "tests/core/test.h"
+
+#include <md5.h>
+#include <string.h>
+
+#define INTEGER(n)                                                                                 \
+    {                                                                                              \
+        VALUE_INTEGER, .integer = (n)                                                              \
+    }
+#define REAL(x)                                                                                    \
+    {                                                                                              \
+        VALUE_REAL, .real = (x)                                                                    \
+    }
+#define STRING(text)                                                                               \
+    {                                                                                              \
+        VALUE_STRING, sizeof(text) - 1, .bytes = (text)                                            \
+    }
+
+TEST(hashes_are_the_servers)
+{
+    static const struct value values[] = {
+        INTEGER(0),
+        INTEGER(1),
+        REAL(1.987),
+        INTEGER(-1),
+        INTEGER(42),
+        STRING("abc"),
+        {.type = VALUE_NULL},
+        {.type = VALUE_DATE},
+        {VALUE_OBJECT_ID, 12, .bytes = "\x01\x02\x03\x04\x05\x06\x07\x08\x09\x10\x11\x12"},
+    };
+    static const int64_t expected[] = {
+        4854801880128277513, 5902408780260971510,  5902408780260971510,
+        1140205862565771219, -944302157085130861,  8478485326885698097,
+        2338878944348059895, -1178696894582842035, -5588663249627035708,
+    };
+    int64_t hashes[COUNT_OF(values)];
+    hash_values(values, COUNT_OF(values), hashes);
+    assert_memory_equal(hashes, expected, sizeof expected);
+}
+
+TEST(every_lane_and_length_agrees_with_libmd)
+{
+    enum { COUNT = 150 };
+    char text[COUNT];
+    struct value values[COUNT];
+    int64_t hashes[COUNT];
+    for (uint32_t i = 0; i < COUNT; i++) {
+        text[i] = (char)(1 + i * 37 % 255);
+        values[i] = (struct value){VALUE_STRING, i * 7 % COUNT, .bytes = text};
+    }
+    hash_values(values, COUNT, hashes);
+    for (size_t i = 0; i < COUNT; i++) {
+        const uint8_t header[12] = {[4] = 15, [8] = (uint8_t)(values[i].length + 1)};
+        uint8_t digest[MD5_DIGEST_LENGTH];
+        MD5_CTX context;
+        MD5Init(&context);
+        MD5Update(&context, header, sizeof header);
+        MD5Update(&context, (const uint8_t *)text, values[i].length);
+        MD5Update(&context, header, 1);
+        MD5Final(digest, &context);
+        for (int byte = 0; byte < 8; byte++) {
+            assert_int_equal((uint8_t)((uint64_t)hashes[i] >> 8 * byte), digest[byte]);
+        }
+    }
+}
+
+TEST(values_sort_by_type_and_then_within_it)
+{
+    static const struct value rising[] = {
+        {.type = VALUE_MIN_KEY},
+        {.type = VALUE_NULL},
+        REAL(NAN),
+        REAL(-INFINITY),
+        INTEGER(-1),
+        REAL(0x1p53),
+        INTEGER((INT64_C(1) << 53) + 1),
+        STRING(""),
+        STRING("Z"),
+        STRING("a"),
+        STRING("ab"),
+        STRING("\xc3\xa9"),
+        {.type = VALUE_OBJECT},
+        {VALUE_BINARY, 1, .bytes = "z"},
+        {VALUE_BINARY, 2, .bytes = "aa"},
+        {VALUE_OBJECT_ID, 12, .bytes = "123456789012"},
+        {.type = VALUE_BOOL},
+        {VALUE_DATE, .integer = -5},
+        {.type = VALUE_DATE},
+        {VALUE_TIMESTAMP, .integer = 1},
+        {VALUE_TIMESTAMP, .integer = -1},
+        {.type = VALUE_MAX_KEY},
+    };
+    for (size_t i = 0; i < COUNT_OF(rising); i++) {
+        for (size_t j = 0; j < COUNT_OF(rising); j++) {
+            int order = value_compare(&rising[i], &rising[j]);
+            assert_true((order < 0) == (i < j) && (order > 0) == (i > j));
+        }
+    }
+}
+
+#define FIELD(field_name, ...)                                                                     \
+    {                                                                                              \
+        .name = (field_name), .separator = "/", .every = 1, __VA_ARGS__                            \
+    }
+
+static const char *const label_parts[] = {"user", "falling"};
+static const struct field_spec fields[] = {
+    FIELD("_id", .type = GENERATED_OBJECT_ID, .step = 1, .prefix = ""),
+    FIELD("user", .generator = GENERATOR_ZIPF, .type = GENERATED_STRING, .values = 120, .step = 1,
+          .exponent = 1, .prefix = "user"),
+    FIELD("falling", .generator = GENERATOR_UNIFORM, .values = 5, .start = 40, .step = -10,
+          .prefix = ""),
+    FIELD("label", .generator = GENERATOR_COMPOSE, .parts = label_parts, .part_count = 2,
+          .prefix = "#"),
+    FIELD("day", .generator = GENERATOR_UNIFORM, .type = GENERATED_DATE, .values = 3,
+          .start = -86400000, .step = 86400000, .prefix = ""),
+};
+
+static struct scenario scenario_with(const struct key_field *key, size_t count)
+{
+    return (struct scenario){.collection = {.shard_key = {key, count, false},
+                                            .fields = fields,
+                                            .field_count = COUNT_OF(fields),
+                                            .preloaded_documents = 100000}};
+}
+
+static int compare_literals(struct key_literal a, struct key_literal b, size_t count)
+{
+    int order = 0;
+    for (size_t i = 0; i < count && !order; i++) {
+        order = value_compare(&a.values[i], &b.values[i]);
+    }
+    return order;
+}
+
+TEST(packed_keys_sort_as_their_values_do)
+{
+    enum { COUNT = 120, PARTS = 3 };
+    static const struct key_field patterns[][PARTS] = {
+        {{"day", false}, {"label", false}, {"_id", false}},
+        {{"falling", false}, {"user", true}, {"_id", false}},
+    };
+    for (size_t p = 0; p < COUNT_OF(patterns); p++) {
+        struct scenario scenario = scenario_with(patterns[p], PARTS);
+        struct arena arena = {0};
+        struct error error;
+        struct shard_key key;
+        shard_key_init(&key, &scenario, documents_of(&scenario, &arena, &error));
+        int64_t documents[COUNT];
+        shardsim_key keys[COUNT];
+        struct key_literal literals[COUNT];
+        for (int i = 0; i < COUNT; i++) {
+            documents[i] = i * 811;
+        }
+        shard_key_of_documents(&key, documents, COUNT, keys);
+        for (int i = 0; i < COUNT; i++) {
+            literals[i] = shard_key_decode(&key, keys[i], &arena);
+            assert_true(shard_key_encode(&key, literals[i]) == keys[i]);
+            for (int j = 0; j < i; j++) {
+                assert_int_equal(compare_literals(literals[j], literals[i], PARTS) < 0,
+                                 keys[j] < keys[i]);
+            }
+        }
+        shard_key_finish(&key);
+        arena_finish(&arena);
+    }
+}
+
+TEST(a_composed_field_joins_the_text_of_its_parts)
+{
+    struct scenario scenario = scenario_with(NULL, 0);
+    struct arena arena = {0};
+    struct error error;
+    const struct field *label = documents_field(documents_of(&scenario, &arena, &error), "label");
+    struct field_scratch scratch;
+    struct value value = label->type->value(label, 7 * 5 + 1, &scratch);
+    assert_int_equal(value_compare(&value, &(struct value)STRING("#user007/10")), 0);
+    arena_finish(&arena);
+}
+
+TEST(named_bounds_keep_their_place_and_their_value)
+{
+    static const struct value rising[] = {
+        {.type = VALUE_MIN_KEY},
+        {.type = VALUE_NULL},
+        INTEGER(-3),
+        INTEGER(0),
+        INTEGER(11),
+        REAL(12.5),
+        INTEGER(13),
+        INTEGER(20),
+        INTEGER(1000),
+        STRING("x"),
+        {.type = VALUE_MAX_KEY},
+    };
+    struct initial_chunk chunks[COUNT_OF(rising)];
+    for (size_t i = 0; i < COUNT_OF(rising); i++) {
+        chunks[i] = (struct initial_chunk){.min.values = &rising[i]};
+    }
+    const struct key_field pattern = {"falling", false};
+    struct scenario scenario = scenario_with(&pattern, 1);
+    scenario.collection.chunks = chunks;
+    scenario.collection.chunk_count = COUNT_OF(chunks);
+    struct arena arena = {0};
+    struct error error;
+    struct shard_key key;
+    shard_key_init(&key, &scenario, documents_of(&scenario, &arena, &error));
+    for (size_t i = 0; i < COUNT_OF(rising); i++) {
+        shardsim_key packed = shard_key_encode(&key, chunks[i].min);
+        assert_true(i == 0 || packed > shard_key_encode(&key, chunks[i - 1].min));
+        assert_int_equal(compare_literals(shard_key_decode(&key, packed, &arena), chunks[i].min, 1),
+                         0);
+    }
+    shard_key_finish(&key);
+    arena_finish(&arena);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(hashes_are_the_servers),
+        cmocka_unit_test(every_lane_and_length_agrees_with_libmd),
+        cmocka_unit_test(values_sort_by_type_and_then_within_it),
+        cmocka_unit_test(packed_keys_sort_as_their_values_do),
+        cmocka_unit_test(a_composed_field_joins_the_text_of_its_parts),
+        cmocka_unit_test(named_bounds_keep_their_place_and_their_value),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,286 @@
+#!/usr/bin/env python3
+"""The model's mechanisms, each against an answer known beforehand: test_model.py SHARDSIM"""
+
+import json
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+PROGRAM = sys.argv.pop(1)
+MIB = 1 << 20
+SEQUENCE = {"generator": "sequence"}
+SETTLE = {"do": "settle"}
+
+
+def uniform(values, **more):
+    return {"generator": "uniform", "values": values, **more}
+
+
+def insert(documents, **more):
+    return {"do": "insert", "documents": documents, "batch": 1000, "ordered": False, **more}
+
+
+def output(scenario):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "scenario.json")
+        path.write_text(json.dumps(scenario))
+        done = subprocess.run([PROGRAM, "run", path, "--json"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def run(key, phases, size="256B", fields=None, collection=None, top=None, **cluster):
+    return json.loads(output({
+        "check_invariants": True, "cluster": cluster, "phases": phases, **(top or {}),
+        "collection": {"shard_key": key, "document_size": size, "fields": {"_id": SEQUENCE, **(fields or {})},
+                       **(collection or {})}}))
+
+
+def column(phase, name="documents"):
+    return [shard[name] for shard in phase["shards"]]
+
+
+def logged(result, kind):
+    return [entry for entry in result["decisions"] if entry["kind"] == kind]
+
+
+class Case(unittest.TestCase):
+    def assertNear(self, actual, expected, share):
+        self.assertAlmostEqual(actual, expected, delta=abs(expected) * share)
+
+    def assertFinds(self, result, words):
+        self.assertIn(words, " ".join(result["findings"]))
+
+
+class PublicReports(Case):
+    def test_a_small_load_on_4_2_moves_only_its_lowest_chunk(self):
+        result = run({"code": 1}, [{"do": "insert", "documents": 5001}], "244B",
+                     {"code": uniform(36**6, type="string")}, mongodb="4.2", shards=2, chunk_size="1MiB")
+        self.assertEqual([chunk["shard"] for chunk in result["chunks"]], ["shard02", "shard01", "shard01"])
+        self.assertLessEqual(result["chunks"][0]["documents"], 4)
+
+    def test_8_0_moves_ranges_of_4451_documents_in_turn_and_keeps_orphans(self):
+        result = run({"_id": 1}, [insert(55000, batch=100), {"do": "shard_collection"}, SETTLE], "30145B")
+        moves = logged(result, "migration")
+        self.assertEqual({move["documents"] for move in moves}, {4451})
+        self.assertEqual([{a["to"], b["to"]} for a, b in zip(moves[::2], moves[1::2])], [{"shard02", "shard03"}] * 3)
+        last = result["phases"][-1]
+        self.assertEqual(sum(column(last)) + sum(column(last, "orphans")), 86157)
+
+    def test_a_tutorial_load_spreads_on_3_2_and_stays_put_on_later_releases(self):
+        for release, shards_used in [("3.2", 3), ("4.2", 1), ("8.0", 1)]:
+            result = run({"_id": 1}, [{"do": "insert", "documents": 100000}, SETTLE], "56B",
+                         mongodb=release, chunk_size="64MiB")
+            self.assertEqual(sum(count > 0 for count in column(result["phases"][-1])), shards_used, release)
+        self.assertFinds(result, "smaller than one chunk")
+
+    def test_adding_four_shards_together_saves_migrations(self):
+        def grow(steps):
+            return run({"_id": "hashed"}, [insert(4000)] + steps, collection={"initial_chunks": 400},
+                       mongodb="4.2", shards=4, orphan_cleanup_delay="1s")
+        add = {"do": "add_shard"}
+        together, apart = grow([add] * 4 + [SETTLE]), grow([add, SETTLE] * 4)
+        self.assertEqual(len(logged(together, "migration")), 200)
+        self.assertNear(len(logged(apart, "migration")), 250, 0.03)
+        ends = [move["at"] for move in logged(together, "migration")]
+        self.assertEqual(max(sum(abs(end - other) < 0.5 for other in ends) for end in ends), 4)
+
+    def test_3_2_flags_chunks_of_many_small_documents_jumbo(self):
+        def jumbo(release):
+            chunks = [{"min": {"k": {"$minKey": 1}}, "shard": "shard01"}]
+            chunks += [{"min": {"k": 1000 * i}, "shard": "shard01"} for i in range(1, 4)]
+            result = run({"k": 1}, [SETTLE], "200B", {"k": uniform(4000)}, {"chunks": chunks, "preloaded": 1040000},
+                         mongodb=release, routers=4)
+            self.assertLess(max(chunk["bytes"] for chunk in result["chunks"]), 64 * MIB)
+            return sum(chunk["jumbo"] for chunk in result["chunks"])
+        self.assertEqual((jumbo("3.2"), jumbo("4.2")), (4, 0))
+
+
+class Placement(Case):
+    def test_initial_hashed_chunks(self):
+        result = run({"_id": "hashed"}, [insert(1)], mongodb="5.0", shards=2)
+        self.assertEqual([(chunk["min"]["_id"], chunk["shard"]) for chunk in result["initial_chunks"]],
+                         [({"$minKey": 1}, "shard01"), (-4611686018427387902, "shard01"), (0, "shard02"),
+                          (4611686018427387902, "shard02")])
+
+    def test_4_4_splits_at_half_the_size_that_4_2_needs(self):
+        def chunks(release):
+            return len(run({"_id": "hashed"}, [insert(18000, batch=100, rate=9000)], mongodb=release, chunk_size="1MiB",
+                           top={"balancer": {"policy": "none"}})["chunks"])
+        self.assertEqual((chunks("4.2"), chunks("4.4")), (6, 12))
+
+    def test_a_range_is_cut_whole_in_half_or_to_size(self):
+        for documents, moved in [(5000, 5000), (7000, 3499), (7500, 4095), (20000, 4095)]:
+            result = run({"_id": 1}, [insert(documents), {"do": "remove_shard", "shard": "shard01"}, SETTLE],
+                         shards=2, chunk_size="1MiB")
+            self.assertEqual(logged(result, "migration")[0]["documents"], moved)
+
+    def test_zones_pull_their_ranges_to_their_shards(self):
+        zones = [{"name": "eu", "min": {"k": 0}, "max": {"k": 30}}, {"name": "us", "min": {"k": 30}, "max": {"k": 100}}]
+        for phases in ([insert(20000)], [insert(20000), {"do": "shard_collection"}, SETTLE]):
+            result = run({"k": 1}, phases, fields={"k": {**SEQUENCE, "values": 100}}, collection={"zones": zones},
+                         shards=[{}, {"zones": ["eu"]}, {"zones": ["us"]}])
+            self.assertEqual(column(result["phases"][-1]), [0, 6000, 14000])
+
+    def test_manual_splits_and_moves(self):
+        result = run({"_id": 1}, [{"do": "split", "at": [{"_id": 700}, {"_id": 5000000}]},
+                                  {"do": "move", "find": {"_id": 900}, "to": "shard03"}, insert(1000)])
+        self.assertEqual([(chunk["min"]["_id"], chunk["documents"]) for chunk in result["chunks"][1:]],
+                         [(700, 300), (5000000, 0)])
+        self.assertEqual(column(result["phases"][-1]), [700, 0, 300])
+
+    def test_moves_wait_for_the_active_hours(self):
+        result = run({"_id": 1}, [insert(40000), {"do": "wait", "duration": "1d"}], chunk_size="1MiB",
+                     top={"balancer": {"active_hours": {"start": "03:00", "stop": "04:00"}}})
+        self.assertAlmostEqual(logged(result, "migration")[0]["at"], 3 * 3600 + 5, delta=6)
+
+    def test_the_auto_merger_joins_neighbours_from_7_0_on(self):
+        def chunks(release):
+            return len(run({"_id": "hashed"}, [insert(100), {"do": "wait", "duration": "61min"}], mongodb=release)["chunks"])
+        self.assertEqual((chunks("6.0"), chunks("7.0")), (6, 3))
+
+    def test_a_move_back_meets_the_orphans(self):
+        def back(release):
+            moves = [{"do": "move", "find": {"_id": 0}, "to": shard} for shard in ("shard02", "shard01")]
+            phase = run({"_id": 1}, [insert(100)] + moves, mongodb=release)["phases"][-1]
+            return round(phase["seconds"]), phase["migrations"]
+        self.assertEqual((back("4.2"), back("8.0")), ((900, 1), (10, 0)))
+
+    def test_a_jumbo_chunk_blocks_a_drain_and_the_summary_says_so(self):
+        result = run({"k": 1}, [insert(20000, rate=5000), {"do": "remove_shard", "shard": "shard01"}, SETTLE],
+                     fields={"k": uniform(1)}, mongodb="4.2", chunk_size="1MiB")
+        self.assertEqual(column(result["phases"][-1], "jumbo"), [1, 0, 0])
+        self.assertFinds(result, "shard01 is not drained")
+
+    def test_mmapv1_files_double_and_the_chunk_size_grows(self):
+        result = run({"_id": 1}, [insert(count, batch=10) for count in (50, 50, 300, 5600)], "1MiB", shards=1,
+                     storage="mmapv1", chunk_size={"start": "64MiB", "max": "2GiB", "chunks_per_shard": 2})
+        self.assertEqual([column(phase, "allocated_bytes")[0] // MIB for phase in result["phases"]],
+                         [64, 192, 448, 1984 + 2 * 2047])
+        self.assertEqual([phase["chunk_size_bytes"] // MIB for phase in result["phases"]], [64, 64, 256, 2048])
+
+    def test_a_sample_of_the_keys_places_data_as_all_of_them_do(self):
+        def shares(exact_keys):
+            result = run({"k": 1}, [insert(2000000, rate=20000), SETTLE], fields={"k": uniform(10**9)},
+                         chunk_size="8MiB", top={"exact_keys": exact_keys})
+            return result["key_sampling"], sorted(count / 20000 for count in column(result["phases"][-1]))
+        (exact_rate, exact), (rate, sampled) = shares(10**7), shares(200000)
+        self.assertEqual((exact_rate, rate), (1, 16))
+        for a, b in zip(exact, sampled):
+            self.assertAlmostEqual(a, b, delta=2)
+
+
+# Only a shard's request costs anything, so queueing theory knows the answers.
+BARE = {**dict.fromkeys(["client_request", "client_document", "router_request", "router_target", "router_merge",
+                         "router_document", "router_kibibyte", "client_kibibyte", "plan", "scan_key", "scan_document",
+                         "return_document", "return_kibibyte", "write_document", "write_key", "scatter_key", "kibibyte"], "0us"),
+        "network": "1us", "variability": 1, "shard_cores": 1, "read_request": "1ms", "write_request": "1ms"}
+BY_ID = {"do": "query", "match": ["_id"]}
+
+
+class Traffic(Case):
+    def test_poisson_arrivals_at_one_shard_are_an_m_m_1_queue(self):
+        phase = run({"_id": 1}, [insert(1000), {**BY_ID, "operations": 500000, "rate": 600, "arrivals": "poisson",
+                                                 "clients": 200}], shards=1, hardware=BARE)["phases"][1]
+        self.assertNear(phase["latency_ms"]["mean"], 2.5, 0.03)
+        self.assertNear(phase["latency_ms"]["p99"], 2.5 * 4.605, 0.05)
+
+    def test_a_closed_loop_over_equal_shards(self):
+        phase = run({"_id": "hashed"}, [insert(200000), {**BY_ID, "operations": 300000, "clients": 5}],
+                    shards=4, hardware=BARE)["phases"][1]
+        self.assertNear(phase["throughput"], 1000 * 4 * 5 / (5 + 4 - 1), 0.015)
+        self.assertNear(phase["throughput"] * phase["latency_ms"]["mean"] / 1000, 5, 0.001)
+
+    def test_an_ordered_batch_takes_a_round_for_each_change_of_shard(self):
+        def batch_ms(key, ordered):
+            return run(key, [insert(30000, batch=100, ordered=ordered)], write_concern="1",
+                       hardware={**BARE, "variability": 0})["phases"][0]["latency_ms"]["mean"]
+        self.assertNear(batch_ms({"_id": "hashed"}, True), 1 + 99 * 2 / 3, 0.02)
+        self.assertNear(batch_ms({"_id": "hashed"}, False), 1, 0.05)
+        self.assertNear(batch_ms({"_id": 1}, True), 1, 0.06)
+
+    def test_a_stall_counts_from_when_requests_were_due(self):
+        phase = run({"_id": 1}, [insert(10), {**BY_ID, "duration": "100s", "rate": 100, "failures": [
+            {"do": "fail_over", "shard": "shard01", "at": "10s", "duration": "5s"}]}], replicas=3)["phases"][1]
+        self.assertNear(phase["latency_ms"]["p99"], 4000, 0.06)
+        self.assertEqual((phase["operations"], phase["failed_operations"]), (10000, 0))
+
+    def test_targeting(self):
+        def targeting(**query):
+            result = run({"a": 1, "b": 1}, [{"do": "query", "operations": 100, **query}],
+                         fields={"a": uniform(1), "b": uniform(100)}, collection={"preloaded": 1000, "chunks": [
+                             {"min": {"a": {"$minKey": 1}}, "shard": "shard01"},
+                             {"min": {"a": 0, "b": 50}, "shard": "shard02"}, {"min": {"a": 1}, "shard": "shard03"}]})
+            return sum(column(result["phases"][0], "operations"))
+        self.assertEqual([targeting(match=match) for match in (["a", "b"], ["a"], ["b"])], [100, 200, 300])
+        self.assertAlmostEqual(targeting(match=["a"], range={"field": "b", "width": 25}), 125, delta=15)
+
+    def test_each_router_refreshes_once_after_a_move(self):
+        phase = run({"_id": 1}, [insert(100), {"do": "move", "find": {"_id": 0}, "to": "shard02"},
+                                 {**BY_ID, "operations": 1000, "clients": 4}], routers=4)["phases"][2]
+        self.assertEqual((phase["refreshes"], phase["retries"], column(phase, "operations")), (4, 4, [0, 1000, 0]))
+
+    def test_a_missing_index_and_an_outgrown_cache_show(self):
+        def throughput(indexes, cache, distribution="uniform"):
+            return run({"_id": "hashed"}, [insert(300000), {"do": "query", "operations": 3000, "match": ["k"],
+                                                            "pick": {"distribution": distribution}}], "2KiB",
+                       {"k": {"generator": "unique"}}, {"indexes": indexes},
+                       hardware={"cache": cache, "disk_read": "5ms"})["phases"][1]["throughput"]
+        fast, cold = throughput([{"k": 1}], "8GiB"), throughput([{"k": 1}], "32MiB")
+        self.assertLess(throughput([], "8GiB"), fast / 20)
+        self.assertLess(cold, fast / 4)
+        self.assertGreater(throughput([{"k": 1}], "32MiB", "zipf"), 2 * cold)
+
+    def test_deletes_remove_stored_documents_once(self):
+        result = run({"_id": "hashed"}, [insert(5000)] + [
+            {"do": "delete", "match": ["_id"], "operations": 3000, "pick": {"distribution": "zipf"}}] * 2)
+        self.assertEqual([sum(column(phase)) for phase in result["phases"]], [5000, 2000, 0])
+
+    def test_a_hot_spot_gets_its_share(self):
+        phase = run({"_id": 1}, [{**BY_ID, "operations": 50000, "pick": {
+            "distribution": "hotspot", "fraction": 0.1, "share": 0.8, "position": 0}}], shards=2, collection={
+            "preloaded": 1000, "chunks": [{"min": {"_id": {"$minKey": 1}}, "shard": "shard01"},
+                                          {"min": {"_id": 100}, "shard": "shard02"}]})["phases"][0]
+        self.assertNear(phase["load_imbalance"], 1.6, 0.01)
+
+    def test_the_resolved_scenario_gives_the_same_bytes(self):
+        first = output({"cluster": {"mongodb": "4.2", "chunk_size": "1MiB"}, "collection": {"shard_key": {"_id": 1}},
+                        "phases": [insert(50000, batch=1, clients=8), SETTLE]})
+        self.assertEqual(output(json.loads(first)["scenario"]), first)
+
+
+class Failures(Case):
+    def load(self, *failures, **cluster):
+        return run({"_id": 1}, [insert(100000, batch=10, rate=500, clients=4, failures=list(failures))],
+                   chunk_size="1MiB", orphan_cleanup_delay="1s", replicas=3, **cluster)
+
+    def test_clients_turn_to_another_router(self):
+        stop = {"do": "stop_router", "router": 1, "at": "10s", "duration": "100s"}
+        self.assertEqual(self.load(stop, routers=2)["phases"][0]["failed_operations"], 0)
+        self.assertEqual(self.load(stop, routers=1)["phases"][0]["failed_operations"], 4 * 3 * 10)
+
+    def test_without_a_config_majority_traffic_goes_on_and_chunks_stay(self):
+        def changes(servers):
+            result = self.load({"do": "lose_config_servers", "servers": servers, "at": "20s", "duration": "150s"}, mongodb="4.2")
+            self.assertEqual(result["phases"][0]["failed_operations"], 0)
+            return sum(21 < entry["at"] < 170 for entry in logged(result, "split") + logged(result, "migration"))
+        self.assertGreater(changes(1), 10)
+        self.assertEqual(changes(2), 0)
+
+    def test_a_restarted_router_cannot_route_without_config_servers(self):
+        result = self.load({"do": "lose_config_servers", "servers": 3, "at": "1s", "duration": "150s"},
+                           {"do": "stop_router", "router": 1, "at": "2s", "duration": "1s"})
+        self.assertGreater(result["phases"][0]["failed_operations"], 0)
+
+    def test_a_fail_over_aborts_a_migration_and_the_balancer_tries_again(self):
+        result = run({"_id": 1}, [{"do": "wait", "duration": "2min", "failures": [
+            {"do": "fail_over", "shard": "shard01", "at": "6s", "duration": "10s"}]}],
+            collection={"preloaded": 1700000}, shards=2, replicas=3, first_round="5s")
+        self.assertEqual([entry["kind"] for entry in result["decisions"] if "min" in entry], ["refusal", "migration"])
+        self.assertEqual(column(result["phases"][0], "orphans")[1], 0)
+
+
+if __name__ == "__main__":
+    unittest.main()

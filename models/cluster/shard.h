@@ -9,6 +9,7 @@
 #include "sim/sim.h"
 #include "sim/station.h"
 
+#define SHORTEST_TURN_NS 2e6
 enum { INDEX_ENTRY_BYTES = 24 };
 
 /* Running totals since the run began. The first index is whether the requests write. */
@@ -32,6 +33,7 @@ struct shard {
     int32_t secondaries;
     int64_t group_start_ns, group_end_ns; /* of the latest group of majority writes */
     int64_t flush_ns;                     /* how long the journal takes over a group */
+    double request_ns;                    /* the cost of the latest request of a client */
     struct shard_tally tally;
 
     struct station own_cores, disk;
@@ -69,6 +71,14 @@ static inline int64_t shard_work(struct shard *shard, int64_t now_ns, double cos
 {
     shard->tally.work_ns += cost_ns * shard->slowdown;
     return station_serve(shard->cores, now_ns, cost_ns * shard->slowdown);
+}
+
+/* How many of these documents a background task handles before it queues for a core again. Its turn
+ * is as long as a client's, so both get the share that time slicing would give them. */
+static inline int64_t shard_slice(const struct shard *shard, int64_t documents, double each_ns)
+{
+    double turn_ns = shard->request_ns > SHORTEST_TURN_NS ? shard->request_ns : SHORTEST_TURN_NS;
+    return min64(documents, 1 + (int64_t)(turn_ns / (each_ns > 1 ? each_ns : 1)));
 }
 
 /* Written bytes go to disk in the background. Returns the time before which the write cannot be

@@ -1,6 +1,7 @@
 #include "models/documents/generated.h"
 
 #include "base/numbers.h"
+#include "models/keys/hash.h"
 #include "sim/zipf.h"
 
 #include <endian.h>
@@ -187,17 +188,36 @@ static uint64_t generated_reach(const struct field *field, uint64_t code, int64_
     return code + (uint64_t)(self->gap > 1 ? (width - 1) / self->gap : width - 1);
 }
 
-#define GENERATED_TYPE(value_function)                                                             \
-    {                                                                                              \
-        .codes = generated_codes, .value = (value_function), .share = generated_share,             \
-        .reach = generated_reach                                                                   \
+/* For the types of a fixed size, without making each value. */
+static void generated_hashes(const struct field *field, const uint64_t *codes, size_t count,
+                             int64_t *hashes)
+{
+    const struct generated *self = generated_of(field);
+    struct field_scratch scratch;
+    enum value_type type = field->type->value(field, 0, &scratch).type;
+    for (size_t done = 0; done < count; done += BLOCK) {
+        uint64_t payloads[2 * BLOCK];
+        size_t size = count - done < BLOCK ? count - done : BLOCK;
+        for (size_t i = 0; i < size; i++) {
+            int64_t number = number_of(self, codes[done + i]);
+            if (type == VALUE_OBJECT_ID) {
+                write_object_id(self, number, (char *)payloads + 12 * i);
+            } else {
+                payloads[i] = htole64((uint64_t)number);
+            }
+        }
+        hash_payloads(type, payloads, size, hashes + done);
     }
+}
 
 static const struct field_type types[] = {
-    [GENERATED_INTEGER] = GENERATED_TYPE(integer_value),
-    [GENERATED_DATE] = GENERATED_TYPE(integer_value),
-    [GENERATED_STRING] = GENERATED_TYPE(string_value),
-    [GENERATED_OBJECT_ID] = GENERATED_TYPE(object_id_value),
+    [GENERATED_INTEGER] = {generated_codes, integer_value, generated_share, generated_reach,
+                           generated_hashes},
+    [GENERATED_DATE] = {generated_codes, integer_value, generated_share, generated_reach,
+                        generated_hashes},
+    [GENERATED_STRING] = {generated_codes, string_value, generated_share, generated_reach, NULL},
+    [GENERATED_OBJECT_ID] = {generated_codes, object_id_value, generated_share, generated_reach,
+                             generated_hashes},
 };
 
 static bool init_composed(struct generated *self, const struct documents *earlier,

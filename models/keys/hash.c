@@ -150,6 +150,11 @@ FOR_EACH_PROCESSOR static void md5_lanes(const lanes block[BLOCK_WORDS], lanes d
     digest[1] = b + start[1];
 }
 
+static inline int64_t hash_of(const lanes digest[2], size_t lane)
+{
+    return (int64_t)((uint64_t)digest[1][lane] << 32 | digest[0][lane]);
+}
+
 static void hash_group(const struct value *values, size_t count, int64_t *hashes)
 {
     uint32_t messages[LANES][BLOCK_WORDS] = {{0}};
@@ -176,9 +181,8 @@ static void hash_group(const struct value *values, size_t count, int64_t *hashes
     lanes digest[2];
     md5_lanes(block, digest);
     for (size_t lane = 0; lane < count; lane++) {
-        hashes[lane] = sizes[lane] > ONE_BLOCK_BYTES
-                           ? hash_long(&values[lane], sizes[lane])
-                           : (int64_t)((uint64_t)digest[1][lane] << 32 | digest[0][lane]);
+        hashes[lane] = sizes[lane] > ONE_BLOCK_BYTES ? hash_long(&values[lane], sizes[lane])
+                                                     : hash_of(digest, lane);
     }
 }
 
@@ -186,5 +190,38 @@ void hash_values(const struct value *values, size_t count, int64_t *hashes)
 {
     for (size_t done = 0; done < count; done += LANES) {
         hash_group(values + done, count - done < LANES ? count - done : LANES, hashes + done);
+    }
+}
+
+static inline void hash_words(uint32_t rank, const uint8_t *payloads, size_t words, size_t count,
+                              int64_t *hashes)
+{
+    lanes block[BLOCK_WORDS] = {
+        [1] = (lanes){0} + rank, [14] = (lanes){0} + (uint32_t)(2 + words) * 32};
+    block[2 + words] += 0x80;
+    for (size_t done = 0; done < count; done += LANES, payloads += 4 * words * LANES) {
+        size_t size = count - done < LANES ? count - done : LANES;
+        for (size_t word = 0; word < words; word++) {
+            for (size_t lane = 0; lane < size; lane++) {
+                uint32_t little;
+                memcpy(&little, payloads + 4 * (lane * words + word), sizeof little);
+                block[2 + word][lane] = le32toh(little);
+            }
+        }
+        lanes digest[2];
+        md5_lanes(block, digest);
+        for (size_t lane = 0; lane < size; lane++) {
+            hashes[done + lane] = hash_of(digest, lane);
+        }
+    }
+}
+
+void hash_payloads(enum value_type type, const void *payloads, size_t count, int64_t *hashes)
+{
+    /* Two calls, so that each is compiled for its own width. */
+    if (type == VALUE_OBJECT_ID) {
+        hash_words((uint32_t)value_rank(type), payloads, 3, count, hashes);
+    } else {
+        hash_words((uint32_t)value_rank(type), payloads, 2, count, hashes);
     }
 }

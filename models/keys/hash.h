@@ -6,3 +6,7 @@
 #include "models/keys/value.h"
 
 void hash_values(const struct value *values, size_t count, int64_t *hashes);
+
+/* The same for integers, dates or ObjectIds whose payloads lie one after another, as BSON has them:
+ * eight little-endian bytes for each number, or twelve bytes for each ObjectId. */
+void hash_payloads(enum value_type type, const void *payloads, size_t count, int64_t *hashes);

@@ -11,6 +11,7 @@ struct split_check {
     struct chunk *chunk;
     size_t counter;
     int64_t counted_bytes, target_bytes;
+    int64_t unscanned; /* keys */
 };
 
 /* A router splits a young collection early, so that there is something to spread. */
@@ -131,6 +132,19 @@ static void end_check(void *owner)
     update_notice(splitter);
 }
 
+static void scan(void *owner)
+{
+    struct split_check *check = owner;
+    struct cluster *cluster = check->splitter->cluster;
+    struct shard *shard = &cluster->shards[check->chunk->view.shard];
+    double each_ns = cost_scan_keys(shard->hardware, 1);
+    int64_t keys = shard_slice(shard, check->unscanned, each_ns);
+    check->unscanned -= keys;
+    check->timer.fire = check->unscanned ? scan : end_check;
+    sim_set_timer(&cluster->sim, &check->timer,
+                  shard_work(shard, cluster->sim.now_ns, (double)keys * each_ns));
+}
+
 static void begin_check(void *owner)
 {
     struct split_check *check = owner;
@@ -143,11 +157,10 @@ static void begin_check(void *owner)
     if (check->counted_bytes >= 2 * check->target_bytes) {
         check->target_bytes = min64(check->counted_bytes, cluster->chunk_size_bytes);
     }
-    double keys = shard->bytes < check->target_bytes ? 0 : (double)check->chunk->view.documents;
-    double cost_ns =
-        cost_search(shard->hardware, &(struct search){0}) + cost_scan_keys(shard->hardware, keys);
-    check->timer.fire = end_check;
-    sim_set_timer(&cluster->sim, &check->timer, shard_work(shard, cluster->sim.now_ns, cost_ns));
+    check->unscanned = shard->bytes < check->target_bytes ? 0 : check->chunk->view.documents;
+    check->timer.fire = scan;
+    double start_ns = cost_search(shard->hardware, &(struct search){0});
+    sim_set_timer(&cluster->sim, &check->timer, shard_work(shard, cluster->sim.now_ns, start_ns));
 }
 
 void auto_split_consider(struct splitter *splitter, struct chunk *chunk, size_t counter)

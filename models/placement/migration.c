@@ -3,7 +3,6 @@
 #include "base/format.h"
 #include "models/placement/cuts.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #define STEADY_POLL_NS (10 * MILLISECOND_NS)
@@ -27,9 +26,9 @@ struct migration {
     double share;                /* of the chunk's writes that fall in the range */
     double luck;                 /* the factor by which its copying is slower than usual */
     int64_t changes_before;
-    int64_t copied;
+    int64_t copied, received; /* written by the recipient, and waiting there to be */
     int64_t started_ns, waiting_since_ns, copying_since_ns;
-    bool stalled, committing;
+    bool stalled, caught_up, committing;
     struct log_entry stall;
 };
 
@@ -158,57 +157,59 @@ static void enter_critical_section(struct migration *migration)
     then(migration, commit, until_ns);
 }
 
-/* The donor reads so many documents and the recipient writes them. Returns how long that takes. */
-static int64_t copy_documents(struct migration *migration, double documents)
+/* The donor reads a slice of the pending documents and sends them. Returns when they arrive. */
+static int64_t read_slice(struct migration *migration, int64_t pending)
 {
-    struct cluster *cluster = migration->cluster;
     struct shard *donor = migration->donor;
-    struct shard *recipient = migration->recipient;
-    int64_t now_ns = cluster->sim.now_ns;
-    double bytes = documents * (double)shard_mean_bytes(donor);
-    int64_t read_ns =
-        shard_work(donor, now_ns,
-                   cost_clone_read(donor->hardware, documents, bytes) * migration->luck) -
-        now_ns;
+    int64_t now_ns = migration->cluster->sim.now_ns;
+    double each_bytes = (double)shard_mean_bytes(donor);
+    double each_ns = cost_clone_read(donor->hardware, 1, each_bytes) * migration->luck;
+    migration->received = shard_slice(donor, pending, each_ns);
+    migration->caught_up = migration->received == pending;
+    double documents = (double)migration->received;
+    int64_t read_ns = shard_work(donor, now_ns, documents * each_ns);
     if (!shard_fits_cache(donor)) {
         read_ns += shard_read_misses(donor, now_ns, &(struct search){.examined = documents}, 1);
     }
-    double write_cost_ns =
-        cost_write_documents(recipient->hardware, documents, bytes, cluster->indexes);
-    int64_t written_ns = max64(shard_work(recipient, now_ns, write_cost_ns * migration->luck),
-                               shard_flush(recipient, now_ns, bytes));
-    double total_ns =
-        (double)read_ns + (double)(written_ns - now_ns) + cost_transfer(&cluster->hardware, bytes);
-    return (int64_t)fmin(total_ns, TIME_MAX_NS);
+    return read_ns + (int64_t)cost_transfer(&migration->cluster->hardware, documents * each_bytes);
+}
+
+/* The recipient writes a slice of what it has received. Returns when it is done. */
+static int64_t write_slice(struct migration *migration)
+{
+    const struct cluster *cluster = migration->cluster;
+    struct shard *recipient = migration->recipient;
+    double each_bytes = (double)shard_mean_bytes(migration->donor);
+    double each_ns = cost_write_documents(recipient->hardware, 1, each_bytes, cluster->indexes) *
+                     migration->luck;
+    int64_t documents = shard_slice(recipient, migration->received, each_ns);
+    migration->received -= documents;
+    migration->copied += documents;
+    return max64(shard_work(recipient, cluster->sim.now_ns, (double)documents * each_ns),
+                 shard_flush(recipient, cluster->sim.now_ns, (double)documents * each_bytes));
 }
 
 static void copy(struct migration *migration)
 {
     struct cluster *cluster = migration->cluster;
-    int64_t elapsed_ns = cluster->sim.now_ns - migration->copying_since_ns;
+    int64_t now_ns = cluster->sim.now_ns;
+    int64_t elapsed_ns = now_ns - migration->copying_since_ns;
+    int64_t poll_ns = cluster->release->clone_poll_ns;
     int64_t changes = (int64_t)((double)(migration->chunk->changes - migration->changes_before) *
                                 migration->share);
     int64_t pending = migration->range.documents + changes - migration->copied;
     if (min64(changes, pending) * CHANGE_BYTES > CHANGE_QUEUE_MAX_BYTES) {
         give_up(migration, MOVE_TOO_BIG, "the donor's queue of changes passed 500 MiB");
-        return;
-    }
-    if (elapsed_ns > COPY_PATIENCE_NS) {
+    } else if (elapsed_ns > COPY_PATIENCE_NS) {
         give_up(migration, MOVE_FAILED, "the copy did not catch up with the writes in 6 h");
-        return;
+    } else if (migration->received) {
+        then(migration, copy, write_slice(migration));
+    } else if (!migration->caught_up) {
+        then(migration, copy, read_slice(migration, pending));
+    } else {
+        then(migration, enter_critical_section,
+             now_ns + (poll_ns ? poll_ns - elapsed_ns % poll_ns : 0));
     }
-    double each_ns =
-        cost_write_documents(migration->recipient->hardware, 1,
-                             (double)shard_mean_bytes(migration->donor), cluster->indexes);
-    int64_t documents = min64(pending, 1 + (int64_t)(SLICE_NS / fmax(1, each_ns)));
-    migration->copied += documents;
-    elapsed_ns += copy_documents(migration, (double)documents);
-    int64_t poll_ns = cluster->release->clone_poll_ns;
-    if (documents == pending && poll_ns) {
-        elapsed_ns += poll_ns - elapsed_ns % poll_ns;
-    }
-    then(migration, documents < pending ? copy : enter_critical_section,
-         migration->copying_since_ns + elapsed_ns);
 }
 
 static void await_orphans(struct migration *migration)

@@ -1,8 +1,9 @@
 /* One move, step by step: prepare, wait for orphans, copy and catch up, block writes, commit.
  * The donor serves the range until the commit, and the copy competes with clients on both shards.
  *
- * The copy ends once one more slice of work would finish it. A real recipient before 5.0 waits for
- * a pull that comes back empty, which an unbroken stream of writes can put off for hours. */
+ * The copy ends once the donor can read all that is left in one slice. A real recipient before 5.0
+ * waits for a pull that comes back empty, which an unbroken stream of writes can put off for hours.
+ */
 #pragma once
 
 #include "models/placement/executor.h"

@@ -1,6 +1,5 @@
 #include "models/placement/orphans.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,7 +21,7 @@ static void delete_some(void *owner)
                          cost_write_documents(shard->hardware, 1, 0, cluster->indexes);
         int64_t batch = cluster->release->deletion_batch;
         int64_t documents =
-            min64(range->documents, batch ? batch : 1 + (int64_t)(SLICE_NS / fmax(1, each_ns)));
+            batch ? min64(range->documents, batch) : shard_slice(shard, range->documents, each_ns);
         int64_t bytes = (int64_t)((uint128)range->bytes * documents / range->documents);
         shard_allocate(shard, cluster->scenario->cluster.storage);
         range->documents -= documents;

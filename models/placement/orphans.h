@@ -4,9 +4,6 @@
 
 #include "models/cluster/cluster.h"
 
-/* Background work holds a core for about this long before clients get their turn. */
-#define SLICE_NS (2.0 * MILLISECOND_NS)
-
 struct orphan_range {
     shardsim_key min, max;
     int64_t documents, bytes;

@@ -36,6 +36,13 @@ static int64_t refuse(struct traffic *traffic, struct request *request, int32_t 
     return max64(due_ns, earliest_ns) + (int64_t)cluster->hardware.network_ns;
 }
 
+/* Returns when the shard is done. */
+static inline int64_t work(struct cluster *cluster, struct shard *shard, double cost_ns)
+{
+    shard->request_ns = cost_ns;
+    return shard_work(shard, cluster->sim.now_ns, cost_ns * jitter_next(&cluster->jitter));
+}
+
 static void tally(struct shard *shard, bool writes, int64_t operations, int64_t time_ns)
 {
     shard->tally.operations[writes] += operations;
@@ -90,7 +97,7 @@ static int64_t insert_part(struct cluster *cluster, const struct part *part)
     int64_t now_ns = cluster->sim.now_ns;
     double cost_ns = cost_insert(shard->hardware, part->documents, part->bytes, cluster->indexes,
                                  cluster->scattered_indexes);
-    int64_t done_ns = shard_work(shard, now_ns, cost_ns * jitter_next(&cluster->jitter));
+    int64_t done_ns = work(cluster, shard, cost_ns);
     if (__builtin_expect(!shard_fits_cache(shard), 0)) {
         done_ns += shard_index_misses(shard, now_ns, part->documents * cluster->scattered_indexes);
     }
@@ -167,7 +174,7 @@ static int64_t search_part(struct cluster *cluster, const struct operation *oper
                          ? cost_query(shard->hardware, search, bytes)
                          : cost_change(shard->hardware, search, bytes,
                                        kind == OPERATION_DELETE ? cluster->indexes : 0);
-    int64_t done_ns = shard_work(shard, now_ns, cost_ns * jitter_next(&cluster->jitter));
+    int64_t done_ns = work(cluster, shard, cost_ns);
     if (__builtin_expect(!shard_fits_cache(shard), 0)) {
         done_ns += shard_read_misses(shard, now_ns, search, operation->coldness);
     }

@@ -84,10 +84,16 @@ def scenario(seed):
                   "fields": {name: field(r) for name in NAMES[1:]}, "indexes": r.choice([[], [{"b": 1, "a": 1}]])}
     staying = [f"shard{i + 1:02}" for i in range(cluster["shards"])]
     added = len(staying)
-    point = lambda: {next(iter(key)): r.choice([0, 2, 50, 10**9])}
+    lead = next(iter(key))
+    lead_type = "integer" if key[lead] == "hashed" else collection["fields"].get(lead, {"type": "object_id"})["type"]
+
+    def point(number):
+        return {lead: {"integer": number, "string": f"{number:013}",
+                       "object_id": {"$oid": f"{0x5e0be100 + number:08x}{0:016}"}}[lead_type]}
+
     if r.random() < 0.15:
         cluster["shards"] = [{"zones": ["z"] if i < 2 else []} for i in range(added)]
-        collection["zones"] = [{"name": "z", "min": {next(iter(key)): 1}, "max": {next(iter(key)): 60}}]
+        collection["zones"] = [{"name": "z", "min": point(1), "max": point(60)}]
     phases = [load(r, cluster, "insert")] + [{"do": "shard_collection"}] * (r.random() < 0.2)
     for _ in range(r.randint(1, 7)):
         kind = r.choice(["insert", "insert", "query", "update", "delete", "mix", "settle", "wait", "split", "move",
@@ -99,8 +105,8 @@ def scenario(seed):
             phases.append(load(r, cluster, kind))
         else:
             phases.append({"do": kind, **{"settle": {"limit": "20min"}, "wait": {"duration": r.choice(["1s", "3h"])},
-                                          "split": {"at": point()},
-                                          "move": {"find": point(), "to": r.choice(staying)}}.get(kind, {})})
+                                          "split": {"at": point(r.choice([0, 2, 50, 10**9]))},
+                                          "move": {"find": point(r.choice([0, 50])), "to": r.choice(staying)}}.get(kind, {})})
             if kind == "add_shard":
                 added += 1
                 staying.append(f"shard{added:02}")

@@ -171,6 +171,32 @@ TEST(packed_keys_sort_as_their_values_do)
     }
 }
 
+TEST(a_generated_field_hashes_as_its_values_do)
+{
+    enum { COUNT = 300 };
+    struct scenario scenario = scenario_with(NULL, 0);
+    struct arena arena = {0};
+    struct error error;
+    const struct documents *documents = documents_of(&scenario, &arena, &error);
+    for (size_t f = 0; f < documents->field_count; f++) {
+        const struct field *field = documents->fields[f];
+        uint64_t codes[COUNT];
+        int64_t hashes[COUNT];
+        for (size_t i = 0; i < COUNT; i++) {
+            codes[i] = i * 331 % field->code_count;
+        }
+        field_hashes(field, codes, COUNT, hashes);
+        for (size_t i = 0; i < COUNT; i++) {
+            struct field_scratch scratch;
+            struct value value = field->type->value(field, codes[i], &scratch);
+            int64_t hash;
+            hash_values(&value, 1, &hash);
+            assert_int_equal(hashes[i], hash);
+        }
+    }
+    arena_finish(&arena);
+}
+
 TEST(a_composed_field_joins_the_text_of_its_parts)
 {
     struct scenario scenario = scenario_with(NULL, 0);
@@ -227,6 +253,7 @@ int main(void)
         cmocka_unit_test(every_lane_and_length_agrees_with_libmd),
         cmocka_unit_test(values_sort_by_type_and_then_within_it),
         cmocka_unit_test(packed_keys_sort_as_their_values_do),
+        cmocka_unit_test(a_generated_field_hashes_as_its_values_do),
         cmocka_unit_test(a_composed_field_joins_the_text_of_its_parts),
         cmocka_unit_test(named_bounds_keep_their_place_and_their_value),
     };

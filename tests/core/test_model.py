@@ -278,7 +278,8 @@ class Failures(Case):
         result = run({"_id": 1}, [{"do": "wait", "duration": "2min", "failures": [
             {"do": "fail_over", "shard": "shard01", "at": "6s", "duration": "10s"}]}],
             collection={"preloaded": 1700000}, shards=2, replicas=3, first_round="5s")
-        self.assertEqual([entry["kind"] for entry in result["decisions"] if "min" in entry], ["refusal", "migration"])
+        self.assertIn("lost its primary", logged(result, "refusal")[0]["reason"])
+        self.assertEqual([move["at"] > 16 for move in logged(result, "migration")], [True])
         self.assertEqual(column(result["phases"][0], "orphans")[1], 0)
 
 

@@ -15,6 +15,10 @@
 #define GIB (1024 * MIB)
 #define TIB (1024 * GIB)
 
+/* For code on the path of every operation, whose callers pass constants that should shape it. */
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define RARELY(condition) __builtin_expect(!!(condition), 0)
+
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 static inline int64_t min64(int64_t a, int64_t b)

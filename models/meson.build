@@ -13,7 +13,7 @@ model_sources = files(
   'placement/auto_merge.c', 'placement/auto_split.c', 'placement/balancer.c', 'placement/cuts.c',
   'placement/executor.c', 'placement/initial_chunks.c', 'placement/migration.c',
   'placement/orphans.c', 'placement/policy_calls.c',
-  'traffic/clients.c', 'traffic/routing.c', 'traffic/serving.c',
+  'traffic/clients.c', 'traffic/items.c', 'traffic/retries.c', 'traffic/targeting.c',
   'monitor/key_space.c', 'monitor/monitor.c', 'monitor/series.c',
   'run/findings.c', 'run/invariants.c', 'run/phases.c', 'run/simulate.c',
 )

@@ -5,6 +5,14 @@
 
 #include <stdlib.h>
 
+static void play_matches(struct agenda *agenda)
+{
+    uint64_t *tree = agenda->tree;
+    for (size_t node = agenda->leaves - 1; node > 0; node--) {
+        tree[node] = tree[2 * node] < tree[2 * node + 1] ? tree[2 * node] : tree[2 * node + 1];
+    }
+}
+
 void agenda_init(struct agenda *agenda, size_t slots, int64_t now_ns)
 {
     int slot_bits = bit_width(slots > 1 ? slots - 1 : 0);
@@ -21,7 +29,7 @@ void agenda_init(struct agenda *agenda, size_t slots, int64_t now_ns)
         agenda->tree[leaves + slot] = agenda->far << slot_bits | slot;
         agenda->far_ns[slot] = SIM_NEVER;
     }
-    tournament_build(agenda->tree, leaves);
+    play_matches(agenda);
 }
 
 void agenda_finish(struct agenda *agenda)
@@ -48,7 +56,7 @@ void agenda_rebase(struct agenda *agenda, int64_t base_ns)
     }
     agenda->base_ns = base_ns;
     agenda->first_far_ns = 0;
-    tournament_build(agenda->tree, agenda->leaves);
+    play_matches(agenda);
 }
 
 int64_t agenda_first_ns(struct agenda *agenda)

@@ -1,11 +1,15 @@
 /* The frequent events: a fixed number of slots, each with at most one time at which it is due.
  *
+ * The slots are the leaves of a tournament tree, whose root, tree[1], is the first one due. Setting
+ * a slot replays its matches without a branch.
+ *
  * A slot's time and number are packed into one word, so ties go to the lower slot. Years of
  * nanoseconds do not fit beside the number, so times count from a base that moves on as needed.
  * A time too far ahead is kept aside, and its word says only "far". */
 #pragma once
 
-#include "sim/tournament.h"
+#include <stddef.h>
+#include <stdint.h>
 
 #define SIM_NEVER INT64_MAX
 
@@ -37,5 +41,13 @@ static inline void agenda_set(struct agenda *agenda, size_t slot, int64_t due_ns
         agenda->far_ns[slot] = due_ns;
         agenda->first_far_ns = 0;
     }
-    tournament_set(agenda->tree, agenda->leaves, slot, distance << agenda->slot_bits | slot);
+    uint64_t *tree = agenda->tree;
+    uint64_t word = distance << agenda->slot_bits | slot;
+    size_t node = agenda->leaves + slot;
+#pragma GCC unroll 4
+    for (int level = agenda->slot_bits; level > 0; level--, node /= 2) {
+        tree[node] = word;
+        word = tree[node ^ 1] < word ? tree[node ^ 1] : word;
+    }
+    tree[1] = word;
 }

@@ -16,5 +16,7 @@ void jitter_init(struct jitter *jitter, double variability, struct random stream
 
 static inline double jitter_next(struct jitter *jitter)
 {
-    return jitter->factors[random_next(&jitter->stream) >> (64 - JITTER_BITS)];
+    /* The top bits of a linear congruential step are random enough for a table this small. */
+    jitter->stream.state = jitter->stream.state * UINT64_C(0xd1342543de82ef95) + 1;
+    return jitter->factors[jitter->stream.state >> (64 - JITTER_BITS)];
 }

@@ -3,30 +3,53 @@
 #pragma once
 
 #include "base/numbers.h"
-#include "sim/tournament.h"
+
+#include <stddef.h>
 
 /* Times saturate here, at 146 years, so that absurd queues cannot overflow. */
 #define STATION_FOREVER_NS (INT64_MAX / 2)
 
+enum { STATION_GROUP = 4 };
+
 struct station {
-    /* When each server is next free, with its number in the lowest bits. That rounds the time by at
-     * most as many nanoseconds as there are leaves, either way. */
-    uint64_t *tree;
-    size_t leaves;
+    /* When each server is next free, with its number in the lowest bits, which shifts that time by
+     * fewer nanoseconds than there are servers. Spare places up to a power of two are never free.
+     */
+    int64_t *free_ns;
+    int64_t mask;
+    int64_t turn; /* the server to try first */
 };
 
 void station_init(struct station *station, int64_t servers);
 void station_finish(struct station *station);
 
+static inline int64_t station_first_of_group(const int64_t free_ns[STATION_GROUP])
+{
+    return min64(min64(free_ns[0], free_ns[1]), min64(free_ns[2], free_ns[3]));
+}
+
+/* Any idle server will do. Among many, the one whose turn it is usually is idle. */
+static inline int64_t station_choose(struct station *station, int64_t now_ns)
+{
+    if (station->mask < STATION_GROUP) {
+        return station_first_of_group(station->free_ns);
+    }
+    int64_t first = station->free_ns[station->turn++ & station->mask];
+    if (first > now_ns) {
+        for (int64_t server = 0; server <= station->mask; server += STATION_GROUP) {
+            first = min64(first, station_first_of_group(station->free_ns + server));
+        }
+    }
+    return first;
+}
+
 /* Returns when the job finishes. */
 static inline int64_t station_serve(struct station *station, int64_t now_ns, double service_ns)
 {
-    uint64_t mask = station->leaves - 1;
-    uint64_t first = station->tree[1];
-    service_ns = service_ns < 0x1p61 ? service_ns : 0x1p61;
-    int64_t finish_ns = max64(now_ns, (int64_t)first) + (int64_t)service_ns;
+    int64_t first = station_choose(station, now_ns);
+    int64_t server = first & station->mask;
+    int64_t finish_ns = max64(now_ns, first) + (int64_t)(service_ns < 0x1p61 ? service_ns : 0x1p61);
     finish_ns = min64(finish_ns, STATION_FOREVER_NS);
-    tournament_set(station->tree, station->leaves, first & mask,
-                   ((uint64_t)finish_ns & ~mask) | (first & mask));
+    station->free_ns[server] = (finish_ns & ~station->mask) | server;
     return finish_ns;
 }

@@ -29,18 +29,23 @@ struct bag {
 void bag_pool_finish(struct bag_pool *pool);
 void bag_grow(struct bag_pool *pool, struct bag *bag);
 
-static inline void bag_add(struct bag_pool *pool, struct bag *bag, shardsim_key entry)
+static inline void bag_add_as(struct bag_pool *pool, struct bag *bag, shardsim_key entry, bool wide)
 {
     if (__builtin_expect(bag->room == 0, 0)) {
         bag_grow(pool, bag);
     }
     size_t room = bag->room - 1;
-    if (pool->wide) {
+    if (wide) {
         bag->top->words[room--] = (uint64_t)(entry >> 64);
     }
     bag->top->words[room] = (uint64_t)entry;
     bag->room = room;
     bag->count++;
+}
+
+static inline void bag_add(struct bag_pool *pool, struct bag *bag, shardsim_key entry)
+{
+    bag_add_as(pool, bag, entry, pool->wide);
 }
 
 /* Copies out the top page's entries and drops them from the bag. Returns how many; 0 at the end.

@@ -60,6 +60,7 @@ void key_map_insert(struct key_map *map, shardsim_key key, void *value)
     OPEN_GAP(block->values, block->count, at);
     block->keys[at] = key;
     block->values[at] = value;
+    map->high_bits |= (uint64_t)(key >> 64);
     map->firsts[index] = block->keys[0];
     if (++block->count == KEY_MAP_BLOCK) {
         halve_block(map, index);

@@ -14,6 +14,7 @@ struct key_map_block {
 
 struct key_map {
     size_t block_count;
+    uint64_t high_bits; /* of any key that it has held */
     shardsim_key *firsts;
     struct key_map_block **blocks;
 };
@@ -29,9 +30,16 @@ void key_map_remove(struct key_map *map, shardsim_key key);
 /* The value of the first key that is not below `key`; NULL if there is none. */
 void *key_map_ceiling(const struct key_map *map, shardsim_key key);
 
+static inline void *key_map_floor_as(const struct key_map *map, shardsim_key key, bool narrow)
+{
+    const struct key_map_block *block =
+        map->blocks[key_search_as(map->firsts, map->block_count, key, narrow)];
+    return block->values[key_search_as(block->keys, block->count, key, narrow)];
+}
+
 /* The value of the last key that is not above `key`. There is one. */
 static inline void *key_map_floor(const struct key_map *map, shardsim_key key)
 {
-    const struct key_map_block *block = map->blocks[key_search(map->firsts, map->block_count, key)];
-    return block->values[key_search(block->keys, block->count, key)];
+    return map->high_bits | (uint64_t)(key >> 64) ? key_map_floor_as(map, key, false)
+                                                  : key_map_floor_as(map, key, true);
 }

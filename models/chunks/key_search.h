@@ -1,32 +1,48 @@
-/* Binary search over keys without branches, which random keys would mispredict half the time. */
+/* Binary search over keys without branches, which random keys would mispredict half the time.
+ * Most shard keys fit 64 bits; where the caller knows that all do, they are compared as such. */
 #pragma once
 
 #include <shardsim/balancer.h>
 
-/* The last of the sorted keys that is not above `key`, or 0 if all are. There is at least one. */
-static inline size_t key_search(const shardsim_key *keys, size_t count, shardsim_key key)
+static inline const shardsim_key *key_search_step(const shardsim_key *base, size_t half,
+                                                  shardsim_key key, bool narrow)
 {
-    size_t found = 0;
-    while (count > 1) {
-        size_t half = count / 2;
-        found += half & -(size_t)(keys[found + half] <= key);
-        count -= half;
+    if (narrow) {
+        return (uint64_t)base[half] <= (uint64_t)key ? base + half : base;
     }
-    return found;
+    return base + (half & -(size_t)(base[half] <= key));
 }
 
-/* The same for many keys, a level at a time, so that their loads overlap. */
-static inline void key_search_many(const shardsim_key *keys, size_t count,
-                                   const shardsim_key *wanted, size_t wanted_count, size_t *found)
+/* The last of the sorted keys that is not above `key`, or 0 if all are. There is at least one. */
+static inline size_t key_search_as(const shardsim_key *keys, size_t count, shardsim_key key,
+                                   bool narrow)
 {
-    for (size_t i = 0; i < wanted_count; i++) {
-        found[i] = 0;
+    const shardsim_key *base = keys;
+    for (; count > 1; count -= count / 2) {
+        base = key_search_step(base, count / 2, key, narrow);
     }
-    while (count > 1) {
-        size_t half = count / 2;
-        for (size_t i = 0; i < wanted_count; i++) {
-            found[i] += half & -(size_t)(keys[found[i] + half] <= wanted[i]);
+    return (size_t)(base - keys);
+}
+
+static inline size_t key_search(const shardsim_key *keys, size_t count, shardsim_key key)
+{
+    return key_search_as(keys, count, key, false);
+}
+
+enum { KEY_SEARCH_GROUP = 4 };
+
+/* The same for a group of keys, which share the loop and overlap their loads. */
+static inline void key_search_group(const shardsim_key *keys, size_t count,
+                                    const shardsim_key wanted[KEY_SEARCH_GROUP], bool narrow,
+                                    size_t found[KEY_SEARCH_GROUP])
+{
+    const shardsim_key *bases[KEY_SEARCH_GROUP] = {keys, keys, keys, keys};
+    for (; count > 1; count -= count / 2) {
+        for (size_t i = 0; i < KEY_SEARCH_GROUP; i++) {
+            bases[i] = key_search_step(bases[i], count / 2, wanted[i], narrow);
         }
-        count -= half;
+    }
+    for (size_t i = 0; i < KEY_SEARCH_GROUP; i++) {
+        found[i] = (size_t)(bases[i] - keys);
     }
 }

@@ -49,20 +49,30 @@ static void open_leaves(struct keyset *set, size_t at, size_t count)
     memset(set->leaves + at, 0, count * sizeof *set->leaves);
 }
 
+ALWAYS_INLINE void deal_as(struct bag_pool *pool, struct bag bag, const shardsim_key *mins,
+                           struct bag *leaves, size_t count, bool narrow)
+{
+    shardsim_key entries[BAG_PAGE_WORDS + KEY_SEARCH_GROUP] = {0};
+    for (size_t taken; (taken = bag_take(pool, &bag, pool, entries));) {
+        for (size_t first = 0; first < taken; first += KEY_SEARCH_GROUP) {
+            size_t places[KEY_SEARCH_GROUP];
+            key_search_group(mins, count, entries + first, narrow, places);
+            for (size_t i = 0; i < KEY_SEARCH_GROUP && first + i < taken; i++) {
+                bag_add_as(pool, &leaves[places[i]], entries[first + i], !narrow && pool->wide);
+            }
+        }
+    }
+}
+
 /* Empties the bag into `count` leaves from index `first`. */
 static void deal(struct key_store *store, struct keyset *set, struct bag bag, size_t first,
                  size_t count)
 {
-    struct bag_pool *pool = &store->pool;
     const shardsim_key *mins = set->leaf_mins + first;
-    struct bag *leaves = set->leaves + first;
-    shardsim_key entries[BAG_PAGE_WORDS];
-    for (size_t taken; (taken = bag_take(pool, &bag, pool, entries));) {
-        size_t places[BAG_PAGE_WORDS];
-        key_search_many(mins, count, entries, taken, places);
-        for (size_t i = 0; i < taken; i++) {
-            bag_add(pool, &leaves[places[i]], entries[i]);
-        }
+    if (store->pool.wide || mins[count - 1] >> 64) {
+        deal_as(&store->pool, bag, mins, set->leaves + first, count, false);
+    } else {
+        deal_as(&store->pool, bag, mins, set->leaves + first, count, true);
     }
 }
 
@@ -291,8 +301,21 @@ int64_t keyset_below(struct key_store *store, struct keyset *set, int64_t docume
                      shardsim_key key)
 {
     int64_t entries = settle(store, set);
+    shardsim_key cut = key << store->weight_bits;
+    size_t leaf = key_search(set->leaf_mins, set->leaf_count, cut);
+    while (set->leaf_mins[leaf] < cut && set->leaves[leaf].count > SMALL_LEAF) {
+        crack(store, set, leaf);
+        leaf = key_search(set->leaf_mins, set->leaf_count, cut);
+    }
     int64_t below = 0;
-    for (size_t leaf = divide(store, set, key); leaf-- > 0;) {
+    struct bag bag = set->leaf_mins[leaf] < cut ? set->leaves[leaf] : (struct bag){0};
+    shardsim_key page[BAG_PAGE_WORDS];
+    for (size_t taken; (taken = bag_take(&store->pool, &bag, NULL, page));) {
+        for (size_t i = 0; i < taken; i++) {
+            below += page[i] < cut;
+        }
+    }
+    while (leaf-- > 0) {
         below += set->leaves[leaf].count;
     }
     return scale_up(below, entries, documents);

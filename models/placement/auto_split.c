@@ -4,6 +4,9 @@
 
 #include <stdlib.h>
 
+/* Chosen to match the processor time of a recorded shard whose splits were blocked. */
+#define LOCK_WAIT_NS (500 * MILLISECOND_NS)
+
 struct split_check {
     struct timer timer;
     struct splitter *splitter;
@@ -112,22 +115,34 @@ static void drop(struct split_check *check)
     free(check);
 }
 
+/* The check has failed and keeps its count, so the next write starts another. */
+static void fail_check(void *owner)
+{
+    struct split_check *check = owner;
+    check->chunk->written_bytes[check->counter] += check->counted_bytes;
+    drop(check);
+}
+
 static void end_check(void *owner)
 {
-    struct split_check check = *(struct split_check *)owner;
-    struct splitter *splitter = check.splitter;
+    struct split_check *check = owner;
+    struct splitter *splitter = check->splitter;
     struct cluster *cluster = splitter->cluster;
     const struct release *release = cluster->release;
-    drop(owner);
-    if (splitter->enabled && check.chunk->view.documents >=
-                                 cuts_need_documents(cluster, check.chunk, release->cut_rule,
-                                                     check.target_bytes, release->cuts_required)) {
-        if (!executor_obstacle(splitter->balancer->executor, check.chunk)) {
-            split(splitter, check.chunk, check.target_bytes);
-        } else if (!splitter->router_stride) {
-            /* The check has failed and keeps its count, so the next write starts another. */
-            check.chunk->written_bytes[check.counter] += check.counted_bytes;
-        }
+    struct chunk *chunk = check->chunk;
+    int64_t target = check->target_bytes;
+    bool wanted = splitter->enabled &&
+                  chunk->view.documents >= cuts_need_documents(cluster, chunk, release->cut_rule,
+                                                               target, release->cuts_required);
+    bool blocked = wanted && executor_obstacle(splitter->balancer->executor, chunk);
+    if (blocked && !splitter->router_stride) {
+        check->timer.fire = fail_check;
+        sim_set_timer(&cluster->sim, &check->timer, cluster->sim.now_ns + LOCK_WAIT_NS);
+        return;
+    }
+    drop(check);
+    if (wanted && !blocked) {
+        split(splitter, chunk, target);
     }
     update_notice(splitter);
 }

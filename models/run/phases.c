@@ -77,7 +77,7 @@ static int64_t quiet_end_ns(const struct run *run)
 static bool is_settled(const struct run *run)
 {
     return run->cluster.sim.now_ns >= quiet_end_ns(run) &&
-           run->executor.running == run->executor.stalled;
+           run->executor.running == run->executor.stalled && !run->balancer.start_timer.place;
 }
 
 static void watch_settling(void *owner)

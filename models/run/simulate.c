@@ -2,6 +2,7 @@
 #include "models/monitor/scores.h"
 #include "models/placement/initial_chunks.h"
 #include "models/run/run.h"
+#include "models/traffic/items.h"
 
 #include <stdlib.h>
 
@@ -47,7 +48,7 @@ static void lay_out(struct run *run)
     if (sharded && scenario->collection.chunk_count) {
         shard_collection(&run->cluster);
     }
-    traffic_preload(&run->traffic, scenario->collection.preloaded_documents);
+    items_preload(&run->traffic, scenario->collection.preloaded_documents);
     if (sharded && !run->cluster.sharded) {
         shard_collection(&run->cluster);
     }

@@ -1,5 +1,6 @@
 /* The event loop, and what clients do between a reply and their next request. */
-#include "models/traffic/traffic.h"
+#include "models/traffic/routing.h"
+#include "models/traffic/serving.h"
 
 #include <stdlib.h>
 
@@ -103,27 +104,6 @@ void traffic_stop(struct traffic *traffic)
     sim_use_slots(&traffic->cluster->sim, 1);
 }
 
-void traffic_make_items(const struct traffic *traffic, int64_t first, int32_t count,
-                        struct item *items)
-{
-    enum { BLOCK = 256 };
-    for (int32_t done = 0; done < count; done += BLOCK) {
-        int64_t documents[BLOCK];
-        shardsim_key keys[BLOCK];
-        int32_t sizes[BLOCK];
-        int32_t size = (int32_t)min64(BLOCK, count - done);
-        for (int32_t i = 0; i < size; i++) {
-            documents[i] = first + done + i;
-        }
-        shard_key_of_documents(traffic->workload->shard_key, documents, size, keys);
-        documents_sizes(traffic->workload->documents, documents, size, sizes);
-        for (int32_t i = 0; i < size; i++) {
-            items[done + i] =
-                (struct item){.key = keys[i], .size_bytes = sizes[i], .document = documents[i]};
-        }
-    }
-}
-
 static void fill_items(const struct traffic *traffic, struct request *request)
 {
     const struct operation *operation = &request->operation;
@@ -138,7 +118,7 @@ static void fill_items(const struct traffic *traffic, struct request *request)
         request->items = memory_resize(NULL, operation->count, sizeof *request->items);
         request->item_capacity = operation->count;
     }
-    traffic_make_items(traffic, operation->document, operation->count, request->items);
+    items_make(traffic, operation->document, operation->count, request->items);
 }
 
 static int64_t take(struct traffic *traffic, struct request *request)
@@ -157,6 +137,7 @@ static int64_t take(struct traffic *traffic, struct request *request)
         return SIM_NEVER;
     }
     request->operation = *operation;
+    request->kind = operation->spec->kind;
     request->since_ns = operation->due_ns < 0 ? free_ns : traffic->start_ns + operation->due_ns;
     request->step = STEP_SEND;
     traffic->sent += operation->count;
@@ -170,18 +151,22 @@ static int64_t send(struct traffic *traffic, struct request *request)
     const struct hardware *hardware = &cluster->hardware;
     const struct operation *operation = &request->operation;
     int64_t now_ns = cluster->sim.now_ns;
-    double documents = operation->count + (request->returned > 1 ? request->returned - 1.0 : 0);
-    double bytes = (operation->count - 1.0) * operation->size_bytes;
+    float received = request->returned;
     fill_items(traffic, request);
     request->step = STEP_ROUTE;
     request->router = request->home_router;
     if (__builtin_expect(cluster->routers[request->router].down_until_ns > now_ns, 0)) {
-        request->router = traffic_live_router(traffic, request->router);
+        request->router = live_router(traffic, request->router);
     }
     request->first = request->part_count = 0;
     request->retried = false;
     request->returned = 0;
     request->patience_ns = 0;
+    if (operation->count == 1 && received <= 1 && !cluster->client_cores) {
+        return now_ns; /* the lead covers all of it */
+    }
+    double documents = operation->count + (received > 1 ? received - 1.0 : 0);
+    double bytes = (operation->count - 1.0) * operation->size_bytes;
     double cost_ns = cost_client(hardware, documents, operation->size_bytes);
     int64_t sent_ns = now_ns - traffic->lead_ns + (int64_t)cost_ns;
     if (cluster->client_cores) {
@@ -201,8 +186,6 @@ static int64_t reply(struct traffic *traffic, struct request *request, int64_t s
     }
     histogram_add(&cluster->meters.latency[request_writes(request)],
                   arrival_ns - request->since_ns);
-    request->returned =
-        request->returned < request->operation.limit ? request->returned : request->operation.limit;
     request->step = STEP_TAKE;
     return arrival_ns + traffic->lead_ns;
 }
@@ -212,8 +195,7 @@ static int64_t advance(struct traffic *traffic, struct request *request, int64_t
 {
     int64_t due_ns = now_ns;
     if (request->step >= STEP_SERVE) {
-        due_ns = request->step == STEP_SERVE ? traffic_serve(traffic, request)
-                                             : traffic_merge(traffic, request);
+        due_ns = request->step == STEP_SERVE ? serve(traffic, request) : merge(traffic, request);
     } else {
         if (request->step == STEP_TAKE) {
             due_ns = take(traffic, request);
@@ -222,7 +204,7 @@ static int64_t advance(struct traffic *traffic, struct request *request, int64_t
             due_ns = send(traffic, request);
         }
         if (due_ns <= now_ns) {
-            due_ns = traffic_route(traffic, request);
+            due_ns = route(traffic, request);
         }
     }
     return request->step >= STEP_REPLY ? reply(traffic, request, due_ns) : due_ns;

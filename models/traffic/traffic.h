@@ -1,14 +1,12 @@
 /* Clients and their requests. Each client is one slot of the agenda and has one request in flight.
  *
  * Stations know at once when work will end, so a plain operation is two events: it reaches a router
- * (routing.c), and it reaches its shards (serving.c). The parts of a request reach their shards at
+ * (routing.h), and it reaches its shards (serving.h). The parts of a request reach their shards at
  * the same moment, so they share that event. clients.c has the loop and the client's own steps. */
 #pragma once
 
 #include "models/placement/auto_split.h"
 #include "models/workload/workload.h"
-
-#define CONFIG_PATIENCE_NS (90 * SECOND_NS) /* a router tries three times, for 30 s each */
 
 enum step {
     STEP_TAKE,  /* the client has its reply, and takes the next operation */
@@ -38,6 +36,7 @@ struct part {
 
 struct request {
     enum step step;
+    enum operation_kind kind;
     int32_t router, home_router;
     int32_t first, end; /* the items of this round; those before are stored */
     int32_t part_count, part_capacity;
@@ -50,7 +49,7 @@ struct request {
     struct part *parts;
     int32_t item_capacity;
     struct part only_part;
-    struct item only_item; /* for a filter, the picked document */
+    struct item only_item; /* in place of an array of one */
     struct operation operation;
 };
 
@@ -74,9 +73,6 @@ struct traffic {
 void traffic_init(struct traffic *traffic, struct workload *workload, struct splitter *splitter);
 void traffic_finish(struct traffic *traffic);
 
-/* Stores the collection's first documents, in no time. */
-void traffic_preload(struct traffic *traffic, int64_t documents);
-
 /* Starts a load. `done` is set to fire when its last reply has come. */
 void traffic_start(struct traffic *traffic, size_t phase, struct timer *done);
 void traffic_stop(struct traffic *traffic);
@@ -84,25 +80,9 @@ void traffic_stop(struct traffic *traffic);
 /* Handles requests until a timer is due, for at most this many events. Returns how many. */
 int64_t traffic_run(struct traffic *traffic, int64_t events_max);
 
-/* The steps. Each sets the request's next step, and returns its time. */
-int64_t traffic_route(struct traffic *traffic, struct request *request);
-int64_t traffic_serve(struct traffic *traffic, struct request *request);
-int64_t traffic_merge(struct traffic *traffic, struct request *request);
-
-/* Sends the request back to its router at `until_ns`, or fails it once it has waited `patience_ns`.
- */
-int64_t traffic_retry(struct traffic *traffic, struct request *request, int64_t until_ns,
-                      int64_t patience_ns);
-
-/* This router if it is up; otherwise the one that is, or will be first. */
-int32_t traffic_live_router(const struct traffic *traffic, int32_t preferred);
-
-void traffic_make_items(const struct traffic *traffic, int64_t first, int32_t count,
-                        struct item *items);
-
 static inline bool request_writes(const struct request *request)
 {
-    return request->operation.spec->kind != OPERATION_QUERY;
+    return request->kind != OPERATION_QUERY;
 }
 
 /* Counts an operation for the balancer. */

@@ -1,0 +1,101 @@
+#include "models/traffic/targeting.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define SUB_BATCH_MAX_BYTES (16 * MIB)
+
+static struct part *add_part(struct request *request, int32_t shard)
+{
+    if (__builtin_expect(request->part_count == request->part_capacity, 0)) {
+        struct part *parts = memory_resize(NULL, request->part_capacity *= 4, sizeof *parts);
+        memcpy(parts, request->parts, request->part_count * sizeof *parts);
+        free(request->parts == &request->only_part ? NULL : request->parts);
+        request->parts = parts;
+    }
+    request->parts[request->part_count] = (struct part){.shard = shard};
+    return &request->parts[request->part_count++];
+}
+
+static inline struct part *part_for(struct traffic *traffic, struct request *request, int32_t shard)
+{
+    if (traffic->part_of[shard] < 0) {
+        traffic->part_of[shard] = request->part_count;
+        return add_part(request, shard);
+    }
+    return &request->parts[traffic->part_of[shard]];
+}
+
+static void forget_parts(struct traffic *traffic, const struct request *request)
+{
+    for (int32_t i = 0; i < request->part_count; i++) {
+        traffic->part_of[request->parts[i].shard] = -1;
+    }
+}
+
+void target_more_inserts(struct traffic *traffic, struct request *request)
+{
+    const struct cluster *cluster = traffic->cluster;
+    bool ordered = request->operation.spec->ordered;
+    const int64_t limit = cluster->release->batch_limit;
+    struct part *part = request->parts;
+    traffic->part_of[part->shard] = 0;
+    int32_t end = request->end;
+    for (; end < request->operation.count && part->documents < limit &&
+           part->bytes < SUB_BATCH_MAX_BYTES;
+         end++) {
+        struct item *item = &request->items[end];
+        item->chunk = chunks_find(&cluster->table, item->key);
+        int32_t shard = chunk_owner_at(item->chunk, request->routed_stamp);
+        if (ordered && part->shard != shard) {
+            break;
+        }
+        part = part_for(traffic, request, shard);
+        item->part = traffic->part_of[shard];
+        part->documents++;
+        part->bytes += (float)item->size_bytes;
+    }
+    request->end = end;
+    forget_parts(traffic, request);
+}
+
+void target_all(struct traffic *traffic, struct request *request)
+{
+    const struct cluster *cluster = traffic->cluster;
+    bool writes = request_writes(request) && cluster->sharded;
+    request->part_count = 0;
+    for (int32_t i = 0; i < cluster->shard_count; i++) {
+        if (writes ? cluster_uses_shard(cluster, i) : cluster->table.shards[i].chunks > 0) {
+            add_part(request, i)->bytes = (float)cluster->table.shards[i].documents;
+        }
+    }
+}
+
+void target_ranges(struct traffic *traffic, struct request *request, const struct key_range *ranges,
+                   size_t count)
+{
+    const struct cluster *cluster = traffic->cluster;
+    const struct chunk *last = NULL;
+    request->part_count = 0;
+    for (const struct key_range *range = ranges; range < ranges + count; range++) {
+        for (struct chunk *chunk = chunks_find(&cluster->table, range->first);
+             chunk && chunk->view.min <= range->last; chunk = chunk->next) {
+            if (chunk != last) {
+                int32_t shard = chunk_owner_at(chunk, request->routed_stamp);
+                part_for(traffic, request, shard)->bytes += (float)chunk->view.documents;
+                if (!request->retried) {
+                    shardsim_key key =
+                        range->first > chunk->view.min ? range->first : chunk->view.min;
+                    traffic_count_load(traffic, chunk, key, request->kind);
+                }
+            }
+            last = chunk;
+            /* With every shard reached, only the count of load needs the rest of the walk. */
+            if (request->part_count == cluster->shard_count &&
+                !(traffic->weights[request->kind] > 0)) {
+                break;
+            }
+        }
+    }
+    forget_parts(traffic, request);
+}

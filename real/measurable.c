@@ -95,6 +95,13 @@ static bool check_documents(const struct scenario *scenario, struct error *error
     return true;
 }
 
+static bool hit_same_servers(const struct failure_spec *a, const struct failure_spec *b)
+{
+    return a->kind == b->kind &&
+           (a->kind == FAILURE_LOSE_CONFIG_SERVERS || a->target == b->target) &&
+           a->at_ns <= b->at_ns + b->duration_ns && b->at_ns <= a->at_ns + a->duration_ns;
+}
+
 static bool check_phase(const struct phase_spec *phase, struct error *error)
 {
     if (phase->kind == PHASE_REPLAY) {
@@ -117,6 +124,12 @@ static bool check_phase(const struct phase_spec *phase, struct error *error)
             return refuse(error, "failures",
                           "a real election or slow-down takes no orders about its length or size; "
                           "use stop_router or lose_config_servers");
+        }
+        for (size_t k = 0; k < i; k++) {
+            if (hit_same_servers(&phase->failures[i], &phase->failures[k])) {
+                return refuse(error, "failures",
+                              "two of them overlap on the same servers; make them one");
+            }
         }
     }
     return true;

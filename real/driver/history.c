@@ -24,13 +24,13 @@ struct history_reader {
 };
 
 /* The changelog's entries that matter, and where they keep the range. A split into n pieces is
- * logged as n entries, so n - 1 cuts. */
+ * logged as n numbered entries, of which the first counts. */
 static const struct entry_type {
     const char *what, *min, *max, *reason;
     enum decision_kind kind;
 } entry_types[] = {
-    {"split", "details.right.min", "details.right.max", "split", DECISION_SPLIT},
-    {"multi-split", "details.chunk.min", "details.chunk.max", "split", DECISION_SPLIT},
+    {"split", "details.before.min", "details.before.max", "split", DECISION_SPLIT},
+    {"multi-split", "details.before.min", "details.before.max", "split", DECISION_SPLIT},
     {"merge", "details.merged.min", "details.merged.max", "merged", DECISION_MERGE},
     {"moveChunk.commit", "details.min", "details.max", "moved", DECISION_MIGRATION},
     {"moveChunk.error", "details.min", "details.max", "the move failed", DECISION_REFUSAL},
@@ -83,7 +83,7 @@ static void read_entry(void *context, const bson_t *entry)
         reader->phase++;
     }
     if (time_ms <= reader->times_ms[0] || reader->phase == phases ||
-        member_number(entry, "details.number") == 1) {
+        member_number(entry, "details.number") > 1) {
         return;
     }
     for (size_t i = 0; i < COUNT_OF(entry_types); i++) {

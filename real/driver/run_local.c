@@ -26,7 +26,7 @@ struct local_run {
     struct session session;
     struct placement placement;
     int64_t placement_changes; /* history_count() before it was read; -1 after writes */
-    bool *draining;            /* for each shard */
+    enum membership { MEMBER, DRAINING, REMOVED } * memberships; /* of each shard */
     int64_t start_ns;
     int64_t *times_ms; /* see history_read() */
 };
@@ -207,6 +207,31 @@ static bool run_load(struct local_run *run, size_t index, struct error *error)
     return ok;
 }
 
+/* The first call starts the drain, and one after that has ended takes the shard out. */
+static bool remove_shard(struct local_run *run, size_t shard, struct error *error)
+{
+    bson_t reply;
+    bool ok = mongo_run(run->cluster.router, "admin",
+                        BCON_NEW("removeShard", BCON_UTF8(run->cluster.shards[shard].name)), &reply,
+                        error);
+    run->memberships[shard] =
+        strcmp(member_text(&reply, "state"), "completed") ? DRAINING : REMOVED;
+    bson_destroy(&reply);
+    return ok;
+}
+
+/* Until then, writes for all shards would still go to them. */
+static bool remove_drained(struct local_run *run, struct error *error)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < run->cluster.shards_added; i++) {
+        if (run->memberships[i] == DRAINING && !run->placement.shards[i].chunks) {
+            ok = remove_shard(run, i, error);
+        }
+    }
+    return ok;
+}
+
 static bool administer(struct local_run *run, const struct phase_spec *phase,
                        struct result_phase *result, struct error *error)
 {
@@ -226,10 +251,8 @@ static bool administer(struct local_run *run, const struct phase_spec *phase,
         run->placement_changes = -1;
         return local_add_shard(cluster, error);
     case PHASE_REMOVE_SHARD:
-        run->draining[phase->shard] = true;
-        return mongo_admin(cluster->router,
-                           BCON_NEW("removeShard", BCON_UTF8(cluster->shards[phase->shard].name)),
-                           error);
+        return run->memberships[phase->shard] != MEMBER ||
+               remove_shard(run, (size_t)phase->shard, error);
     case PHASE_SPLIT:
         return collection_split(cluster, phase->keys, phase->key_count, error);
     case PHASE_MOVE:
@@ -251,7 +274,7 @@ static void describe_shards(const struct local_run *run, struct result_phase *re
         shard.operations = result->shards[i].operations;
         shard.inserts = result->shards[i].inserts;
         shard.utilization = result->shards[i].utilization;
-        shard.draining = run->draining[i];
+        shard.draining = run->memberships[i] != MEMBER;
         result->shards[i] = shard;
         fullest = max64(fullest, shard.data_bytes);
         total += shard.data_bytes;
@@ -281,7 +304,7 @@ static bool run_phase(struct local_run *run, size_t index, struct error *error)
         result->duration_ns =
             phase->kind == PHASE_SETTLE ? result->duration_ns : result->elapsed_ns;
     }
-    if (!ok || !update_placement(run, error)) {
+    if (!ok || !update_placement(run, error) || !remove_drained(run, error)) {
         return error_in_phase(error, index);
     }
     run->times_ms[index + 1] = wall_clock_ms();
@@ -372,7 +395,8 @@ bool run_local(struct real_run *real_run, const char *bin, struct error *error)
         .run = real_run,
         .scenario = scenario,
         .placement_changes = -1,
-        .draining = arena_allocate(arena, (size_t)scenario->cluster.shard_total, sizeof(bool)),
+        .memberships =
+            arena_allocate(arena, (size_t)scenario->cluster.shard_total, sizeof(enum membership)),
         .times_ms = arena_allocate(arena, scenario->phase_count + 1, sizeof(int64_t)),
     };
     real_run->others = arena_allocate(arena, scenario->phase_count, sizeof *real_run->others);

@@ -96,7 +96,8 @@ int command_league(int argc, char **argv)
         .argp = {own_options, parse_option, "[SCENARIO...]",
                  "Runs every balancer policy on every scenario, with the same workloads, and ranks "
                  "them.\vA SCENARIO is a file, or the name of a built-in one. Without any, all the "
-                 "built-in ones are played.", NULL, NULL, NULL},
+                 "built-in ones are played.",
+                 NULL, NULL, NULL},
         .input = &request,
         .shared = OPTIONS_ALL & ~OPTIONS_PLUGINS,
         .arguments_max = SIZE_MAX,

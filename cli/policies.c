@@ -56,11 +56,12 @@ static void print_policy(const struct shardsim_policy *policy)
         if (!param->preset) {
             continue;
         }
-        const char *range = !param->min   ? ""
-                            : !param->max ? arena_format(&arena, " At least %s.", param->min)
-                                          : arena_format(&arena, " From %s to %s.", param->min,
-                                                         param->max);
-        char *prefix = text_plain(arena_format(&arena, "  %-17s %-6s ", param->key, param->preset), 80);
+        const char *range = !param->min ? ""
+                            : !param->max
+                                ? arena_format(&arena, " At least %s.", param->min)
+                                : arena_format(&arena, " From %s to %s.", param->min, param->max);
+        char *prefix =
+            text_plain(arena_format(&arena, "  %-17s %-6s ", param->key, param->preset), 80);
         text_print_paragraph(stdout, prefix, arena_format(&arena, "%s%s", param->help, range));
         free(prefix);
     }
@@ -89,13 +90,15 @@ int command_policies(int argc, char **argv)
 {
     struct command_line line = {
         .argp = {.args_doc = "[POLICY...]",
-                 .doc = "Lists balancer policies, with their parameters and defaults.\vA POLICY is a "
-                        "built-in one, or the path of a plugin, which is then loaded."},
+                 .doc =
+                     "Lists balancer policies, with their parameters and defaults.\vA POLICY is a "
+                     "built-in one, or the path of a plugin, which is then loaded."},
         .shared = OPTIONS_JSON,
         .arguments_max = SIZE_MAX,
     };
     struct options options = options_parse(&line, argc, argv);
-    const struct shardsim_policy **named = memory_allocate(options.argument_count + 1, sizeof *named);
+    const struct shardsim_policy **named =
+        memory_allocate(options.argument_count + 1, sizeof *named);
     struct error error = {0};
     for (size_t i = 0; i < options.argument_count && !error.kind; i++) {
         named[i] = find_or_load(options.arguments[i], &error);

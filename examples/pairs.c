@@ -34,7 +34,8 @@ static int32_t lightest_taker(const struct shardsim_cluster *cluster,
     int32_t lightest = -1;
     double least = 0;
     for (int32_t shard = 0; shard < cluster->shard_count; shard++) {
-        if (shardsim_accepts(cluster, shard, chunk) && !shardsim_has_orphans(cluster, shard, chunk)) {
+        if (shardsim_accepts(cluster, shard, chunk) &&
+            !shardsim_has_orphans(cluster, shard, chunk)) {
             double sum = shard_weight(cluster, shard);
             if (lightest < 0 || sum < least) {
                 lightest = shard;
@@ -48,7 +49,8 @@ static int32_t lightest_taker(const struct shardsim_cluster *cluster,
 /* Moves a chunk that is on a draining shard or outside its zone. Returns whether it found one. */
 static bool evict(struct shardsim_cluster *cluster)
 {
-    for (const struct shardsim_chunk *chunk = NULL; (chunk = shardsim_next_chunk(cluster, chunk));) {
+    for (const struct shardsim_chunk *chunk = NULL;
+         (chunk = shardsim_next_chunk(cluster, chunk));) {
         const struct shardsim_shard *owner = &cluster->shards[chunk->shard];
         bool in_zone = chunk->zone == SHARDSIM_NO_ZONE || (owner->zones >> chunk->zone & 1);
         int32_t recipient = owner->draining || !in_zone ? lightest_taker(cluster, chunk) : -1;

@@ -70,7 +70,8 @@ static struct table excess_table(const json_t *league)
     size_t index, place;
     const json_t *scenario, *row;
     table_row(&table, "Excess load", NULL);
-    json_array_foreach(read_value(read_last(read_value(league, "scenarios")), "policies"), place, row)
+    json_array_foreach(read_value(read_last(read_value(league, "scenarios")), "policies"), place,
+                       row)
     {
         table_cell(&table, "%s", read_text(row, "policy"));
     }
@@ -94,17 +95,19 @@ json_t *league_findings(const json_t *league)
     if (isfinite(ratio)) {
         json_array_append_new(
             findings,
-            json_sprintf("%s leaves the least excess load: %.2f times that of %s, the next best. It "
-                         "moves %.2f collections' worth of bytes, against %.2f.",
-                         read_text(first, "policy"), ratio, read_text(second, "policy"),
-                         score(first, "moved", "mean"), score(second, "moved", "mean")));
+            json_sprintf(
+                "%s leaves the least excess load: %.2f times that of %s, the next best. It "
+                "moves %.2f collections' worth of bytes, against %.2f.",
+                read_text(first, "policy"), ratio, read_text(second, "policy"),
+                score(first, "moved", "mean"), score(second, "moved", "mean")));
     }
     json_array_append_new(
         findings,
-        json_sprintf("Excess load is the imbalance above what the hottest key forces, as a "
-                     "geometric mean over the scenarios. Moved is in collections' worth, summed. "
-                     "Worst p99 is over data_size's. ± is a 95%% confidence interval (seeds: %.0f).",
-                     read_number(league, "seeds")));
+        json_sprintf(
+            "Excess load is the imbalance above what the hottest key forces, as a "
+            "geometric mean over the scenarios. Moved is in collections' worth, summed. "
+            "Worst p99 is over data_size's. ± is a 95%% confidence interval (seeds: %.0f).",
+            read_number(league, "seeds")));
     return findings;
 }
 

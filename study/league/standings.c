@@ -218,10 +218,11 @@ json_t *standings_json(const struct league *league, struct game *games)
     for (size_t i = 0; i < league->scenario_count; i++) {
         const struct league_scenario *scenario = &league->scenarios[i];
         /* A file's name need not be UTF-8, and is then left out. */
-        json_array_append_new(
-            scenarios, json_pack("{s:o?, s:O*, s:o}", "name", json_string(scenario->name),
-                                 "description", json_object_get(scenario->draft.json, "description"),
-                                 "policies", rows_json(league, games, i, i + 1)));
+        json_array_append_new(scenarios,
+                              json_pack("{s:o?, s:O*, s:o}", "name", json_string(scenario->name),
+                                        "description",
+                                        json_object_get(scenario->draft.json, "description"),
+                                        "policies", rows_json(league, games, i, i + 1)));
     }
     return json_pack("{s:i, s:s, s:I, s:I, s:o, s:o}", "format", RESULT_FORMAT, "version",
                      SHARDSIM_VERSION, "seed", (json_int_t)league->first_seed, "seeds",

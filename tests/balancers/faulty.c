@@ -53,7 +53,8 @@ SHARDSIM_API const struct shardsim_policy shardsim_policy = {
     .name = "faulty",
     .help = "Makes a mistake.",
     .state_size = sizeof(struct faulty),
-    .params = (const struct shardsim_param[]){
-        {"fault", SHARDSIM_COUNT, FAULT_OFFSET, "0", "0", "7", "Which one."}, {0}},
+    .params =
+        (const struct shardsim_param[]){
+            {"fault", SHARDSIM_COUNT, FAULT_OFFSET, "0", "0", "7", "Which one."}, {0}},
     .plan = FAULT_NO_PLAN ? NULL : plan,
 };

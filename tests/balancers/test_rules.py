@@ -79,6 +79,14 @@ class Adaptive(unittest.TestCase):
         self.assertLess(result["phases"][0]["size_imbalance"], 1.3)
         self.assertLess(total(result, "moved_bytes"), 0.05 * 400000 * 256)
 
+    def test_does_not_chase_the_newest_documents_of_a_hashed_key(self):
+        of = [{"do": "insert", "share": 0.05},
+              {"do": "query", "share": 0.95, "match": ["_id"], "pick": {"distribution": "latest"}}]
+        result = run({"cluster": {"shards": 4}, "collection": {**SEQUENCE, "shard_key": {"_id": "hashed"}},
+                      "phases": [insert(100000), {"do": "mix", "duration": "3min", "rate": 3000, "clients": 16, "of": of}]},
+                     "adaptive")
+        self.assertLess(total(result, "migrations"), 20)
+
     def test_joins_fragments_to_keep_the_chunks_bounded(self):
         pick = {"distribution": "hotspot", "fraction": 0.002, "share": 0.9, "shift_every": "30s"}
         scenario = laid_out([1] * 3, "8.0", [query("1h", 100, pick=pick)], 20000)

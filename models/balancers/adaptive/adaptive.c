@@ -24,8 +24,9 @@ struct adaptive {
 
     struct evidence evidence;
     struct frontier frontier;
-    double spent; /* of the ration */
-    bool has_moved, is_evening_sizes;
+    double spent;   /* of the ration */
+    double caution; /* the logarithm of a factor on `confidence` */
+    bool is_suspicious, has_moved, is_evening_sizes;
 
     /* After a look that found no move: what to put up with, and until when. */
     double incurable;
@@ -220,6 +221,20 @@ static bool has_chores(const struct adaptive *self, const struct shardsim_cluste
            (chunks_are_astray(cluster) || (is_at_leisure && is_untidy && verdict.mean > 0));
 }
 
+/* An imbalance must show twice, in separate operations. One that has wandered off by then, as the
+ * load on the newest documents does, raises the bar for the next. And what went before a change
+ * would blur its size. */
+static bool is_confirmed(struct adaptive *self, const struct shardsim_cluster *cluster,
+                         struct verdict verdict)
+{
+    bool repeats = evidence_repeats(&self->evidence, cluster, verdict);
+    if (self->is_suspicious && !repeats) {
+        self->caution += 0.3;
+    }
+    self->is_suspicious = !repeats || verdict.is_change;
+    return !self->is_suspicious;
+}
+
 static void plan_under_load(struct adaptive *self, struct shardsim_cluster *cluster)
 {
     int64_t chunks = cluster->chunk_count;
@@ -229,9 +244,9 @@ static void plan_under_load(struct adaptive *self, struct shardsim_cluster *clus
         return;
     }
     struct verdict verdict = evidence_weigh(&self->evidence, cluster, self->tolerance, excuse);
-    bool is_uneven = verdict.deviations > self->confidence;
-    if (is_uneven && verdict.is_change) {
-        /* What went before the change would blur its size. */
+    double bar = self->confidence * exp(self->caution) * (self->is_suspicious ? 0.8 : 1);
+    bool is_uneven = verdict.deviations > bar;
+    if (is_uneven && !is_confirmed(self, cluster, verdict)) {
         evidence_forget(&self->evidence);
         return;
     }
@@ -253,6 +268,7 @@ static void adaptive_plan(void *state, struct shardsim_cluster *cluster)
     struct adaptive *self = state;
     double minutes = (double)(cluster->now_ns - self->evidence.looked_ns) / MINUTE_NS;
     self->spent = fmax(0, self->spent - minutes * self->moves_per_minute);
+    self->caution *= exp(-minutes * MINUTE_NS / (double)cluster->window_ns);
     evidence_update(&self->evidence, cluster);
     frontier_update(&self->frontier, cluster);
     if (!sizes_are_uneven(cluster, self->size_limit)) {

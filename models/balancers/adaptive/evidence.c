@@ -37,6 +37,30 @@ static void note_activity(struct evidence *evidence, int64_t now_ns)
     evidence->active_ns = now_ns;
 }
 
+/* Batches, and runs on one key, vary more than single operations. Pearson's statistic between the
+ * last two steps shows by how much. One step moves the estimate only so far, as it may be a shift.
+ */
+static void note_lumpiness(struct evidence *evidence)
+{
+    double total = 0, last_total = 0, statistic = 0, freedom = -1;
+    for (int32_t i = 0; i < evidence->shard_count; i++) {
+        total += evidence->shards[i].step;
+        last_total += evidence->shards[i].last_step;
+    }
+    for (int32_t i = 0; i < evidence->shard_count && total > 0 && last_total > 0; i++) {
+        const struct shard_evidence *shard = &evidence->shards[i];
+        if (shard->step + shard->last_step > 0) {
+            statistic += pow(shard->step * last_total - shard->last_step * total, 2) /
+                         (total * last_total * (shard->step + shard->last_step));
+            freedom++;
+        }
+    }
+    if (freedom > 0) {
+        double surprise = log(statistic / freedom / 1.5) - evidence->lumpiness;
+        evidence->lumpiness = fmax(0, evidence->lumpiness + fmax(-0.25, fmin(surprise / 2, 0.5)));
+    }
+}
+
 void evidence_update(struct evidence *evidence, const struct shardsim_cluster *cluster)
 {
     bool is_new_cluster = cluster->shard_count != evidence->shard_count;
@@ -63,8 +87,11 @@ void evidence_update(struct evidence *evidence, const struct shardsim_cluster *c
         shard->utilization = (cluster->shards[i].busy_ns - shard->busy_ns) / step_ns;
         shard->operations = cluster->shards[i].operations;
         shard->busy_ns = cluster->shards[i].busy_ns;
+        shard->last_step = shard->step;
+        shard->step = operations;
         total += operations;
     }
+    note_lumpiness(evidence);
     bool active = total > 0;
     evidence->total_rate +=
         (total * SECOND_NS / step_ns - evidence->total_rate) * -expm1(-step_ns / SECOND_NS);
@@ -125,9 +152,11 @@ static struct verdict weigh_scale(const struct evidence *evidence,
     double seconds = pow(evidence->seconds[scale], 2) / evidence->square_seconds[scale];
     double age = (double)(evidence->looked_ns - evidence->since_ns) / SECOND_NS;
     double memory = time_constant(cluster, scale), burst = excuse.operations / seconds;
+    double lumps = exp(evidence->lumpiness);
+    seconds /= lumps;
     verdict.error = sqrt(verdict.mean / seconds);
     verdict.tolerance =
-        fmax(tolerance * verdict.mean, sqrt(verdict.mean / FELT_SECONDS) / 2) + 2 * burst;
+        fmax(tolerance * verdict.mean, sqrt(lumps * verdict.mean / FELT_SECONDS) / 2) + 2 * burst;
     verdict.since_ns = evidence->looked_ns - (int64_t)(fmin(age, 2 * memory) * SECOND_NS);
     verdict.is_change = scale < SCALES - 1 && age > 4 * memory;
 
@@ -152,4 +181,21 @@ struct verdict evidence_weigh(const struct evidence *evidence,
         }
     }
     return best;
+}
+
+bool evidence_repeats(struct evidence *evidence, const struct shardsim_cluster *cluster,
+                      struct verdict verdict)
+{
+    double product = 0, then = 0, now = 0;
+    for (int32_t i = 0; i < cluster->shard_count; i++) {
+        struct shard_evidence *shard = &evidence->shards[i];
+        double excess = cluster->shards[i].draining
+                            ? 0
+                            : evidence_rate(evidence, i, verdict.scale) - verdict.mean;
+        product += excess * shard->suspected;
+        then += shard->suspected * shard->suspected;
+        now += excess * excess;
+        shard->suspected = excess;
+    }
+    return product > 0.6 * sqrt(then * now); /* their correlation */
 }

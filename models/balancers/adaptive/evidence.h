@@ -9,8 +9,10 @@ enum { SCALES = 6 }; /* each a quarter of the next; the last is the window */
 
 struct shard_evidence {
     double operations, busy_ns; /* its counters at the last look */
+    double step, last_step;     /* operations between the last two looks, and the two before */
     double counts[SCALES];      /* fading with the scale's time constant */
     double utilization;
+    double suspected; /* its load above the mean, at the last alarm */
 };
 
 struct evidence {
@@ -18,6 +20,8 @@ struct evidence {
     int32_t shard_count;
     double seconds[SCALES], square_seconds[SCALES]; /* sums of the weights, and of their squares */
     double total_rate; /* over the last second or so; never forgotten */
+    double
+        lumpiness; /* the logarithm of how much more the counts vary than independent ones would */
     int64_t since_ns, looked_ns;
     int64_t active_ns;     /* the last look that found new operations */
     double usual_pause_ns; /* between such looks */
@@ -51,3 +55,7 @@ double evidence_rate(const struct evidence *evidence, int32_t shard, int scale);
 struct verdict evidence_weigh(const struct evidence *evidence,
                               const struct shardsim_cluster *cluster, double tolerance,
                               struct excuse excuse);
+
+/* Notes which shards the verdict finds high and low. Returns whether the last one agreed. */
+bool evidence_repeats(struct evidence *evidence, const struct shardsim_cluster *cluster,
+                      struct verdict verdict);

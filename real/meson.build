@@ -24,12 +24,16 @@ real_sources = files(
 
 libmongoc = dependency('libmongoc-1.0', required: false, include_type: 'system')
 has_driver = libmongoc.found() and has_readers
+real_dependencies = [study, gsl]
 if has_driver
+  # Not linked: see driver/library.h.
+  real_dependencies += [libmongoc.partial_dependency(compile_args: true, includes: true), reader_libraries]
   real_sources += files(
     'driver/clients.c',
     'driver/collection.c',
     'driver/encode.c',
     'driver/history.c',
+    'driver/library.c',
     'driver/local.c',
     'driver/mongo.c',
     'driver/placement.c',
@@ -44,6 +48,6 @@ else
 endif
 
 real = declare_dependency(
-  link_with: static_library('real', real_sources, probe_files, dependencies: [study, gsl, libmongoc]),
-  dependencies: [study, gsl, libmongoc],
+  link_with: static_library('real', real_sources, probe_files, dependencies: real_dependencies),
+  dependencies: real_dependencies,
 )

@@ -143,7 +143,7 @@ static bool await(struct local_cluster *cluster, const struct server *server, co
     do {
         mongoc_client_t *client = mongo_connect(server->port);
         bool held = holds(client, error);
-        mongoc_client_destroy(client);
+        mongoc.client_destroy(client);
         if (held) {
             return true;
         }
@@ -198,7 +198,7 @@ bool local_await(struct local_cluster *cluster, struct error *error)
             return false;
         }
     }
-    mongoc_client_destroy(cluster->router);
+    mongoc.client_destroy(cluster->router);
     cluster->router = mongo_connect(cluster->routers[0]->port);
     return true;
 }
@@ -287,10 +287,10 @@ void local_stop(struct local_cluster *cluster)
     for (struct server *server = cluster->sandbox.servers; server; server = server->next) {
         server_kill(server);
     }
-    mongoc_client_destroy(cluster->router);
-    mongoc_client_destroy(cluster->config.client);
+    mongoc.client_destroy(cluster->router);
+    mongoc.client_destroy(cluster->config.client);
     for (int64_t i = 0; cluster->shards && i < cluster->scenario->cluster.shard_total; i++) {
-        mongoc_client_destroy(cluster->shards[i].client);
+        mongoc.client_destroy(cluster->shards[i].client);
     }
     sandbox_finish(&cluster->sandbox);
 }

@@ -4,26 +4,30 @@
 
 #include <stdio.h>
 
-void mongo_init(void)
+bool mongo_init(struct error *error)
 {
-    mongoc_log_set_handler(NULL, NULL);
-    mongoc_init();
+    if (!mongoc_library_load(error)) {
+        return false;
+    }
+    mongoc.log_set_handler(NULL, NULL);
+    mongoc.init();
+    return true;
 }
 
 mongoc_uri_t *mongo_loopback(int port)
 {
-    mongoc_uri_t *uri = memory_checked(mongoc_uri_new_for_host_port("127.0.0.1", (uint16_t)port));
-    mongoc_uri_set_option_as_bool(uri, MONGOC_URI_DIRECTCONNECTION, true);
-    mongoc_uri_set_option_as_bool(uri, MONGOC_URI_RETRYWRITES, false);
+    mongoc_uri_t *uri = memory_checked(mongoc.uri_new_for_host_port("127.0.0.1", (uint16_t)port));
+    mongoc.uri_set_option_as_bool(uri, MONGOC_URI_DIRECTCONNECTION, true);
+    mongoc.uri_set_option_as_bool(uri, MONGOC_URI_RETRYWRITES, false);
     /* A move may wait for as long as orphans take to go. */
-    mongoc_uri_set_option_as_int32(uri, MONGOC_URI_SOCKETTIMEOUTMS, INT32_MAX);
+    mongoc.uri_set_option_as_int32(uri, MONGOC_URI_SOCKETTIMEOUTMS, INT32_MAX);
     return uri;
 }
 
 mongoc_client_t *mongo_open(const mongoc_uri_t *uri, struct error *error)
 {
     bson_error_t failure;
-    mongoc_client_t *client = mongoc_client_new_from_uri_with_error(uri, &failure);
+    mongoc_client_t *client = mongoc.client_new_from_uri_with_error(uri, &failure);
     if (!client) {
         error_input(error, "cannot use the connection string: %s", failure.message);
     }
@@ -33,8 +37,8 @@ mongoc_client_t *mongo_open(const mongoc_uri_t *uri, struct error *error)
 mongoc_client_t *mongo_connect(int port)
 {
     mongoc_uri_t *uri = mongo_loopback(port);
-    mongoc_client_t *client = memory_checked(mongoc_client_new_from_uri(uri));
-    mongoc_uri_destroy(uri);
+    mongoc_client_t *client = memory_checked(mongoc.client_new_from_uri(uri));
+    mongoc.uri_destroy(uri);
     return client;
 }
 
@@ -81,7 +85,7 @@ bool mongo_run(mongoc_client_t *client, const char *database, bson_t *command, b
     bson_t *answer = reply ? reply : &own;
     bson_error_t failure;
     const char *reason = failure.message;
-    if (mongoc_client_command_simple(client, database, command, NULL, answer, &failure)) {
+    if (mongoc.client_command_simple(client, database, command, NULL, answer, &failure)) {
         reason = member_text(answer, "writeErrors.0.errmsg");
         reason = *reason ? reason : member_text(answer, "writeConcernError.errmsg");
     }
@@ -122,18 +126,18 @@ bool mongo_each_config(mongoc_client_t *router, const char *collection, bson_t *
                        const char *order, void (*visit)(void *context, const bson_t *document),
                        void *context, struct error *error)
 {
-    mongoc_collection_t *source = mongoc_client_get_collection(router, "config", collection);
+    mongoc_collection_t *source = mongoc.client_get_collection(router, "config", collection);
     bson_t *options = BCON_NEW("sort", "{", order, BCON_INT32(1), "}");
-    mongoc_cursor_t *cursor = mongoc_collection_find_with_opts(source, filter, options, NULL);
-    for (const bson_t *document; mongoc_cursor_next(cursor, &document);) {
+    mongoc_cursor_t *cursor = mongoc.collection_find_with_opts(source, filter, options, NULL);
+    for (const bson_t *document; mongoc.cursor_next(cursor, &document);) {
         visit(context, document);
     }
     bson_error_t failure;
-    bool ok = !mongoc_cursor_error(cursor, &failure) ||
+    bool ok = !mongoc.cursor_error(cursor, &failure) ||
               error_system(error, "cannot read config.%s: %s", collection, failure.message);
-    mongoc_cursor_destroy(cursor);
+    mongoc.cursor_destroy(cursor);
     bson_destroy(options);
     bson_destroy(filter);
-    mongoc_collection_destroy(source);
+    mongoc.collection_destroy(source);
     return ok;
 }

@@ -1,14 +1,12 @@
 /* Commands to a server, and the parts of their replies. */
 #pragma once
 
-#include "base/error.h"
-
-#include <mongoc/mongoc.h>
+#include "real/driver/library.h"
 
 #define COLLECTION_NAME "docs"
 
 /* Starts the driver library, with its log silenced, as that may quote a connection string. */
-void mongo_init(void);
+bool mongo_init(struct error *error);
 
 /* The address of the one server at this port of 127.0.0.1. */
 mongoc_uri_t *mongo_loopback(int port);

@@ -15,27 +15,27 @@ bool sender_connect(struct sender *sender, struct error *error)
         return false;
     }
     sender->collection =
-        mongoc_client_get_collection(sender->client, target->database, COLLECTION_NAME);
-    mongoc_write_concern_t *concern = mongoc_write_concern_new();
-    mongoc_write_concern_set_w(concern, target->write_concern == WRITE_CONCERN_MAJORITY
+        mongoc.client_get_collection(sender->client, target->database, COLLECTION_NAME);
+    mongoc_write_concern_t *concern = mongoc.write_concern_new();
+    mongoc.write_concern_set_w(concern, target->write_concern == WRITE_CONCERN_MAJORITY
                                             ? MONGOC_WRITE_CONCERN_W_MAJORITY
                                             : 1);
-    mongoc_collection_set_write_concern(sender->collection, concern);
-    mongoc_write_concern_destroy(concern);
+    mongoc.collection_set_write_concern(sender->collection, concern);
+    mongoc.write_concern_destroy(concern);
     return mongo_admin(sender->client, BCON_NEW("ping", BCON_INT32(1)), error);
 }
 
 static void drop_batch(struct sender *sender)
 {
-    mongoc_bulk_operation_destroy(sender->batch);
+    mongoc.bulk_operation_destroy(sender->batch);
     sender->batch = NULL;
 }
 
 void sender_disconnect(struct sender *sender)
 {
     drop_batch(sender);
-    mongoc_collection_destroy(sender->collection);
-    mongoc_client_destroy(sender->client);
+    mongoc.collection_destroy(sender->collection);
+    mongoc.client_destroy(sender->client);
     sender->collection = NULL;
     sender->client = NULL;
 }
@@ -43,7 +43,7 @@ void sender_disconnect(struct sender *sender)
 static bool add_to_batch(struct sender *sender, const bson_t *document, struct error *error)
 {
     bson_error_t failure;
-    return mongoc_bulk_operation_insert_with_opts(sender->batch, document, NULL, &failure) ||
+    return mongoc.bulk_operation_insert_with_opts(sender->batch, document, NULL, &failure) ||
            error_input(error, "the driver refuses a document: %s", failure.message);
 }
 
@@ -68,7 +68,7 @@ bool sender_take(struct sender *sender, const struct operation *operation, struc
     }
     drop_batch(sender);
     bson_t *options = BCON_NEW("ordered", BCON_BOOL(operation->spec->ordered));
-    sender->batch = mongoc_collection_create_bulk_operation_with_opts(sender->collection, options);
+    sender->batch = mongoc.collection_create_bulk_operation_with_opts(sender->collection, options);
     bson_destroy(options);
     bool ok = true;
     for (int32_t i = 0; ok && sender->target->source && i < operation->count; i++) {
@@ -95,7 +95,7 @@ static bool send_insert(struct sender *sender, const struct operation *operation
     }
     bson_destroy(&document);
     bson_error_t failure;
-    return ok && (mongoc_bulk_operation_execute(sender->batch, NULL, &failure) ||
+    return ok && (mongoc.bulk_operation_execute(sender->batch, NULL, &failure) ||
                   refused("insert", &failure, error));
 }
 
@@ -110,12 +110,12 @@ static bool send_query(struct sender *sender, const struct operation *operation,
         BCON_APPEND(&options, "sort", "{", operation->spec->sort, BCON_INT32(1), "}");
     }
     mongoc_cursor_t *cursor =
-        mongoc_collection_find_with_opts(sender->collection, filter, &options, NULL);
-    for (const bson_t *document; mongoc_cursor_next(cursor, &document);) {
+        mongoc.collection_find_with_opts(sender->collection, filter, &options, NULL);
+    for (const bson_t *document; mongoc.cursor_next(cursor, &document);) {
     }
     bson_error_t failure;
-    bool ok = !mongoc_cursor_error(cursor, &failure) || refused("find", &failure, error);
-    mongoc_cursor_destroy(cursor);
+    bool ok = !mongoc.cursor_error(cursor, &failure) || refused("find", &failure, error);
+    mongoc.cursor_destroy(cursor);
     bson_destroy(&options);
     return ok;
 }
@@ -127,7 +127,7 @@ static bool send_update(struct sender *sender, const struct operation *operation
     bson_t *change = BCON_NEW("$inc", "{", COUNTER_FIELD, BCON_INT32(1), "}");
     bson_error_t failure;
     bool ok =
-        (operation->limit == 1 ? mongoc_collection_update_one : mongoc_collection_update_many)(
+        (operation->limit == 1 ? mongoc.collection_update_one : mongoc.collection_update_many)(
             sender->collection, filter, change, NULL, NULL, &failure);
     bson_destroy(change);
     return ok || refused("update", &failure, error);
@@ -136,7 +136,7 @@ static bool send_update(struct sender *sender, const struct operation *operation
 static bool send_delete(struct sender *sender, const bson_t *filter, struct error *error)
 {
     bson_error_t failure;
-    return mongoc_collection_delete_one(sender->collection, filter, NULL, NULL, &failure) ||
+    return mongoc.collection_delete_one(sender->collection, filter, NULL, NULL, &failure) ||
            refused("delete", &failure, error);
 }
 

@@ -382,7 +382,7 @@ static bool drive(struct local_run *run, struct error *error)
     target->router_count = count;
     bool ok = set_up(run, error) && run_phases(run, error);
     for (size_t i = 0; i < count; i++) {
-        mongoc_uri_destroy(routers[i]);
+        mongoc.uri_destroy(routers[i]);
     }
     return ok;
 }
@@ -400,7 +400,9 @@ bool run_local(struct real_run *real_run, const char *bin, struct error *error)
         .times_ms = arena_allocate(arena, scenario->phase_count + 1, sizeof(int64_t)),
     };
     real_run->others = arena_allocate(arena, scenario->phase_count, sizeof *real_run->others);
-    mongo_init();
+    if (!mongo_init(error)) {
+        return false;
+    }
     bool ok = session_init(&run.session, real_run, error) &&
               local_start(&run.cluster, scenario, bin, error) &&
               mongo_version(run.cluster.router, real_run->version, VERSION_BYTES, error) &&

@@ -21,8 +21,10 @@ struct remote {
 /* The parser's own message may quote a password, so it is not passed on. */
 static bool remote_open(struct remote *remote, const char *text, struct error *error)
 {
-    mongo_init();
-    remote->uri = mongoc_uri_new_with_error(text, NULL);
+    if (!mongo_init(error)) {
+        return false;
+    }
+    remote->uri = mongoc.uri_new_with_error(text, NULL);
     if (!remote->uri) {
         return error_input(error, "--uri is no valid connection string; write it like "
                                   "mongodb://USER:PASSWORD@HOST:PORT, with any of :/?#[]@%% in the "
@@ -34,8 +36,10 @@ static bool remote_open(struct remote *remote, const char *text, struct error *e
 
 static void remote_close(struct remote *remote)
 {
-    mongoc_client_destroy(remote->router);
-    mongoc_uri_destroy(remote->uri);
+    if (remote->uri) {
+        mongoc.client_destroy(remote->router);
+        mongoc.uri_destroy(remote->uri);
+    }
 }
 
 static bool count_shards(mongoc_client_t *router, struct cluster_facts *facts, struct error *error)

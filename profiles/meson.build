@@ -1,1 +1,1 @@
-profile_files = files('default.json')
+profile_files = files('default.json', 'paper.json')

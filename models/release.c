@@ -92,6 +92,7 @@ const struct release releases[] = {
         WEIGHING_ERA,
         .initial_chunks_per_shard = 1,
         .shuffles_initial_chunks = true,
+        .routers_need_config = true,
         .auto_merges = true,
     },
     {0},

@@ -55,6 +55,7 @@ struct release {
     int64_t bookkeeping_writes;   /* a migration's majority writes besides its commit */
     int64_t throttle_ns;          /* how long before its next moves the balancer plans them */
     bool auto_merges;
+    bool routers_need_config; /* with every config server down, even a cached table is no use */
 };
 
 /* Oldest first, ending with a zeroed row. */

@@ -30,6 +30,16 @@ static void stop_router(struct router *router, int64_t until_ns)
     router->stamp = NO_TABLE;
 }
 
+static void lose_config_servers(struct cluster *cluster, int64_t count)
+{
+    cluster->config.lost += count;
+    if (cluster->release->routers_need_config && !config_is_readable(cluster)) {
+        for (int64_t i = 0; i < cluster->scenario->cluster.routers; i++) {
+            cluster->routers[i].stamp = NO_TABLE;
+        }
+    }
+}
+
 static void close_shard(struct shard *shard, int64_t until_ns)
 {
     shard->down_until_ns = max64(shard->down_until_ns, until_ns);
@@ -53,7 +63,7 @@ static void strike(void *owner)
                 duration.text);
         break;
     case FAILURE_LOSE_CONFIG_SERVERS:
-        cluster->config.lost += spec->target;
+        lose_config_servers(cluster, spec->target);
         log_add(log, log_notice(now_ns, -1), "%" PRId64 " of the config servers stopped for %s",
                 spec->target, duration.text);
         break;

@@ -271,8 +271,14 @@ class Failures(Case):
 
     def test_a_restarted_router_cannot_route_without_config_servers(self):
         result = self.load({"do": "lose_config_servers", "servers": 3, "at": "1s", "duration": "150s"},
-                           {"do": "stop_router", "router": 1, "at": "2s", "duration": "1s"})
+                           {"do": "stop_router", "router": 1, "at": "2s", "duration": "1s"}, mongodb="4.2")
         self.assertGreater(result["phases"][0]["failed_operations"], 0)
+
+    def test_a_running_router_needs_config_servers_only_on_8_0(self):
+        def failed(release):
+            return self.load({"do": "lose_config_servers", "servers": 3, "at": "1s", "duration": "150s"},
+                             mongodb=release)["phases"][0]["failed_operations"]
+        self.assertEqual((failed("7.0"), failed("8.0")), (0, 4 * 10))
 
     def test_a_fail_over_aborts_a_migration_and_the_balancer_tries_again(self):
         result = run({"_id": 1}, [{"do": "wait", "duration": "2min", "failures": [

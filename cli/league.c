@@ -7,7 +7,6 @@
 #include "study/league/league.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { OPTION_POLICY = 'p', OPTION_ADD = 'a', OPTION_SEEDS = 'n', SEEDS_MAX = 1000 };
 
@@ -49,9 +48,8 @@ static bool add_scenarios(struct league *league, const struct options *options, 
     }
     for (const struct embedded_file *file = league_scenarios;
          file->name && options->argument_count == 0; file++) {
-        int length = (int)(strlen(file->name) - strlen(".json"));
-        if (!league_add_scenario(league, arena_format(&league->arena, "%.*s", length, file->name),
-                                 error)) {
+
+        if (!league_add_scenario(league, league_scenario_name(league, file->name), error)) {
             return false;
         }
     }

@@ -1,4 +1,5 @@
 /* Loads a policy from a shared object, and checks its declaration before anything relies on it. */
+#include "base/numbers.h"
 #include "models/balancers/registry.h"
 
 #include <dlfcn.h>
@@ -9,11 +10,28 @@
 
 enum { STATE_MAX_BYTES = 1 << 30 };
 
+static bool is_reserved(const char *key)
+{
+    static const char *const reserved[] = {"policy",        "round",         "pause",
+                                           "active_hours",  "window",        "query_weight",
+                                           "insert_weight", "update_weight", "delete_weight"};
+    for (size_t i = 0; i < COUNT_OF(reserved); i++) {
+        if (strcmp(key, reserved[i]) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool check_param(const struct shardsim_policy *policy, const struct shardsim_param *param,
                         struct error *error)
 {
     if ((unsigned)param->type > SHARDSIM_FLAG) {
         return error_input(error, "parameter \"%s\" has an unknown type", param->key);
+    }
+    if (is_reserved(param->key)) {
+        return error_input(error, "the cluster has a parameter \"%s\" already; rename the plugin's",
+                           param->key);
     }
     if (!param->preset || !param->help) {
         return error_input(error, "parameter \"%s\" needs a .preset and a .help", param->key);

@@ -2,16 +2,32 @@
 
 #include "base/numbers.h"
 #include "study/json/file.h"
+#include "study/json/nearest.h"
 #include "study/league/standings.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+const char *league_scenario_name(struct league *league, const char *path)
+{
+    const char *name = basename(path), *ending = strrchr(name, '.');
+    int length = (int)(ending && ending > name ? (size_t)(ending - name) : strlen(name));
+    return arena_format(&league->arena, "%.*s", length, name);
+}
 
 static bool read_scenario(struct league *league, const char *source, struct draft *draft,
                           struct error *error)
 {
     const struct embedded_file *file =
         embedded_find(league_scenarios, arena_format(&league->arena, "%s.json", source));
+    if (!file && !strpbrk(source, "/.") && access(source, F_OK) != 0) {
+        struct nearest nearest = {.typed = source};
+        for (file = league_scenarios; file->name; file++) {
+            nearest_offer(&nearest, league_scenario_name(league, file->name));
+        }
+        return nearest_fail(&nearest, "scenario", error);
+    }
     if (!file) {
         return draft_read(draft, source, error);
     }
@@ -30,12 +46,11 @@ bool league_add_scenario(struct league *league, const char *source, struct error
     for (size_t i = 0; i < COUNT_OF(replaced); i++) {
         json_object_del(draft.json, replaced[i]);
     }
-    const char *name = basename(source), *ending = strrchr(name, '.');
-    int length = (int)(ending && ending > name ? (size_t)(ending - name) : strlen(name));
+
     league->scenarios =
         memory_resize(league->scenarios, league->scenario_count + 1, sizeof *league->scenarios);
     league->scenarios[league->scenario_count++] =
-        (struct league_scenario){arena_format(&league->arena, "%.*s", length, name), draft};
+        (struct league_scenario){league_scenario_name(league, source), draft};
     return true;
 }
 

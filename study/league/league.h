@@ -21,6 +21,9 @@ struct league_scenario {
     struct draft draft; /* without its own balancer, sweep, repeat and expect */
 };
 
+/* The file's name without its folder and ending. */
+const char *league_scenario_name(struct league *league, const char *path);
+
 /* `source` is the name of a built-in scenario, or else a file. The strings are loans. */
 bool league_add_scenario(struct league *league, const char *source, struct error *error);
 void league_add_entrant(struct league *league, const char *entrant);

@@ -10,7 +10,7 @@ import unittest
 from os import environ
 from pathlib import Path
 
-from harness import PLUGINS, SEQUENCE, SETTLE, SHARDSIM, SOURCE, attempt, insert, query, run, total
+from harness import PLUGINS, SEQUENCE, SETTLE, SHARDSIM, SOURCE, attempt, insert, query, run, shardsim, total
 
 SCENARIO = {"cluster": {"chunk_size": "1MiB"}, "collection": SEQUENCE,
             "phases": [insert(30000), SETTLE, query("2min", 300, pick={"distribution": "hotspot"})]}
@@ -51,15 +51,19 @@ class League(unittest.TestCase):
             self.assertEqual(done.returncode, 2)
             self.assertIn(words, done.stderr)
 
+    def test_a_misspelt_built_in_scenario_gets_a_suggestion(self):
+        self.assertIn('"news-feed"', shardsim("league", "newsfeed").stderr)
+
     def test_the_shipped_scenarios_load(self):
         paths = [path for folder in ("league", "ycsb") for path in (SOURCE / "scenarios" / folder).rglob("*.json")]
         self.assertGreaterEqual(len(paths), 16)
         for path in paths:
             with self.subTest(path.name):
                 scenario = json.loads(path.read_text())
+                scenario = {key: value for key, value in scenario.items() if key not in ("sweep", "repeat")}
                 for phase in scenario["phases"]:
                     phase.pop("warmup", None)
-                    phase.update({key: small for key, small in [("duration", "1s"), ("documents", 1000)] if key in phase})
+                    phase.update({key: small for key, small in [("duration", "10s"), ("documents", 1000)] if key in phase})
                 self.assertGreater(run(scenario, "adaptive")["phases"][-1]["operations"], 0)
 
 

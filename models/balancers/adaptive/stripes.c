@@ -45,7 +45,7 @@ void stripes_even_sizes(struct plan *plan, double stripe_bytes)
             plan_split(plan, piece, key_after(plan->cluster, piece->chunk, key), "a stripe");
         }
         int32_t recipient = live[number % plan->live_count];
-        double bytes = (double)(plan->shards[recipient].bytes + piece->chunk->bytes / 2);
+        double bytes = (double)plan->shards[recipient].bytes + (double)piece->chunk->bytes / 2;
         if (bytes < plan->mean_bytes && plan_can_take(plan, recipient, piece)) {
             plan_assign(plan, piece, recipient, "a stripe, to even out sizes");
         }

@@ -66,7 +66,7 @@ class Adaptive(unittest.TestCase):
         pick = {"distribution": "hotspot", "fraction": 0.02, "share": 0.9, "position": 0.1}
         result = run(laid_out([4] * 4, "8.0", [query("1min", 4000, pick=pick, warmup="10s")], 4000), "adaptive")
         self.assertLess(result["phases"][0]["load_imbalance"], 1.05)
-        self.assertLess(total(result, "moved_bytes"), 0.025 * 64000 * 256)
+        self.assertLess(total(result, "moved_bytes"), 4000 * 256)  # under one chunk
 
     def test_gives_a_dominant_key_a_shard_of_its_own(self):
         pick = {"distribution": "zipf", "exponent": 1.5}

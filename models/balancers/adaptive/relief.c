@@ -104,8 +104,7 @@ static double wanted_load(const struct relief *relief, int32_t donor, int32_t re
     double excess = high - relief->floors[donor], room = relief->level - low;
     double grain = relief->terms.grain;
     if (room < grain / 2) {
-        /* Zones or orphans keep it from the colder shards, and these two differ mostly by chance.
-         */
+        /* Zones or orphans bar the colder shards. A small gap between these two is chance. */
         return high - low > 4 * grain ? fmin(excess, (high - low) / 2) : 0;
     }
     return excess <= room + grain ? excess : fmax(room, grain);

@@ -8,6 +8,9 @@ examples = files(
   'storage-growth.json',
   'zones.json',
   'failures.json',
+  'paper/ascending.json',
+  'paper/hashed.json',
+  'paper/optimized.json',
 )
 
 example_scenarios = custom_target('example_scenarios',

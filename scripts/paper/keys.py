@@ -6,28 +6,27 @@ from claims import BATCH_TOLERANCE, KEYS, SHARE_POINTS, Claim, Key, listed, span
 from tools import Json, Studio
 
 SHARE_SIZE = 1_500_000
+SIZES = (1_000_000, SHARE_SIZE, *range(2_000_000, 7_000_001, 1_000_000))
 
 
 @dataclass(frozen=True)
 class Setting:
     suffix: str  # of the files' names
     words: str
-    sizes: tuple[int, ...]
     changes: dict[str, Json]
 
 
-THEN = Setting("", "", (1_000_000, SHARE_SIZE, *range(2_000_000, 7_000_001, 1_000_000)), {})
+THEN = Setting("", "", {})
 TODAY = Setting(
     "-mongodb-8.0",
     ", on MongoDB 8.0 with today's hardware",
-    (1_000_000, SHARE_SIZE, 4_000_000, 7_000_000),
-    {"cluster.mongodb": "8.0", "cluster.hardware": "default"},
+    {"cluster.mongodb": "8.0", "cluster.hardware": "default", "cluster.chunk_size": "128MiB", "cluster.orphan_cleanup_delay": "15min"},
 )
 
 
 def sweep(studio: Studio, setting: Setting, key: Key, changes: dict[str, Json] | None = None) -> list[Json]:
     """The phases of a run for each size. The largest starts first, so that the cores end together."""
-    sizes = {"sweep": {"phases.0.documents": setting.sizes[::-1]}, "expect": []}
+    sizes = {"sweep": {"phases.0.documents": SIZES[::-1]}, "expect": []}
     result = studio.simulate(f"paper/{key.name}.json", {**setting.changes, **(changes or {}), **sizes})
     return [run["phases"] for run in reversed(result["runs"])]
 
@@ -37,7 +36,7 @@ def rate_claim(figure: int, what: str, rates: list[float], paper: tuple[int, int
 
 
 def draw_inserts(studio: Studio, setting: Setting, key: Key, runs: list[Json]) -> list[Claim]:
-    shards = runs[setting.sizes.index(SHARE_SIZE)][0]["shards"]
+    shards = runs[SIZES.index(SHARE_SIZE)][0]["shards"]
     shares = [100 * shard["documents"] / SHARE_SIZE for shard in shards]
     rates = [phases[0]["throughput"] for phases in runs]
     studio.draw(
@@ -47,7 +46,7 @@ def draw_inserts(studio: Studio, setting: Setting, key: Key, runs: list[Json]) -
             "shares": (["shard", "paper", "simulated"], zip([shard["name"] for shard in shards], key.shares, shares)),
             "rates": (
                 ["documents", "inserts_per_second", "paper_low", "paper_high"],
-                [(size, rate, *key.inserts) for size, rate in zip(setting.sizes, rates)],
+                [(size, rate, *key.inserts) for size, rate in zip(SIZES, rates)],
             ),
         },
         heading=f"Figure {key.figure}: inserts with the {key.name} key{setting.words}",
@@ -69,7 +68,7 @@ def draw_batches(studio: Studio, setting: Setting, batched_runs: list[Json]) -> 
         {
             "times": (
                 ["documents", "one_by_one_seconds", "batched_seconds", "paper_low", "paper_high"],
-                [(size, one, many, low * many, high * many) for size, one, many in zip(setting.sizes, single, batched)],
+                [(size, one, many, low * many, high * many) for size, one, many in zip(SIZES, single, batched)],
             )
         },
         heading=f"Figure 6: single and batched inserts with the optimized key{setting.words}",
@@ -81,7 +80,7 @@ def draw_batches(studio: Studio, setting: Setting, batched_runs: list[Json]) -> 
 def draw_queries(studio: Studio, setting: Setting, runs: dict[Key, list[Json]]) -> list[Claim]:
     rates = {key: [phases[-1]["throughput"] for phases in runs[key]] for key in KEYS}
     heading = [f"{key.name}_{column}" for key in KEYS for column in ("per_second", "paper_low", "paper_high")]
-    rows = [[size, *(cell for key in KEYS for cell in (rates[key][i], *key.queries))] for i, size in enumerate(setting.sizes)]
+    rows = [[size, *(cell for key in KEYS for cell in (rates[key][i], *key.queries))] for i, size in enumerate(SIZES)]
     studio.draw(
         f"figure-7{setting.suffix}",
         "queries.gp",

@@ -155,7 +155,7 @@ ALWAYS_INLINE int64_t serve_filter(struct traffic *traffic, struct request *requ
         documents += part->bytes;
     }
     struct chunk *chunk = request->found_stamp == cluster->table.stamp
-                              ? request->only_item.chunk
+                              ? request->items[0].chunk
                               : chunks_find(&cluster->table, operation->key);
     bool together = part_count == 1 || documents == 0 ||
                     (operation->access->clustered && operation->targeting == TARGET_ALL);

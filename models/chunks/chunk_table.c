@@ -172,6 +172,18 @@ struct chunk *chunks_split(struct chunk_table *table, struct chunk *chunk, shard
     return upper;
 }
 
+/* From the top down, so that each cut hands on only its own piece's keys. */
+struct chunk *chunks_split_at_all(struct chunk_table *table, struct chunk *chunk,
+                                  const shardsim_key *keys, size_t count)
+{
+    struct chunk *highest = chunk;
+    for (size_t i = count; i-- > 0;) {
+        struct chunk *upper = chunks_split(table, chunk, keys[i]);
+        highest = highest == chunk ? upper : highest;
+    }
+    return highest;
+}
+
 void chunks_merge(struct chunk_table *table, struct chunk *chunk, int64_t now_ns)
 {
     struct chunk *upper = chunk->next;

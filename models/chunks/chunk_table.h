@@ -110,6 +110,10 @@ int64_t chunks_documents_below(struct chunk_table *table, struct chunk *chunk, s
 /* The key lies strictly inside the chunk. Returns the upper piece. */
 struct chunk *chunks_split(struct chunk_table *table, struct chunk *chunk, shardsim_key key);
 
+/* The same for several rising keys. Returns the highest piece. */
+struct chunk *chunks_split_at_all(struct chunk_table *table, struct chunk *chunk,
+                                  const shardsim_key *keys, size_t count);
+
 /* Joins the next chunk, which has the same shard and zone. */
 void chunks_merge(struct chunk_table *table, struct chunk *chunk, int64_t now_ns);
 void chunks_free_retired(struct chunk_table *table);

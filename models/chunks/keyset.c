@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "models/chunks/key_search.h"
+#include "models/chunks/key_select.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -27,13 +28,6 @@ void keyset_finish(struct keyset *set)
 {
     free(set->leaf_mins);
     free(set->leaves);
-}
-
-static int compare_entries(const void *a, const void *b)
-{
-    shardsim_key x = *(const shardsim_key *)a;
-    shardsim_key y = *(const shardsim_key *)b;
-    return (x > y) - (x < y);
 }
 
 /* Makes `count` empty leaves at index `at`. The caller sets their mins. */
@@ -125,6 +119,7 @@ static void purge_leaf(struct key_store *store, struct keyset *set, struct bag *
         }
     }
     store->entries -= (int64_t)size - leaf->count;
+    set->count -= (int64_t)size - leaf->count;
     free(taken);
     free(entries);
 }
@@ -134,7 +129,7 @@ static void purge(struct key_store *store, struct keyset *set)
     size_t count = (size_t)set->removed.count;
     shardsim_key *removed = load(store, set->removed, &store->pool);
     set->removed = (struct bag){0};
-    qsort(removed, count, sizeof *removed, compare_entries);
+    qsort(removed, count, sizeof *removed, keys_compare);
     for (size_t first = 0, end = 0; first < count; first = end) {
         size_t leaf = key_search(set->leaf_mins, set->leaf_count, removed[first]);
         while (end < count &&
@@ -146,24 +141,40 @@ static void purge(struct key_store *store, struct keyset *set)
     free(removed);
 }
 
+static void rewind_cursor(struct keyset *set)
+{
+    set->cursor = 0;
+    set->before_cursor = 0;
+}
+
+static void move_cursor(struct keyset *set, size_t leaf)
+{
+    while (set->cursor < leaf) {
+        set->before_cursor += set->leaves[set->cursor++].count;
+    }
+    while (set->cursor > leaf) {
+        set->before_cursor -= set->leaves[--set->cursor].count;
+    }
+}
+
 /* Brings the leaves up to date, and returns how many entries they have. */
 static int64_t settle(struct key_store *store, struct keyset *set)
 {
+    if (set->added.count || set->removed.count) {
+        rewind_cursor(set);
+    }
     if (!set->leaf_count) {
         open_leaves(set, 0, 1);
         set->leaves[0] = set->added;
-    } else {
+    } else if (set->added.count) {
         deal(store, set, set->added, 0, set->leaf_count);
     }
+    set->count += set->added.count;
     set->added = (struct bag){0};
     if (set->removed.count) {
         purge(store, set);
     }
-    int64_t count = 0;
-    for (size_t leaf = 0; leaf < set->leaf_count; leaf++) {
-        count += set->leaves[leaf].count;
-    }
-    return count;
+    return set->count;
 }
 
 void keyset_remove(struct key_store *store, struct keyset *set, shardsim_key key,
@@ -197,7 +208,7 @@ static void crack(struct key_store *store, struct keyset *set, size_t leaf)
     size_t pieces = (size_t)min64(FAN_OUT_MAX, 2 * set->leaves[leaf].count / SMALL_LEAF + 1);
     shardsim_key samples[FAN_OUT_MAX * SAMPLES_PER_LEAF];
     bag_sample(&store->pool, &set->leaves[leaf], samples, pieces * SAMPLES_PER_LEAF);
-    qsort(samples, pieces * SAMPLES_PER_LEAF, sizeof *samples, compare_entries);
+    qsort(samples, pieces * SAMPLES_PER_LEAF, sizeof *samples, keys_compare);
     shardsim_key cuts[2 * FAN_OUT_MAX];
     size_t count = 0;
     shardsim_key last = set->leaf_mins[leaf];
@@ -214,41 +225,17 @@ static void crack(struct key_store *store, struct keyset *set, size_t leaf)
     split_leaf(store, set, leaf, cuts, count);
 }
 
-/* Quickselect. The ranks of the run count from the start of the keys, which it disorders. */
-static struct key_run select_key(shardsim_key *keys, size_t count, int64_t rank)
-{
-    for (int64_t skipped = 0;;) {
-        shardsim_key pivot = keys[random_below(random_mix(count), count)];
-        int64_t below = 0;
-        int64_t above = 0;
-        for (size_t i = 0; i < count; i++) {
-            below += keys[i] < pivot;
-            above += pivot < keys[i];
-        }
-        struct key_run run = {pivot, skipped + below, skipped + (int64_t)count - above};
-        if (rank >= run.first && rank < run.end) {
-            return run;
-        }
-        /* Flipping every bit reverses the order, so one loop keeps either side. */
-        shardsim_key flip = rank < run.first ? 0 : ~(shardsim_key)0;
-        size_t kept = 0;
-        for (size_t i = 0; i < count; i++) {
-            keys[kept] = keys[i];
-            kept += (keys[i] ^ flip) < (pivot ^ flip);
-        }
-        skipped = flip ? run.end : skipped;
-        count = kept;
-    }
-}
-
 static struct key_run run_at(struct key_store *store, struct keyset *set, int64_t rank)
 {
-    size_t leaf = 0;
-    int64_t before = 0;
-    for (;; crack(store, set, leaf)) {
-        for (; rank - before >= set->leaves[leaf].count; leaf++) {
-            before += set->leaves[leaf].count;
+    for (;; crack(store, set, set->cursor)) {
+        while (rank < set->before_cursor) {
+            move_cursor(set, set->cursor - 1);
         }
+        while (rank - set->before_cursor >= set->leaves[set->cursor].count) {
+            move_cursor(set, set->cursor + 1);
+        }
+        size_t leaf = set->cursor;
+        int64_t before = set->before_cursor;
         int64_t count = set->leaves[leaf].count;
         if (has_one_key(store, set, leaf)) {
             return (struct key_run){set->leaf_mins[leaf] >> store->weight_bits, before,
@@ -259,7 +246,7 @@ static struct key_run run_at(struct key_store *store, struct keyset *set, int64_
             for (int64_t i = 0; store->weight_bits && i < count; i++) {
                 keys[i] >>= store->weight_bits;
             }
-            struct key_run run = select_key(keys, (size_t)count, rank - before);
+            struct key_run run = key_select(keys, (size_t)count, rank - before);
             free(keys);
             return (struct key_run){run.key, before + run.first, before + run.end};
         }
@@ -290,6 +277,7 @@ static size_t divide(struct key_store *store, struct keyset *set, shardsim_key k
 {
     shardsim_key cut = key << store->weight_bits;
     size_t leaf = key_search(set->leaf_mins, set->leaf_count, cut);
+    move_cursor(set, leaf);
     if (set->leaf_mins[leaf] >= cut) {
         return leaf;
     }
@@ -304,10 +292,12 @@ int64_t keyset_below(struct key_store *store, struct keyset *set, int64_t docume
     shardsim_key cut = key << store->weight_bits;
     size_t leaf = key_search(set->leaf_mins, set->leaf_count, cut);
     while (set->leaf_mins[leaf] < cut && set->leaves[leaf].count > SMALL_LEAF) {
+        move_cursor(set, leaf);
         crack(store, set, leaf);
         leaf = key_search(set->leaf_mins, set->leaf_count, cut);
     }
-    int64_t below = 0;
+    move_cursor(set, leaf);
+    int64_t below = set->before_cursor;
     struct bag bag = set->leaf_mins[leaf] < cut ? set->leaves[leaf] : (struct bag){0};
     shardsim_key page[BAG_PAGE_WORDS];
     for (size_t taken; (taken = bag_take(&store->pool, &bag, NULL, page));) {
@@ -315,22 +305,19 @@ int64_t keyset_below(struct key_store *store, struct keyset *set, int64_t docume
             below += page[i] < cut;
         }
     }
-    while (leaf-- > 0) {
-        below += set->leaves[leaf].count;
-    }
     return scale_up(below, entries, documents);
 }
 
-static int64_t weigh(const struct key_store *store, struct bag bag)
+static int64_t weigh(const struct key_store *store, const struct keyset *set)
 {
-    if (!store->weight_bits) {
-        return bag.count;
-    }
-    int64_t weight = 0;
-    shardsim_key entries[BAG_PAGE_WORDS];
-    for (size_t taken; (taken = bag_take(&store->pool, &bag, NULL, entries));) {
-        for (size_t i = 0; i < taken; i++) {
-            weight += key_store_weight(store, entries[i]);
+    int64_t weight = store->weight_bits ? 0 : set->count;
+    for (size_t leaf = 0; store->weight_bits && leaf < set->leaf_count; leaf++) {
+        struct bag bag = set->leaves[leaf];
+        shardsim_key entries[BAG_PAGE_WORDS];
+        for (size_t taken; (taken = bag_take(&store->pool, &bag, NULL, entries));) {
+            for (size_t i = 0; i < taken; i++) {
+                weight += key_store_weight(store, entries[i]);
+            }
         }
     }
     return weight;
@@ -344,6 +331,10 @@ static void move_leaves(struct keyset *from, size_t first, struct keyset *to)
     open_leaves(to, at, count);
     memcpy(to->leaf_mins + at, from->leaf_mins + first, count * sizeof *to->leaf_mins);
     memcpy(to->leaves + at, from->leaves + first, count * sizeof *to->leaves);
+    move_cursor(from, first);
+    to->count += from->count - from->before_cursor;
+    from->count = from->before_cursor;
+    move_cursor(from, first ? first - 1 : 0);
     from->leaf_count = first;
     open_leaves(from, first, 0); /* gives the spare memory back */
 }
@@ -352,12 +343,9 @@ void keyset_cut(struct key_store *store, struct keyset *set, shardsim_key key, s
 {
     settle(store, set);
     move_leaves(set, divide(store, set, key), upper);
-    upper->weight = set->weight;
-    set->weight = 0;
-    for (size_t leaf = 0; leaf < set->leaf_count; leaf++) {
-        set->weight += weigh(store, set->leaves[leaf]);
-    }
-    upper->weight -= set->weight;
+    int64_t weight = set->weight;
+    set->weight = set->count < upper->count ? weigh(store, set) : weight - weigh(store, upper);
+    upper->weight = weight - set->weight;
 }
 
 void keyset_join(struct key_store *store, struct keyset *set, shardsim_key key,
@@ -369,12 +357,13 @@ void keyset_join(struct key_store *store, struct keyset *set, shardsim_key key,
     set->leaf_count = divide(store, set, key);
     move_leaves(upper, divide(store, upper, key), set);
     set->weight += upper->weight;
+    rewind_cursor(set);
 }
 
 void keyset_thin(struct key_store *store, struct keyset *set)
 {
     store->entries -= settle(store, set);
-    set->weight = 0;
+    set->count = 0;
     for (struct bag *leaf = set->leaves; leaf < set->leaves + set->leaf_count; leaf++) {
         struct bag old = *leaf;
         *leaf = (struct bag){0};
@@ -384,10 +373,12 @@ void keyset_thin(struct key_store *store, struct keyset *set)
                 size_t i = pair + (random_next(&store->random) & 1);
                 if (i < taken) {
                     bag_add(&store->pool, leaf, entries[i]);
-                    set->weight += key_store_weight(store, entries[i]);
                 }
             }
         }
-        store->entries += leaf->count;
+        set->count += leaf->count;
     }
+    store->entries += set->count;
+    set->weight = weigh(store, set);
+    rewind_cursor(set);
 }

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "models/chunks/bag.h"
+#include "models/chunks/key_select.h"
 #include "sim/random.h"
 
 /* What all the sets of a collection share. An entry is a key with its document's weight, less one,
@@ -29,12 +30,11 @@ struct keyset {
     size_t leaf_count;
     shardsim_key *leaf_mins; /* entries; the first leaf takes everything below the second */
     struct bag *leaves;
-};
-
-/* A key, and the documents that have it: those of rank `first` up to before `end`. */
-struct key_run {
-    shardsim_key key;
-    int64_t first, end;
+    int64_t count; /* of the entries in the leaves */
+    /* Where the last question led, and the entries before that leaf. A scan asks in key order, and
+     * would otherwise count the leaves from the start for each of its cuts. */
+    size_t cursor;
+    int64_t before_cursor;
 };
 
 enum { DOCUMENT_SIZE_BITS = 25 };

@@ -69,9 +69,7 @@ struct chunk *executor_split(struct executor *executor, struct chunk *chunk,
     }
     log_add(&cluster->log, log_chunk(cluster->sim.now_ns, DECISION_SPLIT, &chunk->view),
             "%s: cut into %zu", why, count + 1);
-    for (size_t i = 0; i < count; i++) {
-        chunk = chunks_split(&cluster->table, chunk, keys[i]);
-    }
+    chunk = chunks_split_at_all(&cluster->table, chunk, keys, count);
     cluster->meters.counters.splits++;
     executor->changed_ns = cluster->sim.now_ns;
     charge(executor, count + 1);

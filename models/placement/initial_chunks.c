@@ -94,9 +94,7 @@ static void cut_loaded(struct cluster *cluster)
     struct chunk *chunk = cluster->table.first;
     struct cuts cuts =
         cuts_find(cluster, chunk, CUT_HALF_UNCAPPED, cluster->chunk_size_bytes, CHUNKS_MAX - 1);
-    for (size_t i = 0; i < cuts.count; i++) {
-        chunk = chunks_split(&cluster->table, chunk, cuts.keys[i]);
-    }
+    chunks_split_at_all(&cluster->table, chunk, cuts.keys, cuts.count);
     free(cuts.keys);
 }
 

@@ -1,7 +1,8 @@
 # Opens `target` for a picture in `format`, `width` by `height`.
 
 if (format eq "svg") {
-    set terminal svg size width, height dynamic noenhanced font "sans-serif,14" background "white"
+    set terminal svg size width, height dynamic noenhanced font "sans-serif,11" fontscale 1.25 \
+        background "white"
 }
 if (format eq "png") {
     set terminal pngcairo size width, height noenhanced font "sans,11"

@@ -8,7 +8,7 @@ set style histogram clustered gap 1
 set style fill solid noborder
 set boxwidth 0.9
 set xrange [-0.6:2.6]
-set yrange [0:100]
+set yrange [0:108]
 set xlabel "With 1.5 million documents"
 set ylabel "Share of the documents (%)"
 plot for [i = 2:3] data using i:xticlabels(1) with histograms linecolor rgb color(i == 2 ? 8 : 1), \

@@ -16,10 +16,10 @@ static const double METRIC_NOISE[METRICS] = {
     [METRIC_CLIENT_WORK] = 0.3, [METRIC_ROUTER_WORK] = 0.2, [METRIC_SHARD_WORK] = 0.2,
 };
 static const double PRIOR_WIDTH = 1.0; /* holds a cost that the data leave free near its start */
-static const double UNKNOWN_MAX = 7.0;
+static const double UNKNOWN_MAX = 20.0;
 static const double STEP =
-    0.1; /* of a derivative: wide, as a simulation's figures are not smooth */
-static const double USED_SENSITIVITY = 0.02, PINNED_FACTOR = 2.0, PROGRESS_MIN = 0.005;
+    0.3; /* to each side of a derivative: wide, as a simulation's figures are not smooth */
+static const double USED_SENSITIVITY = 0.02, PINNED_FACTOR = 2.0, PROGRESS_MIN = 0.001;
 enum { ITERATIONS_MAX = 15 };
 
 struct datum {
@@ -56,18 +56,30 @@ static void gather_data(struct problem *problem)
     }
 }
 
-/* `nudged` is an unknown to lower by a step, if there is such an unknown. */
-static struct hardware profile_at(const struct problem *problem, const gsl_vector *x, size_t nudged)
+/* The starting value times exp(x), bent so that it nears the parameter's limit but never meets it:
+ * at a hard limit the derivatives would promise gains that no step brings. */
+static double scaled(const struct param *param, double start, double x)
+{
+    double least = param->type == PARAM_BYTES ? KIB : param->type == PARAM_DURATION;
+    double most = param->type == PARAM_BYTES      ? TIB
+                  : param->type == PARAM_DURATION ? SECOND_NS
+                                                  : strtod(param->max, NULL);
+    if (start == 0 || start > most) {
+        return start;
+    }
+    double odds = start / fmax(most - start, most / 20) * exp(fmin(x, UNKNOWN_MAX));
+    return fmax(least, most * odds / (1 + odds));
+}
+
+/* With one unknown moved by `step`. */
+static struct hardware profile_at(const struct problem *problem, const gsl_vector *x, size_t moved,
+                                  double step)
 {
     struct hardware hardware = problem->start;
     for (size_t i = 0; i < problem->unknown_count; i++) {
         const struct param *param = problem->unknowns[i]->param;
         double *cost = hardware_member(&hardware, param);
-        /* Every time may range from 1 ns to 1 s, and every share up to 1. */
-        bool time = param->type == PARAM_DURATION;
-        double least = time ? fmin(*cost, 1) : 0, most = time ? fmax(*cost, SECOND_NS) : 1;
-        *cost = fmin(*cost * exp(fmin(gsl_vector_get(x, i), UNKNOWN_MAX)), most);
-        *cost = fmax(*cost * (i == nudged ? exp(-STEP) : 1), least);
+        *cost = scaled(param, *cost, gsl_vector_get(x, i) + (i == moved ? step : 0));
     }
     return hardware;
 }
@@ -87,7 +99,7 @@ static double residual(const struct problem *problem, const json_t *results, siz
 static int residuals(const gsl_vector *x, void *context, gsl_vector *f)
 {
     const struct problem *problem = context;
-    struct hardware profile = profile_at(problem, x, SIZE_MAX);
+    struct hardware profile = profile_at(problem, x, 0, 0);
     json_t *results =
         experiments_simulate(problem->experiments, &profile, 1, problem->jobs, problem->error);
     if (!results) {
@@ -108,11 +120,11 @@ static int derivatives(const gsl_vector *x, void *context, gsl_matrix *jacobian)
 {
     const struct problem *problem = context;
     size_t count = problem->unknown_count;
-    struct hardware *profiles = memory_allocate(count + 1, sizeof *profiles);
-    for (size_t i = 0; i <= count; i++) {
-        profiles[i] = profile_at(problem, x, i);
+    struct hardware *profiles = memory_allocate(2 * count, sizeof *profiles);
+    for (size_t i = 0; i < 2 * count; i++) {
+        profiles[i] = profile_at(problem, x, i / 2, i % 2 ? STEP : -STEP);
     }
-    json_t *results = experiments_simulate(problem->experiments, profiles, count + 1, problem->jobs,
+    json_t *results = experiments_simulate(problem->experiments, profiles, 2 * count, problem->jobs,
                                            problem->error);
     free(profiles);
     if (!results) {
@@ -121,9 +133,9 @@ static int derivatives(const gsl_vector *x, void *context, gsl_matrix *jacobian)
     gsl_matrix_set_zero(jacobian);
     for (size_t j = 0; j < count; j++) {
         for (size_t i = 0; i < problem->datum_count; i++) {
-            double change = residual(problem, results, count, &problem->data[i]) -
-                            residual(problem, results, j, &problem->data[i]);
-            gsl_matrix_set(jacobian, i, j, change / STEP);
+            double change = residual(problem, results, 2 * j + 1, &problem->data[i]) -
+                            residual(problem, results, 2 * j, &problem->data[i]);
+            gsl_matrix_set(jacobian, i, j, change / (2 * STEP));
         }
         gsl_matrix_set(jacobian, problem->datum_count + j, j, 1 / PRIOR_WIDTH);
     }
@@ -167,11 +179,12 @@ static void judge(const struct problem *problem, const gsl_multifit_nlinear_work
     gsl_matrix_free(covariance);
 }
 
-static void round_to_three_digits(double *cost)
+static void round_to_three_digits(const struct param *param, double *cost)
 {
+    double unit = param->type == PARAM_BYTES && *cost >= 100 * MIB ? MIB : 1;
     char text[32];
-    snprintf(text, sizeof text, "%.3g", *cost);
-    *cost = strtod(text, NULL);
+    snprintf(text, sizeof text, "%.3g", *cost / unit);
+    *cost = strtod(text, NULL) * unit;
 }
 
 static bool solve(struct problem *problem, struct hardware *fitted)
@@ -196,9 +209,10 @@ static bool solve(struct problem *problem, struct hardware *fitted)
     }
     bool ok = !problem->error->kind;
     if (ok) {
-        *fitted = profile_at(problem, gsl_multifit_nlinear_position(solver), SIZE_MAX);
+        *fitted = profile_at(problem, gsl_multifit_nlinear_position(solver), 0, 0);
         for (size_t i = 0; i < problem->unknown_count; i++) {
-            round_to_three_digits(hardware_member(fitted, problem->unknowns[i]->param));
+            const struct param *param = problem->unknowns[i]->param;
+            round_to_three_digits(param, hardware_member(fitted, param));
         }
         judge(problem, solver);
     }

@@ -72,7 +72,7 @@ const struct param hardware_params[] = {
         "The group's further wait for secondaries."),
     ROW("replication_work", replication_work_ns, DURATION, "0s", "1min",
         "Each secondary's work for a group."),
-    ROW("secondary_share", secondary_share, REAL, "0", "1",
+    ROW("secondary_share", secondary_share, REAL, "0", "10",
         "A secondary's work for a write, over the primary's."),
     ROW("cache", cache_bytes, BYTES, "1KiB", NULL, "A shard's cache."),
     ROW("cache_miss", cache_miss_ns, DURATION, "0s", "1s",

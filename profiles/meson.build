@@ -1,1 +1,1 @@
-profile_files = files('default.json', 'paper.json')
+profile_files = files('4.2.json', '8.0.json', 'default.json', 'paper.json')

@@ -8,7 +8,7 @@ set xtics 1
 set xlabel "Documents stored (millions)"
 set ylabel "Queries/s"
 set key vertical maxrows 3
-set multiplot title heading . "\n "
+set multiplot layout 1, 1 title heading . "\n "
 plot for [i = 1:3] data using ($1 / 1e6):(column(3 * i)):(column(3 * i + 1)) with filledcurves \
          fillstyle transparent solid 0.25 noborder linecolor rgb color(i) \
          title word(keys, i) . ": paper's range", \

@@ -85,6 +85,11 @@ bool draft_set(struct draft *draft, const char *path, json_t *value, struct erro
     return json_path_set(draft->json, path, value, error);
 }
 
+static bool names_profile(const char *path)
+{
+    return ends_with(path, ".hardware") || ends_with(path, ".base");
+}
+
 static bool names_file(const char *path, const char *text)
 {
     static const char *const keys[] = {".source", ".chunks", ".indexes", ".log"};
@@ -94,8 +99,7 @@ static bool names_file(const char *path, const char *text)
         }
     }
     /* These also take names, which a file of the same name must not capture. */
-    return (ends_with(path, ".hardware") || ends_with(path, ".base") ||
-            ends_with(path, ".policy")) &&
+    return (names_profile(path) || ends_with(path, ".policy")) &&
            (strchr(text, '/') || ends_with(text, ".json") || ends_with(text, ".so"));
 }
 
@@ -147,6 +151,10 @@ static void add_swept_path(json_t *root, const char *path)
 static bool apply(struct draft *draft, const char *path, const char *text, struct error *error)
 {
     json_t *value = json_from_setting(text);
+    if (json_is_number(value) && names_profile(path)) { /* such as 8.0 */
+        json_decref(value);
+        value = json_string(text);
+    }
     json_t *key = json_string(path);
     bool valid =
         value && key ? anchor_file(path, value, error) : error_input(error, "write it in UTF-8");

@@ -105,7 +105,8 @@ void source_attach(struct loader *loader)
     /* An exported table covers the keys of the whole collection, of which the file is a sample. */
     int64_t population = spec->chunk_count ? spec->preloaded_documents : 0;
     spec->source = source_documents_as_sample(loader->source, population, bound, loader->arena);
-    const char *note = source_growth_note(loader->source, bound, loader->arena);
+    const char *note =
+        source_growth_note(loader->source, documents_expected(loader->scenario), loader->arena);
     if (note) {
         json_array_append_new(loader->loaded->notes, json_text(note));
     }

@@ -135,7 +135,7 @@ static void settings_reach_through_short_forms(void **state)
     (void)state;
     struct loaded_scenario loaded;
     const struct cluster_spec *cluster = &loaded.scenario.cluster;
-    load_valid("cluster.hardware=default;cluster.hardware.shard_cores=7;cluster.shards=2;cluster."
+    load_valid("cluster.hardware=8.0;cluster.hardware.shard_cores=7;cluster.shards=2;cluster."
                "shards.1.hardware.cache=1GiB;"
                "cluster.chunk_size=1MiB;cluster.chunk_size.max=4MiB;phases[0].documents=5",
                &loaded);

@@ -18,7 +18,7 @@ void agenda_init(struct agenda *agenda, size_t slots, int64_t now_ns)
     int slot_bits = bit_width(slots > 1 ? slots - 1 : 0);
     size_t leaves = (size_t)1 << slot_bits;
     *agenda = (struct agenda){
-        .tree = memory_allocate(2 * leaves, sizeof *agenda->tree),
+        .tree = memory_allocate(2 * leaves + 2, sizeof *agenda->tree),
         .leaves = leaves,
         .slot_bits = slot_bits,
         .base_ns = now_ns,

@@ -48,6 +48,13 @@ static inline bool sim_next_slot(struct sim *sim, size_t *slot)
     return true;
 }
 
+/* A slot that is likely to be due soon after the next one, so worth fetching into the cache. */
+static inline size_t sim_slot_to_come(const struct sim *sim)
+{
+    const uint64_t *tree = sim->agenda.tree;
+    return (tree[2] ^ tree[3] ^ tree[1]) & (sim->agenda.leaves - 1); /* the loser of the final */
+}
+
 /* Deals with whatever comes before the next slot: it fires one timer, or brings far slots within
  * reach. False if nothing at all is due. */
 bool sim_advance(struct sim *sim);

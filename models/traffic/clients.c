@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+enum { CACHED_REQUESTS = 128 }; /* more than this fall out of the nearest cache between events */
+
 static bool may_delete(const struct scenario *scenario)
 {
     for (size_t p = 0; p < scenario->phase_count; p++) {
@@ -215,6 +217,12 @@ int64_t traffic_run(struct traffic *traffic, int64_t events_max)
     struct sim *sim = &traffic->cluster->sim;
     int64_t events = 0;
     for (size_t slot; events < events_max && sim_next_slot(sim, &slot); events++) {
+        if (traffic->clients > CACHED_REQUESTS) {
+            const char *coming = (const char *)(traffic->requests + sim_slot_to_come(sim));
+            for (size_t line = 0; line < sizeof(struct request); line += 64) {
+                __builtin_prefetch(coming + line);
+            }
+        }
         agenda_set(&sim->agenda, slot, advance(traffic, &traffic->requests[slot], sim->now_ns));
     }
     return events;

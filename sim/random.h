@@ -20,6 +20,11 @@ static inline uint64_t random_mix(uint64_t x)
     return x ^ x >> 31;
 }
 
+static inline uint64_t random_mix_wide(uint128 x)
+{
+    return random_mix((uint64_t)x + (uint64_t)(x >> 64) * RANDOM_STRIDE);
+}
+
 static inline struct random random_stream(uint64_t seed, const char *name)
 {
     uint64_t state = random_mix(seed + RANDOM_STRIDE);

@@ -20,11 +20,11 @@ struct tenure {
 struct chunk {
     struct shardsim_chunk view;
     int64_t owned_since; /* a stamp */
+    int64_t changes;     /* documents ever written here, for a migration to catch up with */
     struct chunk_load *load;
     struct keyset keys;
     const struct tenure *past_owners;
     struct chunk *next;
-    int64_t changes;         /* documents ever written here, for a migration to catch up with */
     int64_t queued_in;       /* the last of the balancer's plans that moved it */
     int pins;                /* migrations and split checks that hold it; it is not merged away */
     bool checking;           /* for a split */

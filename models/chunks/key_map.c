@@ -1,6 +1,7 @@
 #include "models/chunks/key_map.h"
 
 #include "base/memory.h"
+#include "base/numbers.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -94,4 +95,39 @@ void *key_map_ceiling(const struct key_map *map, shardsim_key key)
         return map->blocks[index]->values[at];
     }
     return index + 1 < map->block_count ? map->blocks[index + 1]->values[0] : NULL;
+}
+
+ALWAYS_INLINE void floors_as(const struct key_map *map, const shardsim_key *keys, void **values,
+                             bool narrow)
+{
+    size_t indexes[KEY_SEARCH_GROUP];
+    const shardsim_key *bases[KEY_SEARCH_GROUP];
+    size_t counts[KEY_SEARCH_GROUP];
+    key_search_group(map->firsts, map->block_count, keys, narrow, indexes);
+    for (size_t i = 0; i < KEY_SEARCH_GROUP; i++) {
+        bases[i] = map->blocks[indexes[i]]->keys;
+        counts[i] = map->blocks[indexes[i]]->count;
+    }
+    /* As many steps as the fullest block takes: a spare one changes nothing. */
+    int steps = map->block_count > 1 ? KEY_MAP_BLOCK_BITS : bit_width(counts[0] - 1);
+    for (; steps > 0; steps--) {
+        for (size_t i = 0; i < KEY_SEARCH_GROUP; i++) {
+            bases[i] = key_search_step(bases[i], counts[i] / 2, keys[i], narrow);
+            counts[i] -= counts[i] / 2;
+        }
+    }
+    for (size_t i = 0; i < KEY_SEARCH_GROUP; i++) {
+        const struct key_map_block *block = map->blocks[indexes[i]];
+        values[i] = block->values[bases[i] - block->keys];
+    }
+}
+
+void key_map_floors(const struct key_map *map, const shardsim_key keys[KEY_SEARCH_GROUP],
+                    void *values[KEY_SEARCH_GROUP])
+{
+    if (map->high_bits | (uint64_t)((keys[0] | keys[1] | keys[2] | keys[3]) >> 64)) {
+        floors_as(map, keys, values, false);
+    } else {
+        floors_as(map, keys, values, true);
+    }
 }

@@ -4,7 +4,7 @@
 
 #include "models/chunks/key_search.h"
 
-enum { KEY_MAP_BLOCK = 128 };
+enum { KEY_MAP_BLOCK_BITS = 7, KEY_MAP_BLOCK = 1 << KEY_MAP_BLOCK_BITS };
 
 struct key_map_block {
     size_t count;
@@ -29,6 +29,10 @@ void key_map_remove(struct key_map *map, shardsim_key key);
 
 /* The value of the first key that is not below `key`; NULL if there is none. */
 void *key_map_ceiling(const struct key_map *map, shardsim_key key);
+
+/* key_map_floor for a group of keys at once, which is faster in a large map. */
+void key_map_floors(const struct key_map *map, const shardsim_key keys[KEY_SEARCH_GROUP],
+                    void *values[KEY_SEARCH_GROUP]);
 
 static inline void *key_map_floor_as(const struct key_map *map, shardsim_key key, bool narrow)
 {

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "models/chunks/key_counts.h"
 #include "models/chunks/key_search.h"
 #include "models/chunks/key_select.h"
 
@@ -90,55 +91,53 @@ static shardsim_key *load(const struct key_store *store, struct bag bag, struct 
     return entries;
 }
 
-/* Takes sorted entries out of a leaf. One that a sample lacks costs the leaf another in its place.
- */
+/* Takes so many of the removed entries out of a leaf. One that a sample lacks costs the leaf
+ * another in its place. */
 static void purge_leaf(struct key_store *store, struct keyset *set, struct bag *leaf,
-                       const shardsim_key *removed, size_t count)
+                       struct key_counts *removed, size_t count)
 {
     size_t size = (size_t)leaf->count;
     shardsim_key *entries = load(store, *leaf, &store->pool);
-    size_t *taken = memory_allocate(count, sizeof *taken); /* at the last of each run of equals */
     size_t kept = 0;
     *leaf = (struct bag){0};
     for (size_t i = 0; i < size; i++) {
-        size_t last = key_search(removed, count, entries[i]);
-        if (taken[last] <= last && removed[last - taken[last]] == entries[i]) {
-            taken[last]++;
-            set->weight -= key_store_weight(store, entries[i]);
-        } else {
-            entries[kept++] = entries[i];
-        }
+        set->weight -= key_store_weight(store, entries[i]);
+        entries[kept] = entries[i];
+        kept += !key_counts_take(removed, entries[i]);
     }
     size_t missing = count - (size - kept);
     for (size_t i = 0; i < kept; i++) {
         if (missing && random_below(random_next(&store->random), kept - i) < missing) {
             missing--;
-            set->weight -= key_store_weight(store, entries[i]);
         } else {
+            set->weight += key_store_weight(store, entries[i]);
             bag_add(&store->pool, leaf, entries[i]);
         }
     }
     store->entries -= (int64_t)size - leaf->count;
     set->count -= (int64_t)size - leaf->count;
-    free(taken);
     free(entries);
 }
 
 static void purge(struct key_store *store, struct keyset *set)
 {
-    size_t count = (size_t)set->removed.count;
-    shardsim_key *removed = load(store, set->removed, &store->pool);
-    set->removed = (struct bag){0};
-    qsort(removed, count, sizeof *removed, keys_compare);
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        size_t leaf = key_search(set->leaf_mins, set->leaf_count, removed[first]);
-        while (end < count &&
-               (leaf + 1 == set->leaf_count || removed[end] < set->leaf_mins[leaf + 1])) {
-            end++;
+    struct key_counts removed = key_counts_create((size_t)set->removed.count);
+    size_t *counts = memory_allocate(set->leaf_count, sizeof *counts);
+    shardsim_key entries[BAG_PAGE_WORDS];
+    for (size_t taken; (taken = bag_take(&store->pool, &set->removed, &store->pool, entries));) {
+        for (size_t i = 0; i < taken; i++) {
+            key_counts_add(&removed, entries[i]);
+            counts[key_search(set->leaf_mins, set->leaf_count, entries[i])]++;
         }
-        purge_leaf(store, set, &set->leaves[leaf], removed + first, end - first);
     }
-    free(removed);
+    for (size_t leaf = 0; leaf < set->leaf_count; leaf++) {
+        if (counts[leaf]) {
+            purge_leaf(store, set, &set->leaves[leaf], &removed, counts[leaf]);
+        }
+    }
+    free(counts);
+    free(removed.keys);
+    free(removed.counts);
 }
 
 static void rewind_cursor(struct keyset *set)

@@ -50,8 +50,7 @@ double key_space_drain(struct key_space *space, struct cluster *cluster)
     double enough = crowd + 6 * sqrt(crowd) + 4; /* samples, more than luck would bring together */
     for (const struct key_sample *sample = meter->samples; sample < meter->samples + meter->count;
          sample++) {
-        uint64_t hash =
-            random_mix((uint64_t)sample->key + random_mix((uint64_t)(sample->key >> 64)));
+        uint64_t hash = random_mix_wide(sample->key);
         int64_t weight = counters[hash % HOT_KEY_COUNTERS] += sample->weight;
         highest = max64(highest, ++hits[hash % HOT_KEY_COUNTERS] >= enough ? weight : 0);
         total += sample->weight;

@@ -161,6 +161,13 @@ static const char *why_uneven(struct run *run, const struct extremes *extremes)
         return arena_format(&run->arena, "the policy \"%s\" evens out load before size",
                             policy->name);
     }
+    const struct log_entry *refusal = &cluster->log.latest[DECISION_REFUSAL];
+    if (is_unfinished(run) &&
+        cluster->meters.counters.refusals > cluster->meters.counters.migrations &&
+        refusal->recipient >= 0) {
+        return arena_format(&run->arena, "most moves failed; for one, %s",
+                            describe_move(run, refusal, "was given up"));
+    }
     if (is_unfinished(run)) {
         return arena_format(&run->arena,
                             "the run ended before the balancer had caught up, after %" PRId64

@@ -22,6 +22,25 @@ void items_make(const struct traffic *traffic, int64_t first, int32_t count, str
     }
 }
 
+void items_find_chunks(const struct chunk_table *table, struct item *items, int32_t count)
+{
+    int32_t done = 0;
+    for (; done + KEY_SEARCH_GROUP <= count; done += KEY_SEARCH_GROUP) {
+        shardsim_key keys[KEY_SEARCH_GROUP];
+        void *chunks[KEY_SEARCH_GROUP];
+        for (int32_t i = 0; i < KEY_SEARCH_GROUP; i++) {
+            keys[i] = items[done + i].key;
+        }
+        key_map_floors(&table->chunks, keys, chunks);
+        for (int32_t i = 0; i < KEY_SEARCH_GROUP; i++) {
+            items[done + i].chunk = chunks[i];
+        }
+    }
+    for (; done < count; done++) {
+        items[done].chunk = chunks_find(table, items[done].key);
+    }
+}
+
 void items_mark_stored(struct traffic *traffic, int64_t document)
 {
     size_t word = (size_t)document / 64;
@@ -41,8 +60,8 @@ void items_preload(struct traffic *traffic, int64_t documents)
         struct item items[BLOCK];
         int32_t count = (int32_t)min64(BLOCK, documents - first);
         items_make(traffic, first, count, items);
+        items_find_chunks(&traffic->cluster->table, items, count);
         for (int32_t i = 0; i < count; i++) {
-            items[i].chunk = chunks_find(&traffic->cluster->table, items[i].key);
             item_store(traffic, &items[i]);
         }
     }

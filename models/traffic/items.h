@@ -5,6 +5,9 @@
 
 void items_make(const struct traffic *traffic, int64_t first, int32_t count, struct item *items);
 
+/* Sets each item's chunk. */
+void items_find_chunks(const struct chunk_table *table, struct item *items, int32_t count);
+
 /* Stores the collection's first documents, in no time. */
 void items_preload(struct traffic *traffic, int64_t documents);
 

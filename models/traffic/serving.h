@@ -62,14 +62,14 @@ ALWAYS_INLINE int64_t serve_inserts(struct traffic *traffic, struct request *req
     /* Backwards, so that refused items close up against those not yet sent. */
     int32_t first = request->end;
     struct item *items = request->items + request->first;
+    if (RARELY(request->found_stamp != cluster->table.stamp)) {
+        items_find_chunks(&cluster->table, items, item_count);
+    }
     for (int32_t i = item_count; i-- > 0;) {
         struct item *item = &items[i];
         if (refuser >= 0 && !request->parts[item->part].documents) {
             request->items[--first] = *item;
             continue;
-        }
-        if (request->found_stamp != cluster->table.stamp) {
-            item->chunk = chunks_find(&cluster->table, item->key);
         }
         item_store(traffic, item);
         auto_split_count(traffic->splitter, item->chunk, request->router, item->size_bytes);

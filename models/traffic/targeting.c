@@ -1,9 +1,12 @@
 #include "models/traffic/targeting.h"
 
+#include "models/traffic/items.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #define SUB_BATCH_MAX_BYTES (16 * MIB)
+enum { LOOK_AHEAD = 64 };
 
 static struct part *add_part(struct request *request, int32_t shard)
 {
@@ -41,11 +44,15 @@ void target_more_inserts(struct traffic *traffic, struct request *request)
     struct part *part = request->parts;
     traffic->part_of[part->shard] = 0;
     int32_t end = request->end;
+    int32_t found = end; /* the items before this have their chunks */
     for (; end < request->operation.count && part->documents < limit &&
            part->bytes < SUB_BATCH_MAX_BYTES;
          end++) {
         struct item *item = &request->items[end];
-        item->chunk = chunks_find(&cluster->table, item->key);
+        if (end == found) { /* An ordered round may end at any item, so it looks no further. */
+            found += (int32_t)min64(ordered ? 1 : LOOK_AHEAD, request->operation.count - end);
+            items_find_chunks(&cluster->table, item, found - end);
+        }
         int32_t shard = chunk_owner_at(item->chunk, request->routed_stamp);
         if (ordered && part->shard != shard) {
             break;

@@ -33,11 +33,11 @@ static struct key_order allocate(int64_t population, size_t count)
 void key_order_update(struct key_order *order, const struct shard_key *key, int64_t population,
                       size_t count_max)
 {
-    if (order->population == population) {
+    int64_t count = min64(population, (int64_t)count_max);
+    if (order->population == population && order->count >= (size_t)count) {
         return;
     }
     key_order_finish(order);
-    int64_t count = min64(population, (int64_t)count_max);
     *order = allocate(population, (size_t)count);
     /* One from each stretch, at random, as a fixed stride could fall in step with a field. */
     for (int64_t i = 0; i < count; i++) {

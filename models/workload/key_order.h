@@ -11,7 +11,7 @@ struct key_order {
     shardsim_key *keys;
 };
 
-/* Does nothing if it already describes this population. */
+/* Does nothing if it already describes this population with that many. */
 void key_order_update(struct key_order *order, const struct shard_key *key, int64_t population,
                       size_t count_max);
 void key_order_finish(struct key_order *order);

@@ -4,12 +4,17 @@
 
 #include <math.h>
 
-enum { ORDERED_DOCUMENTS_MAX = 1 << 20 };
+/* A hot spot draws from a sample of the documents: a small one, which stays in the cache, if that
+ * leaves it enough of them. */
+enum { HOT_DOCUMENTS = 1 << 13, ORDERED_DOCUMENTS_MIN = 1 << 17, ORDERED_DOCUMENTS_MAX = 1 << 20 };
 
-void picker_init(struct picker *picker, const struct pick_spec *spec, uint64_t seed,
+void picker_init(struct picker *picker, const struct operation_spec *spec, uint64_t seed,
                  struct arena *arena)
 {
-    *picker = (struct picker){.spec = spec, .places = random_stream(seed, "hot"), .arena = arena};
+    *picker = (struct picker){.spec = &spec->pick,
+                              .uses_up = spec->kind == OPERATION_DELETE,
+                              .places = random_stream(seed, "hot"),
+                              .arena = arena};
 }
 
 static void rank_documents(struct picker *picker, struct population *population)
@@ -17,8 +22,9 @@ static void rank_documents(struct picker *picker, struct population *population)
     picker->ranked = population->numbered;
     picker->rank_bits = bit_width((uint64_t)(picker->ranked - 1) | 1);
     if (picker->spec->distribution == PICK_HOTSPOT) {
+        double wanted = picker->uses_up ? INFINITY : HOT_DOCUMENTS / picker->spec->fraction;
         key_order_update(&population->order, population->shard_key, picker->ranked,
-                         ORDERED_DOCUMENTS_MAX);
+                         (size_t)fmin(fmax(wanted, ORDERED_DOCUMENTS_MIN), ORDERED_DOCUMENTS_MAX));
     } else if (picker->spec->distribution != PICK_UNIFORM) {
         zipf_init(&picker->zipf, (uint64_t)picker->ranked, picker->spec->exponent, picker->arena);
     }

@@ -19,6 +19,7 @@ struct population {
 
 struct picker {
     const struct pick_spec *spec;
+    bool uses_up;         /* the documents that it picks, as a delete does */
     struct random places; /* one for the whole run, so that hot documents stay hot across phases */
     int64_t ranked;
     int rank_bits;
@@ -31,7 +32,7 @@ struct pick {
     float coldness;
 };
 
-void picker_init(struct picker *picker, const struct pick_spec *spec, uint64_t seed,
+void picker_init(struct picker *picker, const struct operation_spec *spec, uint64_t seed,
                  struct arena *arena);
 
 /* `elapsed_ns` counts from the start of the phase. */

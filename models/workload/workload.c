@@ -76,7 +76,7 @@ static void init_source(const struct workload *workload, const struct operation_
     if (spec->kind != OPERATION_INSERT) {
         filter_init(&source->filter, spec, &state->scenario->collection, workload->documents,
                     workload->shard_key);
-        picker_init(&source->picker, &spec->pick, state->scenario->seed, &state->phase_arena);
+        picker_init(&source->picker, spec, state->scenario->seed, &state->phase_arena);
         source->model.targeting = source->filter.targeting;
     }
 }

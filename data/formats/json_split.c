@@ -80,16 +80,16 @@ static bool skip_to_document(struct json_splitter *self, struct error *error)
                    error_input(error, "the file ends inside its array; export it again");
         }
         char next = *input->next;
+        /* A log's entry may follow a prefix, as from Docker or syslog. */
+        if (next == '{' &&
+            (!skipping_line || !strncmp(input->next, LOG_ENTRY_START, strlen(LOG_ENTRY_START)))) {
+            return true;
+        }
         if (next == '\n') {
             self->lines_passed++;
             skipping_line = false;
-        } else if (skipping_line &&
-                   !strncmp(input->next, LOG_ENTRY_START, strlen(LOG_ENTRY_START))) {
-            return true; /* after a prefix, as from Docker or syslog */
         } else if (skipping_line || next == ' ' || next == '\t' || next == '\r' || next == ',') {
             continue;
-        } else if (next == '{') {
-            return true;
         } else if (next == (self->in_array ? ']' : '[')) {
             self->in_array = !self->in_array;
         } else if (self->lenient) {

@@ -47,7 +47,7 @@ static void steady_codes(const struct field *field, const int64_t *documents, si
         struct position at = passes_locate(&self->passes, documents[i]);
         const uint64_t *start = &self->starts[self->column->rows[at.row]];
         uint64_t spread = start[1] - start[0];
-        codes[i] = start[0] + (at.pass < spread ? at.pass : at.pass % spread);
+        codes[i] = start[0] + (spread > 1 ? at.pass % spread : 0);
     }
 }
 

@@ -99,15 +99,18 @@ static bool has_digit(const struct value *text)
     return false;
 }
 
-/* A common value that turns up throughout, such as 0 for "unknown", takes no part in a trend. */
+/* A common value that turns up throughout, such as 0 for "unknown", takes no part in a trend. Nor
+ * does one that dwarfs many others, as a large tenant does in an export sorted by tenant. */
 static void find_trend(struct outlook *outlook, const struct column *column,
                        const uint32_t *age_order, const struct lifetime *lifetimes)
 {
     size_t moving = 0, moving_rows = 0;
     for (size_t i = 0; i < column->value_count; i++) {
         size_t length = lifetimes[i].last - lifetimes[i].first;
-        bool stays = is_closed(&column->values[i]) ||
-                     (column_frequency(column, i) > 2 && 10 * length > 8 * column->row_count);
+        size_t frequency = column_frequency(column, i);
+        bool throughout = frequency > 2 && 10 * length > 8 * column->row_count;
+        bool dominant = column->value_count >= 20 && 4 * frequency > column->row_count;
+        bool stays = is_closed(&column->values[i]) || throughout || dominant;
         outlook->spreads[i] = stays ? 1 : SPREAD_ENDLESS;
         if (!stays) {
             outlook->trend_first = moving++ ? outlook->trend_first : i;

@@ -46,6 +46,18 @@ static const char *first_key(const bson_iter_t *document)
                                                                        : "";
 }
 
+/* It is the first key, unless a tool such as jq -S has sorted them. */
+static const char *command_name(const bson_iter_t *command)
+{
+    bson_iter_t member;
+    for (bool entered = element_enter(command, &member); entered && bson_iter_next(&member);) {
+        if (BSON_ITER_HOLDS_UTF8(&member) && form_named(bson_iter_key(&member))) {
+            return bson_iter_key(&member);
+        }
+    }
+    return first_key(command);
+}
+
 static int64_t time_of(const bson_iter_t *record, const char *name)
 {
     bson_iter_t time;
@@ -77,7 +89,7 @@ static void read_namespace(struct log_entry *entry)
     const char *namespace = element_text(&entry->outcome, "ns");
     const char *first_written = element_text(&entry->command, "nsInfo.0.ns"); /* by a bulkWrite */
     namespace = *first_written ? first_written : namespace;
-    const char *collection = element_text(&entry->command, first_key(&entry->command));
+    const char *collection = element_text(&entry->command, command_name(&entry->command));
     const char *marker = strstr(namespace, ".$cmd");
     if (marker && *collection) {
         snprintf(entry->namespace, sizeof entry->namespace, "%.*s.%s", (int)(marker - namespace),
@@ -115,7 +127,7 @@ bool log_entry_read(const bson_iter_t *record, struct log_entry *entry)
         entry->command = origin;
         type = "command";
     }
-    const char *name = first_key(&entry->command);
+    const char *name = command_name(&entry->command);
     bool textual = !strcmp(name, "$truncated");
     entry->form = form_named(*type && strcmp(type, "command") != 0 ? type : name);
     if (!entry->form && textual && !strcmp(type, "command")) {

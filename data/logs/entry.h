@@ -9,10 +9,10 @@ enum { NAMESPACE_BYTES = 256 };
 #define TIME_UNKNOWN INT64_MIN
 
 struct log_entry {
+    bson_iter_t command;
+    bson_iter_t outcome; /* holds counts such as nreturned */
     char namespace[NAMESPACE_BYTES];
     const struct command_form *form;
-    bson_iter_t command;
-    bson_iter_t outcome;    /* holds counts such as nreturned */
     const char *connection; /* "" unless it is from a server's log */
     int64_t at_ms;
     bool one_statement; /* of an update or delete, which a server's log then repeats as a whole */

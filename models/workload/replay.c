@@ -370,7 +370,8 @@ void replay_player_operation(struct replay_player *player, int64_t number, int64
         plan->stored = stored + 1;
     }
     *operation = plan->operation;
-    double passes = (double)(number / (int64_t)replay->operation_count);
-    double due_ns = passes * (double)replay->span_ns + (double)replay->operations[index].at_ns;
+    int64_t passes = number / (int64_t)replay->operation_count;
+    double due_ns =
+        (double)passes * (double)replay->span_ns + (double)replay->operations[index].at_ns;
     operation->due_ns = replay->span_ns ? (int64_t)fmin(due_ns, (double)TIME_MAX_NS) : -1;
 }

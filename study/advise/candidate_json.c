@@ -27,20 +27,11 @@ static json_t *common_values_json(const struct candidate *candidate, const struc
     return list;
 }
 
-static bool same_fields(const struct key_pattern *a, const struct key_pattern *b)
-{
-    bool same = a->field_count == b->field_count;
-    for (size_t i = 0; same && i < a->field_count; i++) {
-        same = !strcmp(a->fields[i].name, b->fields[i].name);
-    }
-    return same;
-}
-
 static bool has_unique_index(const struct key_pattern *key, const struct subject *subject)
 {
     bool unique = key->field_count == 1 && !strcmp(key->fields[0].name, "_id");
     for (size_t i = 0; i < subject->index_count; i++) {
-        unique |= subject->indexes[i].unique && same_fields(key, &subject->indexes[i]);
+        unique |= subject->indexes[i].unique && patterns_share_fields(*key, subject->indexes[i]);
     }
     return unique;
 }

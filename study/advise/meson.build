@@ -2,6 +2,7 @@ advise_sources = files(
   'advise.c',
   'candidate.c',
   'candidate_json.c',
+  'pattern.c',
   'plan.c',
   'propose.c',
   'subject.c',

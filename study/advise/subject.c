@@ -7,7 +7,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 enum {
     SURVEYED_FIELDS_MAX = 24,
@@ -19,40 +18,6 @@ enum {
     MODEL_DOCUMENTS_MANY = 5000000,
     MODEL_CHUNKS_PER_SHARD_MIN = 16,
 };
-
-struct key_pattern pattern_from_json(const json_t *json, struct arena *arena)
-{
-    struct key_field *fields = arena_allocate(arena, json_object_size(json), sizeof *fields);
-    size_t count = 0;
-    const char *name;
-    const json_t *order;
-    json_object_foreach((json_t *)json, name, order)
-    {
-        bool hashed = json_is_string(order) && !strcasecmp(json_string_value(order), "hashed");
-        fields[count++] = (struct key_field){name, hashed};
-    }
-    return (struct key_pattern){fields, count, false};
-}
-
-json_t *pattern_json(const struct key_pattern *pattern)
-{
-    json_t *json = json_object();
-    for (size_t i = 0; i < pattern->field_count; i++) {
-        json_object_set_new(json, pattern->fields[i].name,
-                            pattern->fields[i].hashed ? json_string("hashed") : json_integer(1));
-    }
-    return json;
-}
-
-const char *pattern_text(const struct key_pattern *pattern, struct arena *arena)
-{
-    json_t *json = pattern_json(pattern);
-    char *text = memory_checked(json_dumps(json, 0));
-    const char *kept = arena_format(arena, "%s", text);
-    free(text);
-    json_decref(json);
-    return kept;
-}
 
 int64_t subject_documents_in(const struct subject *subject, int64_t bytes)
 {

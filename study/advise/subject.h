@@ -2,6 +2,7 @@
 #pragma once
 
 #include "study/advise/advise.h"
+#include "study/advise/pattern.h"
 #include "study/load/inputs.h"
 
 /* Past the judged size, a value that outgrows a chunk before this still counts against a key. */
@@ -41,10 +42,3 @@ int64_t subject_horizon_bytes(const struct subject *subject);
 /* Whether a key may have this field. */
 bool subject_allows(const struct subject *subject, const struct key_field *field,
                     struct error *error);
-
-/* Between the two forms of a key or an index. The pattern borrows its names from the JSON. */
-struct key_pattern pattern_from_json(const json_t *json, struct arena *arena);
-json_t *pattern_json(const struct key_pattern *pattern);
-
-/* As the shell would print it, made in the arena. */
-const char *pattern_text(const struct key_pattern *pattern, struct arena *arena);

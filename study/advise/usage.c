@@ -1,5 +1,7 @@
 #include "study/advise/usage.h"
 
+#include "study/advise/pattern.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -80,7 +82,7 @@ struct field_usage *usage_of_fields(const struct replay *log, const char *beside
             }
         }
     }
-    for (size_t i = 0; filtered && i < log->field_count; i++) {
+    for (size_t i = 0; filtered > 0 && i < log->field_count; i++) {
         usage[i].equality /= filtered;
         usage[i].bounded /= filtered;
     }
@@ -119,13 +121,9 @@ static struct shape shape_of(const struct replay *log, const struct replay_claus
     return shape;
 }
 
-static bool same_shape(const struct shape *a, const struct shape *b)
+static struct key_pattern pattern_of(const struct shape *shape)
 {
-    bool same = a->field_count == b->field_count;
-    for (size_t i = 0; same && i < a->field_count; i++) {
-        same = !strcmp(a->fields[i].name, b->fields[i].name);
-    }
-    return same;
+    return (struct key_pattern){shape->fields, shape->field_count, false};
 }
 
 static int compare_uses(const void *left, const void *right)
@@ -148,7 +146,8 @@ const struct key_pattern *usage_indexes(const struct replay *log, struct arena *
             if (!shape.field_count || (id && (id->equality || shape.field_count == 1))) {
                 continue;
             }
-            while (shape.number < shape_count && !same_shape(&shapes[shape.number], &shape)) {
+            while (shape.number < shape_count &&
+                   !patterns_share_fields(pattern_of(&shapes[shape.number]), pattern_of(&shape))) {
                 shape.number++;
             }
             if (shape.number == shape_count && shape_count < SHAPES_MAX) {
@@ -163,7 +162,7 @@ const struct key_pattern *usage_indexes(const struct replay *log, struct arena *
     *count = shape_count < ASSUMED_INDEXES_MAX ? shape_count : ASSUMED_INDEXES_MAX;
     struct key_pattern *indexes = arena_allocate(arena, *count, sizeof *indexes);
     for (size_t i = 0; i < *count; i++) {
-        indexes[i] = (struct key_pattern){shapes[i].fields, shapes[i].field_count, false};
+        indexes[i] = pattern_of(&shapes[i]);
     }
     return indexes;
 }

@@ -22,8 +22,7 @@ static void every_spelling_gives_the_same_documents(void **state)
     static const char *const spellings[] = {
         "{'a':7,'b':{'c':{'$date':'2024-03-01T04:00:00Z'}}}\n{'a':'x}'}\n",
         "\xef\xbb\xbf[{'a':7,'b':{'c':{'$date':'2024-03-01T12:00:00.000+08:00'}}},{'a':'x}'}]",
-        "[\r\n{\r\n 'a': {'$numberInt':'7'},\r\n 'b': {'c': {'$date': {'$numberLong': "
-        "'1709265600000'}}}\r\n},\r\n{'a': 'x}'}\r\n]\r\n",
+        "[\r\n{'a':{'$numberInt':'7'},\r\n'b':{'c':{'$date':1709265600000}}},\r\n{'a':'x}'}\r\n]",
         "a,b.c\n7,2024-03-01T04:00:00.000Z\nx},\n",
         "Orders of March\r\n\r\nb.c;a;\r\n2024-03-01 04:00;'7';\r\n;;\r\n;x};",
         "a,b.c,d\nkg,(UTC),\n007,2024-03-01T04:00Z,\nx},,\nTotal,,7\n",

@@ -10,7 +10,7 @@
 enum { SAMPLED = 2000, GROWN = 400000 };
 
 static const char *const names[] = {"_id",  "day",    "down",  "text",    "token", "user",
-                                    "zone", "tenant", "visit", "shipped", "state"};
+                                    "zone", "tenant", "visit", "shipped", "state", "sorted"};
 
 static struct arena arena;
 static struct source *source;
@@ -27,10 +27,10 @@ static struct scratch_file write_sample(bool shuffled)
         fprintf(file.out,
                 "{\"_id\":{\"$oid\":\"%08x0000000000000000\"},\"day\":{\"$date\":%d00000},"
                 "\"down\":%d,\"text\":\"n%05d\",\"token\":\"%016lx\",\"user\":%d,\"zone\":%d,"
-                "\"tenant\":%d,\"visit\":%d,\"shipped\":%d,\"state\":\"%c\"}\n",
+                "\"tenant\":%d,\"visit\":%d,\"shipped\":%d,\"state\":\"%c\",\"sorted\":%d}\n",
                 1700000000 + i, 17000000 + i / 100 * 864, -i, i, random_next(&random), user,
                 user % 7, tenant, (int)(random_mix(i / 8) >> 40), i % 4 ? 5000 + i : 0,
-                'a' + i / 500);
+                'a' + i / 500, i < SAMPLED / 2 ? 0 : i / 10);
     }
     return file;
 }
@@ -113,6 +113,7 @@ static void no_jumbo_is_hidden(void **state)
     assert_int_equal(census_of("shipped").most, GROWN / 4);
     assert_true(documents_field(documents, "shipped")->monotonic);
     assert_int_equal(census_of("state").distinct, 4); /* the export was sorted by it */
+    assert_int_equal(census_of("sorted").most, GROWN / 2);
 }
 
 static void fields_keep_their_dependence(void **state)
@@ -149,7 +150,7 @@ static void shares_agree_with_counts(void **state)
     struct random random = random_stream(2, "ranges");
     for (size_t round = 0; round < 10 * documents->field_count; round++) {
         const struct field *field = documents->fields[round % documents->field_count];
-        int64_t stored = SAMPLED + (int64_t)random_below(random_next(&random), GROWN / 4),
+        int64_t stored = 10 * SAMPLED + (int64_t)random_below(random_next(&random), GROWN / 4),
                 count = 0;
         uint64_t a = code_at(field, (int64_t)random_below(random_next(&random), stored));
         uint64_t b = code_at(field, (int64_t)random_below(random_next(&random), 2 * stored));

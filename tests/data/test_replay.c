@@ -80,6 +80,7 @@ static void filters_reach_what_a_router_would_ask(void **state)
     } cases[] = {
         {KEY(a_b), FIND("{'b':2,'a':{'$eq':5.0}}"), TARGET_KEY, 1},
         {KEY(a_b), FIND("{'a':5}"), TARGET_RANGE, 10},
+        {KEY(a_b), "{'$db':'d','filter':{'a':5},'find':'c'}", TARGET_RANGE, 10},
         {KEY(a_b), FIND("{'b':5}"), TARGET_ALL, 1000},
         {KEY(a_b), FIND("{'a':{'$ne':5}}"), TARGET_ALL, 1000},
         {KEY(a_b), FIND("{'a':5,'b':{'$in':[1,7,1]}}"), TARGET_RANGES, 2},

@@ -107,7 +107,8 @@ static bool gather(const struct request *request, const struct options *options,
         return read_results(options, &calibration->experiments, NULL, error);
     }
     interrupt_catch();
-    calibration->probed = probe(&request->site, request->runs, announce, error);
+    calibration->probed =
+        probe(&request->site, &calibration->fit.hardware, request->runs, announce, error);
     interrupt_release();
     return calibration->probed &&
            experiments_add(&calibration->experiments, calibration->probed, PROBE_FILE, error);

@@ -2,6 +2,8 @@
 # has four columns: measured, its lower and upper ends, and simulated.
 
 array titles = ["Throughput (operations/s)", "Median latency (ms)", "99th percentile (ms)"]
+array ends = [1, 2]
+at(end) = end == 1 ? low : high
 set multiplot layout 1, 3
 do for [p = 1:3] {
     c = 4 * p - 1
@@ -20,7 +22,7 @@ do for [p = 1:3] {
     set xlabel "Measured"
     set ylabel "Simulated"
     set key inside top left
-    plot sample [t = low:high] "+" using (t):(t * 0.7):(t * 1.3) with filledcurves \
+    plot ends using (at($1)):(at($1) * 0.7):(at($1) * 1.3) with filledcurves \
              linecolor rgb "#e4e4e4" title "within 30%", \
          x linecolor rgb "#555555" linewidth 1 notitle, \
          data using c:(column(c + 3)):(column(c + 1)):(column(c + 2)) with xerrorbars \

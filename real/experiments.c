@@ -195,7 +195,8 @@ void experiments_finish(struct experiments *experiments)
 bool hardware_is_cost(const struct param *param)
 {
     return param->type == PARAM_DURATION || param->type == PARAM_REAL ||
-           param->offset == offsetof(struct hardware, network_bytes_per_second);
+           param->offset == offsetof(struct hardware, network_bytes_per_second) ||
+           param->offset == offsetof(struct hardware, disk_bytes_per_second);
 }
 
 double *hardware_member(struct hardware *hardware, const struct param *param)

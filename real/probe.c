@@ -3,6 +3,7 @@
 #include "base/embedded.h"
 #include "base/numbers.h"
 #include "real/driver/run.h"
+#include "study/hardware.h"
 #include "study/json/file.h"
 #include "study/result_json.h"
 
@@ -26,23 +27,42 @@ static bool find_facts(const struct site *site, struct cluster_facts *facts, str
            error_input(error, "the simulator does not know MongoDB %s", facts->version);
 }
 
-static bool adapt(struct draft *draft, const struct site *site, const struct cluster_facts *facts,
-                  struct error *error)
+/* What to change in each scenario: paths and their values. */
+static json_t *settings_for(const struct site *site, const struct cluster_facts *facts,
+                            struct hardware machines)
 {
-    const struct release *release = release_of_version(facts->version);
-    return draft_set(draft, "cluster.mongodb", json_string(release->name), error) &&
-           (site->bin ||
-            (draft_set(draft, "cluster.shards", json_integer(facts->shards), error) &&
-             draft_set(draft, "cluster.replicas", json_integer(facts->replicas), error)));
+    json_t *settings =
+        json_pack("{ss}", "cluster.mongodb", release_of_version(facts->version)->name);
+    if (site->uri) {
+        machines.shared_cores = machines.shared_cores ? machines.shared_cores : facts->cores;
+        json_object_update_new(settings,
+                               json_pack("{sI sI so}", "cluster.shards", (json_int_t)facts->shards,
+                                         "cluster.replicas", (json_int_t)facts->replicas,
+                                         "cluster.hardware", hardware_json(&machines)));
+    }
+    return settings;
 }
 
-static bool measure_part(const struct part *part, const struct site *site,
-                         const struct cluster_facts *facts, json_t *runs, struct error *error)
+static bool adapt(struct draft *draft, json_t *settings, struct error *error)
+{
+    const char *path;
+    json_t *value;
+    json_object_foreach(settings, path, value)
+    {
+        if (!draft_set(draft, path, json_deep_copy(value), error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool measure_part(const struct part *part, const struct site *site, json_t *settings,
+                         json_t *runs, struct error *error)
 {
     const struct embedded_file *file = embedded_find(probe_files, part->file);
     struct draft draft = {.json = json_text_read(file->text, file->size, error)};
     json_t *result =
-        draft.json && adapt(&draft, site, facts, error) ? measure(&draft, NULL, site, error) : NULL;
+        draft.json && adapt(&draft, settings, error) ? measure(&draft, NULL, site, error) : NULL;
     draft_finish(&draft);
     if (!result) {
         return false;
@@ -52,22 +72,24 @@ static bool measure_part(const struct part *part, const struct site *site,
     return true;
 }
 
-json_t *probe(const struct site *site, int64_t repeats, void (*announce)(const char *name),
-              struct error *error)
+json_t *probe(const struct site *site, const struct hardware *machines, int64_t repeats,
+              void (*announce)(const char *name), struct error *error)
 {
     struct cluster_facts facts = {0};
     json_t *runs = json_array();
     bool ok = find_facts(site, &facts, error);
+    json_t *settings = ok ? settings_for(site, &facts, *machines) : NULL;
     for (size_t i = 0; ok && i < (size_t)repeats * COUNT_OF(parts); i++) {
         const struct part *part = &parts[i % COUNT_OF(parts)];
         if (site->bin || !part->local_only) {
             announce(part->file);
-            ok = measure_part(part, site, &facts, runs, error);
+            ok = measure_part(part, site, settings, runs, error);
         }
     }
     json_t *result = ok ? json_pack("{si ss sO}", "format", RESULT_FORMAT, "version",
                                     SHARDSIM_VERSION, "runs", runs)
                         : NULL;
+    json_decref(settings);
     json_decref(runs);
     return result;
 }

@@ -4,6 +4,6 @@
 #include "real/measure.h"
 
 /* Measures each of them `repeats` times, fitted to the site's release and, for a cluster that
- * exists, to its shards. Returns a result with `runs`; NULL on failure. */
-json_t *probe(const struct site *site, int64_t repeats, void (*announce)(const char *name),
-              struct error *error);
+ * exists, to its shards, which run on `machines`. Returns a result with `runs`; NULL on failure. */
+json_t *probe(const struct site *site, const struct hardware *machines, int64_t repeats,
+              void (*announce)(const char *name), struct error *error);

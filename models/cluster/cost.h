@@ -14,6 +14,7 @@ struct search {
     double examined; /* documents looked at */
     double found;    /* matches among them */
     double returned; /* or changed */
+    bool sequential; /* those examined were stored one after another */
 };
 
 /* For clients and routers, a lone document's bytes are part of its request's cost. That spares the

@@ -6,6 +6,7 @@ enum { MMAPV1_RECORD_HEADER_BYTES = 16 };
 #define MMAPV1_FIRST_FILE_BYTES (64 * MIB)
 #define MMAPV1_FILE_MAX_BYTES (2047 * MIB) /* just short of 2 GiB, so that offsets fit 31 bits */
 #define WIREDTIGER_PAGE_BYTES (4 * KIB)
+#define LEAF_PAGE_BYTES (32 * KIB) /* of documents that are read together */
 
 void shard_init(struct shard *shard, const struct cluster_spec *spec,
                 const struct hardware *hardware, struct station *host, int64_t indexes)
@@ -115,9 +116,10 @@ int64_t shard_read_misses(struct shard *shard, int64_t now_ns, const struct sear
         return read_disk(shard, now_ns, 0, bytes * (1 - resident));
     }
     double picked = coldness >= resident ? fmin(1, search->examined) : 0;
-    double misses = picked + fmax(0, search->examined - 1) * (1 - resident);
-    return read_disk(shard, now_ns, misses + index_miss_chance(shard),
-                     misses * (double)shard_mean_bytes(shard));
+    double others = fmax(0, search->examined - 1) * (1 - resident);
+    double bytes = (double)shard_mean_bytes(shard);
+    double pages = picked + others * (search->sequential ? fmin(1, bytes / LEAF_PAGE_BYTES) : 1);
+    return read_disk(shard, now_ns, pages + index_miss_chance(shard), (picked + others) * bytes);
 }
 
 int64_t shard_index_misses(struct shard *shard, int64_t now_ns, double keys)

@@ -98,9 +98,13 @@ ALWAYS_INLINE struct search plan_search(const struct operation *operation,
     if (found >= limit && !access->sorts) { /* The scan stops at its last match. */
         examined = examined > found ? limit + (examined - found) * limit / (found + 1) : limit;
     }
-    return (struct search){access->by_id, access->indexed,
-                           access->sorts, examined > 0 ? examined : 0,
-                           found,         found < limit ? found : limit};
+    return (struct search){access->by_id,
+                           access->indexed,
+                           access->sorts,
+                           examined > 0 ? examined : 0,
+                           found,
+                           found < limit ? found : limit,
+                           access->sequential};
 }
 
 ALWAYS_INLINE int64_t search_part(struct cluster *cluster, const struct operation *operation,

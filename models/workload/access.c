@@ -26,6 +26,12 @@ static bool fixes(const struct filter *filter, const char *name)
     return i < filter->field_count && filter->fields[i].equality;
 }
 
+static bool is_monotonic(const struct documents *documents, const char *name)
+{
+    const struct field *field = documents_field(documents, name);
+    return field && field->monotonic;
+}
+
 /* An index narrows a scan by its leading equalities and then one range, and gives the order of the
  * field after those equalities. Returns how many bits of choice that removes, roughly. */
 static double try_index(const struct filter *filter, const struct key_pattern *index,
@@ -49,13 +55,9 @@ static double try_index(const struct filter *filter, const struct key_pattern *i
     }
     bool gives_order = filter->sort && !access->sorts;
     access->indexed = access->bound_fields || gives_order;
+    access->sequential =
+        !index->fields[0].hashed && is_monotonic(filter->documents, index->fields[0].name);
     return bits + (gives_order ? 0.25 : 0);
-}
-
-static bool is_monotonic(const struct documents *documents, const char *name)
-{
-    const struct field *field = documents_field(documents, name);
-    return field && field->monotonic;
 }
 
 struct access access_plan(const struct collection_spec *collection,

@@ -16,6 +16,7 @@ struct access {
     bool indexed;          /* otherwise the shard scans its whole collection */
     bool sorts;            /* no index gives the order, so every match is read and sorted */
     bool clustered;        /* the matches lie together in shard key order */
+    bool sequential;       /* the index has its documents in the order in which they were stored */
     uint64_t bound_fields; /* bit i is set if the index narrows the scan by the filter's field i */
 };
 

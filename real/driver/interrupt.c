@@ -28,7 +28,7 @@ static void handle_with(void (*handler)(int))
     for (size_t i = 0; i < COUNT_OF(signals); i++) {
         struct sigaction before;
         sigaction(signals[i], NULL, &before);
-        if (before.sa_handler != SIG_IGN) { /* as under nohup */
+        if (signals[i] != SIGHUP || before.sa_handler != SIG_IGN) { /* as under nohup */
             sigaction(signals[i], &action, NULL);
         }
     }

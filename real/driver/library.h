@@ -29,6 +29,7 @@
     each(init) \
     each(log_set_handler) \
     each(uri_destroy) \
+    each(uri_get_hosts) \
     each(uri_new_for_host_port) \
     each(uri_new_with_error) \
     each(uri_set_option_as_bool) \

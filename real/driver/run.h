@@ -29,6 +29,7 @@ bool run_remote(struct real_run *run, const char *uri, struct error *error);
 struct cluster_facts {
     char version[VERSION_BYTES];
     int64_t shards, replicas;
+    int cores; /* of this host, if the router and every shard run on it; otherwise 0 */
 };
 
 bool remote_describe(const char *uri, struct cluster_facts *facts, struct error *error);

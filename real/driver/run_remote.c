@@ -5,6 +5,7 @@
 #include "real/driver/collection.h"
 #include "real/driver/interrupt.h"
 #include "real/driver/session.h"
+#include "real/driver/watch.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -42,6 +43,18 @@ static void remote_close(struct remote *remote)
     }
 }
 
+/* Of "host:port" and of "set/host:port,...", whose other members are then on loopback too. */
+static bool is_loopback(const char *address)
+{
+    static const char *const starts[] = {"127.", "localhost:", "[::1]"};
+    const char *slash = strchr(address, '/');
+    bool found = false;
+    for (size_t i = 0; i < COUNT_OF(starts); i++) {
+        found |= strncmp(slash ? slash + 1 : address, starts[i], strlen(starts[i])) == 0;
+    }
+    return found;
+}
+
 static bool count_shards(mongoc_client_t *router, struct cluster_facts *facts, struct error *error)
 {
     bson_t reply;
@@ -60,6 +73,7 @@ static bool count_shards(mongoc_client_t *router, struct cluster_facts *facts, s
         if (!*hosts) {
             break;
         }
+        facts->cores = is_loopback(hosts) ? facts->cores : 0;
         for (facts->replicas = 1; (hosts = strchr(hosts, ',')); hosts++) {
             facts->replicas++;
         }
@@ -71,8 +85,11 @@ static bool count_shards(mongoc_client_t *router, struct cluster_facts *facts, s
 bool remote_describe(const char *uri, struct cluster_facts *facts, struct error *error)
 {
     struct remote remote = {0};
-    bool ok = remote_open(&remote, uri, error) && count_shards(remote.router, facts, error) &&
-              mongo_version(remote.router, facts->version, sizeof facts->version, error);
+    bool ok = remote_open(&remote, uri, error);
+    const mongoc_host_list_t *router = ok ? mongoc.uri_get_hosts(remote.uri) : NULL;
+    facts->cores = router && is_loopback(router->host_and_port) ? host_cores() : 0;
+    ok = ok && count_shards(remote.router, facts, error) &&
+         mongo_version(remote.router, facts->version, sizeof facts->version, error);
     remote_close(&remote);
     return ok;
 }

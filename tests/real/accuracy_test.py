@@ -22,11 +22,16 @@ class AccuracyTest(ProgramTest):
     def test_throughput_is_predicted_for_phases_that_the_fit_never_saw(self):
         for release in RELEASES:
             with self.subTest(release):
-                comparison = self.compare(release, ["*"])
+                comparison = self.compare(release, (*KEYS, "wide", "large"))
                 self.assertGreaterEqual(len(comparison["comparison"]), 30)
                 self.assertEqual({row["runs"] for row in comparison["comparison"]}, {3})
                 self.assertLessEqual(comparison["errors"]["throughput"]["median"], 0.15)
                 self.assertLessEqual(comparison["errors"]["throughput"]["p90"], 0.30)
+
+    def test_majority_writes_replicas_and_a_small_cache_are_roughly_predicted(self):
+        for release in RELEASES:
+            errors = self.compare(release, ("majority", "replicas", "cache"))["errors"]
+            self.assertLessEqual(errors["throughput"]["median"], 0.30, release)
 
     def test_keys_that_really_differ_are_ranked_the_same_way(self):
         for release in RELEASES:

@@ -20,13 +20,14 @@ struct batch {
     bool brief; /* briefs will do, which saves time and memory: see result_json_brief() */
     void *context;
 
-    /* Makes the draft of a run, which the batch finishes. Called on any thread, several at once. */
+    /* The next three are called on any thread, several at once. */
+
+    /* Makes the draft of a run, which the batch finishes. */
     bool (*draft)(void *context, size_t run, struct draft *draft, struct error *error);
-    /* Optional. Lends a run's scenario once it has loaded. Called on any thread, several at once.
-     */
+    /* Optional. Lends a run's scenario once it has loaded. */
     bool (*checked)(void *context, size_t run, const struct loaded_scenario *loaded,
                     struct error *error);
-    /* Lends a run's result as soon as it is there. Called on any thread, several at once. */
+    /* Lends a run's result as soon as it is there. */
     bool (*finished)(void *context, size_t run, json_t *result, struct error *error);
     /* Optional. Called often, by one thread at a time. */
     void (*progress)(const struct batch_progress *progress);

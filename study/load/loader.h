@@ -25,8 +25,7 @@ struct loader {
     const struct param *balancer_params;
     const char *source_path;
     const struct source *source;
-    json_t
-        *filtered_fields; /* each field that a phase filters or sorts on, to the first such phase */
+    json_t *filtered_fields; /* from each field in a filter or sort to its first phase */
 };
 
 /* The target of a phase's keys, and of those of an entry of a mix. */

@@ -1,17 +1,27 @@
 #include "study/sweep/runner.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct survey {
-    const struct sweep *sweep;
-    struct stamper stamper;
+    struct runner *runner;
+    struct stamper *stamper; /* may be NULL */
 };
+
+static struct stamp stamp_without_seed(json_t *resolved)
+{
+    json_t *copy = json_copy(resolved);
+    json_object_del(copy, "seed");
+    struct stamp stamp = stamp_of_json(copy);
+    json_decref(copy);
+    return stamp;
+}
 
 /* The seed decides nothing about loading, so one run stands for its combination. */
 static bool draft_combination(void *context, size_t combination, struct draft *draft,
                               struct error *error)
 {
-    const struct sweep *sweep = ((struct survey *)context)->sweep;
+    const struct sweep *sweep = &((struct survey *)context)->runner->sweep;
     return sweep_draft(sweep, combination * sweep->repeat, draft, error);
 }
 
@@ -19,12 +29,31 @@ static bool stamp_combination(void *context, size_t combination,
                               const struct loaded_scenario *loaded, struct error *error)
 {
     (void)error;
-    struct stamper *stamper = &((struct survey *)context)->stamper;
-    stamper_add(stamper, combination, loaded->resolved);
-    for (size_t i = 0; i < json_array_size(loaded->files); i++) {
-        stamper_add_file(stamper, json_string_value(json_array_get(loaded->files, i)));
+    const struct survey *survey = context;
+    survey->runner->scenarios[combination] = stamp_without_seed(loaded->resolved);
+    if (survey->stamper) {
+        stamper_add(survey->stamper, combination, loaded->resolved);
+        for (size_t i = 0; i < json_array_size(loaded->files); i++) {
+            stamper_add_file(survey->stamper, json_string_value(json_array_get(loaded->files, i)));
+        }
     }
     return true;
+}
+
+static bool survey_sweep(struct runner *runner, struct stamper *stamper, struct error *error)
+{
+    const struct sweep *sweep = &runner->sweep;
+    struct batch batch = {
+        .count = sweep->run_count / sweep->repeat,
+        .jobs = runner->jobs,
+        .inputs = runner->inputs,
+        .context = &(struct survey){runner, stamper},
+        .draft = draft_combination,
+        .checked = stamp_combination,
+    };
+    runner->scenarios = memory_allocate(batch.count, sizeof *runner->scenarios);
+    size_t failed;
+    return batch_check(&batch, &failed, error) || sweep_blame(sweep, failed * sweep->repeat, error);
 }
 
 bool runner_init(struct runner *runner, const struct draft *draft, int jobs, bool stamped,
@@ -34,27 +63,18 @@ bool runner_init(struct runner *runner, const struct draft *draft, int jobs, boo
     if (!sweep_init(&runner->sweep, draft, error)) {
         return false;
     }
-    const struct sweep *sweep = &runner->sweep;
-    struct survey survey = {.sweep = sweep};
-    if (stamped) {
-        stamper_init(&survey.stamper);
-        json_t *shape = json_pack("[OOI]", sweep->grids, sweep->expect, (json_int_t)sweep->repeat);
-        stamper_add(&survey.stamper, 0, shape);
-        json_decref(shape);
+    if (!stamped) {
+        return survey_sweep(runner, NULL, error);
     }
-    struct batch batch = {
-        .count = sweep->run_count / sweep->repeat,
-        .jobs = runner->jobs,
-        .inputs = runner->inputs,
-        .context = &survey,
-        .draft = draft_combination,
-        .checked = stamped ? stamp_combination : NULL,
-    };
-    size_t failed;
-    bool valid =
-        batch_check(&batch, &failed, error) || sweep_blame(sweep, failed * sweep->repeat, error);
-    runner->stamp = stamper_stamp(&survey.stamper);
-    stamper_finish(&survey.stamper);
+    const struct sweep *sweep = &runner->sweep;
+    struct stamper stamper;
+    stamper_init(&stamper);
+    json_t *shape = json_pack("[OOI]", sweep->grids, sweep->expect, (json_int_t)sweep->repeat);
+    stamper_add(&stamper, 0, shape);
+    json_decref(shape);
+    bool valid = survey_sweep(runner, &stamper, error);
+    runner->stamp = stamper_stamp(&stamper);
+    stamper_finish(&stamper);
     return valid;
 }
 
@@ -89,6 +109,11 @@ static bool save_pending(void *context, size_t index, json_t *result, struct err
 {
     struct runner *runner = context;
     size_t run = runner->pending[index];
+    struct stamp scenario = stamp_without_seed(json_object_get(result, "scenario"));
+    if (strcmp(scenario.text, runner->scenarios[run / runner->sweep.repeat].text) != 0) {
+        return error_input(error, "a hardware profile changed during the sweep; restore it to go "
+                                  "on, or keep it to start anew");
+    }
     json_t *labelled =
         json_pack("{sosO}", "parameters", sweep_parameters(&runner->sweep, run), "seed",
                   json_object_get(json_object_get(result, "scenario"), "seed"));
@@ -121,5 +146,6 @@ void runner_finish(struct runner *runner)
     store_finish(&runner->store);
     sweep_finish(&runner->sweep);
     inputs_destroy(runner->inputs);
+    free(runner->scenarios);
     free(runner->pending);
 }

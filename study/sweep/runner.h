@@ -21,6 +21,7 @@ struct runner {
     struct inputs *inputs;
     struct store store;
     struct stamp stamp;
+    struct stamp *scenarios; /* of each combination, as it was at the start */
     int jobs;
     size_t *pending; /* the part's runs that are not saved yet */
     size_t pending_count, saved_count;

@@ -22,17 +22,24 @@ static int digest_text(const char *text, size_t size, void *context)
     return 0;
 }
 
-void stamper_add(struct stamper *stamper, size_t place, const json_t *json)
+struct stamp stamp_of_json(const json_t *json)
 {
     MD5_CTX context;
-    uint8_t digest[MD5_DIGEST_LENGTH];
     MD5Init(&context);
-    MD5Update(&context, (const uint8_t *)&place, sizeof place);
     json_dump_callback(json, digest_text, &context, JSON_PRINT_FLAGS | JSON_COMPACT);
-    MD5Final(digest, &context);
+    struct stamp stamp;
+    MD5End(&context, stamp.text);
+    return stamp;
+}
+
+void stamper_add(struct stamper *stamper, size_t place, const json_t *json)
+{
+    json_t *placed = json_pack("[IO]", (json_int_t)place, json);
+    struct stamp part = stamp_of_json(placed);
+    json_decref(placed);
     pthread_mutex_lock(&stamper->lock);
-    for (size_t i = 0; i < sizeof digest; i++) {
-        stamper->digest[i] ^= digest[i];
+    for (size_t i = 0; i < sizeof stamper->digest; i++) {
+        stamper->digest[i] ^= (uint8_t)part.text[i];
     }
     pthread_mutex_unlock(&stamper->lock);
 }

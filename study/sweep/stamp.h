@@ -14,7 +14,7 @@ struct stamp {
 
 struct stamper {
     pthread_mutex_t lock;
-    uint8_t digest[MD5_DIGEST_LENGTH];
+    uint8_t digest[sizeof(struct stamp)];
     json_t *files_seen;
 };
 
@@ -25,4 +25,5 @@ void stamper_finish(struct stamper *stamper);
 void stamper_add(struct stamper *stamper, size_t place, const json_t *json);
 void stamper_add_file(struct stamper *stamper, const char *path);
 
+struct stamp stamp_of_json(const json_t *json);
 struct stamp stamper_stamp(const struct stamper *stamper);

@@ -94,6 +94,16 @@ class SweepTest(ProgramTest):
         self.assertIn("2 runs are saved", self.messages)
         self.assertEqual([run["scenario"]["cluster"]["hardware"]["shard_cores"] for run in result["runs"]], [2] * 4)
 
+    def test_a_profile_that_changes_meanwhile_stops_the_sweep(self):
+        self.write("host.json", {"shard_cores": 1})
+        process = self.start("run", self.scenario(repeat=100000, cluster={"hardware": "host.json"}), "--out", "out")
+        self.addCleanup(process.kill)
+        while not (self.folder / "out/runs/0.jsonl").exists() and process.poll() is None:
+            time.sleep(0.001)
+        (self.folder / self.write("new.json", {"shard_cores": 2})).replace(self.folder / "host.json")
+        self.assertIn("changed during the sweep", process.communicate(timeout=60)[1])
+        self.assertEqual(process.returncode, 2)
+
     def test_runs_on_changed_data_are_never_mixed_in(self):
         scenario = self.scenario(repeat=2, collection={"shard_key": {"user": 1}, "source": "users.json"})
         for padding in ("a", "aaaa"):

@@ -17,7 +17,7 @@
     .cuts_required = 1, .move_limit_percent = 200, .drain_ignores_move_limit = true,               \
     .refusal_takes_one_cut = true, .orphan_rule = ORPHANS_WAIT_BRIEFLY,                            \
     .recipient_blocks_writes = true, .clone_poll_ns = 100 * MILLISECOND_NS,                        \
-    .bookkeeping_writes = 12, .throttle_ns = SECOND_NS
+    .throttle_ns = SECOND_NS
 
 const struct release releases[] = {
     {
@@ -79,17 +79,20 @@ const struct release releases[] = {
     {
         .name = "6.0",
         WEIGHING_ERA,
+        .bookkeeping_writes = 9,
         .initial_chunks_per_shard = 2,
     },
     {
         .name = "7.0",
         WEIGHING_ERA,
+        .bookkeeping_writes = 10,
         .initial_chunks_per_shard = 2,
         .auto_merges = true,
     },
     {
         .name = "8.0",
         WEIGHING_ERA,
+        .bookkeeping_writes = 20,
         .initial_chunks_per_shard = 1,
         .shuffles_initial_chunks = true,
         .routers_need_config = true,

@@ -52,7 +52,8 @@ struct release {
     bool recipient_blocks_writes; /* in the critical section, as the donor does */
     int64_t clone_poll_ns;        /* the recipient notices the end of the copy this coarsely */
     int64_t deletion_batch;       /* orphans deleted between pauses; 0 for no pauses */
-    int64_t bookkeeping_writes;   /* a migration's majority writes besides its commit */
+    int64_t bookkeeping_writes;   /* a migration's overhead in config writes, set by the recordings'
+                                     median */
     int64_t throttle_ns;          /* how long before its next moves the balancer plans them */
     bool auto_merges;
     bool routers_need_config; /* with every config server down, even a cached table is no use */

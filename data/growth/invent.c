@@ -98,10 +98,9 @@ struct value invent_between(const struct value *low, const struct value *high, u
 {
     struct value value = *low;
     if (low->type == VALUE_STRING) {
-        value = with_suffix(low, low->length, '#', index, count, scratch);
-        if (high && value_compare(&value, high) >= 0) {
-            value = with_suffix(low, low->length, '\1', index, count, scratch);
-        }
+        struct value last = with_suffix(low, low->length, '#', count, count, scratch);
+        char mark = high && value_compare(&last, high) >= 0 ? '\1' : '#';
+        value = with_suffix(low, low->length, mark, index, count, scratch);
     } else if (is_countable(low)) {
         wide from = wide_of(low);
         wide gap = count_alike(low, high) ? wide_of(high) - from : (wide)count;
@@ -113,8 +112,10 @@ struct value invent_between(const struct value *low, const struct value *high, u
         double gap = high && is_number(high) ? real_of(high) - real_of(low) : 1;
         value = real_value(real_of(low) + gap * (double)index / (double)count);
     }
-    bool between = value_compare(&value, low) > 0 && (!high || value_compare(&value, high) < 0);
-    return between ? value : *low;
+    if (value_compare(&value, low) < 0) {
+        return *low;
+    }
+    return high && value_compare(&value, high) > 0 ? *high : value;
 }
 
 struct value invent_beyond(const struct value *start, const struct value *edge, uint64_t steps,

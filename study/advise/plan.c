@@ -9,6 +9,7 @@
 
 enum {
     GROWTH_SECONDS_PER_CHUNK = 60,
+    GROWTH_SECONDS_MAX = 12 * 3600,
     CLIENTS_PER_SHARD = 16,
     LOAD_OPERATIONS_MIN = 40000,
     LOAD_OPERATIONS_MAX = 400000,
@@ -42,7 +43,8 @@ static json_t *growth_json(const struct subject *subject)
 {
     int64_t documents = subject_documents_in(subject, subject->size_bytes / subject->scale);
     int64_t in_chunk = subject_documents_in(subject, subject->model_chunk_bytes);
-    int64_t rate = max64(1, in_chunk / GROWTH_SECONDS_PER_CHUNK);
+    int64_t rate =
+        max64(1, max64(in_chunk / GROWTH_SECONDS_PER_CHUNK, documents / GROWTH_SECONDS_MAX));
     return json_pack("{sssIsIsbsI}", "do", "insert", "documents", (json_int_t)documents, "batch",
                      (json_int_t)min64(1000, 5 * rate), "ordered", false, "rate", (json_int_t)rate);
 }

@@ -130,17 +130,21 @@ static void fields_keep_their_dependence(void **state)
     free(zones);
 }
 
+static void assert_values_rise(const struct field *field)
+{
+    for (uint64_t code = 1; code < field->code_count; code++) {
+        struct field_scratch scratch[2];
+        struct value low = field->type->value(field, code - 1, &scratch[0]);
+        struct value high = field->type->value(field, code, &scratch[1]);
+        assert_true(value_compare(&low, &high) < 0);
+    }
+}
+
 static void values_sort_as_their_codes(void **state)
 {
     (void)state;
     for (size_t i = 0; i < documents->field_count; i++) {
-        const struct field *field = documents->fields[i];
-        for (uint64_t code = 1; code < field->code_count; code++) {
-            struct field_scratch scratch[2];
-            struct value low = field->type->value(field, code - 1, &scratch[0]);
-            struct value high = field->type->value(field, code, &scratch[1]);
-            assert_true(value_compare(&low, &high) < 0);
-        }
+        assert_values_rise(documents->fields[i]);
     }
 }
 
@@ -192,10 +196,21 @@ static void a_sample_of_an_existing_collection_keeps_its_range(void **state)
                      1700000000000 + INT64_C(40) * 86400000);
 }
 
+static void a_new_string_stays_below_one_that_looks_like_it(void **state)
+{
+    (void)state;
+    struct scratch_file file =
+        scratch_text("{'text':'n#05'} {'text':'z'} {'text':'n'} {'text':'o'}");
+    struct source *small = source_open(file.path, names, COUNT_OF(names), &(struct error){0});
+    assert_values_rise(documents_field(source_documents(small, 200, &arena), "text"));
+    source_close(small);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(trends_go_on),
+        cmocka_unit_test(a_new_string_stays_below_one_that_looks_like_it),
         cmocka_unit_test(a_sample_of_an_existing_collection_keeps_its_range),
         cmocka_unit_test(no_jumbo_is_invented),
         cmocka_unit_test(no_jumbo_is_hidden),

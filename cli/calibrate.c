@@ -117,6 +117,12 @@ static bool gather(const struct request *request, const struct options *options,
 static bool calibrate(struct calibration *calibration, int jobs, struct error *error)
 {
     const struct experiments *experiments = &calibration->experiments;
+    size_t disturbed = experiments_disturbed(experiments);
+    if (disturbed) {
+        console_note("other work on the host disturbed %zu of the loads, so the costs may come out "
+                     "too high; measure again while it is idle",
+                     disturbed);
+    }
     console_note("fitting");
     if (!fit_costs(&calibration->fit, experiments, jobs, error)) {
         return false;

@@ -2,8 +2,6 @@
 # has four columns: measured, its lower and upper ends, and simulated.
 
 array titles = ["Throughput (operations/s)", "Median latency (ms)", "99th percentile (ms)"]
-array ends = [1, 2]
-at(end) = end == 1 ? low : high
 set multiplot layout 1, 3
 do for [p = 1:3] {
     c = 4 * p - 1
@@ -22,8 +20,10 @@ do for [p = 1:3] {
     set xlabel "Measured"
     set ylabel "Simulated"
     set key inside top left
-    plot ends using (at($1)):(at($1) * 0.7):(at($1) * 1.3) with filledcurves \
-             linecolor rgb "#e4e4e4" title "within 30%", \
+    set object 1 polygon from low, low to low / 0.7, low to high, high * 0.7 to high, high \
+        to high / 1.3, high to low, low * 1.3 to low, low \
+        behind fillcolor rgb "#e4e4e4" fillstyle solid noborder
+    plot keyentry with boxes fillstyle solid noborder linecolor rgb "#e4e4e4" title "within 30%", \
          x linecolor rgb "#555555" linewidth 1 notitle, \
          data using c:(column(c + 3)):(column(c + 1)):(column(c + 2)) with xerrorbars \
              linetype 1 linewidth 1 pointsize 0.6 title "a phase, with its spread"

@@ -1,6 +1,7 @@
 #include "real/experiments.h"
 
 #include "base/numbers.h"
+#include "real/driver/run.h"
 #include "study/json/file.h"
 
 #include <gsl/gsl_statistics_double.h>
@@ -190,6 +191,21 @@ void experiments_finish(struct experiments *experiments)
         inputs_destroy(experiments->inputs);
     }
     arena_finish(&experiments->arena);
+}
+
+size_t experiments_disturbed(const struct experiments *experiments)
+{
+    size_t count = 0;
+    for (size_t e = 0; e < experiments->count; e++) {
+        const struct experiment *experiment = &experiments->each[e];
+        for (size_t i = 0; i < json_array_size(experiment->runs) * experiment->phase_count; i++) {
+            const json_t *run = json_array_get(experiment->runs, i / experiment->phase_count);
+            const json_t *phase =
+                json_array_get(json_object_get(run, "phases"), i % experiment->phase_count);
+            count += figure(json_object_get(phase, "utilization"), "others") > DISTURBING_SHARE;
+        }
+    }
+    return count;
 }
 
 bool hardware_is_cost(const struct param *param)

@@ -52,6 +52,9 @@ void experiments_finish(struct experiments *experiments);
 struct observed experiment_observed(const struct experiment *experiment, size_t phase,
                                     enum metric metric);
 
+/* How many of the measured loads other work on the host disturbed. */
+size_t experiments_disturbed(const struct experiments *experiments);
+
 /* Whether a parameter is a cost, which a fit may change, rather than a size of the machines. */
 bool hardware_is_cost(const struct param *param);
 double *hardware_member(struct hardware *hardware, const struct param *param);

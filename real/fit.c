@@ -17,8 +17,8 @@ static const double METRIC_NOISE[METRICS] = {
 };
 static const double PRIOR_WIDTH = 1.0; /* holds a cost that the data leave free near its start */
 static const double UNKNOWN_MAX = 20.0;
-static const double STEP =
-    0.3; /* to each side of a derivative: wide, as a simulation's figures are not smooth */
+/* To each side of a derivative. It is wide, as a simulation's figures are not smooth. */
+static const double STEP = 0.3;
 static const double USED_SENSITIVITY = 0.02, PINNED_FACTOR = 2.0, PROGRESS_MIN = 0.001;
 enum { ITERATIONS_MAX = 15 };
 

@@ -34,7 +34,7 @@ static json_t *settings_for(const struct site *site, const struct cluster_facts 
     json_t *settings =
         json_pack("{ss}", "cluster.mongodb", release_of_version(facts->version)->name);
     if (site->uri) {
-        machines.shared_cores = machines.shared_cores ? machines.shared_cores : facts->cores;
+        machines.shared_cores = machines.shared_cores > 0 ? machines.shared_cores : facts->cores;
         json_object_update_new(settings,
                                json_pack("{sI sI so}", "cluster.shards", (json_int_t)facts->shards,
                                          "cluster.replicas", (json_int_t)facts->replicas,

@@ -178,7 +178,8 @@ struct clients *clients_start(const struct target *target, const struct phase_sp
     pthread_cond_init(&clients->ended, NULL);
     for (size_t i = 0; !clients->stopping && i < (size_t)phase->load.clients; i++) {
         struct error error;
-        clients->each[i] = (struct client){.all = clients, .sender = {target, i}};
+        clients->each[i] =
+            (struct client){.all = clients, .sender = {.target = target, .router = i}};
         if (!sender_connect(&clients->each[i].sender, &error)) {
             stop_for(clients, &error);
         }

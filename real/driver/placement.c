@@ -7,9 +7,9 @@
 #include <stdlib.h>
 
 struct table_reader {
+    bson_t owners; /* ways in which a chunk may name its collection */
     const struct local_cluster *cluster;
     struct arena *arena;
-    bson_t owners; /* ways in which a chunk may name its collection */
     struct result_chunk *chunks;
     size_t count, capacity;
 };

@@ -7,6 +7,9 @@
 
 enum { REAL_CLIENTS_MAX = 500 };
 
+/* Other work that takes more of the cores spoils a timing. */
+#define DISTURBING_SHARE 0.15
+
 struct real_run {
     const struct scenario *scenario;
     const char *source_path;         /* of the scenario's source, if it has one */

@@ -16,7 +16,6 @@
 #define IDLE_ROUND_NS (10 * SECOND_NS)
 #define USUAL_FIRST_ROUND_NS (6 * SECOND_NS) /* the middle of what the simulator draws */
 #define QUIET_NS (25 * SECOND_NS)
-#define DISTURBING_SHARE 0.15
 #define POLL_NS (200 * MILLISECOND_NS)
 
 struct local_run {

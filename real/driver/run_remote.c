@@ -19,13 +19,20 @@ struct remote {
     mongoc_client_t *router;
 };
 
+/* An unescaped @ or / in a password would pass a piece of it off as a host, which errors name. */
+static bool has_stray_at_sign(const char *text)
+{
+    const char *scheme_end = strstr(text, "://"), *at = strrchr(text, '@');
+    return scheme_end && at && scheme_end + 3 + strcspn(scheme_end + 3, "@/?") != at;
+}
+
 /* The parser's own message may quote a password, so it is not passed on. */
 static bool remote_open(struct remote *remote, const char *text, struct error *error)
 {
     if (!mongo_init(error)) {
         return false;
     }
-    remote->uri = mongoc.uri_new_with_error(text, NULL);
+    remote->uri = has_stray_at_sign(text) ? NULL : mongoc.uri_new_with_error(text, NULL);
     if (!remote->uri) {
         return error_input(error, "--uri is no valid connection string; write it like "
                                   "mongodb://USER:PASSWORD@HOST:PORT, with any of :/?#[]@%% in the "

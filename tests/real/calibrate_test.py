@@ -71,6 +71,11 @@ class CalibrateTest(ProgramTest):
             self.assertAlmostEqual(row["throughput"]["spread"], 0.4, places=4)
             self.assertEqual(row["p99_ms"]["error"], 0)
 
+    def test_a_disturbed_measurement_is_pointed_out(self):
+        self.simulated["phases"][2]["utilization"]["others"] = 0.4
+        self.shardsim("calibrate", self.measured())
+        self.assertIn("disturbed 1 of the loads", self.messages)
+
     def test_the_table_shows_the_error(self):
         self.assertRegex(self.shardsim("compare", self.measured(speed=2), "simulated.json"), r"1 +insert .* -50%")
 

@@ -76,6 +76,11 @@ class MeasureTest(ClusterCase):
         self.interrupt(signal.SIGKILL)
         eventually(lambda: not self.leftovers())
 
+    @needs_driver
+    def test_a_password_is_not_mistaken_for_a_host(self):
+        self.shardsim("calibrate", "--uri", "mongodb://127.0.0.1:1/hunter2@127.0.0.1", status=2)
+        self.assertIn("percent-encoded", self.messages)
+
     def test_a_password_is_never_shown(self):
         for arguments in (["--url=mongodb://me:hunter2@127.0.0.1"], ["mongodb://me:hunter2@127.0.0.1"],
                           ["--uri", "mongodb://me:hunter2@@:x"], ["--uri=me:hunter2"]):

@@ -11,7 +11,9 @@ set yrange [0.008:*]
 set offsets 0, graph 0.12, 0, 0
 set grid xtics ytics
 unset key
+# Neighbours in rank have their names on opposite sides.
 plot data using 2:5:3:4:($6 > 0.008 ? $6 : 0.008):7 with xyerrorbars \
          pointsize 0 linewidth 1 linecolor rgb color(8), \
      data using 2:5 with points linetype 1 pointsize 1.3 notitle, \
-     data using 2:5:(strcol(1)) with labels left offset 0.8, 0.7 noenhanced
+     data every 2::0 using 2:5:(strcol(1)) with labels left offset 0.8, 0.7 noenhanced, \
+     data every 2::1 using 2:5:(strcol(1)) with labels left offset 0.8, -0.7 noenhanced

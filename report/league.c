@@ -92,7 +92,7 @@ json_t *league_findings(const json_t *league)
     const json_t *second = json_array_get(read_value(league, "standings"), 1);
     json_t *findings = json_array();
     double ratio = score(first, "excess", "mean") / score(second, "excess", "mean");
-    if (isfinite(ratio)) {
+    if (ratio < 0.995) {
         json_array_append_new(
             findings,
             json_sprintf(

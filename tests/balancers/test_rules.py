@@ -1,6 +1,7 @@
 """Known answers for the rules of single policies."""
 
 import unittest
+from statistics import median
 
 from harness import SEQUENCE, SETTLE, column, insert, query, run, total
 
@@ -64,9 +65,11 @@ class Fodo(unittest.TestCase):
 class Adaptive(unittest.TestCase):
     def test_spreads_a_hot_spot_in_seconds_by_moving_little_else(self):
         pick = {"distribution": "hotspot", "fraction": 0.02, "share": 0.9, "position": 0.1}
-        result = run(laid_out([4] * 4, "8.0", [query("1min", 4000, pick=pick, warmup="10s")], 4000), "adaptive")
-        self.assertLess(result["phases"][0]["load_imbalance"], 1.05)
-        self.assertLess(total(result, "moved_bytes"), 4000 * 256)  # under one chunk
+        scenario = laid_out([4] * 4, "8.0", [query("1min", 4000, pick=pick, warmup="10s")], 4000)
+        results = [run({**scenario, "seed": seed}, "adaptive") for seed in range(1, 10)]
+        self.assertLess(max(result["phases"][0]["load_imbalance"] for result in results), 1.05)
+        # A donor that gave too much by chance is topped up with cold data, so some seeds move more.
+        self.assertLess(median(total(result, "moved_bytes") for result in results), 0.02 * 64000 * 256)
 
     def test_gives_a_dominant_key_a_shard_of_its_own(self):
         pick = {"distribution": "zipf", "exponent": 1.5}

@@ -97,6 +97,8 @@ void *key_map_ceiling(const struct key_map *map, shardsim_key key)
     return index + 1 < map->block_count ? map->blocks[index + 1]->values[0] : NULL;
 }
 
+enum { CACHED_BLOCKS = 256 };
+
 ALWAYS_INLINE void floors_as(const struct key_map *map, const shardsim_key *keys, void **values,
                              bool narrow)
 {
@@ -107,6 +109,11 @@ ALWAYS_INLINE void floors_as(const struct key_map *map, const shardsim_key *keys
     for (size_t i = 0; i < KEY_SEARCH_GROUP; i++) {
         bases[i] = map->blocks[indexes[i]]->keys;
         counts[i] = map->blocks[indexes[i]]->count;
+        /* In a map too large for the cache, one wait for the whole block beats one for each step.
+         */
+        for (size_t at = 0; map->block_count > CACHED_BLOCKS && at < KEY_MAP_BLOCK; at += 4) {
+            __builtin_prefetch(bases[i] + at);
+        }
     }
     /* As many steps as the fullest block takes: a spare one changes nothing. */
     int steps = map->block_count > 1 ? KEY_MAP_BLOCK_BITS : bit_width(counts[0] - 1);

@@ -34,6 +34,8 @@ void items_find_chunks(const struct chunk_table *table, struct item *items, int3
         key_map_floors(&table->chunks, keys, chunks);
         for (int32_t i = 0; i < KEY_SEARCH_GROUP; i++) {
             items[done + i].chunk = chunks[i];
+            __builtin_prefetch(&items[done + i].chunk->owned_since);
+            __builtin_prefetch(&items[done + i].chunk->view.shard);
         }
     }
     for (; done < count; done++) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/memory.h"
-#include "models/workload/replay_log.h"
+#include "models/replay_log.h"
 
 /* Keeps the operations on one collection: `namespace` ("shop.orders" or "orders") if that is not
  * NULL; otherwise the one that the file `source_path` (may be NULL) is named after, or else the

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/memory.h"
-#include "models/keys/value.h"
+#include "models/values/value.h"
 
 #include <bson/bson.h>
 

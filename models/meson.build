@@ -3,8 +3,9 @@ subdir('balancers')
 # Lowest first: each folder uses only those before it.
 model_sources = files(
   'release.c',
-  'keys/hash.c', 'keys/value.c', 'keys/shard_key.c',
+  'values/hash.c', 'values/value.c',
   'documents/counts.c', 'documents/documents.c', 'documents/generated.c',
+  'documents/shard_key.c',
   'workload/access.c', 'workload/filter.c', 'workload/key_order.c', 'workload/picker.c',
   'workload/replay.c', 'workload/survivors.c', 'workload/workload.c',
   'chunks/bag.c', 'chunks/chunk_load.c', 'chunks/chunk_table.c', 'chunks/key_map.c',

@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 #include "data/growth/invent.h"
-#include "models/keys/hash.h"
+#include "models/values/hash.h"
 #include "sim/random.h"
 
 #include <math.h>

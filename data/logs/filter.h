@@ -3,7 +3,7 @@
 #pragma once
 
 #include "data/values.h"
-#include "models/workload/replay_log.h"
+#include "models/replay_log.h"
 
 enum { LOG_FIELDS_MAX = 200 }; /* conditions on further fields bound nothing */
 

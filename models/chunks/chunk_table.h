@@ -9,7 +9,7 @@
 #include "models/chunks/chunk_load.h"
 #include "models/chunks/key_map.h"
 #include "models/chunks/keyset.h"
-#include "models/keys/shard_key.h"
+#include "models/documents/shard_key.h"
 
 struct tenure {
     int64_t since; /* a stamp */

@@ -1,7 +1,7 @@
 #include "models/documents/generated.h"
 
 #include "base/numbers.h"
-#include "models/workload/replay_log.h"
+#include "models/replay_log.h"
 
 #include <math.h>
 

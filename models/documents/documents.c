@@ -1,6 +1,6 @@
 #include "models/documents/documents.h"
 
-#include "models/keys/hash.h"
+#include "models/values/hash.h"
 
 #include <string.h>
 

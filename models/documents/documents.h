@@ -6,7 +6,7 @@
  * Nothing here changes after it is made, so runs on several threads may share it. */
 #pragma once
 
-#include "models/keys/value.h"
+#include "models/values/value.h"
 
 #include <stdbool.h>
 

@@ -1,7 +1,7 @@
 #include "models/documents/generated.h"
 
 #include "base/numbers.h"
-#include "models/keys/hash.h"
+#include "models/values/hash.h"
 #include "sim/zipf.h"
 
 #include <endian.h>

@@ -2,7 +2,7 @@
  * holds an even sample. Zeroed, it is empty. */
 #pragma once
 
-#include "models/keys/shard_key.h"
+#include "models/documents/shard_key.h"
 
 struct key_order {
     int64_t population; /* the documents that it was made from */

@@ -2,7 +2,7 @@
  * real-cluster driver consume the same stream. */
 #pragma once
 
-#include "models/keys/shard_key.h"
+#include "models/documents/shard_key.h"
 #include "models/workload/access.h"
 
 enum targeting {

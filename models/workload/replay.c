@@ -1,8 +1,8 @@
 #include "models/workload/replay.h"
 
 #include "base/numbers.h"
-#include "models/keys/hash.h"
-#include "models/workload/replay_log.h"
+#include "models/replay_log.h"
+#include "models/values/hash.h"
 
 #include <math.h>
 #include <stdlib.h>

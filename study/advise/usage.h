@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/memory.h"
-#include "models/workload/replay_log.h"
+#include "models/replay_log.h"
 
 /* As analyzeShardKey counts: by what the filter says, wherever the chunks are. */
 enum reach { REACH_SINGLE_SHARD, REACH_MULTI_SHARD, REACH_SCATTER_GATHER, REACHES };

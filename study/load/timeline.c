@@ -1,7 +1,7 @@
 /* Walks the phases as a run would, to refuse now what could not happen or would never end. */
 #include "base/format.h"
 #include "base/numbers.h"
-#include "models/workload/replay_log.h"
+#include "models/replay_log.h"
 #include "study/load/loader.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "base/numbers.h"
 #include "models/documents/generated.h"
-#include "models/keys/hash.h"
-#include "models/keys/shard_key.h"
+#include "models/documents/shard_key.h"
+#include "models/values/hash.h"
 #include "tests/core/test.h"
 
 #include <md5.h>

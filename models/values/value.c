@@ -1,4 +1,4 @@
-#include "models/keys/value.h"
+#include "models/values/value.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "models/keys/shard_key.h"
+#include "models/documents/shard_key.h"
 
 #include "base/numbers.h"
 #include "sim/random.h"

@@ -3,7 +3,7 @@
  * at once, in vector lanes. */
 #pragma once
 
-#include "models/keys/value.h"
+#include "models/values/value.h"
 
 void hash_values(const struct value *values, size_t count, int64_t *hashes);
 

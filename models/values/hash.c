@@ -1,4 +1,4 @@
-#include "models/keys/hash.h"
+#include "models/values/hash.h"
 
 #include "base/memory.h"
 

@@ -87,8 +87,7 @@ static inline int64_t shard_flush(struct shard *shard, int64_t now_ns, double by
 {
     double start_ns = shard->flushed_ns > (double)now_ns ? shard->flushed_ns : (double)now_ns;
     shard->flushed_ns = start_ns + bytes * shard->flush_ns_per_byte;
-    return shard->flushed_ns < STATION_FOREVER_NS / 2 ? (int64_t)shard->flushed_ns - SECOND_NS
-                                                      : STATION_FOREVER_NS;
+    return shard->flushed_ns < 0x1p61 ? (int64_t)shard->flushed_ns - SECOND_NS : STATION_FOREVER_NS;
 }
 
 /* The general case of the next function. */

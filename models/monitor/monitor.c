@@ -18,6 +18,11 @@ static int64_t sum(const int64_t reads_and_writes[2])
     return reads_and_writes[false] + reads_and_writes[true];
 }
 
+static double mean_of(double weighted, const struct imbalance *imbalance)
+{
+    return imbalance->weight > 0 ? weighted / imbalance->weight : NAN;
+}
+
 static void close_interval(struct monitor *monitor)
 {
     const struct cluster *cluster = monitor->cluster;
@@ -34,7 +39,7 @@ static void close_interval(struct monitor *monitor)
     }
     monitor->point_imbalance.weight += (double)total;
     monitor->point_imbalance.load += (double)most * (double)shards;
-    monitor->point_imbalance.floor += (double)total * (double)shards;
+    monitor->point_imbalance.shards += (double)total * (double)shards;
     cluster_update_sizes(monitor->cluster);
 }
 
@@ -82,8 +87,8 @@ static void record_point(struct monitor *monitor, const struct imbalance *imbala
         .failed_operations = now->failed_operations - monitor->point.counters.failed_operations,
         .p50_ns = histogram_quantile(latency, 0.5),
         .p99_ns = histogram_quantile(latency, 0.99),
-        .load_imbalance = imbalance->weight ? imbalance->load / imbalance->weight : NAN,
-        .load_floor = imbalance->weight ? imbalance->floor / imbalance->weight : NAN,
+        .load_imbalance = mean_of(imbalance->load, imbalance),
+        .load_floor = mean_of(imbalance->floor, imbalance),
         .migrations = now->migrations,
         .moved_bytes = now->moved_bytes,
         .chunk_size_bytes = cluster->chunk_size_bytes,
@@ -98,9 +103,8 @@ static void close_point(struct monitor *monitor)
 {
     struct cluster *cluster = monitor->cluster;
     struct imbalance *imbalance = &monitor->point_imbalance;
-    /* Until here `floor` has summed the number of shards. */
     double hottest = key_space_drain(&monitor->key_space, cluster);
-    double least = imbalance->weight ? hottest * imbalance->floor / imbalance->weight : 0;
+    double least = imbalance->weight > 0 ? hottest * mean_of(imbalance->shards, imbalance) : 0;
     imbalance->floor = fmin(imbalance->load, fmax(imbalance->weight, least));
     if (cluster->sim.now_ns > monitor->point.at_ns) {
         record_point(monitor, imbalance);
@@ -196,7 +200,7 @@ static struct result_latency summarize(const struct histogram *latency)
 static double utilization(const struct monitor *monitor, double work_ns, double own_cores)
 {
     const struct cluster *cluster = monitor->cluster;
-    double cores = cluster->hardware.shared_cores ? cluster->hardware.shared_cores : own_cores;
+    double cores = cluster->hardware.shared_cores > 0 ? cluster->hardware.shared_cores : own_cores;
     double elapsed_ns = (double)(cluster->sim.now_ns - monitor->phase.at_ns);
     return elapsed_ns > 0 ? fmin(1, work_ns / cores / elapsed_ns) : NAN;
 }
@@ -260,8 +264,8 @@ void monitor_end_phase(struct monitor *monitor, struct result_phase *phase, stru
         .latency = summarize(combine(monitor, monitor->latency)),
         .read_latency = summarize(&monitor->latency[false]),
         .write_latency = summarize(&monitor->latency[true]),
-        .load_imbalance = imbalance->weight ? imbalance->load / imbalance->weight : NAN,
-        .load_floor = imbalance->weight ? imbalance->floor / imbalance->weight : NAN,
+        .load_imbalance = mean_of(imbalance->load, imbalance),
+        .load_floor = mean_of(imbalance->floor, imbalance),
         .operations = sum(now->operations) - sum(then->operations),
         .failed_operations = now->failed_operations - then->failed_operations,
         .retries = now->retries - then->retries,

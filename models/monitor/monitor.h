@@ -14,7 +14,7 @@ struct reading {
 
 /* Sums over intervals, each weighted by its operations. */
 struct imbalance {
-    double weight, load, floor;
+    double weight, load, floor, shards;
 };
 
 struct monitor {

@@ -2,6 +2,7 @@
 
 #include "models/placement/cuts.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 /* Makes a chunk start at the key, and returns it; NULL for MaxKey. */
@@ -56,7 +57,7 @@ static void take_given(struct cluster *cluster)
 /* Equal ranges of hashes, laid out around zero. */
 static void cut_hashes(struct cluster *cluster, int64_t count)
 {
-    int64_t half_step = INT64_MAX / count;
+    int64_t half_step = INT64_MAX / max64(count, 1);
     struct value values[KEY_FIELDS_MAX] = {{.type = VALUE_INTEGER}};
     for (int64_t half_steps = 2 - count; half_steps < count; half_steps += 2) {
         values[0].integer = half_steps * half_step;
@@ -69,6 +70,7 @@ static void spread_hashes(struct cluster *cluster)
     const struct release *release = cluster->release;
     int32_t shards[SHARDS_MAX];
     size_t shard_count = list_shards(cluster, SHARDSIM_NO_ZONE, shards);
+    assert(shard_count > 0);
     size_t count = (size_t)cluster->scenario->collection.initial_chunk_count;
     if (!count || release->shuffles_initial_chunks) {
         count = shard_count * release->initial_chunks_per_shard;
@@ -83,7 +85,7 @@ static void spread_hashes(struct cluster *cluster)
     cut_hashes(cluster, (int64_t)count);
     size_t together = count > shard_count ? count / shard_count : 1;
     size_t index = 0;
-    for (struct chunk *chunk = cluster->table.first; chunk && shard_count; chunk = chunk->next) {
+    for (struct chunk *chunk = cluster->table.first; chunk; chunk = chunk->next) {
         place(cluster, chunk, shards[index++ / together % shard_count]);
     }
 }

@@ -37,24 +37,24 @@ void key_order_update(struct key_order *order, const struct shard_key *key, int6
     if (order->population == population && order->count >= (size_t)count) {
         return;
     }
-    key_order_finish(order);
-    *order = allocate(population, (size_t)count);
+    struct key_order made = allocate(population, (size_t)count);
     /* One from each stretch, at random, as a fixed stride could fall in step with a field. */
     for (int64_t i = 0; i < count; i++) {
         int64_t first = i * population / count;
         int64_t width = (i + 1) * population / count - first;
-        order->documents[i] =
-            first + (int64_t)random_below(random_mix((uint64_t)i), (uint64_t)width);
+        made.documents[i] = first + (int64_t)random_below(random_mix((uint64_t)i), (uint64_t)width);
     }
-    shard_key_of_documents(key, order->documents, order->count, order->keys);
-    struct key_order spare = allocate(population, order->count);
+    shard_key_of_documents(key, made.documents, made.count, made.keys);
+    struct key_order spare = allocate(population, made.count);
     for (int shift = 0; shift < key->bits; shift += DIGIT_BITS) {
-        sort_by_digit(order, &spare, shift);
+        sort_by_digit(&made, &spare, shift);
         struct key_order sorted = spare;
-        spare = *order;
-        *order = sorted;
+        spare = made;
+        made = sorted;
     }
     key_order_finish(&spare);
+    key_order_finish(order);
+    *order = made;
 }
 
 void key_order_finish(struct key_order *order)

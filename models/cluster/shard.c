@@ -54,7 +54,7 @@ void shard_allocate(struct shard *shard, enum storage_engine engine)
 static int64_t background_work(struct shard *shard, int32_t members, int64_t now_ns,
                                int64_t start_ns, double cost_ns)
 {
-    int64_t end_ns = start_ns + (members ? (int64_t)fmin(cost_ns, TIME_MAX_NS / 2) : 0);
+    int64_t end_ns = start_ns + (members ? (int64_t)fmin(cost_ns, 0.5 * TIME_MAX_NS) : 0);
     for (int32_t i = 0; shard->cores != &shard->own_cores && i < members; i++) {
         end_ns = max64(end_ns, shard_work(shard, now_ns, cost_ns));
     }

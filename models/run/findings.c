@@ -298,6 +298,11 @@ void run_explain(struct run *run)
     }
     for (size_t i = 0; i < run->scenario->phase_count; i++) {
         const struct result_phase *phase = &result->phases[i];
+        if (run->stalls[i].kind == DECISION_STALL &&
+            !(stall && stall->at_ns == run->stalls[i].at_ns)) {
+            say(run, "Phase %zu (settle) ended with work left, as %s.", i,
+                describe_move(run, &run->stalls[i], "stalled"));
+        }
         if (run->scenario->phases[i].kind == PHASE_SETTLE && !phase->settled) {
             say(run,
                 "Phase %zu (settle) gave up at its limit of %s: the cluster was still not quiet "

@@ -195,6 +195,8 @@ bool run_phase(struct run *run)
     }
     monitor_end_phase(run->monitor, figures, &run->result->arena);
     if (phase->kind == PHASE_SETTLE) {
+        const struct log_entry *stall = migration_stall(&run->executor);
+        run->stalls[run->phase] = stall ? *stall : (struct log_entry){0};
         figures->settled = is_settled(run);
         figures->duration_ns = max64(0, run->executor.changed_ns - figures->start_ns);
     }

@@ -20,6 +20,9 @@ struct run {
     struct traffic traffic;
     struct monitor *monitor;
 
+    struct log_entry
+        *stalls; /* for each settle phase, the move that was stalled at its end, if any */
+
     size_t phase;
     struct timer phase_timer;
     bool phase_over;

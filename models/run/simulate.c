@@ -18,6 +18,7 @@ static struct run *run_create(const struct scenario *scenario, const struct docu
     balancer_init(&run->balancer, &run->executor);
     auto_split_init(&run->splitter, &run->balancer);
     traffic_init(&run->traffic, &run->workload, &run->splitter);
+    run->stalls = arena_allocate(&run->arena, scenario->phase_count, sizeof *run->stalls);
     run->monitor = monitor_create(&run->cluster);
     return run;
 }

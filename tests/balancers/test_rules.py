@@ -90,6 +90,13 @@ class Adaptive(unittest.TestCase):
                      "adaptive")
         self.assertLess(total(result, "migrations"), 20)
 
+    def test_sees_that_a_load_has_ended_after_long_rounds_of_moves(self):
+        fields = {"month": {**SEQUENCE, "every": 400000}, "label": {"generator": "uniform", "values": 100000}}
+        result = run({"cluster": {"shards": 200, "chunk_size": "1MiB"},
+                      "collection": {"shard_key": {"month": 1, "label": 1}, "fields": fields},
+                      "phases": [insert(3000000, batch=10000, clients=16, rate=100000), SETTLE]}, "adaptive")
+        self.assertLess(result["phases"][1]["size_imbalance"], 3)
+
     def test_joins_fragments_to_keep_the_chunks_bounded(self):
         pick = {"distribution": "hotspot", "fraction": 0.002, "share": 0.9, "shift_every": "30s"}
         scenario = laid_out([1] * 3, "8.0", [query("1h", 100, pick=pick)], 20000)

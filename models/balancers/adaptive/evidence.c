@@ -98,7 +98,10 @@ void evidence_update(struct evidence *evidence, const struct shardsim_cluster *c
 
     bool was_idle = evidence_is_idle(evidence);
     evidence->looked_ns = cluster->now_ns;
-    if (active) {
+    if (active && cluster->moved_last_round) {
+        evidence->active_ns =
+            cluster->now_ns; /* the gap was a round's moves, not a pause in the load */
+    } else if (active) {
         note_activity(evidence, cluster->now_ns);
     }
     if (is_new_cluster || (active && was_idle)) {

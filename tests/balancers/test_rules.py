@@ -91,7 +91,7 @@ class Adaptive(unittest.TestCase):
         self.assertLess(total(result, "migrations"), 20)
 
     def test_sees_that_a_load_has_ended_after_long_rounds_of_moves(self):
-        fields = {"month": {**SEQUENCE, "every": 400000}, "label": {"generator": "uniform", "values": 100000}}
+        fields = {"month": {"generator": "sequence", "every": 400000}, "label": {"generator": "uniform", "values": 100000}}
         result = run({"cluster": {"shards": 200, "chunk_size": "1MiB"},
                       "collection": {"shard_key": {"month": 1, "label": 1}, "fields": fields},
                       "phases": [insert(3000000, batch=10000, clients=16, rate=100000), SETTLE]}, "adaptive")

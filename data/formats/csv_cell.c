@@ -127,6 +127,21 @@ static bool is_local_date(const char *text, size_t length, const char *shape)
            has_month(text, length);
 }
 
+/* As text, "$9" would sort above "$10". */
+static bool is_money(const char *shape)
+{
+    static const char *const signs[] = {"$", "€", "£", "¥"};
+    size_t amount = strspn(shape, "-9,. ");
+    for (size_t i = 0; i < COUNT_OF(signs); i++) {
+        size_t length = strlen(signs[i]);
+        if (strncmp(shape + amount, signs[i], length) == 0) {
+            const char *rest = shape + amount + length;
+            return strchr(shape, '9') && !rest[strspn(rest, "-9,. ")];
+        }
+    }
+    return false;
+}
+
 const char *csv_cell_doubt(const char *text, size_t length)
 {
     char copy[40], shape[sizeof copy];
@@ -138,6 +153,9 @@ const char *csv_cell_doubt(const char *text, size_t length)
     outline(copy, length, shape);
     if (is_local_date(copy, length, shape)) {
         return "a date in a local format; write dates like 2024-01-31";
+    }
+    if (is_money(shape)) {
+        return "an amount with a currency sign; write numbers like 1234.5";
     }
     /* A plain space or point alone may belong to a telephone number or an address. */
     const char *digits = shape + (*shape == '-');

@@ -81,7 +81,8 @@ static bool read_row(struct csv_rows *rows, struct input *input, struct error *e
         }
         if (csv_parse(&rows->parser, line, length, add_cell, end_row, rows) != length) {
             return error_input(error, "a quote is out of place in this row; put a cell that has "
-                                      "quotes in quotes, and double those inside it");
+                                      "quotes in quotes, and double those inside it. If the file "
+                                      "is JSON, remove what stands before its first document");
         }
         input->next += length;
         row_bytes += blank ? 0 : length;

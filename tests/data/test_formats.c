@@ -116,6 +116,8 @@ static void bad_input_says_where_and_why(void **state)
         {"a,b\n\xe9,1\n", "line 2", "UTF-8"},
         {"a;b\n31/01/2024;1\n", "", "2024-01-31"},
         {"a;b\n1,5;1\n", "", "decimal comma"},
+        {"a;b\n$1.50;1\n", "", "currency sign"},
+        {"a;b\n15 €;1\n", "", "currency sign"},
         {"{'a':1}\n{'a':[]}\n", "line 2", "array"},
         {"{'x':1}\n", "", "no document has"},
         {"{'A':1}\n", "", "\"A\""},

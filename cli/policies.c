@@ -26,21 +26,17 @@ static const struct shardsim_policy *find_or_load(const char *name, struct error
     return found;
 }
 
-static json_t *setting_json(const char *text)
-{
-    return text ? json_from_setting(text) : NULL;
-}
-
 static json_t *policy_json(const struct shardsim_policy *policy)
 {
     struct arena arena = {0};
     json_t *params = json_array();
     for (const struct param *param = policy_params(policy, &arena); param->key; param++) {
         if (param->preset) {
-            json_array_append_new(
-                params, json_pack("{s:s, s:o*, s:o*, s:o*, s:s}", "key", param->key, "default",
-                                  setting_json(param->preset), "min", setting_json(param->min),
-                                  "max", setting_json(param->max), "help", param->help));
+            json_array_append_new(params,
+                                  json_pack("{s:s, s:o*, s:o*, s:o*, s:s}", "key", param->key,
+                                            "default", json_from_setting(param->preset), "min",
+                                            json_from_setting(param->min), "max",
+                                            json_from_setting(param->max), "help", param->help));
         }
     }
     arena_finish(&arena);

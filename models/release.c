@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 
-#include <string.h>
+#include <stddef.h>
 
 /* Shards split chunks as they grow, and the balancer counts chunks. */
 #define COUNTING_ERA                                                                               \
@@ -100,13 +100,3 @@ const struct release releases[] = {
     },
     {0},
 };
-
-const struct release *release_find(const char *name)
-{
-    for (const struct release *release = releases; release->name; release++) {
-        if (strcmp(release->name, name) == 0) {
-            return release;
-        }
-    }
-    return NULL;
-}

@@ -61,6 +61,3 @@ struct release {
 
 /* Oldest first, ending with a zeroed row. */
 extern const struct release releases[];
-
-/* NULL if there is no such release. */
-const struct release *release_find(const char *name);

@@ -8,6 +8,7 @@
 #include "models/release.h"
 
 #include <shardsim/balancer.h>
+#include <string.h>
 
 /* The loader refuses a scenario past these limits. */
 #define DOCUMENTS_MAX INT64_C(100000000000)                   /* also of operations in a phase */
@@ -63,6 +64,16 @@ struct key_pattern {
     size_t field_count;
     bool unique;
 };
+
+static inline bool key_pattern_same_fields(const struct key_pattern *a, const struct key_pattern *b)
+{
+    bool same = a->field_count == b->field_count;
+    for (size_t i = 0; same && i < a->field_count; i++) {
+        same = a->fields[i].hashed == b->fields[i].hashed &&
+               strcmp(a->fields[i].name, b->fields[i].name) == 0;
+    }
+    return same;
+}
 
 /* A point in the key space: a value for each field of the shard key. A hashed field has its hash.
  */

@@ -9,18 +9,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-static double figure(const json_t *object, const char *key)
-{
-    const json_t *value = json_object_get(object, key);
-    return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
 static double shards_utilization(const json_t *phase)
 {
     const json_t *shards = json_object_get(phase, "shards");
     double sum = json_array_size(shards) ? 0 : NAN;
     for (size_t i = 0; i < json_array_size(shards); i++) {
-        sum += figure(json_array_get(shards, i), "utilization");
+        sum += json_figure_at(json_array_get(shards, i), "utilization");
     }
     return sum;
 }
@@ -30,13 +24,13 @@ double metric_of(const json_t *result, size_t phase, enum metric metric)
     const json_t *entry = json_array_get(json_object_get(result, "phases"), phase);
     const json_t *latency = json_object_get(entry, "latency_ms");
     const json_t *utilization = json_object_get(entry, "utilization");
-    double throughput = figure(entry, "throughput");
+    double throughput = json_figure_at(entry, "throughput");
     const double figures[METRICS] = {
         [METRIC_THROUGHPUT] = throughput,
-        [METRIC_P50] = figure(latency, "p50"),
-        [METRIC_P99] = figure(latency, "p99"),
-        [METRIC_CLIENT_WORK] = figure(utilization, "clients") / throughput,
-        [METRIC_ROUTER_WORK] = figure(utilization, "routers") / throughput,
+        [METRIC_P50] = json_figure_at(latency, "p50"),
+        [METRIC_P99] = json_figure_at(latency, "p99"),
+        [METRIC_CLIENT_WORK] = json_figure_at(utilization, "clients") / throughput,
+        [METRIC_ROUTER_WORK] = json_figure_at(utilization, "routers") / throughput,
         [METRIC_SHARD_WORK] = shards_utilization(entry) / throughput,
     };
     return figures[metric] > 0 && isfinite(figures[metric]) ? figures[metric] : NAN;
@@ -113,7 +107,7 @@ static bool experiment_init(struct experiment *experiment, struct experiments *e
         json_object_del(experiment->resolved, "seed");
         experiment->hardware = loaded.scenario.cluster.hardware;
         experiment->phase_count = loaded.scenario.phase_count;
-        double cores = figure(run, "cores");
+        double cores = json_figure_at(run, "cores");
         if (cores >= 1) {
             experiment->hardware.shared_cores = fmin(floor(cores), CORES_MAX);
         }
@@ -202,7 +196,8 @@ size_t experiments_disturbed(const struct experiments *experiments)
             const json_t *run = json_array_get(experiment->runs, i / experiment->phase_count);
             const json_t *phase =
                 json_array_get(json_object_get(run, "phases"), i % experiment->phase_count);
-            count += figure(json_object_get(phase, "utilization"), "others") > DISTURBING_SHARE;
+            count +=
+                json_figure_at(json_object_get(phase, "utilization"), "others") > DISTURBING_SHARE;
         }
     }
     return count;

@@ -8,6 +8,8 @@
  * A time too far ahead is kept aside, and its word says only "far". */
 #pragma once
 
+#include "base/numbers.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -36,7 +38,7 @@ int64_t agenda_first_ns(struct agenda *agenda);
 static inline void agenda_set(struct agenda *agenda, size_t slot, int64_t due_ns)
 {
     uint64_t distance = (uint64_t)(due_ns - agenda->base_ns);
-    if (__builtin_expect(distance >= agenda->far, 0)) {
+    if (RARELY(distance >= agenda->far)) {
         distance = agenda->far;
         agenda->far_ns[slot] = due_ns;
         agenda->first_far_ns = 0;

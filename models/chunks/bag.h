@@ -2,6 +2,8 @@
  * and emptied pages are used again while they are still in the cache. */
 #pragma once
 
+#include "base/numbers.h"
+
 #include <shardsim/balancer.h>
 
 enum { BAG_PAGE_WORDS = 126 };
@@ -31,7 +33,7 @@ void bag_grow(struct bag_pool *pool, struct bag *bag);
 
 static inline void bag_add_as(struct bag_pool *pool, struct bag *bag, shardsim_key entry, bool wide)
 {
-    if (__builtin_expect(bag->room == 0, 0)) {
+    if (RARELY(bag->room == 0)) {
         bag_grow(pool, bag);
     }
     size_t room = bag->room - 1;

@@ -93,7 +93,7 @@ static inline void chunks_add_document(struct chunk_table *table, struct chunk *
     shard->bytes += size_bytes;
     table->documents++;
     keyset_add(&table->store, &chunk->keys, key, size_bytes);
-    if (__builtin_expect(table->store.entries > table->entry_budget, 0)) {
+    if (RARELY(table->store.entries > table->entry_budget)) {
         chunks_thin(table);
     }
 }

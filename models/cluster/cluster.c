@@ -3,17 +3,6 @@
 #include "base/format.h"
 
 #include <stdlib.h>
-#include <string.h>
-
-static bool same_pattern(const struct key_pattern *a, const struct key_pattern *b)
-{
-    bool same = a->field_count == b->field_count;
-    for (size_t i = 0; same && i < a->field_count; i++) {
-        same = a->fields[i].hashed == b->fields[i].hashed &&
-               strcmp(a->fields[i].name, b->fields[i].name) == 0;
-    }
-    return same;
-}
 
 static void count_index(struct cluster *cluster, const struct documents *documents,
                         const struct key_pattern *index)
@@ -28,12 +17,13 @@ static void count_indexes(struct cluster *cluster, const struct documents *docum
     const struct collection_spec *collection = &cluster->scenario->collection;
     const struct key_pattern id = {&(struct key_field){.name = "_id"}, 1, true};
     count_index(cluster, documents, &id);
-    if (!same_pattern(&collection->shard_key, &id)) {
+    if (!key_pattern_same_fields(&collection->shard_key, &id)) {
         count_index(cluster, documents, &collection->shard_key);
     }
     for (size_t i = 0; i < collection->index_count; i++) {
         const struct key_pattern *index = &collection->indexes[i];
-        if (!same_pattern(index, &id) && !same_pattern(index, &collection->shard_key)) {
+        if (!key_pattern_same_fields(index, &id) &&
+            !key_pattern_same_fields(index, &collection->shard_key)) {
             count_index(cluster, documents, index);
         }
     }

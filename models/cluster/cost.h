@@ -2,6 +2,7 @@
  * the work done and nothing else. These run several times for each simulated operation. */
 #pragma once
 
+#include "base/numbers.h"
 #include "models/hardware.h"
 
 #include <stdbool.h>
@@ -22,7 +23,7 @@ struct search {
 static inline double cost_documents(double documents, double document_bytes, double each_ns,
                                     double kibibyte_ns)
 {
-    if (__builtin_expect(documents > 1, 0)) {
+    if (RARELY(documents > 1)) {
         each_ns += document_bytes * KIB_PER_BYTE * kibibyte_ns;
     }
     return documents * each_ns;

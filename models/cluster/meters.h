@@ -1,6 +1,7 @@
 /* What the cluster counts as it works. The monitor reads and drains these. */
 #pragma once
 
+#include "base/numbers.h"
 #include "sim/histogram.h"
 
 #include <shardsim/balancer.h>
@@ -42,7 +43,7 @@ void key_meter_take(struct key_meter *meter, shardsim_key key);
 
 static inline void key_meter_see(struct key_meter *meter, shardsim_key key)
 {
-    if (__builtin_expect(++meter->passed >= meter->stride, 0)) {
+    if (RARELY(++meter->passed >= meter->stride)) {
         key_meter_take(meter, key);
     }
 }

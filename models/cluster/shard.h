@@ -99,7 +99,7 @@ int64_t shard_replicate(struct shard *shard, int64_t now_ns, int64_t done_ns, do
 static inline int64_t shard_commit(struct shard *shard, int64_t now_ns, int64_t done_ns,
                                    double cost_ns)
 {
-    if (__builtin_expect(shard->secondaries || shard->cores != &shard->own_cores, 0)) {
+    if (RARELY(shard->secondaries || shard->cores != &shard->own_cores)) {
         return shard_replicate(shard, now_ns, done_ns, cost_ns);
     }
     if (!shard->commits) {

@@ -29,8 +29,7 @@ static inline void auto_split_count(struct splitter *splitter, struct chunk *chu
 {
     size_t counter = router * splitter->router_stride;
     chunk->written_bytes[counter] += bytes;
-    if (__builtin_expect(chunk->written_bytes[counter] > splitter->notice_bytes, 0) &&
-        !chunk->checking) {
+    if (RARELY(chunk->written_bytes[counter] > splitter->notice_bytes) && !chunk->checking) {
         auto_split_consider(splitter, chunk, counter);
     }
 }

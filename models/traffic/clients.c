@@ -157,7 +157,7 @@ static int64_t send(struct traffic *traffic, struct request *request)
     fill_items(traffic, request);
     request->step = STEP_ROUTE;
     request->router = request->home_router;
-    if (__builtin_expect(cluster->routers[request->router].down_until_ns > now_ns, 0)) {
+    if (RARELY(cluster->routers[request->router].down_until_ns > now_ns)) {
         request->router = live_router(traffic, request->router);
     }
     request->first = request->part_count = 0;

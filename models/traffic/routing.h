@@ -47,7 +47,7 @@ ALWAYS_INLINE int64_t route(struct traffic *traffic, struct request *request)
     struct cluster *cluster = traffic->cluster;
     const struct hardware *hardware = &cluster->hardware;
     struct router *router = &cluster->routers[request->router];
-    if (__builtin_expect(cluster->sim.now_ns < router->open_ns || router->stamp == NO_TABLE, 0)) {
+    if (RARELY(cluster->sim.now_ns < router->open_ns || router->stamp == NO_TABLE)) {
         return retry_at_router(traffic, request);
     }
     bool first_round = request->part_count == 0;

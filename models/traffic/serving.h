@@ -34,7 +34,7 @@ ALWAYS_INLINE int64_t insert_part(struct cluster *cluster, const struct part *pa
     double cost_ns = cost_insert(shard->hardware, part->documents, part->bytes, cluster->indexes,
                                  cluster->scattered_indexes);
     int64_t done_ns = work(cluster, shard, cost_ns);
-    if (__builtin_expect(!shard_fits_cache(shard), 0)) {
+    if (RARELY(!shard_fits_cache(shard))) {
         done_ns += shard_index_misses(shard, now_ns, part->documents * cluster->scattered_indexes);
     }
     done_ns = shard_commit(shard, now_ns, max64(done_ns, shard_flush(shard, now_ns, part->bytes)),
@@ -118,7 +118,7 @@ ALWAYS_INLINE int64_t search_part(struct cluster *cluster, const struct operatio
                          : cost_change(shard->hardware, search, bytes,
                                        kind == OPERATION_DELETE ? cluster->indexes : 0);
     int64_t done_ns = work(cluster, shard, cost_ns);
-    if (__builtin_expect(!shard_fits_cache(shard), 0)) {
+    if (RARELY(!shard_fits_cache(shard))) {
         done_ns += shard_read_misses(shard, now_ns, search, operation->coldness);
     }
     if (kind == OPERATION_QUERY) {
@@ -153,7 +153,7 @@ ALWAYS_INLINE int64_t serve_filter(struct traffic *traffic, struct request *requ
     double documents = 0;
     for (int32_t i = 0; i < part_count; i++) {
         const struct part *part = &request->parts[i];
-        if (__builtin_expect(!accepts(cluster, request, part->shard, writes), 0)) {
+        if (RARELY(!accepts(cluster, request, part->shard, writes))) {
             return retry_refused(traffic, request, part->shard, cluster->sim.now_ns);
         }
         documents += part->bytes;

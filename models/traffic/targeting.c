@@ -10,7 +10,7 @@ enum { LOOK_AHEAD = 64 };
 
 static struct part *add_part(struct request *request, int32_t shard)
 {
-    if (__builtin_expect(request->part_count == request->part_capacity, 0)) {
+    if (RARELY(request->part_count == request->part_capacity)) {
         struct part *parts = memory_resize(NULL, request->part_capacity *= 4, sizeof *parts);
         memcpy(parts, request->parts, request->part_count * sizeof *parts);
         free(request->parts == &request->only_part ? NULL : request->parts);

@@ -19,22 +19,12 @@ static bool create_index(mongoc_client_t *router, const char *database, const ch
     return mongo_run(router, database, command, NULL, error);
 }
 
-static bool same_fields(const struct key_pattern *a, const struct key_pattern *b)
-{
-    bool same = a->field_count == b->field_count;
-    for (size_t i = 0; same && i < a->field_count; i++) {
-        same = a->fields[i].hashed == b->fields[i].hashed &&
-               strcmp(a->fields[i].name, b->fields[i].name) == 0;
-    }
-    return same;
-}
-
 bool collection_create(mongoc_client_t *router, const char *database,
                        const struct collection_spec *spec, struct error *error)
 {
     const struct key_pattern id = {&(struct key_field){.name = "_id"}, 1, false};
     bool ok = mongo_run(router, database, BCON_NEW("create", COLLECTION_NAME), NULL, error) &&
-              (same_fields(&spec->shard_key, &id) ||
+              (key_pattern_same_fields(&spec->shard_key, &id) ||
                create_index(router, database, "shard_key", &spec->shard_key, error));
     for (size_t i = 0; ok && i < spec->index_count; i++) {
         char name[32];

@@ -1,17 +1,12 @@
 #include "study/advise/candidate.h"
 
 #include "study/advise/plan.h"
+#include "study/json/file.h"
 
 #include <math.h>
 #include <string.h>
 
 enum { CARDINALITY_MIN = 100, VALUES_PER_SHARD_MIN = 10 };
-
-static double figure(const json_t *object, const char *name)
-{
-    const json_t *value = json_object_get(object, name);
-    return json_is_number(value) ? json_number_value(value) : NAN;
-}
 
 static double point_of(const json_t *object, const char *column, size_t point)
 {
@@ -70,16 +65,17 @@ static void read_load(struct candidate *candidate, const json_t *phase)
     double busiest = 0, all = 0;
     for (size_t i = 0; i < json_array_size(shards); i++) {
         const json_t *shard = json_array_get(shards, i);
-        double served = figure(shard, "operations") - figure(shard, "inserts");
+        double served = json_figure_at(shard, "operations") - json_figure_at(shard, "inserts");
         busiest = fmax(busiest, served);
         all += served;
     }
-    double filtered = figure(targeting, "single_shard") + figure(targeting, "multi_shard") +
-                      figure(targeting, "scatter_gather");
+    double filtered = json_figure_at(targeting, "single_shard") +
+                      json_figure_at(targeting, "multi_shard") +
+                      json_figure_at(targeting, "scatter_gather");
     candidate->query_share = filtered > 0 ? fmin(busiest / filtered, 1) : NAN;
     candidate->shards_asked = all / filtered;
-    candidate->throughput = figure(phase, "throughput");
-    candidate->p99_ms = figure(json_object_get(phase, "latency_ms"), "p99");
+    candidate->throughput = json_figure_at(phase, "throughput");
+    candidate->p99_ms = json_figure_at(json_object_get(phase, "latency_ms"), "p99");
 }
 
 static void read_result(struct candidate *candidate, const struct subject *subject,
@@ -88,11 +84,12 @@ static void read_result(struct candidate *candidate, const struct subject *subje
     const json_t *phases = json_object_get(result, "phases");
     const json_t *growth = json_array_get(phases, PLAN_GROW);
     const json_t *settle = json_array_get(phases, PLAN_SETTLE);
-    read_growth(candidate, json_object_get(result, "series"), figure(growth, "seconds"));
+    read_growth(candidate, json_object_get(result, "series"), json_figure_at(growth, "seconds"));
     read_load(candidate, json_array_get(phases, PLAN_LOAD));
-    candidate->size_imbalance = figure(settle, "size_imbalance");
+    candidate->size_imbalance = json_figure_at(settle, "size_imbalance");
     candidate->moved_bytes =
-        (figure(growth, "moved_bytes") + figure(settle, "moved_bytes")) * (double)subject->scale;
+        (json_figure_at(growth, "moved_bytes") + json_figure_at(settle, "moved_bytes")) *
+        (double)subject->scale;
 }
 
 /* NULL unless new keys all lie at one end. A field that never varies leaves the order to the next.

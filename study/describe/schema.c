@@ -70,18 +70,14 @@ static json_t *choices_schema(const char *const *choices)
     return json_pack("{so}", "enum", names);
 }
 
-static json_t *setting(const char *text)
-{
-    return text ? json_from_setting(text) : NULL;
-}
-
 static json_t *type_schema(const struct param *param, json_t *definitions)
 {
     switch (param->type) {
     case PARAM_COUNT:
     case PARAM_REAL:
         return json_pack("{ssso*so*}", "type", param->type == PARAM_COUNT ? "integer" : "number",
-                         "minimum", setting(param->min), "maximum", setting(param->max));
+                         "minimum", json_from_setting(param->min), "maximum",
+                         json_from_setting(param->max));
     case PARAM_BYTES:
     case PARAM_DURATION:
         return json_pack(
@@ -100,8 +96,8 @@ static json_t *type_schema(const struct param *param, json_t *definitions)
 
 static json_t *param_schema(const struct param *param, json_t *definitions)
 {
-    json_t *schema =
-        json_pack("{ss*so*}", "description", param->help, "default", setting(param->preset));
+    json_t *schema = json_pack("{ss*so*}", "description", param->help, "default",
+                               json_from_setting(param->preset));
     json_object_update_new(schema, type_schema(param, definitions));
     return schema;
 }

@@ -106,8 +106,17 @@ json_t *json_file_read(const char *path, size_t size_limit_bytes, struct error *
 
 json_t *json_from_setting(const char *text)
 {
+    if (!text) {
+        return NULL;
+    }
     json_t *json = json_loads(text, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, NULL);
     return json ? json : json_string(text);
+}
+
+double json_figure_at(const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
 json_t *json_figure(double figure)

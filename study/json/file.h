@@ -14,11 +14,14 @@ json_t *json_file_read(const char *path, size_t size_limit_bytes, struct error *
 json_t *json_text_read(const char *text, size_t size, struct error *error);
 
 /* A value as typed after `--set KEY=`: JSON if it parses as JSON, otherwise a string. NULL if it is
- * not UTF-8. */
+ * NULL or not UTF-8. */
 json_t *json_from_setting(const char *text);
 
 /* A measured figure, to six digits; null if it is not finite. */
 json_t *json_figure(double figure);
+
+/* The figure under a key; NAN if it is null or absent. */
+double json_figure_at(const json_t *object, const char *key);
 
 /* The nearest real that survives printing. */
 double json_printable(double real);

@@ -1,6 +1,7 @@
 #include "study/league/standings.h"
 
 #include "study/estimate.h"
+#include "study/json/file.h"
 #include "study/result_json.h"
 
 #include <math.h>
@@ -33,15 +34,9 @@ static const struct {
     [SCORE_P999] = {"p999_ms", COMBINE_GEOMETRIC},
 };
 
-static double figure(const json_t *object, const char *key)
-{
-    const json_t *value = json_object_get(object, key);
-    return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
 static bool has_load(const json_t *phase)
 {
-    return isfinite(figure(phase, "load_imbalance"));
+    return isfinite(json_figure_at(phase, "load_imbalance"));
 }
 
 static bool only_inserts(const json_t *phase)
@@ -56,7 +51,7 @@ static double collection_bytes(const json_t *phase)
     const json_t *shard;
     json_array_foreach(json_object_get(phase, "shards"), index, shard)
     {
-        bytes += figure(shard, "data_bytes");
+        bytes += json_figure_at(shard, "data_bytes");
     }
     return bytes;
 }
@@ -71,17 +66,17 @@ static void score_loads(double *scores, const json_t *phases, bool with_inserts)
         if (!has_load(phase) || (only_inserts(phase) && !with_inserts)) {
             continue;
         }
-        double weight = fmax(figure(phase, "operations"), 1);
+        double weight = fmax(json_figure_at(phase, "operations"), 1);
         operations += weight;
-        imbalance += weight * figure(phase, "load_imbalance");
-        floor += weight * fmax(figure(phase, "load_floor"), 1);
+        imbalance += weight * json_figure_at(phase, "load_imbalance");
+        floor += weight * fmax(json_figure_at(phase, "load_floor"), 1);
 
         const json_t *latency = json_object_get(phase, "latency_ms");
-        scores[SCORE_P50] = fmax(scores[SCORE_P50], figure(latency, "p50"));
-        scores[SCORE_P99] = fmax(scores[SCORE_P99], figure(latency, "p99"));
-        scores[SCORE_P999] = fmax(scores[SCORE_P999], figure(latency, "p999"));
-        scores[SCORE_THRASHING] = fmax(scores[SCORE_THRASHING], figure(phase, "thrashing"));
-        double seconds = figure(phase, "converge_seconds");
+        scores[SCORE_P50] = fmax(scores[SCORE_P50], json_figure_at(latency, "p50"));
+        scores[SCORE_P99] = fmax(scores[SCORE_P99], json_figure_at(latency, "p99"));
+        scores[SCORE_P999] = fmax(scores[SCORE_P999], json_figure_at(latency, "p999"));
+        scores[SCORE_THRASHING] = fmax(scores[SCORE_THRASHING], json_figure_at(phase, "thrashing"));
+        double seconds = json_figure_at(phase, "converge_seconds");
         converge = fmax(converge, isnan(seconds) ? INFINITY : seconds);
     }
     if (operations > 0) {
@@ -107,10 +102,10 @@ struct game game_score(const json_t *result)
     size_t index;
     json_array_foreach(phases, index, phase)
     {
-        moved += figure(phase, "moved_bytes");
-        migrations += figure(phase, "migrations");
+        moved += json_figure_at(phase, "moved_bytes");
+        migrations += json_figure_at(phase, "migrations");
         bytes = fmax(bytes, collection_bytes(phase));
-        game.scores[SCORE_SIZE_IMBALANCE] = figure(phase, "size_imbalance");
+        game.scores[SCORE_SIZE_IMBALANCE] = json_figure_at(phase, "size_imbalance");
     }
     game.scores[SCORE_MOVED] = bytes > 0 ? moved / bytes : 0;
     game.scores[SCORE_MIGRATIONS] = migrations;
@@ -192,7 +187,7 @@ static json_t *rows_json(const struct league *league, const struct game *games, 
 
 static double excess_of(const json_t *row)
 {
-    return figure(json_object_get(row, "excess"), "mean");
+    return json_figure_at(json_object_get(row, "excess"), "mean");
 }
 
 static json_t *best_first(json_t *rows)

@@ -39,7 +39,7 @@ static bool parse_number(const struct param *param, const json_t *json, long dou
 
 static long double bound(const struct param *param, const char *text, long double otherwise)
 {
-    json_t *json = text ? json_from_setting(text) : NULL;
+    json_t *json = json_from_setting(text);
     long double number;
     bool known = json && parse_number(param, json, &number, &(struct error){0});
     json_decref(json);

@@ -13,6 +13,7 @@
 #include <string.h>
 
 enum { KEY_LOCAL = 0x2000, KEY_URI, KEY_FROM, KEY_RUNS, RUNS_MAX = 25 };
+enum { COLD_REQUEST_START_NS = 30000, CROWDED_ENTRY_START_NS = 500 };
 
 #define PROFILE_FILE "profile.json"
 #define PROBE_FILE "probe.json"
@@ -90,6 +91,17 @@ static void announce(const char *name)
     console_note("probing: %.*s", (int)strcspn(name, "."), name);
 }
 
+/* The default profile has no shared host, so no costs for one, and a cost of 0 stays there. */
+static bool read_start(const char *from, struct hardware *hardware, struct error *error)
+{
+    bool ok = read_profile(from ? from : "default", hardware, error);
+    if (!from) {
+        hardware->cold_request_ns = COLD_REQUEST_START_NS;
+        hardware->crowded_entry_ns = CROWDED_ENTRY_START_NS;
+    }
+    return ok;
+}
+
 static bool gather(const struct request *request, const struct options *options,
                    struct calibration *calibration, struct error *error)
 {
@@ -98,7 +110,7 @@ static bool gather(const struct request *request, const struct options *options,
                                   "measured results");
     }
     static const char *const names[] = {PROFILE_FILE, PROBE_FILE, NULL};
-    if (!read_profile(request->from, &calibration->fit.hardware, error) ||
+    if (!read_start(request->from, &calibration->fit.hardware, error) ||
         (options->out &&
          (!report_prepare(options->out, error) || !output_prepare(options->out, names, error)))) {
         return false;
@@ -178,7 +190,7 @@ int command_calibrate(int argc, char **argv)
          "Start from this profile, which also gives the cores, cache and disk", 0},
         {0},
     };
-    struct request request = {.from = "default", .runs = 1, .hidden_uri = hide_uri(argc, argv)};
+    struct request request = {.runs = 1, .hidden_uri = hide_uri(argc, argv)};
     const struct command_line line = {
         .argp = {own, parse, "[RESULT...]",
                  .doc = "Fits a hardware profile to a short built-in probe, or to results of "

@@ -5,6 +5,8 @@
 struct hardware {
     double variability;  /* standard deviation of a service time over its mean, from 0 to 1 */
     double shared_cores; /* if not 0, every process and client runs on one host with these cores */
+    double cold_request_ns;  /* there, if the last round of requests went only to other shards */
+    double crowded_entry_ns; /* there, for an insert that waits for a core behind another shard */
 
     double network_ns; /* one way */
     double network_bytes_per_second;

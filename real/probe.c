@@ -13,8 +13,9 @@ static const struct part {
     const char *file;
     bool local_only; /* it needs servers of its own design */
 } parts[] = {
-    {"requests.json", false}, {"documents.json", false}, {"bytes.json", false},
-    {"majority.json", false}, {"replicas.json", true},   {"cache.json", true},
+    {"requests.json", false}, {"documents.json", false}, {"indexes.json", false},
+    {"bytes.json", false},    {"majority.json", false},  {"replicas.json", true},
+    {"cache.json", true},
 };
 
 static bool find_facts(const struct site *site, struct cluster_facts *facts, struct error *error)

@@ -18,3 +18,13 @@ void station_finish(struct station *station)
 {
     free(station->free_ns);
 }
+
+bool station_is_full(const struct station *station, int64_t now_ns)
+{
+    for (int64_t server = 0; server <= station->mask; server++) {
+        if ((station->free_ns[server] & ~station->mask) <= now_ns) {
+            return false;
+        }
+    }
+    return true;
+}

@@ -4,6 +4,7 @@
 
 #include "base/numbers.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Times saturate here, at 146 years, so that absurd queues cannot overflow. */
@@ -42,6 +43,9 @@ static inline int64_t station_choose(struct station *station, int64_t now_ns)
     }
     return first;
 }
+
+/* Whether a job that came now would wait. */
+bool station_is_full(const struct station *station, int64_t now_ns);
 
 /* Returns when the job finishes. */
 static inline int64_t station_serve(struct station *station, int64_t now_ns, double service_ns)

@@ -12,6 +12,11 @@ const struct param hardware_params[] = {
         "Standard deviation of a service time over its mean."),
     ROW("shared_cores", shared_cores, COUNT, "0", "1024",
         "If not 0, every process and client runs on one host with these cores."),
+    ROW("cold_request", cold_request_ns, DURATION, "0s", "1min",
+        "On that host, a shard's further work for a request if the last one went only to others."),
+    ROW("crowded_entry", crowded_entry_ns, DURATION, "0s", "1s",
+        "On that host, further work for each entry in the collection, the oplog or an index, if "
+        "the insert waits for a core behind another shard."),
     ROW("network", network_ns, DURATION, "1ns", "1min", "Time for a message to travel one way."),
     ROW("network_bandwidth", network_bytes_per_second, BYTES, "1KiB", NULL,
         "Bytes that a link carries in a second."),

@@ -63,7 +63,7 @@ void cluster_init(struct cluster *cluster, const struct scenario *scenario,
     jitter_init(&cluster->jitter, hardware->variability, random_stream(scenario->seed, "service"));
     count_indexes(cluster, documents);
 
-    struct station *host = place_process(NULL, &cluster->host, hardware->shared_cores);
+    struct station *host = place_process(NULL, &cluster->host.cores, hardware->shared_cores);
     cluster->client_cores = place_process(host, &cluster->own_client_cores, hardware->client_cores);
     cluster->config.cores = place_process(host, &cluster->config.own_cores, hardware->config_cores);
     for (struct router *router = cluster->routers; router < cluster->routers + spec->routers;
@@ -87,7 +87,7 @@ void cluster_finish(struct cluster *cluster)
     }
     station_finish(&cluster->config.own_cores);
     station_finish(&cluster->own_client_cores);
-    station_finish(&cluster->host);
+    station_finish(&cluster->host.cores);
     free(cluster->shards);
     free(cluster->routers);
     free(cluster->meters.keys.samples);

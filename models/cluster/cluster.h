@@ -3,6 +3,7 @@
 #pragma once
 
 #include "models/chunks/chunk_table.h"
+#include "models/cluster/host.h"
 #include "models/cluster/log.h"
 #include "models/cluster/meters.h"
 #include "models/cluster/shard.h"
@@ -40,7 +41,8 @@ struct cluster {
     const struct release *release;
     const struct shard_key *shard_key;
     struct config_servers config;
-    struct station host, own_client_cores;
+    struct host host; /* unused if each process has its own */
+    struct station own_client_cores;
     bool sharded;
     int64_t chunk_size_bytes;
     int64_t counting_since_ns; /* when the balancer's load was first counted; -1 before that */

@@ -92,6 +92,16 @@ static inline double cost_insert(const struct hardware *hardware, double documen
            documents * scattered_indexes * hardware->scatter_key_ns;
 }
 
+/* What a shard loses to others on its host: the processor's caches while it is idle, and more at
+ * every step of an insert that takes turns with theirs. */
+static inline double cost_switch(const struct hardware *hardware, bool cold,
+                                 double crowded_documents, double indexes)
+{
+    enum { COLLECTION_AND_OPLOG = 2 };
+    return (cold ? hardware->cold_request_ns : 0) +
+           crowded_documents * (COLLECTION_AND_OPLOG + indexes) * hardware->crowded_entry_ns;
+}
+
 static inline double cost_scan_keys(const struct hardware *hardware, double keys)
 {
     return keys * hardware->scan_key_ns;

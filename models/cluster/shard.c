@@ -55,7 +55,7 @@ static int64_t background_work(struct shard *shard, int32_t members, int64_t now
                                int64_t start_ns, double cost_ns)
 {
     int64_t end_ns = start_ns + (members ? (int64_t)fmin(cost_ns, 0.5 * TIME_MAX_NS) : 0);
-    for (int32_t i = 0; shard->cores != &shard->own_cores && i < members; i++) {
+    for (int32_t i = 0; shard_shares_host(shard) && i < members; i++) {
         end_ns = max64(end_ns, shard_work(shard, now_ns, cost_ns));
     }
     return min64(end_ns, STATION_FOREVER_NS);

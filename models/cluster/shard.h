@@ -36,6 +36,7 @@ struct shard {
     double request_ns;                    /* the cost of the latest request of a client */
     struct shard_tally tally;
 
+    int64_t asked_ns; /* when that request came; kept only on a shared host */
     struct station own_cores, disk;
     int64_t down_until_ns;
     int64_t allocated_bytes, last_file_bytes;
@@ -49,6 +50,11 @@ void shard_finish(struct shard *shard);
 
 /* Grows the files to hold what is stored. They never shrink. */
 void shard_allocate(struct shard *shard, enum storage_engine engine);
+
+static inline bool shard_shares_host(const struct shard *shard)
+{
+    return shard->cores != &shard->own_cores;
+}
 
 /* The mean document, as the server's split and jumbo rules take it. */
 static inline int64_t shard_mean_bytes(const struct shard *shard)
@@ -99,7 +105,7 @@ int64_t shard_replicate(struct shard *shard, int64_t now_ns, int64_t done_ns, do
 static inline int64_t shard_commit(struct shard *shard, int64_t now_ns, int64_t done_ns,
                                    double cost_ns)
 {
-    if (RARELY(shard->secondaries || shard->cores != &shard->own_cores)) {
+    if (RARELY(shard->secondaries || shard_shares_host(shard))) {
         return shard_replicate(shard, now_ns, done_ns, cost_ns);
     }
     if (!shard->commits) {

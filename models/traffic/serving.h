@@ -14,8 +14,13 @@ ALWAYS_INLINE bool accepts(const struct cluster *cluster, const struct request *
 }
 
 /* Returns when the shard is done. */
-ALWAYS_INLINE int64_t work(struct cluster *cluster, struct shard *shard, double cost_ns)
+ALWAYS_INLINE int64_t work(struct cluster *cluster, struct shard *shard, double cost_ns,
+                           int32_t inserted)
 {
+    if (RARELY(shard_shares_host(shard))) {
+        cost_ns +=
+            host_switch_to(&cluster->host, shard, cluster->sim.now_ns, inserted, cluster->indexes);
+    }
     shard->request_ns = cost_ns;
     return shard_work(shard, cluster->sim.now_ns, cost_ns * jitter_next(&cluster->jitter));
 }
@@ -33,7 +38,7 @@ ALWAYS_INLINE int64_t insert_part(struct cluster *cluster, const struct part *pa
     int64_t now_ns = cluster->sim.now_ns;
     double cost_ns = cost_insert(shard->hardware, part->documents, part->bytes, cluster->indexes,
                                  cluster->scattered_indexes);
-    int64_t done_ns = work(cluster, shard, cost_ns);
+    int64_t done_ns = work(cluster, shard, cost_ns, part->documents);
     if (RARELY(!shard_fits_cache(shard))) {
         done_ns += shard_index_misses(shard, now_ns, part->documents * cluster->scattered_indexes);
     }
@@ -117,7 +122,7 @@ ALWAYS_INLINE int64_t search_part(struct cluster *cluster, const struct operatio
                          ? cost_query(shard->hardware, search, bytes)
                          : cost_change(shard->hardware, search, bytes,
                                        kind == OPERATION_DELETE ? cluster->indexes : 0);
-    int64_t done_ns = work(cluster, shard, cost_ns);
+    int64_t done_ns = work(cluster, shard, cost_ns, 0);
     if (RARELY(!shard_fits_cache(shard))) {
         done_ns += shard_read_misses(shard, now_ns, search, operation->coldness);
     }

@@ -212,6 +212,25 @@ class Traffic(Case):
         self.assertNear(batch_ms({"_id": "hashed"}, False), 1, 0.05)
         self.assertNear(batch_ms({"_id": 1}, True), 1, 0.06)
 
+    def test_on_a_shared_host_a_shard_that_sat_out_a_round_is_cold(self):
+        def mean_ms(shards, cores, match):
+            return run({"_id": "hashed"}, [insert(30000), {"do": "query", "operations": 20000, "match": [match]}],
+                       shards=shards, fields={"k": uniform(10)},
+                       hardware={**BARE, "variability": 0, "shared_cores": cores, "cold_request": "1ms"}
+                       )["phases"][1]["latency_ms"]["mean"]
+        self.assertNear(mean_ms(4, 8, "_id"), 1 + 3 / 4, 0.02)
+        for warm in [(1, 8, "_id"), (4, 0, "_id"), (4, 8, "k")]:
+            self.assertNear(mean_ms(*warm), 1, 0.02)
+
+    def test_on_a_shared_host_an_insert_that_waits_behind_another_shard_is_crowded(self):
+        def batch_ms(shards, clients):
+            return run({"_id": "hashed"}, [insert(300000, batch=300, ordered=False, clients=clients)], shards=shards,
+                       write_concern="1", hardware={**BARE, "variability": 0, "shared_cores": 2, "crowded_entry": "2.5us",
+                                                    "network_bandwidth": "1TiB"})["phases"][0]["latency_ms"]["mean"]
+        self.assertNear(batch_ms(2, 1), 1, 0.05)
+        self.assertNear(batch_ms(3, 1), 2 + 100 * 4 * 0.0025, 0.05)
+        self.assertNear(batch_ms(1, 4), 2, 0.05)
+
     def test_a_stall_counts_from_when_requests_were_due(self):
         phase = run({"_id": 1}, [insert(10), {**BY_ID, "duration": "100s", "rate": 100, "failures": [
             {"do": "fail_over", "shard": "shard01", "at": "10s", "duration": "5s"}]}], replicas=3)["phases"][1]

@@ -7,8 +7,7 @@ import unittest
 from program import ROOT, ProgramTest
 
 RELEASES = ("4.2", "8.0")
-KEYS = ("hashed", "ascending", "compound")
-KNOWN_TIE = ("8.0", 1, "check-ascending", "check-hashed")  # the one miss that the page admits
+RIVALS = (("hashed", "ascending", "compound"), ("four-*",), ("two-*",))  # the same phases with other keys
 
 
 def measured(release, pattern):
@@ -23,7 +22,7 @@ class AccuracyTest(ProgramTest):
     def test_throughput_is_predicted_for_phases_that_the_fit_never_saw(self):
         for release in RELEASES:
             with self.subTest(release):
-                comparison = self.compare(release, (*KEYS, "wide", "large"))
+                comparison = self.compare(release, ("*",))
                 self.assertGreaterEqual(len(comparison["comparison"]), 30)
                 self.assertEqual({row["runs"] for row in comparison["comparison"]}, {3})
                 self.assertLessEqual(comparison["errors"]["throughput"]["median"], 0.15)
@@ -35,15 +34,13 @@ class AccuracyTest(ProgramTest):
             self.assertLessEqual(errors["throughput"]["median"], 0.30, release)
 
     def test_keys_that_really_differ_are_ranked_the_same_way(self):
-        for release in RELEASES:
-            pairs = [(a, b) for a, b in itertools.permutations(self.compare(release, KEYS)["comparison"], 2)
+        for release, rivals in itertools.product(RELEASES, RIVALS):
+            pairs = [(a, b) for a, b in itertools.permutations(self.compare(release, rivals)["comparison"], 2)
                      if a["phase"] == b["phase"] and a["throughput"]["measured"] > 1.3 * b["throughput"]["measured"]]
             self.assertGreaterEqual(len(pairs), 10)
             for a, b in pairs:
-                case = release, a["phase"], a["scenario"], b["scenario"]
-                with self.subTest(case):
-                    least = 0.9 if case == KNOWN_TIE else 1
-                    self.assertGreater(a["throughput"]["simulated"], least * b["throughput"]["simulated"])
+                with self.subTest((release, a["phase"], a["scenario"], b["scenario"])):
+                    self.assertGreater(a["throughput"]["simulated"], b["throughput"]["simulated"])
 
     def test_the_shipped_profiles_fit_the_stored_probes(self):
         for release in RELEASES:

@@ -1,0 +1,17 @@
+/* One host for every process, as in a cluster on a developer's machine. Shards then do not only
+ * queue for the same cores: each pays for the others having run there. */
+#pragma once
+
+#include "models/cluster/shard.h"
+
+/* The parts of a round reach their shards at one moment, which therefore names the round. */
+struct host {
+    struct station cores;
+    int64_t round_ns, previous_round_ns;
+    const struct shard *last; /* to be given a request */
+};
+
+/* Notes that the shard is given a request now, which inserts so many documents into so many
+ * indexes. Returns its further work. */
+double host_switch_to(struct host *host, struct shard *shard, int64_t now_ns, double documents,
+                      double indexes);

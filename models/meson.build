@@ -9,7 +9,7 @@ model_sources = files(
   'workload/access.c', 'workload/filter.c', 'workload/key_order.c', 'workload/picker.c',
   'workload/replay.c', 'workload/survivors.c', 'workload/workload.c',
   'chunks/bag.c', 'chunks/chunk_load.c', 'chunks/chunk_table.c', 'chunks/key_map.c',
-  'chunks/key_select.c', 'chunks/keyset.c',
+  'chunks/key_select.c', 'chunks/key_summary.c', 'chunks/keyset.c',
   'cluster/cluster.c', 'cluster/failures.c', 'cluster/host.c', 'cluster/log.c',
   'cluster/meters.c', 'cluster/shard.c',
   'placement/auto_merge.c', 'placement/auto_split.c', 'placement/balancer.c', 'placement/cuts.c',

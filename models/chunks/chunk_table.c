@@ -5,8 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A sample never gets so thin that a full chunk has fewer keys in it than this. */
-enum { KEYS_PER_CHUNK_MIN = 64 };
+/* Summaries take about the memory of the exact keys, or less where that is plenty. But a full chunk
+ * keeps several buckets, and a bucket of a few documents would save nothing. */
+enum { KEYS_PER_BUCKET = 8, BUCKETS_MAX = 1 << 18, BUCKETS_PER_CHUNK = 8, BUCKET_SIZE_MIN = 16 };
 
 /* Adds the chunk to its shard's totals, or with a sign of -1 takes it out. */
 static void account(struct chunk_table *table, const struct chunk *chunk, int sign)
@@ -44,11 +45,12 @@ void chunks_init(struct chunk_table *table, const struct scenario *scenario, int
             cluster->release->auto_split == AUTO_SPLIT_BY_ROUTER ? cluster->routers : 1,
         .load_bucket_ns = window_ns ? max64(1, window_ns / LOAD_BUCKETS) : 0,
         .entry_budget = scenario->exact_keys,
-        .sampling_max =
-            cluster->chunk_size_bytes / max64(1, documents->mean_size_bytes) / KEYS_PER_CHUNK_MIN,
+        .bucket_budget = min64(BUCKETS_MAX, 1 + scenario->exact_keys / KEYS_PER_BUCKET),
+        .bucket_size_max =
+            cluster->chunk_size_bytes / max64(1, documents->mean_size_bytes) / BUCKETS_PER_CHUNK,
+        .store =
+            key_store_create(key_bits, documents->sizes, random_stream(scenario->seed, "sample")),
     };
-    key_store_init(&table->store, key_bits, documents->sizes,
-                   random_stream(scenario->seed, "sample"));
     table->shards = arena_allocate(&table->arena, table->shard_total, sizeof *table->shards);
     table->holdings = arena_allocate(&table->arena, table->shard_total, sizeof *table->holdings);
     for (int32_t i = 0; i < table->shard_total; i++) {
@@ -85,26 +87,34 @@ void chunks_finish(struct chunk_table *table)
     arena_finish(&table->arena);
 }
 
-void chunks_thin(struct chunk_table *table)
+void chunks_summarise(struct chunk_table *table)
 {
-    if (2 * table->store.sampling > table->sampling_max) {
+    if (table->bucket_size_max < BUCKET_SIZE_MIN) {
         table->entry_budget = INT64_MAX;
         return;
     }
-    for (struct chunk *chunk = table->first; chunk; chunk = chunk->next) {
-        keyset_thin(&table->store, &chunk->keys);
+    int64_t size = max64(table->store.bucket_size, BUCKET_SIZE_MIN);
+    while (size * table->bucket_budget < table->documents && 2 * size <= table->bucket_size_max) {
+        size *= 2;
     }
-    table->store.sampling *= 2;
+    table->store.bucket_size = size;
+    for (struct chunk *chunk = table->first; chunk; chunk = chunk->next) {
+        keyset_summarise(&table->store, &chunk->keys);
+    }
+    table->store.entries = 0;
+    /* Enough to pay for the next walk over all buckets and chunks. */
+    table->entry_budget =
+        KEYS_PER_BUCKET * (max64(table->bucket_budget, table->documents / size) + table->count);
 }
 
 struct chunk *chunks_remove_document(struct chunk_table *table, struct chunk *chunk,
                                      shardsim_key key, int32_t size_bytes, int64_t *removed_bytes)
 {
-    keyset_remove(&table->store, &chunk->keys, key, size_bytes);
     chunk->changes++;
     while (!chunk->view.documents) {
         chunk = chunk->next ? chunk->next : table->first;
     }
+    keyset_remove(&table->store, &chunk->keys, key, size_bytes);
     account(table, chunk, -1);
     *removed_bytes =
         --chunk->view.documents ? min64(size_bytes, chunk->view.bytes) : chunk->view.bytes;
@@ -116,9 +126,8 @@ struct chunk *chunks_remove_document(struct chunk_table *table, struct chunk *ch
 
 struct key_run chunks_key_at(struct chunk_table *table, struct chunk *chunk, int64_t rank)
 {
-    struct key_run run = {chunk->view.min, 0, chunk->view.documents};
-    keyset_at(&table->store, &chunk->keys, chunk->view.documents, rank, &run);
-    return run;
+    return chunk->view.documents ? keyset_at(&table->store, &chunk->keys, rank)
+                                 : (struct key_run){.key = chunk->view.min};
 }
 
 int64_t chunks_documents_below(struct chunk_table *table, struct chunk *chunk, shardsim_key key)
@@ -126,7 +135,7 @@ int64_t chunks_documents_below(struct chunk_table *table, struct chunk *chunk, s
     if (key <= chunk->view.min || key >= chunk->view.max) {
         return key <= chunk->view.min ? 0 : chunk->view.documents;
     }
-    return keyset_below(&table->store, &chunk->keys, chunk->view.documents, key);
+    return keyset_below(&table->store, &chunk->keys, key);
 }
 
 /* New versions take the collection's major. Where that lifts a shard's own, routers go stale. */

@@ -51,8 +51,8 @@ struct chunk_table {
     size_t write_counters;
     int64_t load_bucket_ns; /* 0 if no load is counted */
     struct key_store store;
-    int64_t entry_budget; /* of the store, past which it samples */
-    int64_t sampling_max;
+    int64_t entry_budget; /* of the store, past which it makes summaries */
+    int64_t bucket_budget, bucket_size_max;
     struct chunk *retired; /* merged away, but not freed while a policy may hold them */
     struct arena arena;
 };
@@ -80,7 +80,7 @@ static inline int32_t chunk_owner_at(const struct chunk *chunk, int64_t stamp)
     return tenure->shard;
 }
 
-void chunks_thin(struct chunk_table *table);
+void chunks_summarise(struct chunk_table *table);
 
 static inline void chunks_add_document(struct chunk_table *table, struct chunk *chunk,
                                        shardsim_key key, int32_t size_bytes)
@@ -94,7 +94,7 @@ static inline void chunks_add_document(struct chunk_table *table, struct chunk *
     table->documents++;
     keyset_add(&table->store, &chunk->keys, key, size_bytes);
     if (RARELY(table->store.entries > table->entry_budget)) {
-        chunks_thin(table);
+        chunks_summarise(table);
     }
 }
 

@@ -29,6 +29,12 @@ static inline size_t key_search(const shardsim_key *keys, size_t count, shardsim
     return key_search_as(keys, count, key, false);
 }
 
+/* For steps 1, 2, 3...: the places ever further to either side. One below 0 wraps to a huge one. */
+static inline size_t key_search_outward(size_t place, size_t step)
+{
+    return step % 2 ? place - (step + 1) / 2 : place + step / 2;
+}
+
 enum { KEY_SEARCH_GROUP = 4 };
 
 /* The same for a group of keys, which share the loop and overlap their loads. */

@@ -9,26 +9,25 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SMALL_LEAF = 2048, FAN_OUT_MAX = 16, SAMPLES_PER_LEAF = 3 };
+enum { SMALL_LEAF = 2048, FAN_OUT_MAX = 16, SAMPLES_PER_LEAF = 3, LEAF_BUCKETS = 512 };
 
-void key_store_init(struct key_store *store, int key_bits, bool sized, struct random random)
+static void drop_leaves(struct keyset *set, size_t first)
 {
-    int weight_bits = sized ? (int)min64(DOCUMENT_SIZE_BITS, 127 - key_bits) : 0;
-    *store = (struct key_store){.pool.wide = key_bits + weight_bits > 64,
-                                .weight_bits = weight_bits,
-                                .sampling = 1,
-                                .random = random};
-}
-
-void key_store_finish(struct key_store *store)
-{
-    bag_pool_finish(&store->pool);
+    while (set->leaf_count > first) {
+        free(set->leaves[--set->leaf_count].summary.buckets);
+    }
 }
 
 void keyset_finish(struct keyset *set)
 {
+    drop_leaves(set, 0);
     free(set->leaf_mins);
     free(set->leaves);
+}
+
+static int64_t count_of(const struct key_leaf *leaf)
+{
+    return leaf->entries.count + leaf->summary.count;
 }
 
 /* Makes `count` empty leaves at index `at`. The caller sets their mins. */
@@ -45,7 +44,7 @@ static void open_leaves(struct keyset *set, size_t at, size_t count)
 }
 
 ALWAYS_INLINE void deal_as(struct bag_pool *pool, struct bag bag, const shardsim_key *mins,
-                           struct bag *leaves, size_t count, bool narrow)
+                           struct key_leaf *leaves, size_t count, bool narrow)
 {
     shardsim_key entries[BAG_PAGE_WORDS + KEY_SEARCH_GROUP] = {0};
     for (size_t taken; (taken = bag_take(pool, &bag, pool, entries));) {
@@ -53,7 +52,8 @@ ALWAYS_INLINE void deal_as(struct bag_pool *pool, struct bag bag, const shardsim
             size_t places[KEY_SEARCH_GROUP];
             key_search_group(mins, count, entries + first, narrow, places);
             for (size_t i = 0; i < KEY_SEARCH_GROUP && first + i < taken; i++) {
-                bag_add_as(pool, &leaves[places[i]], entries[first + i], !narrow && pool->wide);
+                bag_add_as(pool, &leaves[places[i]].entries, entries[first + i],
+                           !narrow && pool->wide);
             }
         }
     }
@@ -75,69 +75,79 @@ static void deal(struct key_store *store, struct keyset *set, struct bag bag, si
 static void split_leaf(struct key_store *store, struct keyset *set, size_t leaf,
                        const shardsim_key *cuts, size_t count)
 {
-    struct bag bag = set->leaves[leaf];
-    set->leaves[leaf] = (struct bag){0};
+    struct bag bag = set->leaves[leaf].entries;
+    set->leaves[leaf].entries = (struct bag){0};
     open_leaves(set, leaf + 1, count);
     memcpy(set->leaf_mins + leaf + 1, cuts, count * sizeof *cuts);
     deal(store, set, bag, leaf, count + 1);
-}
-
-static shardsim_key *load(const struct key_store *store, struct bag bag, struct bag_pool *give_back)
-{
-    shardsim_key *entries = memory_resize(NULL, (size_t)bag.count, sizeof *entries);
-    for (size_t at = 0; bag.top;) {
-        at += bag_take(&store->pool, &bag, give_back, entries + at);
+    for (size_t i = count; i-- > 0;) {
+        set->leaves[leaf + 1 + i].summary =
+            key_summary_cut(&set->leaves[leaf].summary, cuts[i] >> store->weight_bits);
     }
-    return entries;
 }
 
-/* Takes so many of the removed entries out of a leaf. One that a sample lacks costs the leaf
- * another in its place. */
-static void purge_leaf(struct key_store *store, struct keyset *set, struct bag *leaf,
-                       struct key_counts *removed, size_t count)
+/* Pours the leaf's entries into its summary. */
+static struct key_summary *summary_of(struct key_store *store, struct key_leaf *leaf)
 {
-    size_t size = (size_t)leaf->count;
-    shardsim_key *entries = load(store, *leaf, &store->pool);
-    size_t kept = 0;
+    if (leaf->entries.count) {
+        key_summary_absorb(&leaf->summary, store, &leaf->entries);
+    }
+    return &leaf->summary;
+}
+
+static void purge_leaf(struct key_store *store, struct bag *leaf, struct key_counts *removed)
+{
+    struct bag old = *leaf;
     *leaf = (struct bag){0};
-    for (size_t i = 0; i < size; i++) {
-        set->weight -= key_store_weight(store, entries[i]);
-        entries[kept] = entries[i];
-        kept += !key_counts_take(removed, entries[i]);
-    }
-    size_t missing = count - (size - kept);
-    for (size_t i = 0; i < kept; i++) {
-        if (missing && random_below(random_next(&store->random), kept - i) < missing) {
-            missing--;
-        } else {
-            set->weight += key_store_weight(store, entries[i]);
-            bag_add(&store->pool, leaf, entries[i]);
+    shardsim_key entries[BAG_PAGE_WORDS];
+    for (size_t taken; (taken = bag_take(&store->pool, &old, &store->pool, entries));) {
+        for (size_t i = 0; i < taken; i++) {
+            if (!key_counts_take(removed, entries[i])) {
+                bag_add(&store->pool, leaf, entries[i]);
+            }
         }
     }
-    store->entries -= (int64_t)size - leaf->count;
-    set->count -= (int64_t)size - leaf->count;
-    free(entries);
 }
 
-static void purge(struct key_store *store, struct keyset *set)
+static void purge_entries(struct key_store *store, struct keyset *set)
 {
     struct key_counts removed = key_counts_create((size_t)set->removed.count);
-    size_t *counts = memory_allocate(set->leaf_count, sizeof *counts);
+    bool *touched = memory_allocate(set->leaf_count, sizeof *touched);
+    store->entries -= set->removed.count;
     shardsim_key entries[BAG_PAGE_WORDS];
     for (size_t taken; (taken = bag_take(&store->pool, &set->removed, &store->pool, entries));) {
         for (size_t i = 0; i < taken; i++) {
             key_counts_add(&removed, entries[i]);
-            counts[key_search(set->leaf_mins, set->leaf_count, entries[i])]++;
+            touched[key_search(set->leaf_mins, set->leaf_count, entries[i])] = true;
+            set->weight -= key_store_weight(store, entries[i]);
         }
     }
     for (size_t leaf = 0; leaf < set->leaf_count; leaf++) {
-        if (counts[leaf]) {
-            purge_leaf(store, set, &set->leaves[leaf], &removed, counts[leaf]);
+        if (touched[leaf]) {
+            purge_leaf(store, &set->leaves[leaf].entries, &removed);
         }
     }
-    free(counts);
+    free(touched);
     free(removed.keys);
     free(removed.counts);
+}
+
+static void purge_summaries(struct key_store *store, struct keyset *set)
+{
+    shardsim_key entries[BAG_PAGE_WORDS];
+    for (size_t taken; (taken = bag_take(&store->pool, &set->removed, &store->pool, entries));) {
+        for (size_t i = 0; i < taken; i++) {
+            size_t own = key_search(set->leaf_mins, set->leaf_count, entries[i]);
+            size_t leaf = own;
+            for (size_t step = 1; leaf >= set->leaf_count || !count_of(&set->leaves[leaf]);
+                 step++) {
+                leaf = key_search_outward(own, step);
+            }
+            set->weight -= key_summary_remove(summary_of(store, &set->leaves[leaf]),
+                                              entries[i] >> store->weight_bits,
+                                              key_store_weight(store, entries[i]));
+        }
+    }
 }
 
 static void rewind_cursor(struct keyset *set)
@@ -149,14 +159,14 @@ static void rewind_cursor(struct keyset *set)
 static void move_cursor(struct keyset *set, size_t leaf)
 {
     while (set->cursor < leaf) {
-        set->before_cursor += set->leaves[set->cursor++].count;
+        set->before_cursor += count_of(&set->leaves[set->cursor++]);
     }
     while (set->cursor > leaf) {
-        set->before_cursor -= set->leaves[--set->cursor].count;
+        set->before_cursor -= count_of(&set->leaves[--set->cursor]);
     }
 }
 
-/* Brings the leaves up to date, and returns how many entries they have. */
+/* Brings the leaves up to date, and returns how many documents they have. */
 static int64_t settle(struct key_store *store, struct keyset *set)
 {
     if (set->added.count || set->removed.count) {
@@ -164,14 +174,14 @@ static int64_t settle(struct key_store *store, struct keyset *set)
     }
     if (!set->leaf_count) {
         open_leaves(set, 0, 1);
-        set->leaves[0] = set->added;
+        set->leaves[0].entries = set->added;
     } else if (set->added.count) {
         deal(store, set, set->added, 0, set->leaf_count);
     }
-    set->count += set->added.count;
+    set->count += set->added.count - set->removed.count;
     set->added = (struct bag){0};
     if (set->removed.count) {
-        purge(store, set);
+        (store->bucket_size ? purge_summaries : purge_entries)(store, set);
     }
     return set->count;
 }
@@ -179,13 +189,12 @@ static int64_t settle(struct key_store *store, struct keyset *set)
 void keyset_remove(struct key_store *store, struct keyset *set, shardsim_key key,
                    int32_t size_bytes)
 {
-    if (key_store_samples(store)) {
-        shardsim_key entry = key_store_entry(store, key, size_bytes);
-        bag_add(&store->pool, &set->removed, entry);
-        /* Often enough to bound the memory, seldom enough to cost little for each removal. */
-        if (set->removed.count * key_store_weight(store, entry) > set->weight / 2 + SMALL_LEAF) {
-            settle(store, set);
-        }
+    shardsim_key entry = key_store_entry(store, key, size_bytes);
+    bag_add(&store->pool, &set->removed, entry);
+    /* Often enough to bound the memory, seldom enough to cost little for each removal. */
+    int64_t parts = max64(2, store->bucket_size / 8);
+    if ((set->removed.count - SMALL_LEAF) * key_store_weight(store, entry) * parts > set->weight) {
+        settle(store, set);
     }
 }
 
@@ -204,9 +213,9 @@ static bool has_one_key(const struct key_store *store, const struct keyset *set,
  * of its own, which need never be looked into again. */
 static void crack(struct key_store *store, struct keyset *set, size_t leaf)
 {
-    size_t pieces = (size_t)min64(FAN_OUT_MAX, 2 * set->leaves[leaf].count / SMALL_LEAF + 1);
+    size_t pieces = (size_t)min64(FAN_OUT_MAX, 2 * count_of(&set->leaves[leaf]) / SMALL_LEAF + 1);
     shardsim_key samples[FAN_OUT_MAX * SAMPLES_PER_LEAF];
-    bag_sample(&store->pool, &set->leaves[leaf], samples, pieces * SAMPLES_PER_LEAF);
+    bag_sample(&store->pool, &set->leaves[leaf].entries, samples, pieces * SAMPLES_PER_LEAF);
     qsort(samples, pieces * SAMPLES_PER_LEAF, sizeof *samples, keys_compare);
     shardsim_key cuts[2 * FAN_OUT_MAX];
     size_t count = 0;
@@ -224,51 +233,41 @@ static void crack(struct key_store *store, struct keyset *set, size_t leaf)
     split_leaf(store, set, leaf, cuts, count);
 }
 
-static struct key_run run_at(struct key_store *store, struct keyset *set, int64_t rank)
+/* Among a small leaf's entries. */
+static struct key_run select_entry(const struct key_store *store, struct bag bag, int64_t rank)
 {
-    for (;; crack(store, set, set->cursor)) {
+    shardsim_key keys[SMALL_LEAF + BAG_PAGE_WORDS];
+    size_t count = 0;
+    while (bag.top) {
+        count += bag_take(&store->pool, &bag, NULL, keys + count);
+    }
+    for (size_t i = 0; store->weight_bits && i < count; i++) {
+        keys[i] >>= store->weight_bits;
+    }
+    return key_select(keys, count, rank);
+}
+
+struct key_run keyset_at(struct key_store *store, struct keyset *set, int64_t rank)
+{
+    for (settle(store, set);; crack(store, set, set->cursor)) {
         while (rank < set->before_cursor) {
             move_cursor(set, set->cursor - 1);
         }
-        while (rank - set->before_cursor >= set->leaves[set->cursor].count) {
+        while (rank - set->before_cursor >= count_of(&set->leaves[set->cursor])) {
             move_cursor(set, set->cursor + 1);
         }
-        size_t leaf = set->cursor;
+        struct key_leaf *leaf = &set->leaves[set->cursor];
         int64_t before = set->before_cursor;
-        int64_t count = set->leaves[leaf].count;
-        if (has_one_key(store, set, leaf)) {
-            return (struct key_run){set->leaf_mins[leaf] >> store->weight_bits, before,
-                                    before + count};
+        struct key_run run = {set->leaf_mins[set->cursor] >> store->weight_bits, 0, count_of(leaf)};
+        if (store->bucket_size) {
+            run = key_summary_at(summary_of(store, leaf), rank - before);
+        } else if (count_of(leaf) <= SMALL_LEAF) {
+            run = select_entry(store, leaf->entries, rank - before);
+        } else if (!has_one_key(store, set, set->cursor)) {
+            continue;
         }
-        if (count <= SMALL_LEAF) {
-            shardsim_key *keys = load(store, set->leaves[leaf], NULL);
-            for (int64_t i = 0; store->weight_bits && i < count; i++) {
-                keys[i] >>= store->weight_bits;
-            }
-            struct key_run run = key_select(keys, (size_t)count, rank - before);
-            free(keys);
-            return (struct key_run){run.key, before + run.first, before + run.end};
-        }
+        return (struct key_run){run.key, before + run.first, before + run.end};
     }
-}
-
-/* The first document that a sample's entry of this rank stands for. */
-static int64_t scale_up(int64_t rank, int64_t entries, int64_t documents)
-{
-    return entries ? (int64_t)(((uint128)rank * documents + entries - 1) / entries) : 0;
-}
-
-bool keyset_at(struct key_store *store, struct keyset *set, int64_t documents, int64_t rank,
-               struct key_run *run)
-{
-    int64_t entries = settle(store, set);
-    if (!entries) {
-        return false;
-    }
-    *run = run_at(store, set, (int64_t)((uint128)rank * entries / documents));
-    run->first = scale_up(run->first, entries, documents);
-    run->end = scale_up(run->end, entries, documents);
-    return true;
 }
 
 /* Makes a leaf start at the key. Returns how many leaves lie below it. */
@@ -280,38 +279,45 @@ static size_t divide(struct key_store *store, struct keyset *set, shardsim_key k
     if (set->leaf_mins[leaf] >= cut) {
         return leaf;
     }
+    if (store->bucket_size) { /* as keyset_below does, so that the two agree */
+        summary_of(store, &set->leaves[leaf]);
+    }
     split_leaf(store, set, leaf, &cut, 1);
     return leaf + 1;
 }
 
-int64_t keyset_below(struct key_store *store, struct keyset *set, int64_t documents,
-                     shardsim_key key)
+int64_t keyset_below(struct key_store *store, struct keyset *set, shardsim_key key)
 {
-    int64_t entries = settle(store, set);
+    settle(store, set);
     shardsim_key cut = key << store->weight_bits;
     size_t leaf = key_search(set->leaf_mins, set->leaf_count, cut);
-    while (set->leaf_mins[leaf] < cut && set->leaves[leaf].count > SMALL_LEAF) {
+    if (store->bucket_size) {
+        move_cursor(set, leaf);
+        return set->before_cursor + key_summary_below(summary_of(store, &set->leaves[leaf]), key);
+    }
+    while (set->leaf_mins[leaf] < cut && count_of(&set->leaves[leaf]) > SMALL_LEAF) {
         move_cursor(set, leaf);
         crack(store, set, leaf);
         leaf = key_search(set->leaf_mins, set->leaf_count, cut);
     }
     move_cursor(set, leaf);
     int64_t below = set->before_cursor;
-    struct bag bag = set->leaf_mins[leaf] < cut ? set->leaves[leaf] : (struct bag){0};
+    struct bag bag = set->leaf_mins[leaf] < cut ? set->leaves[leaf].entries : (struct bag){0};
     shardsim_key page[BAG_PAGE_WORDS];
     for (size_t taken; (taken = bag_take(&store->pool, &bag, NULL, page));) {
         for (size_t i = 0; i < taken; i++) {
             below += page[i] < cut;
         }
     }
-    return scale_up(below, entries, documents);
+    return below;
 }
 
 static int64_t weigh(const struct key_store *store, const struct keyset *set)
 {
     int64_t weight = store->weight_bits ? 0 : set->count;
     for (size_t leaf = 0; store->weight_bits && leaf < set->leaf_count; leaf++) {
-        struct bag bag = set->leaves[leaf];
+        weight += key_summary_weight(&set->leaves[leaf].summary);
+        struct bag bag = set->leaves[leaf].entries;
         shardsim_key entries[BAG_PAGE_WORDS];
         for (size_t taken; (taken = bag_take(&store->pool, &bag, NULL, entries));) {
             for (size_t i = 0; i < taken; i++) {
@@ -353,31 +359,24 @@ void keyset_join(struct key_store *store, struct keyset *set, shardsim_key key,
     settle(store, set);
     settle(store, upper);
     /* Leaves that reach past their set's range are empty there, and give way. */
-    set->leaf_count = divide(store, set, key);
+    drop_leaves(set, divide(store, set, key));
     move_leaves(upper, divide(store, upper, key), set);
     set->weight += upper->weight;
     rewind_cursor(set);
 }
 
-void keyset_thin(struct key_store *store, struct keyset *set)
+void keyset_summarise(struct key_store *store, struct keyset *set)
 {
-    store->entries -= settle(store, set);
-    set->count = 0;
-    for (struct bag *leaf = set->leaves; leaf < set->leaves + set->leaf_count; leaf++) {
-        struct bag old = *leaf;
-        *leaf = (struct bag){0};
-        shardsim_key entries[BAG_PAGE_WORDS];
-        for (size_t taken; (taken = bag_take(&store->pool, &old, &store->pool, entries));) {
-            for (size_t pair = 0; pair < taken; pair += 2) {
-                size_t i = pair + (random_next(&store->random) & 1);
-                if (i < taken) {
-                    bag_add(&store->pool, leaf, entries[i]);
-                }
-            }
-        }
-        set->count += leaf->count;
-    }
-    store->entries += set->count;
-    set->weight = weigh(store, set);
+    settle(store, set);
     rewind_cursor(set);
+    for (size_t leaf = set->leaf_count; leaf-- > 0;) {
+        key_summary_absorb(&set->leaves[leaf].summary, store, &set->leaves[leaf].entries);
+        /* Small leaves keep each question, and each search for a bucket, within the cache. */
+        for (size_t count;
+             (count = set->leaves[leaf].summary.bucket_count) > 2 * (size_t)LEAF_BUCKETS;) {
+            shardsim_key cut = set->leaves[leaf].summary.buckets[count - LEAF_BUCKETS].lowest
+                               << store->weight_bits;
+            split_leaf(store, set, leaf, &cut, 1);
+        }
+    }
 }

@@ -12,6 +12,7 @@ void executor_init(struct executor *executor, struct cluster *cluster)
         .cluster = cluster,
         .migrations = memory_allocate(shards, sizeof *executor->migrations),
         .orphans = memory_allocate(shards, sizeof *executor->orphans),
+        .luck = random_stream(cluster->scenario->seed, "migrations"),
     };
     for (int32_t i = 0; i < shards; i++) {
         orphans_init(&executor->orphans[i], cluster, i);

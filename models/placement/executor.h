@@ -14,6 +14,9 @@ struct executor {
     int64_t changed_ns;            /* when a split or a migration last committed */
     int64_t committed_ns;          /* when the config servers will have every change so far */
     double copy_ns, copied_bytes;  /* of all migrations so far */
+    /* Decides how slow each migration is. It is apart from the requests' stream, so that a slight
+     * change in the traffic does not redraw them all. */
+    struct random luck;
 };
 
 void executor_init(struct executor *executor, struct cluster *cluster);

@@ -268,7 +268,7 @@ static void choose_range(struct migration *migration)
     struct cluster *cluster = migration->cluster;
     struct chunk *chunk = migration->chunk;
     migration->share = 1;
-    migration->luck = jitter_next(&cluster->jitter);
+    migration->luck = jitter_of(&cluster->jitter, random_next(&migration->executor->luck));
     migration->changes_before = chunk->changes;
     if (migration->move.cuts_range) {
         struct cuts cuts = cuts_find(cluster, chunk, CUT_FULL, cluster->chunk_size_bytes, 1);

@@ -26,8 +26,7 @@ static const char *check_chunks(struct run *run, struct shardsim_shard *sums)
              chunks_key_at(table, chunk, view->documents - 1).key >= view->max)) {
             return "a chunk holds a key outside its range";
         }
-        if (table->store.sampling == 1 &&
-            keyset_count(&table->store, &chunk->keys) != view->documents) {
+        if (keyset_count(&table->store, &chunk->keys) != view->documents) {
             return "a chunk's keys and its count differ";
         }
         sums[view->shard].documents += view->documents;

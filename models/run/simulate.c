@@ -127,7 +127,7 @@ bool simulate(const struct scenario *scenario, const struct progress *progress,
     }
     if (ok) {
         result->chunks = publish_chunks(run, &result->chunk_count);
-        result->key_sampling = run->cluster.table.store.sampling;
+        result->key_sampling = key_store_sampling(&run->cluster.table.store);
         publish_log(run);
         monitor_publish(run->monitor, result);
         scores_fill(scenario, result);

@@ -50,6 +50,14 @@ static inline void bag_add(struct bag_pool *pool, struct bag *bag, shardsim_key 
     bag_add_as(pool, bag, entry, pool->wide);
 }
 
+/* Fetches the place of the next entry into the cache. */
+static inline void bag_prefetch(const struct bag *bag)
+{
+    if (bag->room) {
+        __builtin_prefetch(&bag->top->words[bag->room - 1]);
+    }
+}
+
 /* Copies out the top page's entries and drops them from the bag. Returns how many; 0 at the end.
  * With a NULL `give_back` the page stays as it is, so a copy of a bag can be read this way. */
 size_t bag_take(const struct bag_pool *pool, struct bag *bag, struct bag_pool *give_back,

@@ -80,6 +80,15 @@ static inline int32_t chunk_owner_at(const struct chunk *chunk, int64_t stamp)
     return tenure->shard;
 }
 
+/* Fetches what an insert touches into the cache. */
+static inline void chunk_prefetch(const struct chunk *chunk)
+{
+    __builtin_prefetch(&chunk->view.documents);
+    __builtin_prefetch(&chunk->changes);
+    __builtin_prefetch(&chunk->keys.weight);
+    __builtin_prefetch(chunk->written_bytes);
+}
+
 void chunks_summarise(struct chunk_table *table);
 
 static inline void chunks_add_document(struct chunk_table *table, struct chunk *chunk,

@@ -6,6 +6,8 @@
 #include "models/traffic/items.h"
 #include "models/traffic/retries.h"
 
+enum { PREFETCH_DISTANCE = 6 }; /* in documents of a batch */
+
 ALWAYS_INLINE bool accepts(const struct cluster *cluster, const struct request *request,
                            int32_t shard, bool writes)
 {
@@ -72,6 +74,10 @@ ALWAYS_INLINE int64_t serve_inserts(struct traffic *traffic, struct request *req
     }
     for (int32_t i = item_count; i-- > 0;) {
         struct item *item = &items[i];
+        if (i >= 2 * PREFETCH_DISTANCE) {
+            chunk_prefetch(item[-2 * PREFETCH_DISTANCE].chunk);
+            bag_prefetch(&item[-PREFETCH_DISTANCE].chunk->keys.added);
+        }
         if (refuser >= 0 && !request->parts[item->part].documents) {
             request->items[--first] = *item;
             continue;

@@ -132,7 +132,11 @@ ALWAYS_INLINE void floors_as(const struct key_map *map, const shardsim_key *keys
 void key_map_floors(const struct key_map *map, const shardsim_key keys[KEY_SEARCH_GROUP],
                     void *values[KEY_SEARCH_GROUP])
 {
-    if (map->high_bits | (uint64_t)((keys[0] | keys[1] | keys[2] | keys[3]) >> 64)) {
+    uint64_t high_bits = map->high_bits;
+    for (size_t i = 0; i < KEY_SEARCH_GROUP; i++) {
+        high_bits |= (uint64_t)(keys[i] >> 64);
+    }
+    if (high_bits) {
         floors_as(map, keys, values, false);
     } else {
         floors_as(map, keys, values, true);

@@ -35,14 +35,17 @@ static inline size_t key_search_outward(size_t place, size_t step)
     return step % 2 ? place - (step + 1) / 2 : place + step / 2;
 }
 
-enum { KEY_SEARCH_GROUP = 4 };
+enum { KEY_SEARCH_GROUP = 8 };
 
 /* The same for a group of keys, which share the loop and overlap their loads. */
 static inline void key_search_group(const shardsim_key *keys, size_t count,
                                     const shardsim_key wanted[KEY_SEARCH_GROUP], bool narrow,
                                     size_t found[KEY_SEARCH_GROUP])
 {
-    const shardsim_key *bases[KEY_SEARCH_GROUP] = {keys, keys, keys, keys};
+    const shardsim_key *bases[KEY_SEARCH_GROUP];
+    for (size_t i = 0; i < KEY_SEARCH_GROUP; i++) {
+        bases[i] = keys;
+    }
     for (; count > 1; count -= count / 2) {
         for (size_t i = 0; i < KEY_SEARCH_GROUP; i++) {
             bases[i] = key_search_step(bases[i], count / 2, wanted[i], narrow);

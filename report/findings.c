@@ -114,7 +114,7 @@ static void note_sampling(json_t *sentences, const json_t *result)
     }
     if (sampling > 1) {
         json_array_append_new(
-            sentences, json_sprintf("To bound memory, chunks kept a sample of one key in %s, so "
+            sentences, json_sprintf("To bound memory, chunks kept a summary with one key in %s, so "
                                     "split points and the shards' counts are estimates.",
                                     format_count(sampling).text));
     }

@@ -3,10 +3,16 @@
 #include "base/memory.h"
 #include "models/chunks/key_search.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 static const struct key_bucket NO_KEYS = {.lowest = ~(shardsim_key)0};
+
+static double share_below(const struct key_bucket *bucket, shardsim_key key)
+{
+    return (double)(key - bucket->lowest) / (double)(bucket->highest - bucket->lowest + 1);
+}
 
 /* Each end has at least one document. */
 static int64_t bucket_below(const struct key_bucket *bucket, shardsim_key key)
@@ -14,8 +20,7 @@ static int64_t bucket_below(const struct key_bucket *bucket, shardsim_key key)
     if (key <= bucket->lowest || key > bucket->highest) {
         return key <= bucket->lowest ? 0 : bucket->count;
     }
-    double share = (double)(key - bucket->lowest) / (double)(bucket->highest - bucket->lowest + 1);
-    int64_t even = (int64_t)(share * (double)bucket->count + 0.5);
+    int64_t even = (int64_t)(share_below(bucket, key) * (double)bucket->count + 0.5);
     return min64(max64(even, 1), max64(0, bucket->count - 1));
 }
 
@@ -56,11 +61,12 @@ static void lay_pivot(struct layout *layout, shardsim_key pivot)
         lay(layout, pivot, NO_KEYS);
         return;
     }
-    /* Where keys rise into a gap inside a bucket, an even guess would push the same old documents
-     * ahead of them again and again. So each side gets a part. */
-    int64_t least = last->count / 8;
-    int64_t below = min64(max64(bucket_below(last, pivot), least), last->count - least);
-    lay(layout, pivot, bucket_cut(last, pivot, below));
+    /* Where keys rise into a gap inside a bucket, as times do after a device's number, an even
+     * guess would push the same old documents ahead of them again and again. So each side gets an
+     * eighth at least, and half if the pivot is so near an end that it shows such a gap. */
+    double share = share_below(last, pivot);
+    share = fmin(share, 1 - share) < 0.004 ? 0.5 : fmin(fmax(share, 0.125), 0.875);
+    lay(layout, pivot, bucket_cut(last, pivot, (int64_t)(share * (double)last->count + 0.5)));
 }
 
 /* The old buckets, divided at a sample of the new keys so that none overflows. */

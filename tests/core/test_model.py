@@ -172,15 +172,16 @@ class Placement(Case):
                          [64, 192, 448, 1984 + 2 * 2047])
         self.assertEqual([phase["chunk_size_bytes"] // MIB for phase in result["phases"]], [64, 64, 256, 2048])
 
-    def test_a_sample_of_the_keys_places_data_as_all_of_them_do(self):
-        def shares(exact_keys):
-            result = run({"k": 1}, [insert(2000000, rate=20000), SETTLE], fields={"k": uniform(10**9)},
+    def test_summaries_of_the_keys_place_data_as_all_of_them_do(self):
+        def shares(key, exact_keys):
+            result = run(key, [insert(2000000, rate=20000), SETTLE], fields={"a": uniform(25), "b": uniform(10**5)},
                          chunk_size="8MiB", top={"exact_keys": exact_keys})
-            return result["key_sampling"], sorted(count / 20000 for count in column(result["phases"][-1]))
-        (exact_rate, exact), (rate, sampled) = shares(10**7), shares(200000)
-        self.assertEqual((exact_rate, rate), (1, 16))
-        for a, b in zip(exact, sampled):
-            self.assertAlmostEqual(a, b, delta=2)
+            return result["key_sampling"], [count / 20000 for count in column(result["phases"][-1])]
+        for key in ({"b": 1}, {"a": 1, "b": 1}):
+            (exact_rate, exact), (rate, summarised) = shares(key, 10**7), shares(key, 200000)
+            self.assertEqual((exact_rate, rate), (1, 64))
+            for a, b in zip(exact, summarised):
+                self.assertAlmostEqual(a, b, delta=0.1)
 
 
 # Only a shard's request costs anything, so queueing theory knows the answers.

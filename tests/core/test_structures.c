@@ -47,10 +47,9 @@ static void check_cut(struct key_store *store, struct keyset *set, const struct 
 static void exercise(uint64_t distinct, int shift, bool sized)
 {
     struct random random = random_stream(distinct, "keys");
-    struct key_store store;
+    struct key_store store = key_store_create(bit_width(distinct) + shift, sized, random);
     struct keyset set = {0};
     struct plain_set *plain = calloc(1, sizeof *plain);
-    key_store_init(&store, bit_width(distinct) + shift, sized, random);
     for (int round = 0; round < 10; round++) {
         for (int i = 0; i < KEYS / 10; i++) {
             shardsim_key key = (shardsim_key)random_below(random_next(&random), distinct) << shift;
@@ -63,13 +62,12 @@ static void exercise(uint64_t distinct, int shift, bool sized)
         }
         for (int question = 0; question < 12; question++) {
             int64_t rank = (int64_t)random_below(random_next(&random), plain->count);
-            struct key_run run;
-            assert_true(keyset_at(&store, &set, plain->count, rank, &run));
+            struct key_run run = keyset_at(&store, &set, rank);
             assert_true(run.first <= rank && rank < run.end);
             assert_int_equal(run.first, plain_below(plain, run.key));
             assert_int_equal(run.end, plain_below(plain, run.key + 1));
             if (question % 4 == 0) {
-                assert_int_equal(keyset_below(&store, &set, plain->count, run.key + 1), run.end);
+                assert_int_equal(keyset_below(&store, &set, run.key + 1), run.end);
                 check_cut(&store, &set, plain, run.key + question % 8);
             }
         }
@@ -87,29 +85,6 @@ TEST(a_keyset_answers_as_a_sorted_array_would)
         exercise(distinct[i], 60, false);
         exercise(distinct[i], 0, true);
     }
-}
-
-TEST(a_thinned_keyset_estimates_ranks)
-{
-    enum { COUNT = 400000 };
-    struct key_store store;
-    struct keyset set = {0};
-    key_store_init(&store, 32, false, random_stream(1, "sample"));
-    for (int64_t i = 0; i < COUNT; i++) {
-        keyset_add(&store, &set, (shardsim_key)i, 100);
-        if (store.entries > 20000) {
-            keyset_thin(&store, &set);
-            store.sampling *= 2;
-        }
-    }
-    assert_int_equal(store.sampling, 32);
-    for (int64_t rank = COUNT / 10; rank < COUNT; rank += COUNT / 10) {
-        struct key_run run;
-        assert_true(keyset_at(&store, &set, COUNT, rank, &run));
-        assert_in_range((int64_t)run.key, rank - COUNT / 100, rank + COUNT / 100);
-    }
-    keyset_finish(&set);
-    key_store_finish(&store);
 }
 
 TEST(a_key_map_finds_neighbours_as_keys_come_and_go)
@@ -182,7 +157,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_keyset_answers_as_a_sorted_array_would),
-        cmocka_unit_test(a_thinned_keyset_estimates_ranks),
         cmocka_unit_test(a_key_map_finds_neighbours_as_keys_come_and_go),
         cmocka_unit_test(survivors_are_counted_and_found),
         cmocka_unit_test(load_fades_with_the_window_and_follows_a_split),

@@ -34,7 +34,7 @@ class Summary(ProgramTest):
 
     def test_sampling_is_admitted(self):
         self.assertNotIn("sample", self.simulate(small()).stdout)
-        self.assertIn("sample", self.simulate(small(exact_keys=10000)).stdout)
+        self.assertIn("summary with one key in", self.simulate(small(exact_keys=10000)).stdout)
 
     def test_a_sweep_names_its_extremes(self):
         text = " ".join(self.simulate(small(sweep={"phases.2.rate": [50, 200]}, repeat=2)).stdout.split())

@@ -49,15 +49,18 @@ static json_t *growth_json(const struct subject *subject)
                      (json_int_t)min64(1000, 5 * rate), "ordered", false, "rate", (json_int_t)rate);
 }
 
-static json_t *load_json(const struct subject *subject)
+/* The warm-up is a request from each client. Without it, the load would mostly wait for the routers
+ * of a large cluster to fetch their tables. */
+static json_t *load_json(const struct subject *subject, bool warm_up)
 {
     const struct advise_request *request = subject->request;
     json_int_t clients = CLIENTS_PER_SHARD * subject->shards;
     json_int_t total = max64(LOAD_OPERATIONS_MIN, 20 * clients);
+    total = subject->log ? max64(total, min64(subject->log->total, LOAD_OPERATIONS_MAX)) : total;
+    total = warm_up ? clients : total;
     if (!subject->log) {
         return json_pack("{sssIsI}", "do", "insert", "documents", total, "clients", clients);
     }
-    total = max64(total, min64(subject->log->total, LOAD_OPERATIONS_MAX));
     return json_pack("{sssoss*sIsIsb}", "do", "replay", "log", path_json(request->log_path),
                      "namespace", request->namespace, "operations", total, "clients", clients,
                      "paced", false);
@@ -83,11 +86,11 @@ bool plan_draft(const struct subject *subject, const struct key_pattern *key, st
     /* Enough routers that the shards are what limits the load. */
     json_int_t routers = min64(subject->shards, ROUTERS_MAX);
     *draft = (struct draft){
-        .json = json_pack("{s{sIsI}s{sososo}s[o{ss}o]}", "cluster", "shards",
+        .json = json_pack("{s{sIsI}s{sososo}s[o{ss}oo]}", "cluster", "shards",
                           (json_int_t)subject->shards, "routers", routers, "collection", "source",
                           path_json(request->data_path), "shard_key", pattern_json(key), "indexes",
                           indexes_json(subject, key), "phases", growth_json(subject), "do",
-                          "settle", load_json(subject))};
+                          "settle", load_json(subject, true), load_json(subject, false))};
     if (!draft->json) {
         return error_input(error, "a file's name is not UTF-8; rename it");
     }

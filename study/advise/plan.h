@@ -4,7 +4,7 @@
 
 #include "study/advise/subject.h"
 
-enum plan_phase { PLAN_GROW, PLAN_SETTLE, PLAN_LOAD };
+enum plan_phase { PLAN_GROW, PLAN_SETTLE, PLAN_WARM_UP, PLAN_LOAD };
 
 /* The caller finishes the draft whatever the outcome. */
 bool plan_draft(const struct subject *subject, const struct key_pattern *key, struct draft *draft,

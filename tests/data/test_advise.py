@@ -104,10 +104,15 @@ class Advise(unittest.TestCase):
             self.assertIn("unique_index", entry(advice, {"_id": "hashed"})["findings"])
             self.assertIn("writes alone", " ".join(advice["findings"]))
 
+    def test_a_large_cluster_is_not_timed_while_its_routers_fetch_their_tables(self):
+        def throughput(shards):
+            return advise(ORDERS, "--only", *keys({"customer": 1}), "--shards", shards, "--size", "1TiB")["keys"][0]["throughput"]
+        self.assertGreater(throughput(200), 5 * throughput(20))
+
     def test_a_written_scenario_gives_the_same_figures(self):
         advice = advise(ORDERS, "--queries", LOG, "--only", *keys({"customer": 1}), "--out", self.folder)
         result = json.loads(shardsim("run", self.folder / "keys" / "01.json", "--json").stdout)
-        self.assertEqual(result["phases"][2]["throughput"], advice["keys"][0]["throughput"])
+        self.assertEqual(result["phases"][-1]["throughput"], advice["keys"][0]["throughput"])
         if shutil.which("gnuplot"):
             self.assertIn("customer", (self.folder / "plots" / "hottest_shard.svg").read_text())
         self.assertEqual(advice["summary"][0]["runs"], 3)

@@ -1,7 +1,7 @@
 /* The frequent events: a fixed number of slots, each with at most one time at which it is due.
  *
  * The slots are the leaves of a tournament tree, whose root, tree[1], is the first one due. Setting
- * a slot replays its matches without a branch.
+ * a slot replays its matches.
  *
  * A slot's time and number are packed into one word, so ties go to the lower slot. Years of
  * nanoseconds do not fit beside the number, so times count from a base that moves on as needed.
@@ -46,10 +46,17 @@ static inline void agenda_set(struct agenda *agenda, size_t slot, int64_t due_ns
     uint64_t *tree = agenda->tree;
     uint64_t word = distance << agenda->slot_bits | slot;
     size_t node = agenda->leaves + slot;
+    uint64_t rival = UINT64_MAX;
 #pragma GCC unroll 4
     for (int level = agenda->slot_bits; level > 0; level--, node /= 2) {
-        tree[node] = word;
-        word = tree[node ^ 1] < word ? tree[node ^ 1] : word;
+        tree[node] = word < rival ? word : rival;
+        rival = tree[node ^ 1] < rival ? tree[node ^ 1] : rival;
     }
-    tree[1] = word;
+    /* A real branch, which the empty statement keeps: the processor then starts on the next event
+     * while it is still working out this one's time. */
+    tree[1] = rival;
+    if (RARELY(word < rival)) {
+        tree[1] = word;
+        __asm__("");
+    }
 }

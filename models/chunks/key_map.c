@@ -21,6 +21,13 @@ void key_map_finish(struct key_map *map)
     free(map->firsts);
 }
 
+/* Spare places hold the highest key, so that searches of several blocks can step together. */
+static void shorten(struct key_map_block *block, size_t count)
+{
+    block->count = count;
+    memset(block->keys + count, 0xff, (KEY_MAP_BLOCK - count) * sizeof *block->keys);
+}
+
 static struct key_map_block *add_block(struct key_map *map, size_t at, shardsim_key first)
 {
     map->firsts = memory_resize(map->firsts, map->block_count + 1, sizeof *map->firsts);
@@ -29,7 +36,9 @@ static struct key_map_block *add_block(struct key_map *map, size_t at, shardsim_
     OPEN_GAP(map->blocks, map->block_count, at);
     map->block_count++;
     map->firsts[at] = first;
-    return map->blocks[at] = memory_allocate(1, sizeof **map->blocks);
+    map->blocks[at] = memory_allocate(1, sizeof **map->blocks);
+    shorten(map->blocks[at], 0);
+    return map->blocks[at];
 }
 
 static void halve_block(struct key_map *map, size_t index)
@@ -39,7 +48,8 @@ static void halve_block(struct key_map *map, size_t index)
     struct key_map_block *upper = add_block(map, index + 1, lower->keys[HALF]);
     memcpy(upper->keys, lower->keys + HALF, HALF * sizeof *upper->keys);
     memcpy(upper->values, lower->values + HALF, HALF * sizeof *upper->values);
-    lower->count = upper->count = HALF;
+    upper->count = HALF;
+    shorten(lower, HALF);
 }
 
 /* How many of the block's keys are below `key`. */
@@ -76,7 +86,8 @@ void key_map_remove(struct key_map *map, shardsim_key key)
     CLOSE_GAP(block->keys, block->count, at);
     CLOSE_GAP(block->values, block->count, at);
     map->firsts[index] = block->keys[0];
-    if (--block->count == 0) {
+    shorten(block, block->count - 1);
+    if (block->count == 0) {
         free(block);
         CLOSE_GAP(map->firsts, map->block_count, index);
         CLOSE_GAP(map->blocks, map->block_count, index);
@@ -104,28 +115,25 @@ ALWAYS_INLINE void floors_as(const struct key_map *map, const shardsim_key *keys
 {
     size_t indexes[KEY_SEARCH_GROUP];
     const shardsim_key *bases[KEY_SEARCH_GROUP];
-    size_t counts[KEY_SEARCH_GROUP];
     key_search_group(map->firsts, map->block_count, keys, narrow, indexes);
     for (size_t i = 0; i < KEY_SEARCH_GROUP; i++) {
         bases[i] = map->blocks[indexes[i]]->keys;
-        counts[i] = map->blocks[indexes[i]]->count;
-        /* In a map too large for the cache, one wait for the whole block beats one for each step.
-         */
-        for (size_t at = 0; map->block_count > CACHED_BLOCKS && at < KEY_MAP_BLOCK; at += 4) {
+    }
+    /* In a map too large for the cache, one wait for the whole block beats one for each step. */
+    for (size_t i = 0; RARELY(map->block_count > CACHED_BLOCKS) && i < KEY_SEARCH_GROUP; i++) {
+        for (size_t at = 0; at < KEY_MAP_BLOCK; at += 4) {
             __builtin_prefetch(bases[i] + at);
         }
     }
-    /* As many steps as the fullest block takes: a spare one changes nothing. */
-    int steps = map->block_count > 1 ? KEY_MAP_BLOCK_BITS : bit_width(counts[0] - 1);
-    for (; steps > 0; steps--) {
+    int steps = map->block_count > 1 ? KEY_MAP_BLOCK_BITS : bit_width(map->blocks[0]->count - 1);
+    for (size_t half = (size_t)1 << steps >> 1; half; half /= 2) {
         for (size_t i = 0; i < KEY_SEARCH_GROUP; i++) {
-            bases[i] = key_search_step(bases[i], counts[i] / 2, keys[i], narrow);
-            counts[i] -= counts[i] / 2;
+            bases[i] = key_search_step(bases[i], half, keys[i], narrow);
         }
     }
     for (size_t i = 0; i < KEY_SEARCH_GROUP; i++) {
         const struct key_map_block *block = map->blocks[indexes[i]];
-        values[i] = block->values[bases[i] - block->keys];
+        values[i] = block->values[min64(bases[i] - block->keys, (int64_t)block->count - 1)];
     }
 }
 

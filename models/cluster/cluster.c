@@ -3,6 +3,7 @@
 #include "base/format.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void count_index(struct cluster *cluster, const struct documents *documents,
                         const struct key_pattern *index)
@@ -71,8 +72,13 @@ void cluster_init(struct cluster *cluster, const struct scenario *scenario,
         router->cores = place_process(host, &router->own_cores, hardware->router_cores);
     }
     for (int64_t i = 0; i < spec->shard_total; i++) {
-        shard_init(&cluster->shards[i], spec, &spec->shards[i].hardware, host,
-                   (int64_t)cluster->indexes);
+        /* Neighbours that are alike read one copy of their costs, which stays in the cache. */
+        const struct hardware *own = &spec->shards[i].hardware;
+        const struct hardware *last = i ? cluster->shards[i - 1].hardware : own;
+        // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a needless difference costs only
+        // time
+        own = memcmp(own, last, sizeof *own) == 0 ? last : own;
+        shard_init(&cluster->shards[i], spec, own, host, (int64_t)cluster->indexes);
     }
 }
 

@@ -134,6 +134,12 @@ static void pack_codes(const struct key_part *part, uint64_t *codes, size_t coun
         memcpy(codes, hashes, count * sizeof *codes);
         offset = SIGN_BIT;
     }
+    if (!part->dropped_bits && part->bits + part->shift <= 64) {
+        for (size_t i = 0; i < count; i++) {
+            keys[i] |= (codes[i] + offset) << (part->shift + part->gap_bits);
+        }
+        return;
+    }
     /* One shift each way, the second as a multiplication: 128-bit shifts are slow. */
     int down = part->dropped_bits - part->gap_bits;
     uint128 scale = (uint128)1 << (part->shift + (down < 0 ? -down : 0));

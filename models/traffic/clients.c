@@ -110,17 +110,33 @@ static void fill_items(const struct traffic *traffic, struct request *request)
 {
     const struct operation *operation = &request->operation;
     if (operation->count == 1) {
-        request->items[0] = (struct item){.key = operation->key,
-                                          .size_bytes = operation->size_bytes,
-                                          .document = operation->document};
+        request->items[0].key = operation->key;
+        request->items[0].size_bytes = operation->size_bytes;
+        request->items[0].document = operation->document;
         return;
     }
+    request->found_stamp = NO_TABLE;
     if (operation->count > request->item_capacity) {
         free(request->items == &request->only_item ? NULL : request->items);
         request->items = memory_resize(NULL, operation->count, sizeof *request->items);
         request->item_capacity = operation->count;
     }
     items_make(traffic, operation->document, operation->count, request->items);
+}
+
+/* Searches side by side are several times as fast as one for each request. */
+static void look_ahead(struct traffic *traffic)
+{
+    const struct chunk_table *table = &traffic->cluster->table;
+    const struct workload *workload = traffic->workload;
+    for (int64_t first = 0; first < workload->end - workload->block; first += KEY_SEARCH_GROUP) {
+        shardsim_key keys[KEY_SEARCH_GROUP];
+        for (int64_t i = 0; i < KEY_SEARCH_GROUP; i++) {
+            keys[i] = workload->block[first + i].key;
+        }
+        key_map_floors(&table->chunks, keys, traffic->ahead + first);
+    }
+    traffic->ahead_stamp = table->stamp;
 }
 
 static int64_t take(struct traffic *traffic, struct request *request)
@@ -138,6 +154,11 @@ static int64_t take(struct traffic *traffic, struct request *request)
         }
         return SIM_NEVER;
     }
+    if (RARELY(operation == traffic->workload->block)) {
+        look_ahead(traffic);
+    }
+    request->items[0].chunk = traffic->ahead[operation - traffic->workload->block];
+    request->found_stamp = traffic->ahead_stamp;
     request->operation = *operation;
     request->kind = operation->spec->kind;
     request->since_ns = operation->due_ns < 0 ? free_ns : traffic->start_ns + operation->due_ns;

@@ -52,7 +52,6 @@ ALWAYS_INLINE int64_t route(struct traffic *traffic, struct request *request)
     }
     bool first_round = request->part_count == 0;
     request->routed_stamp = router->stamp;
-    request->found_stamp = cluster->table.stamp;
     double bytes = 0;
     if (request->kind == OPERATION_INSERT) {
         target_owner(cluster, request, &request->items[request->first]);

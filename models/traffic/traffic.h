@@ -68,6 +68,9 @@ struct traffic {
     uint64_t *stored; /* a bit for each document, in scenarios that delete; otherwise NULL */
     size_t stored_words;
     struct timer *done;
+    /* The chunk of each operation in the workload's block, while the table has this stamp. */
+    int64_t ahead_stamp;
+    void *ahead[WORKLOAD_BLOCK];
 };
 
 void traffic_init(struct traffic *traffic, struct workload *workload, struct splitter *splitter);

@@ -262,7 +262,7 @@ bool workload_refill(struct workload *workload, int64_t elapsed_ns)
     if (count) {
         complete(workload, documents, sources, count);
     }
-    workload->next = state->block;
+    workload->block = workload->next = state->block;
     workload->end = state->block + count;
     return count > 0;
 }

@@ -8,7 +8,7 @@
 enum { WORKLOAD_BLOCK = 128 };
 
 struct workload {
-    const struct operation *next, *end;
+    const struct operation *block, *next, *end;
     const struct documents *documents;
     const struct shard_key *shard_key;
     int64_t inserted; /* documents numbered so far; exact between phases */

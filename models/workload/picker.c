@@ -68,6 +68,20 @@ static struct pick pick_hot(const struct picker *picker, const struct key_order 
                          (float)offset / (float)count};
 }
 
+/* A few blind tries mostly find a survivor, and cost far less than counting up to one. */
+static struct pick pick_any(const struct population *population, int64_t alive, uint64_t bits)
+{
+    enum { TRIES = 8 };
+    for (int try = 0; try < TRIES; try++, bits = random_mix(bits + RANDOM_STRIDE)) {
+        int64_t document = (int64_t)random_below(bits, (uint64_t)population->numbered);
+        if (survivors_has(&population->survivors, document)) {
+            return (struct pick){document, (float)random_unit(bits)};
+        }
+    }
+    int64_t rank = (int64_t)random_below(bits, (uint64_t)alive);
+    return (struct pick){survivors_at(&population->survivors, rank), (float)random_unit(bits)};
+}
+
 struct pick picker_pick(struct picker *picker, struct population *population, uint64_t bits,
                         int64_t elapsed_ns)
 {
@@ -79,12 +93,12 @@ struct pick picker_pick(struct picker *picker, struct population *population, ui
     if (population->numbered > 2 * picker->ranked) {
         rank_documents(picker, population);
     }
+    if (picker->spec->distribution == PICK_UNIFORM) {
+        return pick_any(population, alive, bits);
+    }
     struct pick pick;
     int64_t rank;
-    if (picker->spec->distribution == PICK_UNIFORM) {
-        rank = (int64_t)random_below(bits, (uint64_t)alive);
-        pick.coldness = (float)random_unit(bits);
-    } else if (picker->spec->distribution == PICK_LATEST) {
+    if (picker->spec->distribution == PICK_LATEST) {
         int64_t age = (int64_t)zipf_draw(&picker->zipf, bits);
         age = age < alive ? age : age % alive;
         rank = alive - 1 - age;

@@ -2,6 +2,7 @@
  * Zeroed, it has no deletions and takes no memory. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -16,6 +17,12 @@ void survivors_finish(struct survivors *survivors);
 
 /* Deletes a surviving document, or brings a deleted one back. */
 void survivors_toggle(struct survivors *survivors, int64_t document);
+
+static inline bool survivors_has(const struct survivors *survivors, int64_t document)
+{
+    return (size_t)document / 64 >= survivors->words ||
+           !(survivors->bits[document / 64] >> document % 64 & 1);
+}
 
 /* How many survivors have lower numbers. */
 int64_t survivors_below(const struct survivors *survivors, int64_t document);

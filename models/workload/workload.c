@@ -205,8 +205,7 @@ static void choose_document(struct workload_state *state, struct source *source,
     if (deletes_document(operation)) {
         struct survivors *survivors = &population->survivors;
         int64_t document = operation->document;
-        if (source ||
-            survivors_below(survivors, document + 1) > survivors_below(survivors, document)) {
+        if (survivors_has(survivors, document)) {
             survivors_toggle(survivors, document);
         } else {
             operation->document = -1; /* a log that goes round deletes each document once */

@@ -2,7 +2,7 @@ subdir('balancers')
 
 # Lowest first: each folder uses only those before it.
 model_sources = files(
-  'release.c',
+  'indexes.c', 'release.c',
   'values/hash.c', 'values/value.c',
   'documents/counts.c', 'documents/documents.c', 'documents/generated.c',
   'documents/shard_key.c',

@@ -65,16 +65,6 @@ struct key_pattern {
     bool unique;
 };
 
-static inline bool key_pattern_same_fields(const struct key_pattern *a, const struct key_pattern *b)
-{
-    bool same = a->field_count == b->field_count;
-    for (size_t i = 0; same && i < a->field_count; i++) {
-        same = a->fields[i].hashed == b->fields[i].hashed &&
-               strcmp(a->fields[i].name, b->fields[i].name) == 0;
-    }
-    return same;
-}
-
 /* A point in the key space: a value for each field of the shard key. A hashed field has its hash.
  */
 struct key_literal {

@@ -1,33 +1,21 @@
 #include "models/cluster/cluster.h"
 
 #include "base/format.h"
+#include "models/indexes.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static void count_index(struct cluster *cluster, const struct documents *documents,
-                        const struct key_pattern *index)
-{
-    const struct field *lead = documents_field(documents, index->fields[0].name);
-    cluster->indexes++;
-    cluster->scattered_indexes += index->fields[0].hashed || (lead && !lead->monotonic);
-}
-
 static void count_indexes(struct cluster *cluster, const struct documents *documents)
 {
-    const struct collection_spec *collection = &cluster->scenario->collection;
-    const struct key_pattern id = {&(struct key_field){.name = "_id"}, 1, true};
-    count_index(cluster, documents, &id);
-    if (!key_pattern_same_fields(&collection->shard_key, &id)) {
-        count_index(cluster, documents, &collection->shard_key);
+    struct index_list indexes = indexes_of(&cluster->scenario->collection);
+    cluster->indexes = (double)indexes.count;
+    for (size_t i = 0; i < indexes.count; i++) {
+        const struct key_field *first = indexes.each[i].fields;
+        const struct field *lead = documents_field(documents, first->name);
+        cluster->scattered_indexes += first->hashed || (lead && !lead->monotonic);
     }
-    for (size_t i = 0; i < collection->index_count; i++) {
-        const struct key_pattern *index = &collection->indexes[i];
-        if (!key_pattern_same_fields(index, &id) &&
-            !key_pattern_same_fields(index, &collection->shard_key)) {
-            count_index(cluster, documents, index);
-        }
-    }
+    free(indexes.each);
 }
 
 /* A process runs on the shared host if there is one, and otherwise on cores of its own. */

@@ -1,9 +1,11 @@
 #include "real/driver/collection.h"
 
+#include "models/indexes.h"
 #include "real/driver/encode.h"
 #include "real/driver/placement.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 static bool create_index(mongoc_client_t *router, const char *database, const char *name,
                          const struct key_pattern *pattern, struct error *error)
@@ -22,15 +24,14 @@ static bool create_index(mongoc_client_t *router, const char *database, const ch
 bool collection_create(mongoc_client_t *router, const char *database,
                        const struct collection_spec *spec, struct error *error)
 {
-    const struct key_pattern id = {&(struct key_field){.name = "_id"}, 1, false};
-    bool ok = mongo_run(router, database, BCON_NEW("create", COLLECTION_NAME), NULL, error) &&
-              (key_pattern_same_fields(&spec->shard_key, &id) ||
-               create_index(router, database, "shard_key", &spec->shard_key, error));
-    for (size_t i = 0; ok && i < spec->index_count; i++) {
+    struct index_list indexes = indexes_of(spec);
+    bool ok = mongo_run(router, database, BCON_NEW("create", COLLECTION_NAME), NULL, error);
+    for (size_t i = 1; ok && i < indexes.count; i++) { /* the server makes the first */
         char name[32];
-        snprintf(name, sizeof name, "index%zu", i + 1);
-        ok = create_index(router, database, name, &spec->indexes[i], error);
+        snprintf(name, sizeof name, "index%zu", i);
+        ok = create_index(router, database, name, &indexes.each[i], error);
     }
+    free(indexes.each);
     return ok;
 }
 

@@ -13,7 +13,7 @@ SCENARIO = {
     "collection": {
         "shard_key": {"name": 1},
         "document_size": "300B",
-        "indexes": [{"at": 1}],
+        "indexes": [{"at": 1}, {"name": 1}, {"_id": 1}],  # as a dump lists them
         "fields": {
             "name": {"generator": "unique", "type": "string", "prefix": "user"},
             "at": {"generator": "sequence", "type": "date"},

@@ -63,8 +63,7 @@ void cluster_init(struct cluster *cluster, const struct scenario *scenario,
         /* Neighbours that are alike read one copy of their costs, which stays in the cache. */
         const struct hardware *own = &spec->shards[i].hardware;
         const struct hardware *last = i ? cluster->shards[i - 1].hardware : own;
-        // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a needless difference costs only
-        // time
+        // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a false "no" is harmless
         own = memcmp(own, last, sizeof *own) == 0 ? last : own;
         shard_init(&cluster->shards[i], spec, own, host, (int64_t)cluster->indexes);
     }

@@ -108,8 +108,6 @@ void *key_map_ceiling(const struct key_map *map, shardsim_key key)
     return index + 1 < map->block_count ? map->blocks[index + 1]->values[0] : NULL;
 }
 
-enum { CACHED_BLOCKS = 256 };
-
 ALWAYS_INLINE void floors_as(const struct key_map *map, const shardsim_key *keys, void **values,
                              bool narrow)
 {
@@ -118,12 +116,6 @@ ALWAYS_INLINE void floors_as(const struct key_map *map, const shardsim_key *keys
     key_search_group(map->firsts, map->block_count, keys, narrow, indexes);
     for (size_t i = 0; i < KEY_SEARCH_GROUP; i++) {
         bases[i] = map->blocks[indexes[i]]->keys;
-    }
-    /* In a map too large for the cache, one wait for the whole block beats one for each step. */
-    for (size_t i = 0; RARELY(map->block_count > CACHED_BLOCKS) && i < KEY_SEARCH_GROUP; i++) {
-        for (size_t at = 0; at < KEY_MAP_BLOCK; at += 4) {
-            __builtin_prefetch(bases[i] + at);
-        }
     }
     int steps = map->block_count > 1 ? KEY_MAP_BLOCK_BITS : bit_width(map->blocks[0]->count - 1);
     for (size_t half = (size_t)1 << steps >> 1; half; half /= 2) {

@@ -203,13 +203,7 @@ static void choose_document(struct workload_state *state, struct source *source,
         }
     }
     if (deletes_document(operation)) {
-        struct survivors *survivors = &population->survivors;
-        int64_t document = operation->document;
-        if (survivors_has(survivors, document)) {
-            survivors_toggle(survivors, document);
-        } else {
-            operation->document = -1; /* a log that goes round deletes each document once */
-        }
+        survivors_toggle(&population->survivors, operation->document);
     }
 }
 
@@ -223,8 +217,7 @@ static void complete(const struct workload *workload, const int64_t *documents,
     shard_key_of_documents(workload->shard_key, documents, count, keys);
     for (size_t i = 0; i < count; i++) {
         struct operation *operation = &state->block[i];
-        if (sources[i] || operation->spec->kind == OPERATION_INSERT ||
-            deletes_document(operation)) {
+        if (sources[i] || operation->spec->kind == OPERATION_INSERT) {
             operation->key = keys[i];
         }
         if (sources[i] && !filter_is_plain(&sources[i]->filter)) {

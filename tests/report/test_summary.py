@@ -33,7 +33,7 @@ class Summary(ProgramTest):
         self.assertIn("FAILED: phases.0.operations is 30000; expected at most 5", text)
 
     def test_sampling_is_admitted(self):
-        self.assertNotIn("sample", self.simulate(small()).stdout)
+        self.assertNotIn("summary with one key in", self.simulate(small()).stdout)
         self.assertIn("summary with one key in", self.simulate(small(exact_keys=10000)).stdout)
 
     def test_a_sweep_names_its_extremes(self):

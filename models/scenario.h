@@ -106,8 +106,9 @@ struct collection_spec {
 };
 
 struct shard_spec {
-    struct hardware hardware; /* only the members that describe a shard's host are read */
-    uint64_t zones;           /* bit z is set for each zone z that it belongs to */
+    /* The cluster's, unless it has its own. Only the members that describe its host are read. */
+    const struct hardware *hardware;
+    uint64_t zones; /* bit z is set for each zone z that it belongs to */
 };
 
 enum storage_engine { STORAGE_WIREDTIGER, STORAGE_MMAPV1 };

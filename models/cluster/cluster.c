@@ -4,7 +4,6 @@
 #include "models/indexes.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static void count_indexes(struct cluster *cluster, const struct documents *documents)
 {
@@ -60,12 +59,8 @@ void cluster_init(struct cluster *cluster, const struct scenario *scenario,
         router->cores = place_process(host, &router->own_cores, hardware->router_cores);
     }
     for (int64_t i = 0; i < spec->shard_total; i++) {
-        /* Neighbours that are alike read one copy of their costs, which stays in the cache. */
-        const struct hardware *own = &spec->shards[i].hardware;
-        const struct hardware *last = i ? cluster->shards[i - 1].hardware : own;
-        // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a false "no" is harmless
-        own = memcmp(own, last, sizeof *own) == 0 ? last : own;
-        shard_init(&cluster->shards[i], spec, own, host, (int64_t)cluster->indexes);
+        shard_init(&cluster->shards[i], spec, spec->shards[i].hardware, host,
+                   (int64_t)cluster->indexes);
     }
 }
 

@@ -252,7 +252,7 @@ static bool launch_sets(struct local_cluster *cluster, struct error *error)
     bool ok = launch_set(cluster, &cluster->config, "config",
                          config_servers_needed(cluster->scenario), CACHE_MIN_BYTES, error);
     for (int64_t i = 0; ok && i < spec->shard_total; i++) {
-        int64_t cache_bytes = (int64_t)spec->shards[i].hardware.cache_bytes;
+        int64_t cache_bytes = (int64_t)spec->shards[i].hardware->cache_bytes;
         ok = launch_set(cluster, &cluster->shards[i], format_shard(i).text, spec->replicas,
                         min64(cache_bytes, cluster->cache_limit_bytes), error);
     }

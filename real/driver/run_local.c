@@ -332,7 +332,7 @@ static void note_small_cache(const struct local_run *run, struct result *result)
     double limit = (double)run->cluster.cache_limit_bytes;
     for (size_t i = 0; i < run->cluster.shards_added; i++) {
         if ((double)run->placement.shards[i].data_bytes > limit &&
-            run->scenario->cluster.shards[i].hardware.cache_bytes > limit) {
+            run->scenario->cluster.shards[i].hardware->cache_bytes > limit) {
             result->findings[result->finding_count++] = arena_format(
                 &result->arena, "The host's memory allowed a cache of only %s, which %s outgrew.",
                 format_bytes(limit).text, run->cluster.shards[i].name);

@@ -147,14 +147,16 @@ bool shard_load(struct loader *loader, json_t *shard)
         return error_input(loader->error, "too many shards; use at most %d in all", SHARDS_MAX);
     }
     struct shard_spec *spec = &loader->shards[cluster->shard_total++];
-    spec->hardware = cluster->hardware;
+    spec->hardware = &cluster->hardware;
     const json_t *hardware = json_object_get(shard, "hardware");
     if (hardware) {
-        if (!hardware_change(hardware, loader->folder, &spec->hardware, loader->error)) {
+        struct hardware *own = arena_allocate(loader->arena, 1, sizeof *own);
+        *own = cluster->hardware;
+        spec->hardware = own;
+        if (!hardware_change(hardware, loader->folder, own, loader->error)) {
             return loader_within(loader, "hardware");
         }
-        json_object_set_new(shard, "hardware",
-                            hardware_difference(&spec->hardware, &cluster->hardware));
+        json_object_set_new(shard, "hardware", hardware_difference(own, &cluster->hardware));
     }
     const json_t *zones = json_object_get(shard, "zones");
     for (size_t i = 0; i < json_array_size(zones); i++) {

@@ -47,9 +47,9 @@ static void cluster_is_read(void **state)
     assert_int_equal(cluster->chunk_size_max_bytes, MIB);
     assert_int_equal(cluster->orphan_cleanup_delay_ns, 1500 * MILLISECOND_NS);
     assert_true(cluster->hardware.scan_key_ns == 123);
-    assert_true(cluster->shards[1].hardware.disk_bytes == 1536.0 * MIB);
-    assert_true(cluster->shards[1].hardware.shard_cores == 2);
-    assert_true(cluster->shards[3].hardware.shard_cores == 8);
+    assert_true(cluster->shards[1].hardware->disk_bytes == 1536.0 * MIB);
+    assert_true(cluster->shards[1].hardware->shard_cores == 2);
+    assert_true(cluster->shards[3].hardware->shard_cores == 8);
     assert_int_equal(cluster->shards[1].zones, 6);
     assert_int_equal(cluster->shards[3].zones, 4);
 }
@@ -139,8 +139,8 @@ static void settings_reach_through_short_forms(void **state)
                "shards.1.hardware.cache=1GiB;"
                "cluster.chunk_size=1MiB;cluster.chunk_size.max=4MiB;phases[0].documents=5",
                &loaded);
-    assert_true(cluster->shards[1].hardware.shard_cores == 7);
-    assert_true(cluster->shards[1].hardware.cache_bytes == GIB);
+    assert_true(cluster->shards[1].hardware->shard_cores == 7);
+    assert_true(cluster->shards[1].hardware->cache_bytes == GIB);
     assert_int_equal(cluster->chunk_size_bytes, MIB);
     assert_int_equal(cluster->chunk_size_max_bytes, 4 * MIB);
     assert_int_equal(loaded.scenario.phases[0].load.total, 5);

@@ -96,24 +96,25 @@ static struct layout lay_out(const struct key_summary *summary, struct key_store
     return layout;
 }
 
+/* `plain` entries are keys of 64 bits, without a weight. */
 ALWAYS_INLINE void count_as(struct layout layout, struct key_store *store, struct bag *bag,
-                            bool narrow, bool sized)
+                            bool plain)
 {
     shardsim_key keys[BAG_PAGE_WORDS + KEY_SEARCH_GROUP] = {0};
     int64_t weights[BAG_PAGE_WORDS];
     size_t places[BAG_PAGE_WORDS + KEY_SEARCH_GROUP];
     for (size_t taken; (taken = bag_take(&store->pool, bag, &store->pool, keys));) {
-        for (size_t i = 0; sized && i < taken; i++) {
+        for (size_t i = 0; !plain && i < taken; i++) {
             weights[i] = key_store_weight(store, keys[i]);
             keys[i] >>= store->weight_bits;
         }
         for (size_t i = 0; i < taken; i += KEY_SEARCH_GROUP) {
-            key_search_group(layout.bounds, layout.count, keys + i, narrow, places + i);
+            key_search_group(layout.bounds, layout.count, keys + i, plain, places + i);
         }
         for (size_t i = 0; i < taken; i++) {
             struct key_bucket *bucket = &layout.buckets[places[i]];
             bucket->count++;
-            bucket->weight += sized ? weights[i] : 1;
+            bucket->weight += plain ? 1 : weights[i];
             if (RARELY(keys[i] < bucket->lowest)) {
                 bucket->lowest = keys[i];
             }
@@ -148,9 +149,9 @@ void key_summary_absorb(struct key_summary *summary, struct key_store *store, st
     struct layout layout = lay_out(summary, store, bag);
     summary->count += bag->count;
     if (store->pool.wide || store->weight_bits || layout.bounds[layout.count - 1] >> 64) {
-        count_as(layout, store, bag, false, true);
+        count_as(layout, store, bag, false);
     } else {
-        count_as(layout, store, bag, true, false);
+        count_as(layout, store, bag, true);
     }
     free(layout.bounds);
     free(summary->buckets);

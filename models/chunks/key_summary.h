@@ -1,6 +1,6 @@
 /* Many keys in little memory: buckets of neighbouring keys, each with its two ends and its count.
  *
- * Every document is counted, so a rank is in doubt only within a bucket or two, however many there
+ * Every document is counted, so a rank is in doubt only within a few buckets, however many there
  * are. Inside a bucket, keys are taken to lie evenly. A common key gets a bucket to itself. */
 #pragma once
 

@@ -24,8 +24,8 @@ struct keyset {
     shardsim_key *leaf_mins; /* entries; the first leaf takes everything below the second */
     struct key_leaf *leaves;
     int64_t count; /* of the documents in the leaves */
-    /* Where the last question led, and the entries before that leaf. A scan asks in key order, and
-     * would otherwise count the leaves from the start for each of its cuts. */
+    /* Where the last question led, and the documents before that leaf. A scan asks in key order,
+     * and would otherwise count the leaves from the start for each of its cuts. */
     size_t cursor;
     int64_t before_cursor;
 };

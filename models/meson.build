@@ -1,13 +1,11 @@
+subdir('values')
+subdir('workload')
 subdir('balancers')
 
-# Lowest first: each folder uses only those before it.
 model_sources = files(
-  'indexes.c', 'release.c',
-  'values/hash.c', 'values/value.c',
+  'indexes.c', 'key_rules.c', 'release.c',
   'documents/counts.c', 'documents/documents.c', 'documents/generated.c',
   'documents/shard_key.c',
-  'workload/access.c', 'workload/filter.c', 'workload/key_order.c', 'workload/picker.c',
-  'workload/replay.c', 'workload/survivors.c', 'workload/workload.c',
   'chunks/bag.c', 'chunks/chunk_load.c', 'chunks/chunk_table.c', 'chunks/key_map.c',
   'chunks/key_select.c', 'chunks/key_summary.c', 'chunks/keyset.c',
   'cluster/cluster.c', 'cluster/failures.c', 'cluster/host.c', 'cluster/log.c',
@@ -22,7 +20,8 @@ model_sources = files(
 
 # Linked whole, so that plugins find every function of the public header in the program.
 models = declare_dependency(
-  link_whole: static_library('models', model_sources, balancer_sources,
+  link_whole: static_library('models', model_sources, value_sources, workload_sources,
+    balancer_sources,
     dependencies: [sim, libmd, balancer_dependencies]),
   dependencies: [sim, libmd, balancer_dependencies],
 )

@@ -13,11 +13,11 @@
 #define WEIGHING_ERA                                                                               \
     .chunk_size = "128MiB", .orphan_cleanup_delay = "15min", .write_concern = "majority",          \
     .policy = "data_size", .compound_hashed_keys = true, .accepts_missing_key_fields = true,       \
-    .batch_limit = 100000, .auto_split = AUTO_SPLIT_NEVER, .cut_rule = CUT_FULL,                   \
-    .cuts_required = 1, .move_limit_percent = 200, .drain_ignores_move_limit = true,               \
-    .refusal_takes_one_cut = true, .orphan_rule = ORPHANS_WAIT_BRIEFLY,                            \
-    .recipient_blocks_writes = true, .clone_poll_ns = 100 * MILLISECOND_NS,                        \
-    .throttle_ns = SECOND_NS
+    .shards_time_series = true, .batch_limit = 100000, .auto_split = AUTO_SPLIT_NEVER,             \
+    .cut_rule = CUT_FULL, .cuts_required = 1, .move_limit_percent = 200,                           \
+    .drain_ignores_move_limit = true, .refusal_takes_one_cut = true,                               \
+    .orphan_rule = ORPHANS_WAIT_BRIEFLY, .recipient_blocks_writes = true,                          \
+    .clone_poll_ns = 100 * MILLISECOND_NS, .throttle_ns = SECOND_NS
 
 const struct release releases[] = {
     {
@@ -88,6 +88,7 @@ const struct release releases[] = {
         .bookkeeping_writes = 10,
         .initial_chunks_per_shard = 2,
         .auto_merges = true,
+        .unique_needs_simple_collation = true,
     },
     {
         .name = "8.0",
@@ -97,6 +98,7 @@ const struct release releases[] = {
         .shuffles_initial_chunks = true,
         .routers_need_config = true,
         .auto_merges = true,
+        .unique_needs_simple_collation = true,
     },
     {0},
 };

@@ -32,7 +32,10 @@ struct release {
 
     bool compound_hashed_keys;
     bool accepts_missing_key_fields;
-    int64_t batch_limit; /* writes in one request from a router to a shard */
+    bool shards_time_series;
+    bool
+        unique_needs_simple_collation; /* or else a unique index with a collation forbids any key */
+    int64_t batch_limit;               /* writes in one request from a router to a shard */
 
     int initial_chunks_per_shard; /* of an empty collection whose key starts with a hashed field */
     bool shuffles_initial_chunks;

@@ -1,4 +1,5 @@
-/* A log of real operations as plain data, which knows no shard key. data/query_log.h reads one. */
+/* A log of real operations as plain data, which knows no shard key. data/logs/query_log.h reads
+ * one. */
 #pragma once
 
 #include "models/scenario.h"

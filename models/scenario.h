@@ -86,6 +86,8 @@ struct collection_spec {
     struct key_pattern shard_key;
     const struct key_pattern *indexes; /* besides _id and the shard key */
     size_t index_count;
+    bool collated; /* its default collation is not the simple one; operations inherit that */
+    const char *time_field, *meta_field; /* of a time series, whose meta field may be NULL */
 
     const struct documents *source;  /* real documents; if NULL, the next three describe them */
     const struct field_spec *fields; /* _id is among them */

@@ -25,7 +25,7 @@ real_sources = files(
 )
 
 libmongoc = dependency('libmongoc-1.0', required: false, include_type: 'system')
-has_driver = libmongoc.found() and has_readers
+has_driver = libmongoc.found()
 real_dependencies = [study, gsl]
 if has_driver
   # Not linked: see driver/library.h.

@@ -2,7 +2,7 @@
  * borrows from the record. */
 #pragma once
 
-#include "data/logs/filter.h"
+#include "data/queries/filter.h"
 
 enum { NAMESPACE_BYTES = 256 };
 

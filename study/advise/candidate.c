@@ -1,5 +1,6 @@
 #include "study/advise/candidate.h"
 
+#include "models/key_rules.h"
 #include "study/advise/plan.h"
 #include "study/json/file.h"
 

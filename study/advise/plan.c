@@ -2,6 +2,7 @@
 
 #include "base/format.h"
 #include "base/numbers.h"
+#include "models/key_rules.h"
 #include "study/load/quantity.h"
 
 #include <inttypes.h>

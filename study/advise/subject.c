@@ -1,7 +1,7 @@
 #include "study/advise/subject.h"
 
 #include "base/numbers.h"
-#include "data/catalog.h"
+#include "data/catalog/metadata.h"
 #include "study/advise/plan.h"
 #include "study/advise/usage.h"
 

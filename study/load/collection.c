@@ -1,4 +1,5 @@
-#include "data/catalog.h"
+#include "data/catalog/metadata.h"
+#include "models/key_rules.h"
 #include "study/load/loader.h"
 
 #include <string.h>
@@ -108,16 +109,6 @@ static bool index_load(struct loader *loader, json_t *json, struct key_pattern *
     }
     return params_read(params, json, index, loader->error) &&
            (pattern_load(loader, key, true, index) || loader_within(loader, "key"));
-}
-
-bool key_allows_index(const struct key_pattern *key, const struct key_pattern *index)
-{
-    bool prefixed = index->field_count >= key->field_count;
-    for (size_t i = 0; prefixed && i < key->field_count; i++) {
-        prefixed = strcmp(index->fields[i].name, key->fields[i].name) == 0;
-    }
-    return !index->unique || prefixed ||
-           (index->field_count == 1 && !strcmp(index->fields[0].name, "_id"));
 }
 
 static bool check_unique(struct loader *loader, const struct key_pattern *index)

@@ -1,7 +1,7 @@
 /* Opens the data files of scenarios, each once. What it gives is a loan from `inputs`. */
 #pragma once
 
-#include "data/query_log.h"
+#include "data/logs/query_log.h"
 #include "data/source.h"
 #include "study/load/load.h"
 

@@ -1,6 +1,6 @@
 /* Places in the key space: zones, and the chunks to start from. */
 #include "base/format.h"
-#include "data/catalog.h"
+#include "data/catalog/chunks.h"
 #include "study/json/extended.h"
 #include "study/json/nearest.h"
 #include "study/load/loader.h"

@@ -24,6 +24,3 @@ struct loaded_scenario {
 bool scenario_load(const struct draft *draft, struct inputs *inputs, struct loaded_scenario *loaded,
                    struct error *error);
 void loaded_scenario_finish(struct loaded_scenario *loaded);
-
-/* Each shard sees only its own documents, so it can keep unique only what the shard key decides. */
-bool key_allows_index(const struct key_pattern *key, const struct key_pattern *index);

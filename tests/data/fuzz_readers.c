@@ -1,6 +1,7 @@
 /* A libFuzzer harness that gives one file to every reader; docs/your-data.md has the command. */
-#include "data/catalog.h"
-#include "data/query_log.h"
+#include "data/catalog/chunks.h"
+#include "data/catalog/metadata.h"
+#include "data/logs/query_log.h"
 #include "data/source.h"
 #include "models/workload/replay.h"
 

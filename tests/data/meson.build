@@ -1,17 +1,9 @@
-if not has_readers
-  subdir_done()
-endif
-
 folders = [
   '-DRECORDED="@0@/recorded/"'.format(meson.current_source_dir()),
   '-DSAMPLE="@0@/scenarios/data/"'.format(meson.project_source_root()),
 ]
-foreach name : ['formats', 'growth', 'replay']
-  test(name, executable('test_' + name, 'test_' + name + '.c', c_args: folders,
-    dependencies: [cmocka, data]), suite: 'data')
-endforeach
-test('advise', find_program('python3'), args: [files('test_advise.py'), shardsim], suite: 'data',
-  timeout: 300)
+test('formats', executable('test_formats', 'test_formats.c', c_args: folders,
+  dependencies: [cmocka, data]), suite: 'data')
 
 if cc.get_id() == 'clang'
   executable('fuzz_readers', 'fuzz_readers.c', link_args: '-fsanitize=fuzzer', dependencies: data,

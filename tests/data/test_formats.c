@@ -1,5 +1,6 @@
 #include "base/numbers.h"
-#include "data/catalog.h"
+#include "data/catalog/chunks.h"
+#include "data/catalog/metadata.h"
 #include "data/formats/dates.h"
 #include "data/source.h"
 #include "tests/data/files.h"

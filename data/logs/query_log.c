@@ -1,4 +1,4 @@
-#include "data/query_log.h"
+#include "data/logs/query_log.h"
 
 #include "base/format.h"
 #include "base/numbers.h"

@@ -1,4 +1,4 @@
-#include "data/logs/filter.h"
+#include "data/queries/filter.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 #include "base/numbers.h"
-#include "data/query_log.h"
+#include "data/logs/query_log.h"
 #include "data/source.h"
 #include "models/workload/replay.h"
 #include "tests/data/files.h"

@@ -10,7 +10,7 @@ import unittest
 from pathlib import Path
 
 SHARDSIM = sys.argv.pop(1)
-RECORDED = Path(__file__).with_name("recorded")
+RECORDED = Path(__file__).parents[1] / "data" / "recorded"
 SAMPLE = Path(__file__).parents[2] / "scenarios" / "data"
 ORDERS, LOG = SAMPLE / "orders.json.gz", SAMPLE / "orders.log.gz"
 

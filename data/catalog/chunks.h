@@ -1,0 +1,16 @@
+/* A real cluster's routing table. Everything is made in the arena. */
+#pragma once
+
+#include "base/memory.h"
+#include "models/scenario.h"
+
+struct exported_chunks {
+    const struct initial_chunk *chunks; /* in key order, from MinKey */
+    size_t chunk_count;
+    const char *const *shard_names; /* the real names, sorted; a chunk's shard is an index here */
+    size_t shard_count;
+};
+
+/* Reads an export of config.chunks, keeping the chunks whose bounds have the key's fields. */
+bool catalog_read_chunks(const char *path, const struct key_pattern *shard_key, struct arena *arena,
+                         struct exported_chunks *chunks, struct error *error);

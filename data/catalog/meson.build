@@ -1,0 +1,5 @@
+data_sources += files(
+  'chunks.c',
+  'metadata.c',
+  'visit.c',
+)

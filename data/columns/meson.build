@@ -1,0 +1,4 @@
+data_sources += files(
+  'column.c',
+  'column_set.c',
+)

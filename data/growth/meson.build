@@ -1,0 +1,6 @@
+data_sources += files(
+  'grown.c',
+  'invent.c',
+  'outlook.c',
+  'unseen.c',
+)

@@ -1,0 +1,4 @@
+data_sources += files(
+  'entry.c',
+  'query_log.c',
+)

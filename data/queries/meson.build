@@ -1,0 +1,3 @@
+data_sources += files(
+  'filter.c',
+)

@@ -1,0 +1,4 @@
+value_sources = files(
+  'hash.c',
+  'value.c',
+)

@@ -139,7 +139,7 @@ ALWAYS_INLINE int64_t search_part(struct cluster *cluster, const struct operatio
     done_ns =
         shard_commit(shard, now_ns,
                      max64(done_ns, shard_flush(shard, now_ns, search->returned * bytes)), cost_ns);
-    tally(shard, true, max64(1, (int64_t)(search->returned + 0.5)), done_ns - now_ns);
+    tally(shard, true, 1, done_ns - now_ns);
     return done_ns + (int64_t)cluster->hardware.network_ns;
 }
 

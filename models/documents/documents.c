@@ -30,6 +30,16 @@ uint64_t field_code_from(const struct field *field, const struct value *value)
     return low;
 }
 
+bool field_code_has(const struct field *field, uint64_t code, const struct value *value)
+{
+    if (code == field->code_count) {
+        return false;
+    }
+    struct field_scratch scratch;
+    struct value found = field->type->value(field, code, &scratch);
+    return value_compare(&found, value) == 0;
+}
+
 uint64_t field_reach(const struct field *field, uint64_t code, int64_t width)
 {
     uint64_t last = 0;

@@ -22,6 +22,14 @@ struct field {
     const char *name;
     uint64_t code_count; /* codes run from 0 to code_count - 1; at most 2^62 */
     bool monotonic;      /* it rises or falls with the document number, or nearly so */
+    /* So many logged values are of another type, or lie past the field's ends, that the log must
+     * speak of documents that the file does not show. */
+    bool lacks_logged_types, lacks_logged_ends;
+};
+
+/* The codes from `first` up to but without `end`. An empty span lies just below `first`. */
+struct code_span {
+    uint64_t first, end;
 };
 
 struct field_type {
@@ -34,6 +42,10 @@ struct field_type {
     uint64_t (*reach)(const struct field *field, uint64_t code, int64_t width);
     /* Optional: these codes' hashes, for a field that knows them faster than by hashing. */
     void (*hashes)(const struct field *field, const uint64_t *codes, size_t count, int64_t *hashes);
+    /* Optional: where codes that a log names lie once the collection has this many documents. */
+    struct code_span (*follow)(const struct field *field, struct code_span span, int64_t documents);
+    /* Optional: the likely share of a value that no code has, as the file is only a sample. */
+    double (*missed_share)(const struct field *field, int64_t documents);
 };
 
 struct documents {
@@ -51,6 +63,9 @@ const struct field *documents_field(const struct documents *documents, const cha
 
 /* The lowest code whose value is not below `value`; code_count if there is none. */
 uint64_t field_code_from(const struct field *field, const struct value *value);
+
+/* Whether the code, which may be code_count, has this value. */
+bool field_code_has(const struct field *field, uint64_t code, const struct value *value);
 
 /* The last code in `value <= field < value + width`, where `value` is that of `code`. Fields whose
  * values are no numbers or dates count `width` in codes. */

@@ -210,14 +210,17 @@ static void generated_hashes(const struct field *field, const uint64_t *codes, s
     }
 }
 
+#define GENERATED_TYPE(value_of, hashes_of)                                                        \
+    {                                                                                              \
+        .codes = generated_codes, .value = (value_of), .share = generated_share,                   \
+        .reach = generated_reach, .hashes = (hashes_of)                                            \
+    }
+
 static const struct field_type types[] = {
-    [GENERATED_INTEGER] = {generated_codes, integer_value, generated_share, generated_reach,
-                           generated_hashes},
-    [GENERATED_DATE] = {generated_codes, integer_value, generated_share, generated_reach,
-                        generated_hashes},
-    [GENERATED_STRING] = {generated_codes, string_value, generated_share, generated_reach, NULL},
-    [GENERATED_OBJECT_ID] = {generated_codes, object_id_value, generated_share, generated_reach,
-                             generated_hashes},
+    [GENERATED_INTEGER] = GENERATED_TYPE(integer_value, generated_hashes),
+    [GENERATED_DATE] = GENERATED_TYPE(integer_value, generated_hashes),
+    [GENERATED_STRING] = GENERATED_TYPE(string_value, NULL),
+    [GENERATED_OBJECT_ID] = GENERATED_TYPE(object_id_value, generated_hashes),
 };
 
 static bool init_composed(struct generated *self, const struct documents *earlier,

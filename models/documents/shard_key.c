@@ -49,16 +49,6 @@ static struct key_literal *list_literals(const struct scenario *scenario, size_t
     return literals;
 }
 
-static bool code_has_value(const struct field *field, uint64_t code, const struct value *value)
-{
-    if (code == field->code_count) {
-        return false;
-    }
-    struct field_scratch scratch;
-    struct value found = field->type->value(field, code, &scratch);
-    return value_compare(&found, value) == 0;
-}
-
 /* Sorts the part's candidates, keeps those that need a place, and makes the gaps wide enough. */
 static void place_landmarks(struct key_part *part)
 {
@@ -69,7 +59,7 @@ static void place_landmarks(struct key_part *part)
     for (size_t i = 0; i < part->landmark_count; i++) {
         const struct value *value = &marks[i].value;
         uint64_t code = field_code_from(part->field, value);
-        if (value->type == VALUE_MIN_KEY || code_has_value(part->field, code, value) ||
+        if (value->type == VALUE_MIN_KEY || field_code_has(part->field, code, value) ||
             (kept && value_compare(&marks[kept - 1].value, value) == 0)) {
             continue;
         }
@@ -189,6 +179,28 @@ shardsim_key shard_key_encode(const struct shard_key *key, struct key_literal li
         packed |= pack(&key->parts[p], place_of(&key->parts[p], &literal.values[p]));
     }
     return highest ? KEY_MAX : packed;
+}
+
+struct key_place shard_key_place_below(const struct shard_key *key, size_t part, uint64_t code,
+                                       const struct value *value)
+{
+    const struct key_part *own = &key->parts[part];
+    size_t low = 0;
+    for (size_t high = own->landmark_count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (value_compare(&own->landmarks[middle].value, value) <= 0) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    uint128 place = (uint128)code << own->gap_bits;
+    bool exact = value->type == VALUE_MIN_KEY;
+    if (low && own->landmarks[low - 1].place > place) {
+        place = own->landmarks[low - 1].place;
+        exact = !value_compare(&own->landmarks[low - 1].value, value);
+    }
+    return (struct key_place){pack(own, place), exact};
 }
 
 static struct value ranged_value(const struct key_part *part, uint128 place, struct arena *arena)

@@ -56,3 +56,15 @@ struct key_range shard_key_prefix(const struct shard_key *key, shardsim_key pack
 /* `packed` with one field replaced by a code, which is hashed if the field is. */
 shardsim_key shard_key_with_code(const struct shard_key *key, shardsim_key packed, size_t part,
                                  uint64_t code);
+
+/* One field's bits of a key, with zero for the other fields. */
+struct key_place {
+    shardsim_key bits;
+    /* Otherwise no key has the value. It lies just above all keys with these bits, so the later
+     * fields count as all ones, whatever a filter says of them. */
+    bool exact;
+};
+
+/* The place of a value that no code of a ranged field has. `code` is the first above it. */
+struct key_place shard_key_place_below(const struct shard_key *key, size_t part, uint64_t code,
+                                       const struct value *value);

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "study/json/file.h"
 #include "study/result_json.h"
+#include "study/same_json.h"
 
 #include <gsl/gsl_sort_double.h>
 #include <gsl/gsl_statistics_double.h>
@@ -78,16 +79,28 @@ json_t *comparison_json(const struct experiments *experiments, const json_t *sim
                      "errors", errors, "comparison", rows);
 }
 
+static json_int_t shards_of(const json_t *cluster)
+{
+    const json_t *shards = json_object_get(cluster, "shards");
+    return json_is_array(shards) ? (json_int_t)json_array_size(shards) : json_integer_value(shards);
+}
+
 /* The hardware may differ, as that is what people vary; so may the wording. */
 static bool same_work(const json_t *a, const json_t *b)
 {
-    static const char *const parts[] = {"collection", "phases"};
+    static const char *const parts[] = {"collection", "phases", "balancer"};
+    static const char *const settings[] = {"mongodb", "routers", "replicas", "write_concern",
+                                           "chunk_size"};
+    const json_t *first = json_object_get(a, "cluster"), *second = json_object_get(b, "cluster");
+    bool same = shards_of(first) == shards_of(second);
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        if (!json_equal(json_object_get(a, parts[i]), json_object_get(b, parts[i]))) {
-            return false;
-        }
+        same = same && json_same(json_object_get(a, parts[i]), json_object_get(b, parts[i]));
     }
-    return true;
+    for (size_t i = 0; i < COUNT_OF(settings); i++) {
+        same = same &&
+               json_same(json_object_get(first, settings[i]), json_object_get(second, settings[i]));
+    }
+    return same;
 }
 
 json_t *comparison_match(const struct experiments *experiments, const json_t *candidates,
@@ -103,8 +116,9 @@ json_t *comparison_match(const struct experiments *experiments, const json_t *ca
             i++;
         }
         if (json_array_append(matched, json_array_get(left, i))) {
-            error_input(error, "no simulated result has its collection and phases; give only the "
-                               "measured results, and their scenarios are simulated for you");
+            error_input(error,
+                        "no simulated result has its cluster, collection and phases; give only the "
+                        "measured results, and their scenarios are simulated for you");
             error_in_file(error, experiment->draft.file);
             json_decref(matched);
             matched = NULL;

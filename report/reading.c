@@ -1,6 +1,7 @@
 #include "report/reading.h"
 
 #include "base/numbers.h"
+#include "study/same_json.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -80,18 +81,6 @@ json_t *read_first_runs(const json_t *result)
     return runs;
 }
 
-/* Unlike json_equal(), it minds the order of keys, which makes a shard key what it is. */
-static bool same_value(const json_t *a, const json_t *b)
-{
-    if (!json_is_object(a) || !json_equal(a, b)) {
-        return json_equal(a, b);
-    }
-    struct arena arena = {0};
-    bool same = strcmp(value_label(&arena, a), value_label(&arena, b)) == 0;
-    arena_finish(&arena);
-    return same;
-}
-
 json_t *read_varied_parameters(const json_t *summary)
 {
     json_t *varied = json_object(), *combination, *value;
@@ -104,8 +93,8 @@ json_t *read_varied_parameters(const json_t *summary)
     {
         json_object_foreach(json_object_get(combination, "parameters"), path, value)
         {
-            if (!same_value(value, json_object_get(first, path)) ||
-                !same_value(value, json_object_get(last, path))) {
+            if (!json_same(value, json_object_get(first, path)) ||
+                !json_same(value, json_object_get(last, path))) {
                 json_object_set(order, path, json_true());
             } else if (!json_object_get(order, path)) {
                 json_object_set(order, path, json_false());

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "study/estimate.h"
+#include "study/same_json.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -46,15 +47,9 @@ static json_t *phase_summary(const json_t *runs, size_t first, size_t count, siz
     return summary;
 }
 
-/* By their text, as json_equal() ignores the order of a shard key's fields. */
 static bool same_parameters(const json_t *a, const json_t *b)
 {
-    char *first = json_dumps(json_object_get(a, "parameters"), 0);
-    char *second = json_dumps(json_object_get(b, "parameters"), 0);
-    bool same = strcmp(first ? first : "", second ? second : "") == 0;
-    free(first);
-    free(second);
-    return same;
+    return json_same(json_object_get(a, "parameters"), json_object_get(b, "parameters"));
 }
 
 json_t *sweep_summarize(const json_t *runs)

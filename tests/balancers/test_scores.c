@@ -1,11 +1,6 @@
 #include "base/numbers.h"
 #include "models/monitor/scores.h"
-
-#include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-
-#include <cmocka.h>
+#include "tests/core/test.h"
 
 enum { POINTS = 6 };
 
@@ -39,11 +34,11 @@ static const double even[POINTS] = {1, 1, 1, 1, 1, 1};
 static void a_drift_scores_nothing_and_a_swing_200(void **state)
 {
     (void)state;
-    assert_float_equal(score(steady, even, 1, 0).thrashing, 0, 0);
-    assert_float_equal(score((int64_t[]){0, 1, 1, 4, 8, 9}, even, 1, 0).thrashing, 0, 0);
-    assert_float_equal(score((int64_t[]){2, 5, 9, 9, 4, 2}, even, 1, 0).thrashing, 200, 1e-4);
+    assert_within(score(steady, even, 1, 0).thrashing, 0, 0);
+    assert_within(score((int64_t[]){0, 1, 1, 4, 8, 9}, even, 1, 0).thrashing, 0, 0);
+    assert_within(score((int64_t[]){2, 5, 9, 9, 4, 2}, even, 1, 0).thrashing, 200, 1e-4);
     /* Up 8 and down 2: w = 0.25^0.8, and 100 (10 w + 2 (1 - w)) / 8. */
-    assert_float_equal(score((int64_t[]){0, 8, 6, 6, 6, 6}, even, 1, 0).thrashing, 57.9877, 1e-3);
+    assert_within(score((int64_t[]){0, 8, 6, 6, 6, 6}, even, 1, 0).thrashing, 57.9877, 1e-3);
 }
 
 static void it_converges_when_it_stays_balanced(void **state)

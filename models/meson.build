@@ -15,7 +15,7 @@ model_sources = files(
   'placement/orphans.c', 'placement/policy_calls.c',
   'traffic/clients.c', 'traffic/items.c', 'traffic/retries.c', 'traffic/targeting.c',
   'monitor/key_space.c', 'monitor/monitor.c', 'monitor/series.c',
-  'run/findings.c', 'run/invariants.c', 'run/phases.c', 'run/simulate.c',
+  'run/findings.c', 'run/invariants.c', 'run/phases.c', 'run/settle.c', 'run/simulate.c',
 )
 
 # Linked whole, so that plugins find every function of the public header in the program.

@@ -226,6 +226,7 @@ struct phase_spec {
     enum phase_kind kind;
     const char *name;    /* its `do` */
     int64_t duration_ns; /* of a wait or of a load without a total; a settle's limit */
+    int64_t quiet_ns;    /* settle: if not 0, it ends after this long without a commit */
     struct load_spec load;
     const struct failure_spec *failures;
     size_t failure_count;
@@ -250,4 +251,26 @@ struct scenario {
 static inline bool phase_is_load(const struct phase_spec *phase)
 {
     return phase->kind <= PHASE_REPLAY;
+}
+
+/* How a collection came by its preloaded documents. */
+enum start {
+    START_UNSHARDED,      /* they are on the primary shard, until a phase shards the collection */
+    START_SHARDED_EMPTY,  /* it was sharded first, so they lie in its first chunks */
+    START_SHARDED_LOADED, /* it has just been sharded, so they are still on the primary shard */
+};
+
+/* A hashed key spreads documents from the first one on, and so does a given table. Other
+ * collections are spread only by the balancer. */
+static inline enum start scenario_start(const struct scenario *scenario)
+{
+    const struct collection_spec *collection = &scenario->collection;
+    for (size_t i = 0; i < scenario->phase_count; i++) {
+        if (scenario->phases[i].kind == PHASE_SHARD_COLLECTION) {
+            return START_UNSHARDED;
+        }
+    }
+    bool spreads = collection->chunk_count ||
+                   (collection->shard_key.fields[0].hashed && !collection->zone_range_count);
+    return spreads || !collection->preloaded_documents ? START_SHARDED_EMPTY : START_SHARDED_LOADED;
 }

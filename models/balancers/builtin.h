@@ -17,3 +17,6 @@ static inline bool shard_in_zone(const struct shardsim_shard *shard, int32_t zon
 {
     return zone == SHARDSIM_NO_ZONE || (shard->zones >> zone & 1);
 }
+
+/* Whether any chunk is on a draining shard, or outside its zone. */
+bool chunks_are_astray(const struct shardsim_cluster *cluster);

@@ -54,8 +54,7 @@ struct move {
     double score;
 };
 
-/* These three look only at the shards. */
-bool chunks_are_astray(const struct shardsim_cluster *cluster); /* draining, or out of their zone */
+/* These two look only at the shards. */
 bool sizes_are_uneven(const struct shardsim_cluster *cluster, double size_limit);
 double cluster_document_bytes(const struct shardsim_cluster *cluster);
 

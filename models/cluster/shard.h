@@ -25,6 +25,7 @@ struct shard {
     struct station *cores;
     const struct hardware *hardware;
     double slowdown;
+    int64_t detour_ns; /* by which the way there and back is longer than the cluster's usual one */
     int64_t documents, bytes; /* stored, orphans included */
     int64_t index_bytes_each; /* of a document */
     int64_t cache_bytes;

@@ -9,17 +9,20 @@
 /* A policy that counts load plans again once this share of its window's operations is new. */
 #define NEWS_SHARE 0.005
 
-bool balancer_is_active(const struct balancer *balancer)
+int64_t balancer_opens_ns(const struct balancer *balancer)
 {
     const struct balancer_spec *spec = balancer->spec;
+    int64_t now_ns = balancer->cluster->sim.now_ns;
+    int64_t open_ns = (spec->active_until_ns - spec->active_from_ns + DAY_NS) % DAY_NS;
+    int64_t since_ns = (now_ns - spec->active_from_ns + DAY_NS) % DAY_NS;
+    return !spec->has_active_hours || since_ns <= open_ns ? now_ns : now_ns + DAY_NS - since_ns;
+}
+
+bool balancer_is_active(const struct balancer *balancer)
+{
     const struct cluster *cluster = balancer->cluster;
-    int64_t time_ns = cluster->sim.now_ns % DAY_NS;
-    bool after_start = time_ns >= spec->active_from_ns;
-    bool before_end = time_ns <= spec->active_until_ns;
-    bool in_hours = spec->active_from_ns <= spec->active_until_ns ? after_start && before_end
-                                                                  : after_start || before_end;
     return balancer->enabled && cluster->sharded && config_is_writable(cluster) &&
-           (!spec->has_active_hours || in_hours);
+           balancer_opens_ns(balancer) == cluster->sim.now_ns;
 }
 
 static void refresh_view(struct balancer *balancer)
@@ -74,7 +77,7 @@ static bool has_news(const struct balancer *balancer)
            last->upheavals != cluster->upheavals || cluster->sim.now_ns >= next_fading_ns(balancer);
 }
 
-static void plan(struct balancer *balancer)
+static void ask_policy(struct balancer *balancer)
 {
     struct cluster *cluster = balancer->cluster;
     struct plan_memory *last = &balancer->last;
@@ -91,14 +94,34 @@ static void plan(struct balancer *balancer)
         }
     }
     last->at_ns = now_ns;
+    refresh_view(balancer);
+    balancer->wishes = (struct wishes){0};
+    balancer->spec->policy->plan(balancer->state, &balancer->view);
+    chunks_free_retired(&cluster->table);
+}
+
+static void plan(struct balancer *balancer)
+{
+    struct cluster *cluster = balancer->cluster;
+    struct plan_memory *last = &balancer->last;
     last->stamp = cluster->table.stamp;
     last->upheavals = cluster->upheavals;
     config_request(cluster, false, 0);
-    refresh_view(balancer);
-    last->asked = false;
-    balancer->spec->policy->plan(balancer->state, &balancer->view);
-    chunks_free_retired(&cluster->table);
-    last->asked = last->asked || balancer->queued > 0;
+    ask_policy(balancer);
+    last->asked = balancer->wishes.stays_awake || balancer->queued > 0;
+}
+
+struct wishes balancer_rehearse(struct balancer *balancer)
+{
+    struct random random = balancer->random;
+    bool had_news = has_news(balancer);
+    balancer->rehearsing = true;
+    ask_policy(balancer);
+    balancer->rehearsing = false;
+    balancer->random = random;
+    balancer->queued = 0;
+    balancer->last.asked = had_news || balancer->wishes.changes;
+    return balancer->wishes;
 }
 
 /* An idle balancer keeps its beat, but skips the beats at which it could have nothing to do. */
@@ -109,9 +132,8 @@ static void rest(struct balancer *balancer)
     int64_t wake_ns = sim_next_work_ns(sim);
     if (balancer_is_active(balancer)) {
         wake_ns = min64(wake_ns, has_news(balancer) ? 0 : next_fading_ns(balancer));
-    } else if (spec->has_active_hours && has_news(balancer)) {
-        wake_ns = min64(
-            wake_ns, sim->now_ns + (spec->active_from_ns - sim->now_ns % DAY_NS + DAY_NS) % DAY_NS);
+    } else if (balancer_opens_ns(balancer) > sim->now_ns && has_news(balancer)) {
+        wake_ns = min64(wake_ns, balancer_opens_ns(balancer));
     }
     balancer->view.moved_last_round = false;
     sim_set_timer(sim, &balancer->round_timer, sim_next_beat_ns(sim, spec->round_ns, wake_ns));

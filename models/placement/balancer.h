@@ -13,6 +13,13 @@ struct plan_memory {
     int64_t traffic_ns;          /* when a plan last saw new operations */
 };
 
+/* What a policy did in one plan. */
+struct wishes {
+    bool changes;     /* it asked for a split, a merge or a move */
+    bool met_orphans; /* it was told that orphans are in the way of a move */
+    bool stays_awake;
+};
+
 struct balancer {
     struct shardsim_cluster view; /* first, so that a policy's pointer leads back here */
     struct executor *executor;
@@ -32,6 +39,8 @@ struct balancer {
     int64_t merged_stamp;  /* of the table, when the auto-merger last had nothing left to do */
     bool progressed;       /* one of the round's moves did */
     struct plan_memory last;
+    struct wishes wishes;
+    bool rehearsing; /* the policy's requests are noted, and none is carried out */
 };
 
 void balancer_init(struct balancer *balancer, struct executor *executor);
@@ -44,6 +53,13 @@ bool balancer_is_active(const struct balancer *balancer);
 
 /* Whether it is active and has yet to see, or to finish with, the cluster as it is now. */
 bool balancer_would_plan(const struct balancer *balancer);
+
+/* When its active hours next begin; now if they have. */
+int64_t balancer_opens_ns(const struct balancer *balancer);
+
+/* Asks the policy what it would do now, even if the balancer is not active, and does none of it.
+ * No move may be running or queued. */
+struct wishes balancer_rehearse(struct balancer *balancer);
 
 /* Offers the policy an end chunk that an auto-split has just made. */
 void balancer_offer_top_chunk(struct balancer *balancer, struct chunk *chunk);

@@ -10,7 +10,7 @@ struct executor {
     struct cluster *cluster;
     struct migration **migrations; /* for each shard, the one that it is in */
     struct orphans *orphans;       /* for each shard */
-    int64_t running, stalled;      /* migrations; the stalled ones wait for orphans */
+    int64_t running;               /* migrations, the stalled ones included */
     int64_t changed_ns;            /* when a split or a migration last committed */
     int64_t committed_ns;          /* when the config servers will have every change so far */
     double copy_ns, copied_bytes;  /* of all migrations so far */

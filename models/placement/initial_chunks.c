@@ -1,6 +1,7 @@
 #include "models/placement/initial_chunks.h"
 
 #include "models/placement/cuts.h"
+#include "models/placement/migration.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -72,9 +73,7 @@ static void spread_hashes(struct cluster *cluster)
     size_t shard_count = list_shards(cluster, SHARDSIM_NO_ZONE, shards);
     assert(shard_count > 0);
     size_t count = (size_t)cluster->scenario->collection.initial_chunk_count;
-    if (!count || release->shuffles_initial_chunks) {
-        count = shard_count * release->initial_chunks_per_shard;
-    }
+    count = count ? count : shard_count * release->initial_chunks_per_shard;
     /* The server shuffles with a fixed seed. Ours is fixed too, but gives another order. */
     for (size_t i = shard_count; release->shuffles_initial_chunks && i > 1; i--) {
         size_t other = random_below(random_mix(i), i);
@@ -90,14 +89,31 @@ static void spread_hashes(struct cluster *cluster)
     }
 }
 
-/* Unlike an auto-split, this has no cap on a chunk's documents but the chunk size. */
-static void cut_loaded(struct cluster *cluster)
+/* Cuts each chunk of over so many documents into halves of the chunk size. Unlike an auto-split,
+ * this has no other cap on a piece's documents. */
+static void cut_loaded(struct cluster *cluster, int64_t documents)
 {
-    struct chunk *chunk = cluster->table.first;
-    struct cuts cuts =
-        cuts_find(cluster, chunk, CUT_HALF_UNCAPPED, cluster->chunk_size_bytes, CHUNKS_MAX - 1);
-    chunks_split_at_all(&cluster->table, chunk, cuts.keys, cuts.count);
-    free(cuts.keys);
+    struct chunk_table *table = &cluster->table;
+    for (struct chunk *chunk = table->first; chunk; chunk = chunk->next) {
+        if (chunk->view.documents > documents) {
+            struct cuts cuts = cuts_find(cluster, chunk, CUT_HALF_UNCAPPED,
+                                         cluster->chunk_size_bytes, CHUNKS_MAX - table->count);
+            chunk = chunks_split_at_all(table, chunk, cuts.keys, cuts.count);
+            free(cuts.keys);
+        }
+    }
+}
+
+static int64_t movable_documents(const struct cluster *cluster)
+{
+    return migration_document_limit(cluster, shard_mean_bytes(&cluster->shards[0]));
+}
+
+void split_as_if_grown(struct cluster *cluster)
+{
+    if (cluster->release->auto_split != AUTO_SPLIT_NEVER) {
+        cut_loaded(cluster, movable_documents(cluster));
+    }
 }
 
 /* Pieces inherit their zone, so no chunk straddles a boundary from here on. */
@@ -136,10 +152,17 @@ void shard_collection(struct cluster *cluster)
     bool zoned = collection->zone_range_count > 0;
     if (collection->chunk_count) {
         take_given(cluster);
-    } else if (!zoned && empty && cluster->shard_key->parts[0].hashed) {
-        spread_hashes(cluster);
-    } else if (!zoned && cluster->release->cuts_loaded_collection) {
-        cut_loaded(cluster);
+    }
+    /* Where the server would not make these chunks itself, they are split by hand. */
+    if (collection->initial_chunk_count) {
+        cut_hashes(cluster, collection->initial_chunk_count);
+    }
+    if (!collection->chunk_count && !zoned) {
+        if (empty && cluster->shard_key->parts[0].hashed) {
+            spread_hashes(cluster);
+        } else if (cluster->release->cuts_loaded_collection) {
+            cut_loaded(cluster, collection->initial_chunk_count ? movable_documents(cluster) : 0);
+        }
     }
     mark_zones(cluster);
     if (zoned && empty && !collection->chunk_count) {

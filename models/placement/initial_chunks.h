@@ -5,3 +5,7 @@
 
 /* The table has one chunk, on the primary shard. It may hold documents. */
 void shard_collection(struct cluster *cluster);
+
+/* For documents that were stored in no time: splits the chunks that they made too big to move, if
+ * the release would have split those as they grew. */
+void split_as_if_grown(struct cluster *cluster);

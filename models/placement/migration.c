@@ -46,16 +46,9 @@ static struct log_entry entry_of(const struct migration *migration, enum decisio
     return entry;
 }
 
-static void set_stalled(struct migration *migration, bool stalled)
-{
-    migration->executor->stalled += stalled - migration->stalled;
-    migration->stalled = stalled;
-}
-
 static void release(struct migration *migration)
 {
     struct executor *executor = migration->executor;
-    set_stalled(migration, false);
     executor->migrations[migration->move.donor] = NULL;
     executor->migrations[migration->move.recipient] = NULL;
     executor->running--;
@@ -221,7 +214,7 @@ static void await_orphans(struct migration *migration)
         orphans_in_the_way(&migration->executor->orphans[migration->move.recipient],
                            migration->range.min, migration->range.max);
     if (!orphans) {
-        set_stalled(migration, false);
+        migration->stalled = false;
         migration->copying_since_ns = now_ns;
         copy(migration);
         return;
@@ -239,7 +232,7 @@ static void await_orphans(struct migration *migration)
         return;
     }
     if (!migration->stalled) {
-        set_stalled(migration, true);
+        migration->stalled = true;
         log_add(
             &cluster->log, entry_of(migration, DECISION_STALL),
             "it waits for the recipient to delete its orphans of that range, which are due in %s",

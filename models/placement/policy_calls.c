@@ -127,9 +127,11 @@ int64_t shardsim_documents_below(const struct shardsim_cluster *cluster,
 bool shardsim_has_orphans(const struct shardsim_cluster *cluster, int32_t shard,
                           const struct shardsim_chunk *chunk)
 {
-    return chunk && is_shard(cluster, shard) &&
-           orphans_in_the_way(&balancer_of(cluster)->executor->orphans[shard], chunk->min,
-                              chunk->max);
+    struct balancer *balancer = balancer_of(cluster);
+    bool found = chunk && is_shard(cluster, shard) &&
+                 orphans_in_the_way(&balancer->executor->orphans[shard], chunk->min, chunk->max);
+    balancer->wishes.met_orphans |= found;
+    return found;
 }
 
 bool shardsim_accepts(const struct shardsim_cluster *cluster, int32_t shard,
@@ -147,7 +149,7 @@ double shardsim_random(struct shardsim_cluster *cluster)
 
 void shardsim_stay_awake(struct shardsim_cluster *cluster)
 {
-    balancer_of(cluster)->last.asked = true;
+    balancer_of(cluster)->wishes.stays_awake = true;
 }
 
 static const char *reason_or_name(const struct shardsim_cluster *view, const char *why)
@@ -155,9 +157,11 @@ static const char *reason_or_name(const struct shardsim_cluster *view, const cha
     return why ? why : balancer_of(view)->spec->policy->name;
 }
 
-static bool can_change(const struct balancer *balancer, const struct chunk *chunk)
+static bool can_change(struct balancer *balancer, const struct chunk *chunk)
 {
-    return chunk->queued_in != balancer->plans && !executor_obstacle(balancer->executor, chunk);
+    balancer->wishes.changes = true;
+    return !balancer->rehearsing && chunk->queued_in != balancer->plans &&
+           !executor_obstacle(balancer->executor, chunk);
 }
 
 const struct shardsim_chunk *shardsim_split(struct shardsim_cluster *cluster,
@@ -219,6 +223,7 @@ static void queue_move(struct shardsim_cluster *cluster, const struct shardsim_c
         return;
     }
     own->queued_in = balancer->plans;
+    balancer->wishes.changes = true;
     table_of(cluster)->shards[chunk->shard].busy = table_of(cluster)->shards[recipient].busy = true;
     balancer->queue = memory_reserve(balancer->queue, &balancer->queue_capacity,
                                      balancer->queued + 1, sizeof *balancer->queue);

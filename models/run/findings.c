@@ -287,6 +287,31 @@ static void explain_load(struct run *run, size_t index)
     }
 }
 
+static void explain_settle(struct run *run, size_t index)
+{
+    static const char *const reasons[] = {
+        [WORK_MOVES] = "the balancer had more to move",
+        [WORK_ORPHANS] = "the policy was waiting for orphans to be deleted",
+        [WORK_UNKNOWN] =
+            "the policy might still move chunks once the last load has left its window",
+        [WORK_STUCK] = "chunks that should move could not: the balancer was stopped, they were "
+                       "jumbo, or the policy leaves them",
+    };
+    const struct settling *settling = &run->settlings[index];
+    const struct result_phase *phase = &run->result->phases[index];
+    if (settling->left == WORK_NONE) {
+        return;
+    }
+    say(run,
+        "Phase %zu (settle) %s %s with work left, after %" PRId64 " migration%s and %" PRId64
+        " split%s: %s.",
+        index, settling->at_limit ? "gave up at its limit of" : "ended after",
+        format_duration((double)phase->elapsed_ns).text, phase->migrations,
+        plural(phase->migrations), phase->splits, plural(phase->splits),
+        settling->stall.kind == DECISION_STALL ? describe_move(run, &settling->stall, "stalled")
+                                               : reasons[settling->left]);
+}
+
 void run_explain(struct run *run)
 {
     const struct cluster *cluster = &run->cluster;
@@ -297,19 +322,7 @@ void run_explain(struct run *run)
         say(run, "At the end, %s.", describe_move(run, stall, "is still waiting, having stalled"));
     }
     for (size_t i = 0; i < run->scenario->phase_count; i++) {
-        const struct result_phase *phase = &result->phases[i];
-        if (run->stalls[i].kind == DECISION_STALL &&
-            !(stall && stall->at_ns == run->stalls[i].at_ns)) {
-            say(run, "Phase %zu (settle) ended with work left, as %s.", i,
-                describe_move(run, &run->stalls[i], "stalled"));
-        }
-        if (run->scenario->phases[i].kind == PHASE_SETTLE && !phase->settled) {
-            say(run,
-                "Phase %zu (settle) gave up at its limit of %s: the cluster was still not quiet "
-                "after %" PRId64 " migration%s and %" PRId64 " split%s.",
-                i, format_duration((double)phase->elapsed_ns).text, phase->migrations,
-                plural(phase->migrations), phase->splits, plural(phase->splits));
-        }
+        explain_settle(run, i);
     }
     explain_shards(run);
     int64_t jumbo = cluster->log.totals[DECISION_JUMBO];

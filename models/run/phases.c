@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-#define QUIET_NS (25 * SECOND_NS)
-#define SETTLE_POLL_NS (500 * MILLISECOND_NS)
 enum { EVENTS_PER_REPORT = 4096 };
 
 static const struct phase_spec *current(const struct run *run)
@@ -66,36 +64,9 @@ static void run_load(struct run *run)
     traffic_stop(&run->traffic);
 }
 
-static int64_t quiet_end_ns(const struct run *run)
-{
-    const struct balancer_spec *balancer = &run->scenario->balancer;
-    int64_t quiet_ns =
-        max64(QUIET_NS, 2 * min64(TIME_MAX_NS / 4, max64(balancer->round_ns, balancer->pause_ns)));
-    return max64(run->monitor->phase.at_ns, run->executor.changed_ns) + quiet_ns;
-}
-
-static bool is_settled(const struct run *run)
-{
-    return run->cluster.sim.now_ns >= quiet_end_ns(run) &&
-           run->executor.running == run->executor.stalled && !run->balancer.start_timer.place;
-}
-
-static void watch_settling(void *owner)
-{
-    struct run *run = owner;
-    struct sim *sim = &run->cluster.sim;
-    int64_t limit_ns = run->monitor->phase.at_ns + current(run)->duration_ns;
-    run->phase_over = is_settled(run) || sim->now_ns >= limit_ns;
-    if (!run->phase_over) {
-        int64_t next_ns =
-            sim->now_ns < quiet_end_ns(run) ? quiet_end_ns(run) : sim->now_ns + SETTLE_POLL_NS;
-        sim_set_timer(sim, &run->phase_timer, min64(limit_ns, next_ns));
-    }
-}
-
 static void settle(struct run *run)
 {
-    run->phase_timer.fire = watch_settling;
+    run->phase_timer.fire = settle_look;
     play_until(run, 0);
 }
 
@@ -195,9 +166,7 @@ bool run_phase(struct run *run)
     }
     monitor_end_phase(run->monitor, figures, &run->result->arena);
     if (phase->kind == PHASE_SETTLE) {
-        const struct log_entry *stall = migration_stall(&run->executor);
-        run->stalls[run->phase] = stall ? *stall : (struct log_entry){0};
-        figures->settled = is_settled(run);
+        figures->settled = run->settlings[run->phase].left == WORK_NONE;
         figures->duration_ns = max64(0, run->executor.changed_ns - figures->start_ns);
     }
     return true;

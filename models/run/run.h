@@ -1,10 +1,26 @@
 /* Everything that one run is made of. simulate.c builds it and publishes its result, phases.c takes
- * it through the scenario, findings.c explains the outcome, and invariants.c checks it. */
+ * it through the scenario with the help of settle.c, findings.c explains the outcome, and
+ * invariants.c checks it. */
 #pragma once
 
 #include "models/monitor/monitor.h"
 #include "models/simulate.h"
 #include "models/traffic/traffic.h"
+
+enum work_left {
+    WORK_NONE,
+    WORK_MOVES,   /* some are under way, or the policy asks for them */
+    WORK_ORPHANS, /* the policy holds moves back until orphans are deleted */
+    WORK_UNKNOWN, /* the policy asks for nothing now, but may later */
+    WORK_STUCK,   /* chunks should move, but no wait would move them */
+};
+
+/* How a settle phase ended. */
+struct settling {
+    enum work_left left;
+    bool at_limit;
+    struct log_entry stall; /* of a move that was stalled then; zeroed if none was */
+};
 
 struct run {
     const struct scenario *scenario;
@@ -20,8 +36,7 @@ struct run {
     struct traffic traffic;
     struct monitor *monitor;
 
-    struct log_entry
-        *stalls; /* for each settle phase, the move that was stalled at its end, if any */
+    struct settling *settlings; /* one for each phase */
 
     size_t phase;
     struct timer phase_timer;
@@ -30,6 +45,9 @@ struct run {
 
 /* Runs the phase that `run->phase` names. False if the run must end with its error. */
 bool run_phase(struct run *run);
+
+/* The phase timer's callback during a settle. It ends the phase, or sets the timer again. */
+void settle_look(void *owner);
 
 void run_explain(struct run *run);
 

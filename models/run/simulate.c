@@ -18,7 +18,7 @@ static struct run *run_create(const struct scenario *scenario, const struct docu
     balancer_init(&run->balancer, &run->executor);
     auto_split_init(&run->splitter, &run->balancer);
     traffic_init(&run->traffic, &run->workload, &run->splitter);
-    run->stalls = arena_allocate(&run->arena, scenario->phase_count, sizeof *run->stalls);
+    run->settlings = arena_allocate(&run->arena, scenario->phase_count, sizeof *run->settlings);
     run->monitor = monitor_create(&run->cluster);
     return run;
 }
@@ -38,20 +38,17 @@ static void run_destroy(struct run *run)
     free(run);
 }
 
-/* Documents that are there from the start go into the given chunks, or are sharded as they lie. */
 static void lay_out(struct run *run)
 {
-    const struct scenario *scenario = run->scenario;
-    bool sharded = true;
-    for (size_t i = 0; i < scenario->phase_count; i++) {
-        sharded = sharded && scenario->phases[i].kind != PHASE_SHARD_COLLECTION;
-    }
-    if (sharded && scenario->collection.chunk_count) {
+    enum start start = scenario_start(run->scenario);
+    if (start == START_SHARDED_EMPTY) {
         shard_collection(&run->cluster);
     }
-    items_preload(&run->traffic, scenario->collection.preloaded_documents);
-    if (sharded && !run->cluster.sharded) {
+    items_preload(&run->traffic, run->scenario->collection.preloaded_documents);
+    if (start == START_SHARDED_LOADED) {
         shard_collection(&run->cluster);
+    } else if (start == START_SHARDED_EMPTY && !run->scenario->collection.chunk_count) {
+        split_as_if_grown(&run->cluster);
     }
     auto_split_enable(&run->splitter, true);
 }

@@ -115,6 +115,9 @@ const struct section phase_section = {
         {"limit", DURATION_AT(struct phase_reading, phase.duration_ns), .preset = "24h",
          .min = "1s", .only = BIT(PHASE_SETTLE),
          .help = "When to give up, with an explanation."},
+        {"quiet", DURATION_AT(struct phase_reading, phase.quiet_ns), .min = "1s",
+         .only = BIT(PHASE_SETTLE),
+         .help = "End after this long without a split or a move, even if work is left."},
         {0},
     },
 };

@@ -148,12 +148,6 @@ class Placement(Case):
             return round(phase["seconds"]), phase["migrations"]
         self.assertEqual((back("4.2"), back("8.0")), ((900, 1), (10, 0)))
 
-    def test_settle_does_not_wait_for_a_stalled_move_but_reports_it(self):
-        result = run({"_id": 1}, [insert(60000, batch=100, rate=5000), SETTLE, {"do": "wait", "duration": "5h"}],
-                     mongodb="4.2", chunk_size="1MiB")
-        self.assertEqual(result["phases"][1]["elapsed"], 25)
-        self.assertFinds(result, "Phase 1 (settle) ended with work left")
-
     def test_settle_gives_up_at_its_limit(self):
         result = run({"_id": 1}, [insert(400000), {"do": "settle", "limit": "30s"}], chunk_size="1MiB")
         self.assertFalse(result["phases"][1]["settled"])

@@ -19,7 +19,7 @@ SMALL = {
     "collection": {"shard_key": {"k": 1}, "fields": {"k": {"generator": "uniform", "values": 100000}}},
     "phases": [
         {"do": "insert", "documents": 30000, "batch": 100, "ordered": False, "rate": 500},
-        {"do": "settle"},
+        {"do": "settle", "quiet": "25s"},
         {"do": "query", "duration": "40s", "rate": 100, "match": ["k"]},
     ],
 }

@@ -65,9 +65,11 @@ void evidence_update(struct evidence *evidence, const struct shardsim_cluster *c
 {
     bool is_new_cluster = cluster->shard_count != evidence->shard_count;
     if (is_new_cluster) {
-        free(evidence->shards);
-        evidence->shard_count = cluster->shard_count;
-        evidence->shards = memory_allocate(cluster->shard_count, sizeof *evidence->shards);
+        evidence->shards =
+            memory_resize(evidence->shards, cluster->shard_count, sizeof *evidence->shards);
+        while (evidence->shard_count < cluster->shard_count) {
+            evidence->shards[evidence->shard_count++] = (struct shard_evidence){0};
+        }
     }
     double step_ns = (double)max64(cluster->now_ns - evidence->looked_ns, 1), fades[SCALES];
     for (int scale = 0; scale < SCALES; scale++) {

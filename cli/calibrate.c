@@ -1,9 +1,11 @@
+#include "base/numbers.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/publish.h"
 #include "cli/real_cluster.h"
 #include "real/comparison.h"
 #include "real/driver/interrupt.h"
+#include "real/driver/remote.h"
 #include "real/fit.h"
 #include "real/probe.h"
 #include "report/comparison.h"
@@ -12,14 +14,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { KEY_LOCAL = 0x2000, KEY_URI, KEY_FROM, KEY_RUNS, RUNS_MAX = 25 };
+enum { KEY_LOCAL = 0x2000, KEY_URI, KEY_DATABASE, KEY_FROM, KEY_RUNS, RUNS_MAX = 25 };
 enum { COLD_REQUEST_START_NS = 30000, CROWDED_ENTRY_START_NS = 500 };
 
 #define PROFILE_FILE "profile.json"
 #define PROBE_FILE "probe.json"
 
 struct request {
-    struct site site;
+    struct probe_target target;
     const char *from;
     int64_t runs;
     char *hidden_uri;
@@ -59,13 +61,27 @@ static error_t parse(int key, char *text, struct argp_state *state)
     struct request *request = state->input;
     switch (key) {
     case KEY_LOCAL:
-        request->site.bin = text;
+        request->target.bin = text;
         break;
     case KEY_URI:
         if (strcmp(text, "-") == 0) {
             read_uri(request, state);
         }
-        request->site.uri = request->hidden_uri ? request->hidden_uri : text;
+        request->target.uri = request->hidden_uri ? request->hidden_uri : text;
+        break;
+    case KEY_DATABASE:
+        request->target.database = text;
+        break;
+    case ARGP_KEY_END:
+        if (request->target.database && !request->target.uri) {
+            argp_error(state, "--database goes with --uri");
+        }
+        if (request->runs && !request->target.uri && !request->target.bin) {
+            argp_error(state, "--runs goes with --local or --uri");
+        }
+        request->target.database =
+            request->target.database ? request->target.database : SCRATCH_DATABASE;
+        request->runs = request->runs ? request->runs : 1;
         break;
     case KEY_FROM:
         request->from = text;
@@ -91,6 +107,26 @@ static void announce(const char *name)
     console_note("probing: %.*s", (int)strcspn(name, "."), name);
 }
 
+/* Connection strings are pasted whole, and often have these, so they are not refused. */
+static void note_overridden_options(const char *uri)
+{
+    static const char *const options[] = {"retryWrites=true",
+                                          "w=",
+                                          "journal=",
+                                          "wTimeoutMS=",
+                                          "readPreference=",
+                                          "readConcernLevel=",
+                                          "serverSelectionTryOnce=false"};
+    for (const char *at = strchr(uri, '?'); at; at = strchr(at + 1, '&')) {
+        for (size_t i = 0; i < COUNT_OF(options); i++) {
+            if (strncasecmp(at + 1, options[i], strlen(options[i])) == 0) {
+                console_note("the probe sets %.*s itself, so that all profiles are measured alike",
+                             (int)strcspn(options[i], "="), options[i]);
+            }
+        }
+    }
+}
+
 /* The default profile has no shared host, so no costs for one, and a cost of 0 stays there. */
 static bool read_start(const char *from, struct hardware *hardware, struct error *error)
 {
@@ -105,7 +141,7 @@ static bool read_start(const char *from, struct hardware *hardware, struct error
 static bool gather(const struct request *request, const struct options *options,
                    struct calibration *calibration, struct error *error)
 {
-    if (!!request->site.bin + !!request->site.uri + !!options->argument_count != 1) {
+    if (!!request->target.bin + !!request->target.uri + !!options->argument_count != 1) {
         return error_input(error, "calibrate takes one of --local BIN_DIR, --uri URI and files of "
                                   "measured results");
     }
@@ -118,9 +154,12 @@ static bool gather(const struct request *request, const struct options *options,
     if (options->argument_count) {
         return read_results(options, &calibration->experiments, NULL, error);
     }
+    if (request->target.uri) {
+        note_overridden_options(request->target.uri);
+    }
     interrupt_catch();
     calibration->probed =
-        probe(&request->site, &calibration->fit.hardware, request->runs, announce, error);
+        probe(&request->target, &calibration->fit.hardware, request->runs, announce, error);
     interrupt_release();
     return calibration->probed &&
            experiments_add(&calibration->experiments, calibration->probed, PROBE_FILE, error);
@@ -185,12 +224,14 @@ int command_calibrate(int argc, char **argv)
         {"uri", KEY_URI, "URI", 0,
          "Probe a test cluster of yours, in a scratch database; - reads URI from standard input",
          0},
+        {"database", KEY_DATABASE, "NAME", 0,
+         "The scratch database, which must be empty (" SCRATCH_DATABASE ")", 0},
         {"runs", KEY_RUNS, "N", 0, "Run the probe N times, and fit the medians", 0},
         {"from", KEY_FROM, "PROFILE", 0,
          "Start from this profile, which also gives the cores, cache and disk", 0},
         {0},
     };
-    struct request request = {.runs = 1, .hidden_uri = hide_uri(argc, argv)};
+    struct request request = {.hidden_uri = hide_uri(argc, argv)};
     const struct command_line line = {
         .argp = {own, parse, "[RESULT...]",
                  .doc = "Fits a hardware profile to a short built-in probe, or to results of "

@@ -117,7 +117,7 @@ static json_t *run_loaded(const struct loaded_scenario *loaded, const struct sit
         .result = &result,
     };
     json_t *json = NULL;
-    if (site->bin ? run_local(&run, site->bin, error) : run_remote(&run, site->uri, error)) {
+    if (site->bin ? run_local(&run, site->bin, error) : run_remote(&run, site->remote, error)) {
         json = result_json(loaded, &result);
         drop_unmeasured(json, site->bin != NULL);
         add_host(json, &run);

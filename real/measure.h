@@ -6,8 +6,8 @@
 
 /* Exactly one of the first two. */
 struct site {
-    const char *bin; /* a folder with mongod and mongos, for a throw-away cluster */
-    const char *uri; /* an existing cluster; see run_remote() for what runs there */
+    const char *bin;       /* a folder with mongod and mongos, for a throw-away cluster */
+    struct remote *remote; /* an existing cluster; see run_remote() for what runs there */
     void (*progress)(const struct batch_progress *progress); /* may be NULL */
 };
 

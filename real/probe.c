@@ -18,10 +18,11 @@ static const struct part {
     {"cache.json", true},
 };
 
-static bool find_facts(const struct site *site, struct cluster_facts *facts, struct error *error)
+static bool open_site(const struct probe_target *target, struct site *site,
+                      struct cluster_facts *facts, struct error *error)
 {
     if (site->bin ? !local_version(site->bin, facts->version, error)
-                  : !remote_describe(site->uri, facts, error)) {
+                  : !remote_open(&site->remote, target->uri, target->database, facts, error)) {
         return false;
     }
     return release_of_version(facts->version) ||
@@ -34,7 +35,7 @@ static json_t *settings_for(const struct site *site, const struct cluster_facts 
 {
     json_t *settings =
         json_pack("{ss}", "cluster.mongodb", release_of_version(facts->version)->name);
-    if (site->uri) {
+    if (site->remote) {
         machines.shared_cores = machines.shared_cores > 0 ? machines.shared_cores : facts->cores;
         json_object_update_new(settings,
                                json_pack("{sI sI so}", "cluster.shards", (json_int_t)facts->shards,
@@ -73,20 +74,22 @@ static bool measure_part(const struct part *part, const struct site *site, json_
     return true;
 }
 
-json_t *probe(const struct site *site, const struct hardware *machines, int64_t repeats,
+json_t *probe(const struct probe_target *target, const struct hardware *machines, int64_t repeats,
               void (*announce)(const char *name), struct error *error)
 {
+    struct site site = {.bin = target->bin};
     struct cluster_facts facts = {0};
     json_t *runs = json_array();
-    bool ok = find_facts(site, &facts, error);
-    json_t *settings = ok ? settings_for(site, &facts, *machines) : NULL;
+    bool ok = open_site(target, &site, &facts, error);
+    json_t *settings = ok ? settings_for(&site, &facts, *machines) : NULL;
     for (size_t i = 0; ok && i < (size_t)repeats * COUNT_OF(parts); i++) {
         const struct part *part = &parts[i % COUNT_OF(parts)];
-        if (site->bin || !part->local_only) {
+        if (site.bin || !part->local_only) {
             announce(part->file);
-            ok = measure_part(part, site, settings, runs, error);
+            ok = measure_part(part, &site, settings, runs, error);
         }
     }
+    ok = remote_close(site.remote, ok, error);
     json_t *result = ok ? json_pack("{si ss sO}", "format", RESULT_FORMAT, "version",
                                     SHARDSIM_VERSION, "runs", runs)
                         : NULL;

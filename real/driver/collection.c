@@ -7,8 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static bool create_index(mongoc_client_t *router, const char *database, const char *name,
-                         const struct key_pattern *pattern, struct error *error)
+static bool create_index(mongoc_client_t *router, const char *database, const char *collection,
+                         const char *name, const struct key_pattern *pattern, struct error *error)
 {
     bson_t *index = BCON_NEW("name", BCON_UTF8(name));
     encode_pattern(index, "key", pattern);
@@ -16,30 +16,30 @@ static bool create_index(mongoc_client_t *router, const char *database, const ch
         BSON_APPEND_BOOL(index, "unique", true);
     }
     bson_t *command =
-        BCON_NEW("createIndexes", COLLECTION_NAME, "indexes", "[", BCON_DOCUMENT(index), "]");
+        BCON_NEW("createIndexes", BCON_UTF8(collection), "indexes", "[", BCON_DOCUMENT(index), "]");
     bson_destroy(index);
     return mongo_run(router, database, command, NULL, error);
 }
 
-bool collection_create(mongoc_client_t *router, const char *database,
+bool collection_create(mongoc_client_t *router, const char *database, const char *collection,
                        const struct collection_spec *spec, struct error *error)
 {
     struct index_list indexes = indexes_of(spec);
-    bool ok = mongo_run(router, database, BCON_NEW("create", COLLECTION_NAME), NULL, error);
+    bool ok = mongo_run(router, database, BCON_NEW("create", BCON_UTF8(collection)), NULL, error);
     for (size_t i = 1; ok && i < indexes.count; i++) { /* the server makes the first */
         char name[32];
         snprintf(name, sizeof name, "index%zu", i);
-        ok = create_index(router, database, name, &indexes.each[i], error);
+        ok = create_index(router, database, collection, name, &indexes.each[i], error);
     }
     free(indexes.each);
     return ok;
 }
 
-bool collection_shard_plainly(mongoc_client_t *router, const char *database,
+bool collection_shard_plainly(mongoc_client_t *router, const char *database, const char *collection,
                               const struct collection_spec *spec, struct error *error)
 {
     char namespace[128];
-    snprintf(namespace, sizeof namespace, "%s.%s", database, COLLECTION_NAME);
+    snprintf(namespace, sizeof namespace, "%s.%s", database, collection);
     bson_t *command = BCON_NEW("shardCollection", BCON_UTF8(namespace), "unique",
                                BCON_BOOL(spec->shard_key.unique));
     encode_pattern(command, "key", &spec->shard_key);
@@ -187,7 +187,8 @@ static bool shard_as_one_chunk(struct local_cluster *cluster, struct error *erro
                               BCON_INT32(0), "}", "}", "upsert", BCON_BOOL(true), "}", "]");
     bson_destroy(&filler);
     return mongo_run(cluster->router, LOCAL_DATABASE, update, NULL, error) &&
-           collection_shard_plainly(cluster->router, LOCAL_DATABASE, spec, error) &&
+           collection_shard_plainly(cluster->router, LOCAL_DATABASE, COLLECTION_NAME, spec,
+                                    error) &&
            mongo_run(cluster->router, LOCAL_DATABASE,
                      BCON_NEW("delete", COLLECTION_NAME, "deletes", "[", "{", "q", "{", "}",
                               "limit", BCON_INT32(0), "}", "]"),
@@ -199,9 +200,11 @@ bool collection_shard(struct local_cluster *cluster, bool empty, struct error *e
     const struct collection_spec *spec = &cluster->scenario->collection;
     if (!spec->chunk_count) {
         return add_zone_ranges(cluster, error) &&
-               collection_shard_plainly(cluster->router, LOCAL_DATABASE, spec, error);
+               collection_shard_plainly(cluster->router, LOCAL_DATABASE, COLLECTION_NAME, spec,
+                                        error);
     }
     return (empty ? shard_as_one_chunk(cluster, error)
-                  : collection_shard_plainly(cluster->router, LOCAL_DATABASE, spec, error)) &&
+                  : collection_shard_plainly(cluster->router, LOCAL_DATABASE, COLLECTION_NAME, spec,
+                                             error)) &&
            arrange_chunks(cluster, error) && add_zone_ranges(cluster, error);
 }

@@ -4,9 +4,9 @@
 #include "real/driver/local.h"
 
 /* These two serve any cluster. They are the whole set-up for an empty collection without zones. */
-bool collection_create(mongoc_client_t *router, const char *database,
+bool collection_create(mongoc_client_t *router, const char *database, const char *collection,
                        const struct collection_spec *spec, struct error *error);
-bool collection_shard_plainly(mongoc_client_t *router, const char *database,
+bool collection_shard_plainly(mongoc_client_t *router, const char *database, const char *collection,
                               const struct collection_spec *spec, struct error *error);
 
 /* Shards it with the scenario's zones and, if it gives one, its table of chunks. */

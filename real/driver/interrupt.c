@@ -5,14 +5,27 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 static atomic_int caught, doomed_group;
+static const char *_Atomic last_words;
+
+static bool say(const char *text)
+{
+    return write(STDERR_FILENO, text, strlen(text)) >= 0;
+}
 
 static void on_signal(int number)
 {
     int saved = errno;
-    caught = number;
+    if (atomic_exchange(&caught, number)) {
+        const char *words = last_words;
+        (void)(words && say("shardsim: interrupted again, so ") && say(words) && say("\n"));
+        signal(number, SIG_DFL);
+        raise(number);
+    }
     pid_t group = doomed_group;
     if (group) {
         kill(-group, SIGKILL);
@@ -23,8 +36,7 @@ static void on_signal(int number)
 static void handle_with(void (*handler)(int))
 {
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
-    const struct sigaction action = {.sa_handler = handler,
-                                     .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    const struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
     for (size_t i = 0; i < COUNT_OF(signals); i++) {
         struct sigaction before;
         sigaction(signals[i], NULL, &before);
@@ -52,6 +64,11 @@ int interrupt_signal(void)
 void interrupt_kills(pid_t group)
 {
     doomed_group = group;
+}
+
+void interrupt_last_words(const char *text)
+{
+    last_words = text;
 }
 
 int64_t clock_ns(void)

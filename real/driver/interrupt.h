@@ -18,6 +18,9 @@ int interrupt_signal(void);
 /* A process group to kill when one comes, which frees requests that wait on it; 0 for none. */
 void interrupt_kills(pid_t group);
 
+/* What a second signal prints before it ends the program; NULL for nothing. The text is a loan. */
+void interrupt_last_words(const char *text);
+
 int64_t clock_ns(void);
 
 /* False, with an error, if a signal came before that time. */

@@ -28,12 +28,18 @@
     each(cursor_next) \
     each(init) \
     each(log_set_handler) \
+    each(read_concern_destroy) \
+    each(read_concern_new) \
+    each(read_prefs_destroy) \
+    each(read_prefs_new) \
     each(uri_destroy) \
     each(uri_get_hosts) \
     each(uri_new_for_host_port) \
     each(uri_new_with_error) \
     each(uri_set_option_as_bool) \
     each(uri_set_option_as_int32) \
+    each(uri_set_read_concern) \
+    each(uri_set_read_prefs_t) \
     each(write_concern_destroy) \
     each(write_concern_new) \
     each(write_concern_set_w)

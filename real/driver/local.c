@@ -28,6 +28,19 @@ static int64_t config_servers_needed(const struct scenario *scenario)
     return 1;
 }
 
+/* For servers that run and yet do not answer; the sandbox notices a stalled one much sooner. A move
+ * may rightly wait for orphans to go, and any request for a failure to end. */
+static int64_t request_limit_ns(const struct scenario *scenario)
+{
+    int64_t wait_ns = scenario->cluster.orphan_cleanup_delay_ns;
+    for (size_t p = 0; p < scenario->phase_count; p++) {
+        for (size_t f = 0; f < scenario->phases[p].failure_count; f++) {
+            wait_ns = max64(wait_ns, scenario->phases[p].failures[f].duration_ns);
+        }
+    }
+    return wait_ns + 10 * MINUTE_NS;
+}
+
 /* Caches may take half of the memory, and each process needs about a small cache's worth besides.
  */
 static bool share_memory(struct local_cluster *cluster, struct error *error)
@@ -98,12 +111,15 @@ static bool launch_set(struct local_cluster *cluster, struct replica_set *set, c
             return false;
         }
     }
-    set->client = mongo_connect(set->members[0]->port);
+    set->client = mongo_connect(set->members[0]->port, cluster->request_limit_ns);
     return true;
 }
 
 bool local_check(struct local_cluster *cluster, struct error *error)
 {
+    if (!sandbox_check_stall(&cluster->sandbox, error)) {
+        return false;
+    }
     for (struct server *server = cluster->sandbox.servers; server; server = server->next) {
         if (!server_check(server, error)) {
             return false;
@@ -141,7 +157,7 @@ static bool await(struct local_cluster *cluster, const struct server *server, co
 {
     int64_t limit_ns = clock_ns() + START_LIMIT_NS;
     do {
-        mongoc_client_t *client = mongo_connect(server->port);
+        mongoc_client_t *client = mongo_connect(server->port, START_LIMIT_NS);
         bool held = holds(client, error);
         mongoc.client_destroy(client);
         if (held) {
@@ -199,7 +215,7 @@ bool local_await(struct local_cluster *cluster, struct error *error)
         }
     }
     mongoc.client_destroy(cluster->router);
-    cluster->router = mongo_connect(cluster->routers[0]->port);
+    cluster->router = mongo_connect(cluster->routers[0]->port, cluster->request_limit_ns);
     return true;
 }
 
@@ -266,7 +282,8 @@ static bool launch_sets(struct local_cluster *cluster, struct error *error)
 bool local_start(struct local_cluster *cluster, const struct scenario *scenario, const char *bin,
                  struct error *error)
 {
-    *cluster = (struct local_cluster){.scenario = scenario, .bin = bin};
+    *cluster = (struct local_cluster){
+        .scenario = scenario, .bin = bin, .request_limit_ns = request_limit_ns(scenario)};
     const struct cluster_spec *spec = &scenario->cluster;
     /* The chunk size comes before any shard joins, as a shard keeps the size that it first sees. */
     bool ok =

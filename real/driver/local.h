@@ -7,6 +7,7 @@
 #include "real/driver/sandbox.h"
 
 #define LOCAL_DATABASE "sim"
+#define COLLECTION_NAME "docs"
 #define LOCAL_NAMESPACE LOCAL_DATABASE "." COLLECTION_NAME
 
 struct replica_set {
@@ -27,6 +28,7 @@ struct local_cluster {
     struct server **routers;
     mongoc_client_t *router;   /* of the first one */
     int64_t cache_limit_bytes; /* the largest cache that this host's memory allows a shard */
+    int64_t request_limit_ns;
 };
 
 /* Stop it whatever the outcome. */
@@ -51,5 +53,5 @@ bool local_restore(struct local_cluster *cluster, const struct failure_spec *fai
 /* Waits until the routers and the config servers serve again. */
 bool local_await(struct local_cluster *cluster, struct error *error);
 
-/* False, with the reason, if a server has ended by itself. */
+/* False, with the reason, if a server has stalled, or ended by itself. */
 bool local_check(struct local_cluster *cluster, struct error *error);

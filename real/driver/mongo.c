@@ -1,6 +1,7 @@
 #include "real/driver/mongo.h"
 
 #include "base/memory.h"
+#include "base/numbers.h"
 
 #include <stdio.h>
 
@@ -14,13 +15,26 @@ bool mongo_init(struct error *error)
     return true;
 }
 
-mongoc_uri_t *mongo_loopback(int port)
+void mongo_standardize(mongoc_uri_t *uri)
+{
+    mongoc.uri_set_option_as_bool(uri, MONGOC_URI_RETRYWRITES, false);
+    mongoc_read_prefs_t *primary = mongoc.read_prefs_new(MONGOC_READ_PRIMARY);
+    mongoc.uri_set_read_prefs_t(uri, primary);
+    mongoc.read_prefs_destroy(primary);
+    mongoc_read_concern_t *plain = mongoc.read_concern_new();
+    mongoc.uri_set_read_concern(uri, plain);
+    mongoc.read_concern_destroy(plain);
+    /* Otherwise the driver sleeps between tries, where nothing can wake it. */
+    mongoc.uri_set_option_as_bool(uri, MONGOC_URI_SERVERSELECTIONTRYONCE, true);
+}
+
+mongoc_uri_t *mongo_loopback(int port, int64_t limit_ns)
 {
     mongoc_uri_t *uri = memory_checked(mongoc.uri_new_for_host_port("127.0.0.1", (uint16_t)port));
     mongoc.uri_set_option_as_bool(uri, MONGOC_URI_DIRECTCONNECTION, true);
-    mongoc.uri_set_option_as_bool(uri, MONGOC_URI_RETRYWRITES, false);
-    /* A move may wait for as long as orphans take to go. */
-    mongoc.uri_set_option_as_int32(uri, MONGOC_URI_SOCKETTIMEOUTMS, INT32_MAX);
+    mongoc.uri_set_option_as_int32(uri, MONGOC_URI_SOCKETTIMEOUTMS,
+                                   (int32_t)min64(limit_ns / MILLISECOND_NS, INT32_MAX));
+    mongo_standardize(uri);
     return uri;
 }
 
@@ -34,9 +48,9 @@ mongoc_client_t *mongo_open(const mongoc_uri_t *uri, struct error *error)
     return client;
 }
 
-mongoc_client_t *mongo_connect(int port)
+mongoc_client_t *mongo_connect(int port, int64_t limit_ns)
 {
-    mongoc_uri_t *uri = mongo_loopback(port);
+    mongoc_uri_t *uri = mongo_loopback(port, limit_ns);
     mongoc_client_t *client = memory_checked(mongoc.client_new_from_uri(uri));
     mongoc.uri_destroy(uri);
     return client;

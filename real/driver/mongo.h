@@ -3,17 +3,20 @@
 
 #include "real/driver/library.h"
 
-#define COLLECTION_NAME "docs"
-
 /* Starts the driver library, with its log silenced, as that may quote a connection string. */
 bool mongo_init(struct error *error);
 
-/* The address of the one server at this port of 127.0.0.1. */
-mongoc_uri_t *mongo_loopback(int port);
+/* Sets the options that change what a request costs, so that all measurements are alike: writes are
+ * not retryable, and reads go to the primary with the default concern. */
+void mongo_standardize(mongoc_uri_t *uri);
+
+/* The address of the one server at this port of 127.0.0.1, and how long a request to it may take.
+ */
+mongoc_uri_t *mongo_loopback(int port, int64_t limit_ns);
 
 /* Clients connect on first use. */
 mongoc_client_t *mongo_open(const mongoc_uri_t *uri, struct error *error);
-mongoc_client_t *mongo_connect(int port);
+mongoc_client_t *mongo_connect(int port, int64_t limit_ns);
 
 /* Runs a command and destroys it. A write that the reply reports as failed is an error too. `reply`
  * may be NULL; otherwise the caller destroys it, whatever the outcome. */

@@ -15,7 +15,7 @@ bool sender_connect(struct sender *sender, struct error *error)
         return false;
     }
     sender->collection =
-        mongoc.client_get_collection(sender->client, target->database, COLLECTION_NAME);
+        mongoc.client_get_collection(sender->client, target->database, target->collection);
     mongoc_write_concern_t *concern = mongoc.write_concern_new();
     mongoc.write_concern_set_w(concern, target->write_concern == WRITE_CONCERN_MAJORITY
                                             ? MONGOC_WRITE_CONCERN_W_MAJORITY

@@ -7,7 +7,7 @@
 
 /* Where requests go and what they are made of. Only `source` changes. */
 struct target {
-    const char *database;
+    const char *database, *collection;
     const mongoc_uri_t *const *routers;
     size_t router_count;
     enum write_concern write_concern;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "models/simulate.h"
-#include "real/driver/version.h"
+#include "real/driver/remote.h"
 
 enum { REAL_CLIENTS_MAX = 500 };
 
@@ -25,14 +25,6 @@ struct real_run {
 /* On a throw-away cluster of the programs in `bin`. */
 bool run_local(struct real_run *run, const char *bin, struct error *error);
 
-/* On a cluster that exists, in a scratch database that it then drops. It runs only loads of
- * generated documents, and the result has only what clients see. */
-bool run_remote(struct real_run *run, const char *uri, struct error *error);
-
-struct cluster_facts {
-    char version[VERSION_BYTES];
-    int64_t shards, replicas;
-    int cores; /* of this host, if the router and every shard run on it; otherwise 0 */
-};
-
-bool remote_describe(const char *uri, struct cluster_facts *facts, struct error *error);
+/* On a cluster that exists, in its scratch database. It runs only loads of generated documents, and
+ * the result has only what clients see. */
+bool run_remote(struct real_run *run, struct remote *remote, struct error *error);

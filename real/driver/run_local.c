@@ -72,10 +72,11 @@ static bool await_first_round(struct local_run *run, struct error *error)
     if (never_balances(scenario) || scenario->phases[0].kind == PHASE_STOP_BALANCER) {
         return true;
     }
-    int64_t first, rounds;
+    int64_t first, rounds, limit_ns = clock_ns() + 6 * IDLE_ROUND_NS;
     bool ok = count_rounds(run, &first, error);
     do {
-        ok = ok && sleep_until(clock_ns() + POLL_NS, error) && count_rounds(run, &rounds, error);
+        ok = ok && sleep_until(clock_ns() + POLL_NS, error) && count_rounds(run, &rounds, error) &&
+             (clock_ns() < limit_ns || error_system(error, "MongoDB's balancer runs no rounds"));
     } while (ok && rounds == first);
     int64_t due_ns = scenario->cluster.first_round_ns;
     return ok && sleep_until(clock_ns() + IDLE_ROUND_NS - POLL_NS -
@@ -139,14 +140,14 @@ static bool set_up(struct local_run *run, struct error *error)
 {
     struct local_cluster *cluster = &run->cluster;
     struct result *result = run->run->result;
-    bool ok =
-        allow_rounds(run, false, error) &&
-        mongo_admin(cluster->router,
-                    BCON_NEW("enableSharding", LOCAL_DATABASE, "primaryShard",
-                             BCON_UTF8(cluster->shards[0].name)),
-                    error) &&
-        collection_create(cluster->router, LOCAL_DATABASE, &run->scenario->collection, error) &&
-        store_and_shard(run, error) && update_placement(run, error);
+    bool ok = allow_rounds(run, false, error) &&
+              mongo_admin(cluster->router,
+                          BCON_NEW("enableSharding", LOCAL_DATABASE, "primaryShard",
+                                   BCON_UTF8(cluster->shards[0].name)),
+                          error) &&
+              collection_create(cluster->router, LOCAL_DATABASE, COLLECTION_NAME,
+                                &run->scenario->collection, error) &&
+              store_and_shard(run, error) && update_placement(run, error);
     if (!ok) {
         return error_prepend_key(error, "collection");
     }
@@ -374,9 +375,10 @@ static bool drive(struct local_run *run, struct error *error)
     size_t count = (size_t)run->scenario->cluster.routers;
     mongoc_uri_t **routers = arena_allocate(&run->cluster.sandbox.arena, count, sizeof *routers);
     for (size_t i = 0; i < count; i++) {
-        routers[i] = mongo_loopback(run->cluster.routers[i]->port);
+        routers[i] = mongo_loopback(run->cluster.routers[i]->port, run->cluster.request_limit_ns);
     }
     target->database = LOCAL_DATABASE;
+    target->collection = COLLECTION_NAME;
     target->routers = (const mongoc_uri_t *const *)routers;
     target->router_count = count;
     bool ok = set_up(run, error) && run_phases(run, error);

@@ -17,6 +17,8 @@
 #include <time.h>
 #include <unistd.h>
 
+enum { STALL_LIMIT_S = 20 };
+
 static void reap(pid_t pid)
 {
     while (waitpid(pid, NULL, 0) < 0 && errno == EINTR) {
@@ -40,6 +42,30 @@ static int spawn_janitor(struct sandbox *sandbox, int lifeline_end)
     return failure;
 }
 
+/* Even an idle server does some work every second, so one whose CPU time stands still is stopped or
+ * frozen. Looks are counted in place of time, which also passes while the host is suspended. */
+static void kill_if_stalled(void *context)
+{
+    struct sandbox *sandbox = context;
+    for (struct server *server = sandbox->servers; server; server = server->next) {
+        double cpu_ns = server_cpu_ns(server);
+        bool still = server->pid && cpu_ns == server->seen_cpu_ns;
+        server->still_ns = still ? server->still_ns + WATCHDOG_INTERVAL_NS : 0;
+        server->seen_cpu_ns = cpu_ns;
+        if (server->still_ns >= STALL_LIMIT_S * SECOND_NS && !sandbox->stalled) {
+            sandbox->stalled = server;
+            kill(-sandbox->group, SIGKILL);
+        }
+    }
+}
+
+bool sandbox_check_stall(const struct sandbox *sandbox, struct error *error)
+{
+    const struct server *server = sandbox->stalled;
+    return !server ||
+           error_system(error, "the server %s has not run for %d s", server->name, STALL_LIMIT_S);
+}
+
 bool sandbox_init(struct sandbox *sandbox, struct error *error)
 {
     *sandbox = (struct sandbox){0};
@@ -60,11 +86,12 @@ bool sandbox_init(struct sandbox *sandbox, struct error *error)
         return error_system(error, "cannot start /bin/sh: %s", strerror(failure));
     }
     sandbox->lifeline = ends[1];
-    return true;
+    return watchdog_start(&sandbox->watchdog, kill_if_stalled, sandbox, error);
 }
 
 void sandbox_finish(struct sandbox *sandbox)
 {
+    watchdog_stop(&sandbox->watchdog);
     interrupt_kills(0);
     for (struct server *server = sandbox->servers; server; server = server->next) {
         server_kill(server);
@@ -197,7 +224,8 @@ double server_cpu_ns(const struct server *server)
 {
     clockid_t clock;
     struct timespec used;
-    if (!server->pid || clock_getcpuclockid(server->pid, &clock) || clock_gettime(clock, &used)) {
+    pid_t pid = server->pid;
+    if (!pid || clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &used)) {
         return 0;
     }
     return (double)(used.tv_sec * SECOND_NS + used.tv_nsec);

@@ -1,10 +1,12 @@
 /* A temporary folder and the server processes in it, which end with this program however it ends.
  *
  * The kernel kills the servers when the thread that started them dies. A janitor process reads a
- * pipe that this program and every server hold open, and removes the folder once all are gone. */
+ * pipe that this program and every server hold open, and removes the folder once all are gone. A
+ * watchdog kills them all if one stalls, which frees the requests that wait for it. */
 #pragma once
 
 #include "base/memory.h"
+#include "real/driver/watchdog.h"
 
 #include <sys/types.h>
 
@@ -15,19 +17,29 @@ struct server {
     int port;           /* on 127.0.0.1 */
     int reservation;    /* a socket that keeps the port from others, also across a restart */
     char *const *command;
-    pid_t pid; /* 0 unless it runs */
+    _Atomic pid_t pid; /* 0 unless it runs */
+
+    /* The watchdog's own: */
+    double seen_cpu_ns;
+    int64_t still_ns;
 };
 
 struct sandbox {
     struct arena arena;
     const char *folder;
-    struct server *servers;
-    pid_t janitor, group;
+    struct server *_Atomic servers;
+    pid_t janitor;
+    _Atomic pid_t group;
     int lifeline;
+    struct watchdog watchdog;
+    const struct server *_Atomic stalled;
 };
 
 bool sandbox_init(struct sandbox *sandbox, struct error *error);
 void sandbox_finish(struct sandbox *sandbox);
+
+/* False, with the server's name, if one has stalled. */
+bool sandbox_check_stall(const struct sandbox *sandbox, struct error *error);
 
 /* Gives a server its folder and a free port. The caller sets `command` and starts it. */
 struct server *sandbox_add(struct sandbox *sandbox, const char *name, struct error *error);

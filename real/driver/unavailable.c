@@ -6,9 +6,8 @@
 
 static bool refuse(struct error *error)
 {
-    return error_system(error,
-                        "this build cannot talk to MongoDB; install libmongoc, libcsv and "
-                        "zlib (Debian: libmongoc-dev libcsv-dev zlib1g-dev) and build again");
+    return error_system(error, "this build cannot talk to MongoDB; install libmongoc (Debian: "
+                               "libmongoc-dev) and build again");
 }
 
 bool run_local(struct real_run *run, const char *bin, struct error *error)
@@ -16,14 +15,20 @@ bool run_local(struct real_run *run, const char *bin, struct error *error)
     return refuse(error);
 }
 
-bool run_remote(struct real_run *run, const char *uri, struct error *error)
+bool run_remote(struct real_run *run, struct remote *remote, struct error *error)
 {
     return refuse(error);
 }
 
-bool remote_describe(const char *uri, struct cluster_facts *facts, struct error *error)
+bool remote_open(struct remote **remote, const char *uri, const char *database,
+                 struct cluster_facts *facts, struct error *error)
 {
     return refuse(error);
+}
+
+bool remote_close(struct remote *remote, bool ok, struct error *error)
+{
+    return ok;
 }
 
 /* NOLINTEND(misc-unused-parameters) */

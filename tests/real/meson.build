@@ -1,5 +1,5 @@
-# live_test.py needs MongoDB, so scripts/test-measure runs it.
-foreach name : ['accuracy', 'calibrate', 'measure']
+# The live_* tests need MongoDB, so scripts/test-measure runs them.
+foreach name : ['accuracy', 'calibrate', 'measure', 'options']
   test('real-' + name, find_program('python3'), suite: 'real', timeout: 600,
     args: ['-B', files(name + '_test.py')], depends: shardsim,
     env: {

@@ -56,13 +56,13 @@ static struct key_range range_of(const struct filter *filter, shardsim_key key, 
     return range;
 }
 
-void filter_describe(const struct filter *filter, int64_t numbered, int64_t alive,
+void filter_describe(const struct filter *filter, struct population *population,
                      struct operation *operation)
 {
     const struct operation_spec *spec = filter->spec;
     int64_t document = operation->document < 0 ? 0 : operation->document;
-    double found = (double)alive;
-    double candidates = (double)alive;
+    double found = (double)(population->numbered - population->survivors.deleted);
+    double candidates = found;
     uint64_t last = 0;
     for (size_t i = filter->counts_matter ? 0 : spec->match_count; i < filter->field_count; i++) {
         const struct field *field = filter->fields[i];
@@ -70,7 +70,8 @@ void filter_describe(const struct filter *filter, int64_t numbered, int64_t aliv
         field->type->codes(field, &document, 1, &first);
         last = i < spec->match_count ? first : field_reach(field, first, spec->range_width);
         if (filter->counts_matter) {
-            double share = field->type->share(field, first, last, numbered);
+            double share = survival_share(&population->survival, &population->survivors,
+                                          population->numbered, field, first, last);
             found *= share;
             candidates *= filter->access.bound_fields >> i & 1 ? share : 1;
         }

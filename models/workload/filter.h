@@ -3,6 +3,7 @@
 #pragma once
 
 #include "models/workload/operation.h"
+#include "models/workload/picker.h"
 
 struct filter {
     const struct operation_spec *spec;
@@ -28,5 +29,5 @@ static inline bool filter_is_plain(const struct filter *filter)
 
 /* Sets the range and the counts of an operation whose document and key are known. Fields are taken
  * to be independent. */
-void filter_describe(const struct filter *filter, int64_t numbered, int64_t alive,
+void filter_describe(const struct filter *filter, struct population *population,
                      struct operation *operation);

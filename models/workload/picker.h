@@ -6,7 +6,7 @@
 #pragma once
 
 #include "models/workload/key_order.h"
-#include "models/workload/survivors.h"
+#include "models/workload/survival.h"
 #include "sim/zipf.h"
 
 /* The documents to pick from. */
@@ -14,6 +14,7 @@ struct population {
     const struct shard_key *shard_key;
     int64_t numbered; /* the deleted ones included */
     struct survivors survivors;
+    struct survival survival;
     struct key_order order;
 };
 

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "models/documents/generated.h"
+#include "models/workload/cycle.h"
 #include "models/workload/filter.h"
 #include "models/workload/picker.h"
 #include "models/workload/replay.h"
@@ -29,6 +30,7 @@ struct workload_state {
     struct random stream;
     int64_t requests, sent; /* made so far; `sent` counts a batch's documents one by one */
     double schedule;        /* when the next is due, in operations at the mean rate */
+    double cycle_ns;        /* when the last was due, under a cycle */
     bool ended;
 
     struct operation block[WORKLOAD_BLOCK];
@@ -54,6 +56,7 @@ void workload_finish(struct workload *workload)
     if (state) {
         workload_end_phase(workload);
         survivors_finish(&state->population.survivors);
+        survival_finish(&state->population.survival);
         key_order_finish(&state->population.order);
         free(state);
     }
@@ -89,7 +92,7 @@ void workload_start_phase(struct workload *workload, size_t phase)
     state->phase = &scenario->phases[phase];
     state->stream = random_substream(random_stream(scenario->seed, "workload"), (int64_t)phase);
     state->requests = state->sent = 0;
-    state->schedule = 0;
+    state->schedule = state->cycle_ns = 0;
     state->ended = false;
     state->sources =
         arena_allocate(&state->phase_arena, load->operation_count, sizeof *state->sources);
@@ -146,8 +149,7 @@ static int64_t pace(struct workload_state *state, int64_t count)
         gap *= -log(1 - random_unit(choose(state, CHOICE_GAP)));
     }
     if (load->cycle_amplitude > 0) {
-        double wave = sin(2 * M_PI * due_ns / (double)load->cycle_period_ns);
-        gap /= fmax(0.01, 1 + load->cycle_amplitude * wave);
+        due_ns = state->cycle_ns = cycle_time_ns(load, due_ns, state->cycle_ns);
     }
     state->schedule += gap;
     return due_ns < TIME_MAX_NS ? (int64_t)(due_ns + 0.5) : TIME_MAX_NS;
@@ -212,7 +214,6 @@ static void complete(const struct workload *workload, const int64_t *documents,
                      struct source *const *sources, size_t count)
 {
     struct workload_state *state = workload->state;
-    const struct population *population = &state->population;
     shardsim_key keys[WORKLOAD_BLOCK];
     shard_key_of_documents(workload->shard_key, documents, count, keys);
     for (size_t i = 0; i < count; i++) {
@@ -221,8 +222,7 @@ static void complete(const struct workload *workload, const int64_t *documents,
             operation->key = keys[i];
         }
         if (sources[i] && !filter_is_plain(&sources[i]->filter)) {
-            filter_describe(&sources[i]->filter, population->numbered,
-                            population->numbered - population->survivors.deleted, operation);
+            filter_describe(&sources[i]->filter, &state->population, operation);
         }
     }
     if (workload->documents->sizes || state->player) {

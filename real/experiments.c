@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "real/driver/run.h"
 #include "study/json/file.h"
+#include "study/same_json.h"
 
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
@@ -134,7 +135,7 @@ static bool add_run(struct experiments *experiments, const json_t *run, const ch
     bool known = false;
     for (size_t i = 0; ok && !known && i < experiments->count; i++) {
         struct experiment *other = &experiments->each[i];
-        known = json_equal(other->resolved, fresh.resolved) &&
+        known = json_same(other->resolved, fresh.resolved) &&
                 other->hardware.shared_cores == fresh.hardware.shared_cores;
         if (known) {
             json_array_extend(other->runs, fresh.runs);

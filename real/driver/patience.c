@@ -27,7 +27,9 @@ static int64_t begin(struct patience *patience, int64_t limit_ns, bool interrupt
 {
     patience->limit_ns = limit_ns;
     patience->interruptible = interruptible;
-    return patience->deadline_ns = clock_ns() + limit_ns;
+    int64_t deadline_ns = clock_ns() + limit_ns;
+    patience->deadline_ns = deadline_ns;
+    return deadline_ns;
 }
 
 bool patience_init(struct patience *patience, struct error *error)

@@ -1,7 +1,9 @@
 #include "data/values.h"
 
 #include "base/numbers.h"
+#include "models/values/decimal.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -43,15 +45,30 @@ static struct value bytes_of(enum value_type type, const void *bytes, uint32_t l
     return (struct value){.type = type, .bytes = bytes, .length = length};
 }
 
-/* A decimal keeps 64 bits if it is whole, and otherwise becomes the nearest double. */
-static struct value decimal_of(const bson_decimal128_t *decimal)
+static struct value decimal_of(const bson_iter_t *element)
 {
+    bson_decimal128_t decimal;
     char text[BSON_DECIMAL128_STRING];
-    bson_decimal128_to_string(decimal, text);
-    long double number = strtold(text, NULL);
-    return number == truncl(number) && fabsl(number) < 0x1p63L
-               ? integer_of(VALUE_INTEGER, (int64_t)number)
-               : (struct value){.type = VALUE_REAL, .real = strtod(text, NULL)};
+    bson_iter_decimal128(element, &decimal);
+    bson_decimal128_to_string(&decimal, text);
+    double real = strtod(text, NULL);
+    if (strpbrk(text, "NI")) { /* NaN or Infinity */
+        return (struct value){.type = VALUE_REAL, .real = real};
+    }
+    const char *bytes = bson_iter_key(element) + bson_iter_key_len(element) + 1;
+    struct value value = bytes_of(VALUE_REAL, bytes, DECIMAL_BYTES);
+    value.real = fmax(-DBL_MAX, fmin(real, DBL_MAX));
+    if (real != trunc(real)) {
+        return value;
+    }
+    struct value whole = integer_of(VALUE_INTEGER, decimal_round(decimal_from_bytes(bytes)));
+    return value_compare(&value, &whole) ? value : whole;
+}
+
+static struct value regex_of(const bson_iter_t *element)
+{
+    const char *options, *pattern = bson_iter_regex(element, &options);
+    return bytes_of(VALUE_REGEX, pattern, (uint32_t)(options - pattern + strlen(options) + 1));
 }
 
 static bool members_from_bson(const bson_iter_t *element, struct pool *pool, struct value *value)
@@ -75,7 +92,6 @@ bool value_from_bson(const bson_iter_t *element, struct pool *pool, struct value
     const char *text;
     const uint8_t *binary;
     bson_subtype_t subtype;
-    bson_decimal128_t decimal;
     *value = (struct value){.type = VALUE_NULL};
     switch (bson_iter_type(element)) {
     case BSON_TYPE_INT32:
@@ -86,8 +102,7 @@ bool value_from_bson(const bson_iter_t *element, struct pool *pool, struct value
         *value = (struct value){.type = VALUE_REAL, .real = bson_iter_double(element)};
         return true;
     case BSON_TYPE_DECIMAL128:
-        bson_iter_decimal128(element, &decimal);
-        *value = decimal_of(&decimal);
+        *value = decimal_of(element);
         return true;
     case BSON_TYPE_UTF8:
     case BSON_TYPE_SYMBOL:
@@ -117,12 +132,108 @@ bool value_from_bson(const bson_iter_t *element, struct pool *pool, struct value
         bson_iter_timestamp(element, &seconds, &increment);
         *value = integer_of(VALUE_TIMESTAMP, (int64_t)((uint64_t)seconds << 32 | increment));
         return true;
+    case BSON_TYPE_REGEX:
+        *value = regex_of(element);
+        return true;
+    case BSON_TYPE_CODE:
+        text = bson_iter_code(element, &length);
+        *value = bytes_of(VALUE_CODE, text, length);
+        return true;
     case BSON_TYPE_MINKEY:
     case BSON_TYPE_MAXKEY:
         value->type = BSON_ITER_HOLDS_MINKEY(element) ? VALUE_MIN_KEY : VALUE_MAX_KEY;
         return true;
     default:
         return BSON_ITER_HOLDS_NULL(element);
+    }
+}
+
+static void members_to_bson(bson_t *out, const char *name, const struct value *value)
+{
+    bool array = value->type == VALUE_ARRAY;
+    bson_t inner = BSON_INITIALIZER;
+    for (uint32_t i = 0; i < value->length; i++) {
+        char buffer[16];
+        const char *key = value->members[i].name;
+        if (array) {
+            bson_uint32_to_string(i, &key, buffer, sizeof buffer);
+        }
+        value_to_bson(&inner, key, &value->members[i].value);
+    }
+    (array ? bson_append_array : bson_append_document)(out, name, -1, &inner);
+    bson_destroy(&inner);
+}
+
+static void real_to_bson(bson_t *out, const char *name, const struct value *value)
+{
+    if (!value_is_decimal(value)) {
+        BSON_APPEND_DOUBLE(out, name, value->real);
+        return;
+    }
+    uint64_t words[2];
+    memcpy(words, value->bytes, sizeof words);
+    bson_decimal128_t decimal = {.low = BSON_UINT64_FROM_LE(words[0]),
+                                 .high = BSON_UINT64_FROM_LE(words[1])};
+    BSON_APPEND_DECIMAL128(out, name, &decimal);
+}
+
+static void code_to_bson(bson_t *out, const char *name, const struct value *value)
+{
+    char *code = bson_strndup(value->length ? value->bytes : "", value->length);
+    BSON_APPEND_CODE(out, name, code);
+    bson_free(code);
+}
+
+void value_to_bson(bson_t *out, const char *name, const struct value *value)
+{
+    const uint8_t *bytes = (const uint8_t *)value->bytes;
+    bson_oid_t id;
+    switch (value->type) {
+    case VALUE_MIN_KEY:
+        BSON_APPEND_MINKEY(out, name);
+        break;
+    case VALUE_NULL:
+        BSON_APPEND_NULL(out, name);
+        break;
+    case VALUE_INTEGER:
+        BSON_APPEND_INT64(out, name, value->integer);
+        break;
+    case VALUE_REAL:
+        real_to_bson(out, name, value);
+        break;
+    case VALUE_STRING:
+        bson_append_utf8(out, name, -1, value->length ? value->bytes : "", (int)value->length);
+        break;
+    case VALUE_OBJECT:
+    case VALUE_ARRAY:
+        members_to_bson(out, name, value);
+        break;
+    case VALUE_BINARY:
+        BSON_APPEND_BINARY(out, name, (bson_subtype_t)value->integer, bytes, value->length);
+        break;
+    case VALUE_OBJECT_ID:
+        bson_oid_init_from_data(&id, bytes);
+        BSON_APPEND_OID(out, name, &id);
+        break;
+    case VALUE_BOOL:
+        BSON_APPEND_BOOL(out, name, value->integer);
+        break;
+    case VALUE_DATE:
+        BSON_APPEND_DATE_TIME(out, name, value->integer);
+        break;
+    case VALUE_TIMESTAMP:
+        BSON_APPEND_TIMESTAMP(out, name, (uint32_t)((uint64_t)value->integer >> 32),
+                              (uint32_t)value->integer);
+        break;
+    case VALUE_REGEX:
+        BSON_APPEND_REGEX(out, name, value->bytes, strchr(value->bytes, '\0') + 1);
+        break;
+    case VALUE_CODE:
+        code_to_bson(out, name, value);
+        break;
+    case VALUE_MAX_KEY:
+        BSON_APPEND_MAXKEY(out, name);
+        break;
     }
 }
 
@@ -152,16 +263,30 @@ static uint64_t stir(uint64_t digest, uint64_t word)
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
+/* Of the nearest double, and of a decimal's digits where many decimals share that. */
+static uint64_t real_word(const struct value *value)
+{
+    double real = value->real;
+    if (value_is_decimal(value)) {
+        struct decimal exact = decimal_from_bytes(value->bytes);
+        bool alone = decimal_is_short(exact) && isnormal(real) && fabs(real) < DBL_MAX;
+        if (!alone && decimal_compare(exact, decimal_from_real(real))) {
+            return stir(stir((uint64_t)exact.exponent, (uint64_t)(exact.coefficient >> 64)),
+                        (uint64_t)exact.coefficient);
+        }
+    }
+    bool whole = real >= -0x1p63 && real < 0x1p63 && real == trunc(real);
+    return isnan(real) ? 0 : (uint64_t)(whole ? (int64_t)real : value->integer);
+}
+
 uint64_t value_digest(const struct value *value)
 {
-    uint64_t word = (uint64_t)value->integer;
-    if (value->type == VALUE_REAL && isnan(value->real)) {
-        word = 0;
-    } else if (value->type == VALUE_REAL && value->real >= -0x1p63 && value->real < 0x1p63 &&
-               value->real == trunc(value->real)) {
-        word = (uint64_t)(int64_t)value->real;
+    const uint64_t start = UINT64_C(0x2545f4914f6cdd1d);
+    if (value->type == VALUE_REAL) {
+        return stir(start, real_word(value));
     }
-    uint64_t digest = stir(UINT64_C(0x2545f4914f6cdd1d) + value->length, word);
+    uint64_t word = (uint64_t)value->integer;
+    uint64_t digest = stir(start + value->length, word);
     if (has_members(value)) {
         for (size_t i = 0; i < value->length; i++) {
             const char *name = value->members[i].name;

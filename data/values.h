@@ -18,8 +18,11 @@ void *pool_copy(struct pool *pool, const void *data, size_t size);
 const char *pool_text(struct pool *pool, const char *text);
 
 /* The value borrows its bytes from the document, and the members of an object from the pool.
- * False for a type that no key may have, such as a regular expression; the value is then null. */
+ * False for the deprecated undefined, DBPointer and code with a scope; the value is then null. */
 bool value_from_bson(const bson_iter_t *element, struct pool *pool, struct value *value);
+
+/* The reverse. Every integer becomes an int64. */
+void value_to_bson(bson_t *out, const char *name, const struct value *value);
 
 /* The same value, borrowing from the pool alone. */
 struct value value_keep(struct value value, struct pool *pool);

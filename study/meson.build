@@ -42,7 +42,7 @@ study_sources = files(
   'sweep/sweep.c',
 )
 
-study_dependencies = [data, jansson, libmd, threads, cc.find_library('resolv')] # resolv for base64
+study_dependencies = [data, jansson, libmd, threads]
 study = declare_dependency(
   link_with: static_library('study', study_sources, shipped_profiles, league_sources,
     advise_sources, dependencies: study_dependencies),

@@ -2,12 +2,28 @@
 
 #include "data/formats/json_amend.h"
 
-bool extended_json_append(bson_t *document, const char *key, int key_length, const char *text,
-                          bson_error_t *problem)
+#define DATE_KEY "\"$date\""
+
+/* The text as a document's only member, with room for json_amend before each date. */
+static char *member_of(const char *text)
 {
-    char *member = bson_strdup_printf("{\"\":%s}", text);
-    json_amend(member, false);
-    bson_t *read = bson_new_from_json((const uint8_t *)member, -1, problem);
+    bson_string_t *member = bson_string_new("{\"\":");
+    for (const char *key; (key = strstr(text, DATE_KEY));) {
+        const char *after = key + strlen(DATE_KEY);
+        after += strspn(after, " :");
+        bson_string_append_printf(member, "%.*s%*s", (int)(after - text), text, AMENDED_DATE_BYTES,
+                                  "");
+        text = after;
+    }
+    bson_string_append_printf(member, "%s}", text);
+    return bson_string_free(member, false);
+}
+
+bool extended_json_append(bson_t *document, const char *key, int key_length, const char *text)
+{
+    char *member = member_of(text);
+    bson_t *read =
+        json_amend(member, false) ? bson_new_from_json((const uint8_t *)member, -1, NULL) : NULL;
     bson_iter_t value;
     bool appended = read && bson_count_keys(read) == 1 && bson_iter_init_find(&value, read, "") &&
                     bson_append_iter(document, key, key_length, &value);

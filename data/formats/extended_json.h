@@ -6,6 +6,5 @@
 /* libbson loses its way at 100 levels, and Extended JSON's wrappers count among them. */
 enum { TEXT_DEPTH_MAX = 96 };
 
-/* Appends the value that the whole text spells. `problem` may be NULL. */
-bool extended_json_append(bson_t *document, const char *key, int key_length, const char *text,
-                          bson_error_t *problem);
+/* Appends the value that the whole text spells. */
+bool extended_json_append(bson_t *document, const char *key, int key_length, const char *text);

@@ -1,10 +1,13 @@
-/* Extended JSON. Decoding is most of the work of reading, so the file is split into batches, and
- * each of the next few is decoded on a thread of its own while the caller uses the first. */
+/* Extended JSON, which libbson decodes, and shell notation for the documents that are not JSON.
+ * Decoding is most of the work of reading, so the file is split into batches, and each of the next
+ * few is decoded on a thread of its own while the caller uses the first. */
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "data/formats/json_amend.h"
 #include "data/formats/json_split.h"
 #include "data/formats/records.h"
+#include "data/formats/shell.h"
+#include "data/formats/shell_session.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -12,10 +15,7 @@
 enum {
     BATCHES = 4,
     BATCH_BYTES = 1 * MIB,
-    DECODER_BYTES = 4 * KIB, /* libbson moves the rest of its buffer after each document */
 };
-
-#define EMPTY_BSON "\5\0\0\0"
 
 struct bytes {
     char *data;
@@ -25,7 +25,7 @@ struct bytes {
 struct entry {
     size_t text_start, text_length, bson_size;
     int64_t line;
-    bool broken;
+    bool broken, beyond_json;
 };
 
 struct batch {
@@ -53,57 +53,69 @@ static void append(struct bytes *bytes, const void *data, size_t size)
     bytes->data[bytes->size] = '\0';
 }
 
-static void explain(struct batch *batch, const struct entry *entry, const char *text,
-                    const char *problem)
+static bool decode_json(bson_json_reader_t **reader, const char *text, size_t length,
+                        bson_t *document)
 {
-    bool shell = memmem(text, entry->text_length, "ObjectId(", 9) ||
-                 memmem(text, entry->text_length, "ISODate(", 8);
-    const char *code = strrchr(problem, ':');
-    if (shell) {
-        error_input(&batch->error, "this is the shell's notation, not JSON; use mongoexport, or "
-                                   "print each document with EJSON.stringify()");
-    } else {
-        error_input(&batch->error, "this document is not valid Extended JSON in UTF-8: %s",
-                    strstr(problem, "Got parse error") && code ? code + 2 : problem);
+    *reader = *reader ? *reader : bson_json_data_reader_new(false, 0);
+    bson_json_data_reader_ingest(*reader, (const uint8_t *)text, length);
+    bool read = bson_json_reader_read(*reader, document, NULL) == 1;
+    if (!read) {
+        /* A reader that has failed is of no more use. */
+        bson_json_reader_destroy(*reader);
+        *reader = NULL;
     }
-    record_error_at(&batch->error, &json_format, entry->line);
+    return read;
 }
 
-/* Decodes entries from `first` on, up to and with the first broken one. Returns the next. */
-static size_t decode_run(struct batch *batch, size_t first)
+static bool decode_shell(const char *text, const struct entry *entry, bson_t *document,
+                         struct error *error)
 {
-    const char *text = batch->text.data;
-    size_t start = batch->entries[first].text_start;
-    bson_json_reader_t *reader = bson_json_data_reader_new(false, DECODER_BYTES);
-    bson_json_data_reader_ingest(reader, (const uint8_t *)text + start, batch->text.size - start);
-    bson_t document = BSON_INITIALIZER;
-    size_t next = first;
-    for (bool broken = false; !broken && next < batch->entry_count; next++) {
-        struct entry *entry = &batch->entries[next];
-        bson_error_t problem = {.message = "it is incomplete"};
-        bson_reinit(&document);
-        broken = entry->broken || bson_json_reader_read(reader, &document, &problem) != 1;
-        if (broken && !batch->lenient) {
-            explain(batch, entry, text + entry->text_start, problem.message);
-            batch->entry_count = next;
-        }
-        entry->broken = broken;
-        entry->bson_size = broken ? sizeof EMPTY_BSON : document.len;
-        append(&batch->bson, broken ? EMPTY_BSON : (const char *)bson_get_data(&document),
-               entry->bson_size);
+    bson_reinit(document);
+    if (!bson_utf8_validate(text, entry->text_length, true)) {
+        error_input(error, "this document's encoding is not UTF-8; save the file as UTF-8");
+        return record_error_at(error, &json_format, entry->line);
     }
-    bson_destroy(&document);
-    bson_json_reader_destroy(reader);
-    return next;
+    struct shell_reading reading =
+        shell_read_document(text, entry->text_length, SHELL_PRINTED, document);
+    if (reading.outcome == SHELL_READ && reading.used == entry->text_length) {
+        return true;
+    }
+    error_input(error,
+                reading.outcome == SHELL_ELIDED
+                    ? "the shell left out part of this document, at \"%s\"; " SHELL_CURE
+                    : "this is not valid Extended JSON or shell notation, at \"%s\"; mend it, "
+                      "or export the documents again with mongoexport",
+                record_excerpt(text + reading.used).text);
+    return record_error_at(error, &json_format,
+                           entry->line + json_count_lines(text, text + reading.used));
 }
 
 static void *decode(void *context)
 {
     struct batch *batch = context;
-    json_amend(batch->text.data, batch->lenient);
-    for (size_t next = 0; next < batch->entry_count;) {
-        next = decode_run(batch, next);
+    bson_json_reader_t *reader = NULL;
+    bson_t document = BSON_INITIALIZER;
+    struct error error = {0};
+    for (size_t i = 0; i < batch->entry_count; i++) {
+        struct entry *entry = &batch->entries[i];
+        char *text = batch->text.data + entry->text_start;
+        bool json = !entry->beyond_json && json_amend(text, batch->lenient);
+        bson_reinit(&document);
+        entry->broken = entry->broken ||
+                        !((json && decode_json(&reader, text, entry->text_length, &document)) ||
+                          decode_shell(text, entry, &document, &error));
+        if (entry->broken) {
+            bson_reinit(&document);
+        }
+        if (entry->broken && !batch->lenient) {
+            batch->error = error;
+            batch->entry_count = i;
+        }
+        entry->bson_size = document.len;
+        append(&batch->bson, bson_get_data(&document), document.len);
     }
+    bson_destroy(&document);
+    bson_json_reader_destroy(reader);
     return NULL;
 }
 
@@ -117,9 +129,10 @@ static void start_batch(struct json_records *self, struct batch *batch)
         if (!self->split_all) {
             batch->entries = memory_reserve(batch->entries, &batch->entry_capacity,
                                             batch->entry_count + 1, sizeof *batch->entries);
-            batch->entries[batch->entry_count++] =
-                (struct entry){batch->text.size, piece.length, 0, piece.line, piece.cut_off};
+            batch->entries[batch->entry_count++] = (struct entry){
+                batch->text.size, piece.length, 0, piece.line, piece.cut_off, piece.beyond_json};
             append(&batch->text, piece.text, piece.cut_off ? 0 : piece.length);
+            batch->text.size++; /* keeps the zero byte after each document */
         }
     }
     if (batch->entry_count) {

@@ -2,6 +2,7 @@
 
 #include "data/formats/dates.h"
 
+#include <bson/bson.h>
 #include <ctype.h>
 #include <string.h>
 
@@ -21,11 +22,17 @@ static void amend_date(char *value)
 {
     size_t length = *value == '"' ? strcspn(value + 1, "\"") : 0;
     int64_t milliseconds;
-    if (length < strlen("2024-01-31T9:30") || value[1 + length] != '"' ||
-        !date_from_text(value + 1, length, &milliseconds)) {
+    if (!length || value[1 + length] != '"' || !date_from_text(value + 1, length, &milliseconds)) {
         return;
     }
-    char *digit = (char *)memset(value, ' ', length + 2) + length + 2;
+    char *digit = value + length + 2;
+    while (value[-1] != ':') {
+        value--;
+    }
+    if (digit - value < AMENDED_DATE_BYTES) {
+        return;
+    }
+    memset(value, ' ', (size_t)(digit - value));
     for (int64_t rest = milliseconds < 0 ? -milliseconds : milliseconds;; rest /= 10) {
         *--digit = (char)('0' + rest % 10);
         if (rest < 10) {
@@ -41,21 +48,44 @@ static bool is_subtype(const char *value)
            (value[2] == '"' || (value[2] && value[3] == '"'));
 }
 
-void json_amend(char *text, bool queries)
+static bool is_object_id(const char *value)
 {
+    return *value != '"' || value[1 + strspn(value + 1, "0123456789abcdefABCDEF")] == '"';
+}
+
+static bool is_double(const char *value)
+{
+    char *end;
+    return *value != '"' || (strtod(value + 1, &end), end > value + 1 && *end == '"');
+}
+
+static bool is_decimal(const char *value)
+{
+    bson_decimal128_t decimal;
+    return *value != '"' ||
+           bson_decimal128_from_string_w_len(value + 1, (int)strcspn(value + 1, "\""), &decimal);
+}
+
+bool json_amend(char *text, bool queries)
+{
+    bool sound = true;
     for (char *name = text; (name = strchr(name, '$')); name++) {
         if (name == text || name[-1] != '"') {
             continue;
         }
-        char *date = value_of(name, "$date\"");
-        if (date) {
-            amend_date(date);
-        } else if (queries) {
-            const char *type = value_of(name, "$type\"");
-            if ((type && !is_subtype(type)) || value_of(name, "$regex\"") ||
-                value_of(name, "$options\"")) {
-                name[1] = (char)toupper(name[1]);
-            }
+        char *value;
+        if ((value = value_of(name, "$oid\""))) {
+            sound &= is_object_id(value);
+        } else if ((value = value_of(name, "$date\""))) {
+            amend_date(value);
+        } else if ((value = value_of(name, "$numberDouble\""))) {
+            sound &= is_double(value);
+        } else if ((value = value_of(name, "$numberDecimal\""))) {
+            sound &= is_decimal(value);
+        } else if (queries && (((value = value_of(name, "$type\"")) && !is_subtype(value)) ||
+                               value_of(name, "$regex\"") || value_of(name, "$options\""))) {
+            name[1] = (char)toupper(name[1]);
         }
     }
+    return sound;
 }

@@ -13,5 +13,6 @@ data_sources += files(
   'records.c',
   'shell.c',
   'shell_calls.c',
+  'shell_session.c',
   'shell_text.c',
 )

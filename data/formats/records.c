@@ -1,18 +1,14 @@
 #include "data/formats/records.h"
 
+#include "data/formats/export_path.h"
+#include "data/formats/shell_session.h"
+
 #include <inttypes.h>
 #include <string.h>
 
 #define STARTS_WITH(input, literal)                                                                \
     (input_available(input) >= sizeof(literal) - 1 &&                                              \
      !memcmp((input)->next, literal, sizeof(literal) - 1))
-
-static bool has_extension(const char *path, const char *extension)
-{
-    const char *found = strcasestr(basename(path), extension);
-    const char *rest = found ? found + strlen(extension) : NULL;
-    return rest && (!*rest || !strcasecmp(rest, ".gz"));
-}
 
 /* A document opens with its length, whose high byte is below that of any text. */
 static bool looks_like_bson(const struct input *input)
@@ -27,19 +23,27 @@ static bool choose_format(struct records *records, enum records_kind kind, struc
         return error_input(error, "this is a mongodump archive; dump without --archive, and name "
                                   "the collection's .bson file");
     }
-    if (!has_extension(records->path, ".bson") &&
+    if (!export_has_extension(records->path, ".bson") &&
         (STARTS_WITH(input, "\xff\xfe") || STARTS_WITH(input, "\xfe\xff"))) {
         return error_input(error, "its encoding is UTF-16; save it as UTF-8");
     }
-    if (has_extension(records->path, ".bson") || looks_like_bson(input)) {
+    if (export_has_extension(records->path, ".bson") || looks_like_bson(input)) {
         records->format = &bson_format;
         return true;
     }
     if (STARTS_WITH(input, "\xef\xbb\xbf")) {
         input->next += 3;
     }
-    char first = input->next[strspn(input->next, " \t\r\n")];
-    bool json = first == '{' || first == '[' || has_extension(records->path, ".json");
+    const char *start = input->next + strspn(input->next, " \t\r\n");
+    bool bracket = *start == '{' || *start == '[';
+    if (kind == RECORDS_CATALOG && !bracket && shell_session_is_status(start)) {
+        return error_input(error,
+                           "this is what sh.status() prints, which leaves chunks out; export "
+                           "them with mongoexport --db config --collection chunks");
+    }
+    bool json = bracket || export_has_extension(records->path, ".json") ||
+                !strncmp(start, "/*", 2) || !strncmp(start, "//", 2) ||
+                shell_session_chatter(start);
     records->format = json || kind != RECORDS_DOCUMENTS ? &json_format : &csv_format;
     return true;
 }
@@ -69,6 +73,19 @@ bool records_next(struct records *records, struct record *record, struct error *
     *record = (struct record){0};
     return records->format->next(records->reader, record, error) ||
            error_in_file(error, records->path);
+}
+
+struct formatted record_excerpt(const char *text)
+{
+    struct formatted excerpt = {{0}};
+    size_t length = BSON_MIN(strcspn(text, "\r\n"), sizeof excerpt.text - 1);
+    while (length && !bson_utf8_validate(text, length, false)) {
+        length--;
+    }
+    for (size_t i = 0; i < length; i++) {
+        excerpt.text[i] = (unsigned char)text[i] < ' ' ? ' ' : text[i];
+    }
+    return excerpt;
 }
 
 bool record_error_at(struct error *error, const struct record_format *format, int64_t place)

@@ -1,6 +1,7 @@
 /* The documents of a file as BSON, in order, whatever the file's format. */
 #pragma once
 
+#include "base/format.h"
 #include "data/formats/input.h"
 
 #include <bson/bson.h>
@@ -27,8 +28,8 @@ struct record_format {
 extern const struct record_format bson_format, csv_format, json_format;
 
 enum records_kind {
-    RECORDS_DOCUMENTS, /* JSON, CSV or BSON */
-    RECORDS_CATALOG,   /* JSON or BSON */
+    RECORDS_DOCUMENTS, /* JSON, shell notation, CSV or BSON */
+    RECORDS_CATALOG,   /* any but CSV */
     RECORDS_LOG,       /* the same, read leniently */
 };
 
@@ -44,6 +45,9 @@ bool records_init(struct records *records, const char *path, enum records_kind k
                   struct error *error);
 void records_finish(struct records *records);
 bool records_next(struct records *records, struct record *record, struct error *error);
+
+/* The start of a line of text, fit to stand in a message. */
+struct formatted record_excerpt(const char *text);
 
 /* Gives a new error its place, and returns false. */
 bool record_error_at(struct error *error, const struct record_format *format, int64_t place);

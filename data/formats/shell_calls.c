@@ -42,7 +42,7 @@ bool shell_is_wrapper(const char *key)
 bool shell_wrapper_append(struct shell_slot slot, const bson_t *wrapper)
 {
     char *json = bson_as_relaxed_extended_json(wrapper, NULL);
-    bool appended = json && extended_json_append(SLOT(slot), json, NULL);
+    bool appended = json && extended_json_append(SLOT(slot), json);
     bson_free(json);
     return appended;
 }

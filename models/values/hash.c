@@ -1,6 +1,7 @@
 #include "models/values/hash.h"
 
 #include "base/memory.h"
+#include "models/values/decimal.h"
 
 #include <endian.h>
 #include <math.h>
@@ -50,6 +51,13 @@ static int64_t truncate_real(double real)
     return real == 0x1p63 || real < -0x1p63 ? INT64_MIN : (int64_t)real;
 }
 
+int64_t hash_whole_number(const struct value *number)
+{
+    return value_is_decimal(number)     ? decimal_round(decimal_from_bytes(number->bytes))
+           : number->type == VALUE_REAL ? truncate_real(number->real)
+                                        : number->integer;
+}
+
 static void put_payload(struct message *message, const struct value *value)
 {
     switch (value->type) {
@@ -59,20 +67,25 @@ static void put_payload(struct message *message, const struct value *value)
         put_int64(message, value->integer);
         break;
     case VALUE_REAL:
-        put_int64(message, truncate_real(value->real));
+        put_int64(message, hash_whole_number(value));
         break;
     case VALUE_STRING:
+    case VALUE_CODE:
         put_int32(message, value->length + 1);
         put(message, value->bytes, value->length);
         put(message, "", 1);
         break;
     case VALUE_BINARY:
-        put_int32(message, value->length);
+        put_int32(message, value_binary_length(value));
         put(message, &(uint8_t){(uint8_t)value->integer}, 1);
+        if (value_binary_length(value) > value->length) {
+            put_int32(message, value->length);
+        }
         put(message, value->bytes, value->length);
         break;
     case VALUE_OBJECT_ID:
-        put(message, value->bytes, 12);
+    case VALUE_REGEX:
+        put(message, value->bytes, value->length);
         break;
     case VALUE_BOOL:
         put(message, &(uint8_t){value->integer != 0}, 1);

@@ -10,3 +10,6 @@ void hash_values(const struct value *values, size_t count, int64_t *hashes);
 /* The same for integers, dates or ObjectIds whose payloads lie one after another, as BSON has them:
  * eight little-endian bytes for each number, or twelve bytes for each ObjectId. */
 void hash_payloads(enum value_type type, const void *payloads, size_t count, int64_t *hashes);
+
+/* A number is hashed as this integer: a double is cut off, and a decimal is rounded. */
+int64_t hash_whole_number(const struct value *number);

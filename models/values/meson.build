@@ -1,4 +1,5 @@
 value_sources = files(
+  'decimal.c',
   'hash.c',
   'value.c',
 )

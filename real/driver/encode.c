@@ -4,69 +4,6 @@
 #include "data/values.h"
 #include "real/driver/mongo.h"
 
-static void encode_members(bson_t *out, const char *name, const struct value *value)
-{
-    bool array = value->type == VALUE_ARRAY;
-    bson_t inner = BSON_INITIALIZER;
-    for (uint32_t i = 0; i < value->length; i++) {
-        char buffer[16];
-        const char *key = value->members[i].name;
-        if (array) {
-            bson_uint32_to_string(i, &key, buffer, sizeof buffer);
-        }
-        encode_value(&inner, key, &value->members[i].value);
-    }
-    (array ? bson_append_array : bson_append_document)(out, name, -1, &inner);
-    bson_destroy(&inner);
-}
-
-void encode_value(bson_t *out, const char *name, const struct value *value)
-{
-    const uint8_t *bytes = (const uint8_t *)value->bytes;
-    bson_oid_t id;
-    switch (value->type) {
-    case VALUE_MIN_KEY:
-        BSON_APPEND_MINKEY(out, name);
-        break;
-    case VALUE_NULL:
-        BSON_APPEND_NULL(out, name);
-        break;
-    case VALUE_INTEGER:
-        BSON_APPEND_INT64(out, name, value->integer);
-        break;
-    case VALUE_REAL:
-        BSON_APPEND_DOUBLE(out, name, value->real);
-        break;
-    case VALUE_STRING:
-        bson_append_utf8(out, name, -1, value->length ? value->bytes : "", (int)value->length);
-        break;
-    case VALUE_OBJECT:
-    case VALUE_ARRAY:
-        encode_members(out, name, value);
-        break;
-    case VALUE_BINARY:
-        BSON_APPEND_BINARY(out, name, (bson_subtype_t)value->integer, bytes, value->length);
-        break;
-    case VALUE_OBJECT_ID:
-        bson_oid_init_from_data(&id, bytes);
-        BSON_APPEND_OID(out, name, &id);
-        break;
-    case VALUE_BOOL:
-        BSON_APPEND_BOOL(out, name, value->integer);
-        break;
-    case VALUE_DATE:
-        BSON_APPEND_DATE_TIME(out, name, value->integer);
-        break;
-    case VALUE_TIMESTAMP:
-        BSON_APPEND_TIMESTAMP(out, name, (uint32_t)((uint64_t)value->integer >> 32),
-                              (uint32_t)value->integer);
-        break;
-    case VALUE_MAX_KEY:
-        BSON_APPEND_MAXKEY(out, name);
-        break;
-    }
-}
-
 void encode_pattern(bson_t *out, const char *name, const struct key_pattern *pattern)
 {
     bson_t inner;
@@ -87,7 +24,7 @@ void encode_key(bson_t *out, const char *name, const struct key_pattern *pattern
     bson_t inner;
     BSON_APPEND_DOCUMENT_BEGIN(out, name, &inner);
     for (size_t i = 0; i < pattern->field_count; i++) {
-        encode_value(&inner, pattern->fields[i].name, &key.values[i]);
+        value_to_bson(&inner, pattern->fields[i].name, &key.values[i]);
     }
     bson_append_document_end(out, &inner);
 }
@@ -121,7 +58,7 @@ static void encode_code(bson_t *out, const char *name, const struct field *field
 {
     struct field_scratch scratch;
     struct value value = field->type->value(field, code, &scratch);
-    encode_value(out, name, &value);
+    value_to_bson(out, name, &value);
 }
 
 /* A range ends with the last value that it includes, which serves for fields of any type. */

@@ -10,7 +10,6 @@
 #define COUNTER_FIELD "_n"
 #define PADDING_FIELD "_pad"
 
-void encode_value(bson_t *out, const char *name, const struct value *value);
 void encode_pattern(bson_t *out, const char *name, const struct key_pattern *pattern);
 void encode_key(bson_t *out, const char *name, const struct key_pattern *pattern,
                 struct key_literal key);

@@ -1,20 +1,18 @@
 #include "study/json/extended.h"
 
 #include "data/formats/dates.h"
+#include "data/formats/extended_json.h"
+#include "data/values.h"
 #include "study/json/file.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
-#include <resolv.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
 #define YEAR_1000_MS INT64_C(-30610224000000)
 #define YEAR_10000_MS INT64_C(253402300800000)
-
-enum { OBJECT_ID_BYTES = 12, NESTING_MAX = 100 };
 
 bool date_parse(const char *text, int64_t *milliseconds, struct error *error)
 {
@@ -56,24 +54,18 @@ static json_t *real_json(double real)
                                                          : "-Infinity"));
 }
 
-static json_t *binary_json(const struct value *value)
+/* For the types that have one spelling, which libbson knows. */
+static json_t *canonical_json(const struct value *value)
 {
-    size_t size = (size_t)value->length / 3 * 4 + 5;
-    char *text = memory_allocate(size, 1);
-    b64_ntop((const unsigned char *)value->bytes, value->length, text, size);
-    json_t *json = json_pack("{s{ssso}}", "$binary", "base64", text, "subType",
-                             json_sprintf("%02x", (unsigned)value->integer));
-    free(text);
-    return json;
-}
-
-static json_t *object_id_json(const struct value *value)
-{
-    char text[2 * OBJECT_ID_BYTES];
-    for (size_t i = 0; i < sizeof text; i++) {
-        text[i] = "0123456789abcdef"[(unsigned char)value->bytes[i / 2] >> (i % 2 ? 0 : 4) & 15];
-    }
-    return wrap("$oid", json_stringn(text, sizeof text));
+    bson_t holder = BSON_INITIALIZER;
+    value_to_bson(&holder, "", value);
+    char *text = bson_as_canonical_extended_json(&holder, NULL);
+    json_t *member = text ? json_loads(text, 0, NULL) : NULL;
+    json_t *json = json_incref(json_object_get(member, ""));
+    json_decref(member);
+    bson_free(text);
+    bson_destroy(&holder);
+    return json ? json : json_null();
 }
 
 static json_t *members_json(const struct value *value)
@@ -93,35 +85,23 @@ static json_t *members_json(const struct value *value)
 json_t *value_json(const struct value *value)
 {
     switch (value->type) {
-    case VALUE_MIN_KEY:
-        return wrap("$minKey", json_integer(1));
-    case VALUE_MAX_KEY:
-        return wrap("$maxKey", json_integer(1));
     case VALUE_INTEGER:
         return json_integer(value->integer);
     case VALUE_REAL:
-        return real_json(value->real);
+        return value_is_decimal(value) ? canonical_json(value) : real_json(value->real);
     case VALUE_STRING:
         return json_textn(value->bytes, value->length);
     case VALUE_OBJECT:
     case VALUE_ARRAY:
         return members_json(value);
-    case VALUE_BINARY:
-        return binary_json(value);
-    case VALUE_OBJECT_ID:
-        return object_id_json(value);
     case VALUE_BOOL:
         return json_boolean(value->integer);
     case VALUE_DATE:
         return wrap("$date", value->integer >= 0 && value->integer < YEAR_10000_MS
                                  ? date_json(value->integer)
                                  : wrap("$numberLong", json_sprintf("%" PRId64, value->integer)));
-    case VALUE_TIMESTAMP:
-        return json_pack("{s{sIsI}}", "$timestamp", "t",
-                         (json_int_t)((uint64_t)value->integer >> 32), "i",
-                         (json_int_t)(uint32_t)value->integer);
     default:
-        return json_null();
+        return canonical_json(value);
     }
 }
 
@@ -134,145 +114,11 @@ json_t *key_json(const struct key_pattern *pattern, struct key_literal key)
     return json;
 }
 
-static bool parse_integer(const json_t *json, int base, int64_t *integer)
+/* A mistyped wrapper, such as $minkey, would pass for an object. Only a DBRef starts so. */
+static bool is_unknown_wrapper(const struct value *value)
 {
-    const char *text = json_string_value(json);
-    char *end = NULL;
-    errno = 0;
-    *integer = text ? strtoll(text, &end, base) : 0;
-    return end != text && !*end && !errno;
-}
-
-static bool parse_real(const char *text, double *real)
-{
-    char *end;
-    *real = strtod(text, &end);
-    return end != text && !*end;
-}
-
-static bool parse_object_id(const char *text, struct arena *arena, struct value *value)
-{
-    size_t digits = strspn(text, "0123456789abcdefABCDEF");
-    if (digits != 2 * OBJECT_ID_BYTES || text[digits]) {
-        return false;
-    }
-    char *bytes = arena_allocate(arena, OBJECT_ID_BYTES, 1);
-    for (size_t i = 0; i < OBJECT_ID_BYTES; i++) {
-        bytes[i] = (char)strtol((char[]){text[2 * i], text[2 * i + 1], 0}, NULL, 16);
-    }
-    *value = (struct value){.type = VALUE_OBJECT_ID, .length = OBJECT_ID_BYTES, .bytes = bytes};
-    return true;
-}
-
-static bool parse_binary(const json_t *json, struct arena *arena, struct value *value)
-{
-    const json_t *text = json_object_get(json, "base64");
-    size_t size = json_string_length(text) + 1;
-    unsigned char *bytes = arena_allocate(arena, size, 1);
-    int length = json_is_string(text) ? b64_pton(json_string_value(text), bytes, size) : -1;
-    *value =
-        (struct value){.type = VALUE_BINARY, .length = (uint32_t)length, .bytes = (char *)bytes};
-    return length >= 0 && parse_integer(json_object_get(json, "subType"), 16, &value->integer) &&
-           (uint64_t)value->integer <= UINT8_MAX;
-}
-
-static bool parse_timestamp(const json_t *json, struct value *value)
-{
-    json_int_t seconds = -1;
-    json_int_t increment = -1;
-    json_unpack((json_t *)json, "{sIsI}", "t", &seconds, "i", &increment);
-    *value = (struct value){.type = VALUE_TIMESTAMP,
-                            .integer = (int64_t)((uint64_t)seconds << 32 | (uint64_t)increment)};
-    return (uint64_t)(seconds | increment) <= UINT32_MAX;
-}
-
-/* `{"$wrapper": inner}` */
-static bool parse_wrapped(const char *wrapper, const json_t *inner, struct arena *arena,
-                          struct value *value, struct error *error)
-{
-    const char *text = json_is_string(inner) ? json_string_value(inner) : "";
-    bool valid = false;
-    if (!strcmp(wrapper, "$minKey") || !strcmp(wrapper, "$maxKey")) {
-        value->type = strcmp(wrapper, "$minKey") ? VALUE_MAX_KEY : VALUE_MIN_KEY;
-        valid = true;
-    } else if (!strcmp(wrapper, "$numberLong") || !strcmp(wrapper, "$numberInt")) {
-        value->type = VALUE_INTEGER;
-        valid = parse_integer(inner, 10, &value->integer);
-    } else if (!strcmp(wrapper, "$numberDouble") || !strcmp(wrapper, "$numberDecimal")) {
-        value->type = VALUE_REAL;
-        valid = parse_real(text, &value->real);
-    } else if (!strcmp(wrapper, "$date")) {
-        value->type = VALUE_DATE;
-        if (text[0]) {
-            return date_parse(text, &value->integer, error);
-        }
-        value->integer = json_integer_value(inner);
-        valid = json_is_integer(inner) ||
-                parse_integer(json_object_get(inner, "$numberLong"), 10, &value->integer);
-    } else if (!strcmp(wrapper, "$oid")) {
-        valid = parse_object_id(text, arena, value);
-    } else if (!strcmp(wrapper, "$binary")) {
-        valid = parse_binary(inner, arena, value);
-    } else if (!strcmp(wrapper, "$timestamp")) {
-        valid = parse_timestamp(inner, value);
-    }
-    return valid ||
-           error_input(error,
-                       "cannot read this %.40s; write Extended JSON, like {\"$minKey\": 1}, "
-                       "{\"$date\": \"2024-03-31\"} or {\"$oid\": \"65f1c0de0000000000000000\"}",
-                       wrapper);
-}
-
-static bool parse_value(const json_t *json, int depth, struct arena *arena, struct value *value,
-                        struct error *error);
-
-static bool parse_members(const json_t *json, int depth, struct arena *arena, struct value *value,
-                          struct error *error)
-{
-    if (depth == NESTING_MAX) {
-        return error_input(error, "the value has over %d levels, MongoDB's limit; flatten it",
-                           NESTING_MAX);
-    }
-    size_t count = json_object_size(json) + json_array_size(json);
-    struct member *members = arena_allocate(arena, count, sizeof *members);
-    *value = (struct value){.type = json_is_array(json) ? VALUE_ARRAY : VALUE_OBJECT,
-                            .length = (uint32_t)count,
-                            .members = members};
-    void *entry = json_object_iter((json_t *)json);
-    for (size_t i = 0; i < count; i++, entry = json_object_iter_next((json_t *)json, entry)) {
-        members[i].name = entry ? arena_format(arena, "%s", json_object_iter_key(entry))
-                                : arena_format(arena, "%zu", i);
-        const json_t *inner = entry ? json_object_iter_value(entry) : json_array_get(json, i);
-        if (!parse_value(inner, depth + 1, arena, &members[i].value, error)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool parse_value(const json_t *json, int depth, struct arena *arena, struct value *value,
-                        struct error *error)
-{
-    *value = (struct value){.type = VALUE_NULL};
-    const char *first_key = json_object_iter_key(json_object_iter((json_t *)json));
-    if (first_key && first_key[0] == '$') {
-        return parse_wrapped(first_key, json_object_get(json, first_key), arena, value, error);
-    }
-    if (json_is_object(json) || json_is_array(json)) {
-        return parse_members(json, depth, arena, value, error);
-    }
-    if (json_is_string(json)) {
-        *value = (struct value){.type = VALUE_STRING,
-                                .length = (uint32_t)json_string_length(json),
-                                .bytes = arena_format(arena, "%s", json_string_value(json))};
-    } else if (json_is_real(json)) {
-        *value = (struct value){.type = VALUE_REAL, .real = json_real_value(json)};
-    } else if (json_is_integer(json)) {
-        *value = (struct value){.type = VALUE_INTEGER, .integer = json_integer_value(json)};
-    } else if (json_is_boolean(json)) {
-        *value = (struct value){.type = VALUE_BOOL, .integer = json_is_true(json)};
-    }
-    return true;
+    const char *name = value->type == VALUE_OBJECT && value->length ? value->members[0].name : "";
+    return *name == '$' && strcmp(name, "$ref") != 0;
 }
 
 bool value_from_json(const json_t *json, struct arena *arena, struct value *value,
@@ -281,5 +127,23 @@ bool value_from_json(const json_t *json, struct arena *arena, struct value *valu
     if (json_is_array(json)) {
         return error_input(error, "a key cannot hold a list; give one value");
     }
-    return parse_value(json, 0, arena, value, error);
+    char *text = memory_checked(json_dumps(json, JSON_ENCODE_ANY | JSON_COMPACT));
+    struct pool pool = {.arena = arena};
+    bson_t holder = BSON_INITIALIZER;
+    bson_iter_t element;
+    bool read = extended_json_append(&holder, "", 0, text) &&
+                bson_iter_init_find(&element, &holder, "") &&
+                value_from_bson(&element, &pool, value) && !is_unknown_wrapper(value);
+    if (read) {
+        *value = value_keep(*value, &pool);
+    } else {
+        error_input(error,
+                    "cannot read %.80s as a key's value; write Extended JSON of at most %d levels, "
+                    "like {\"$minKey\": 1}, {\"$date\": \"2024-03-31\"} or "
+                    "{\"$oid\": \"65f1c0de0000000000000000\"}",
+                    text, TEXT_DEPTH_MAX);
+    }
+    bson_destroy(&holder);
+    free(text);
+    return read;
 }

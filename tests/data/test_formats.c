@@ -24,6 +24,9 @@ static void every_spelling_gives_the_same_documents(void **state)
         "{'a':7,'b':{'c':{'$date':'2024-03-01T04:00:00Z'}}}\n{'a':'x}'}\n",
         "\xef\xbb\xbf[{'a':7,'b':{'c':{'$date':'2024-03-01T12:00:00.000+08:00'}}},{'a':'x}'}]",
         "[\r\n{'a':{'$numberInt':'7'},\r\n'b':{'c':{'$date':1709265600000}}},\r\n{'a':'x}'}\r\n]",
+        "/* 1 */\n{a: NumberInt(7), b: {c: ISODate('2024-03-01T04:00Z')}}\n\n/* 2 */\n{a: `x}`}",
+        "[direct: mongos] shop> db.c.find()\n[ { a: 7, b: { c: new Date(1709265600000) } } ]\n"
+        "Type 'it' for more\n[direct: mongos] shop> it\n[ { a: 'x}', } ]\nshop> ",
         "a,b.c\n7,2024-03-01T04:00:00.000Z\nx},\n",
         "Orders of March\r\n\r\nb.c;a;\r\n2024-03-01 04:00;'7';\r\n;;\r\n;x};",
         "a,b.c,d\nkg,(UTC),\n007,2024-03-01T04:00Z,\nx},,\nTotal,,7\n",
@@ -110,6 +113,12 @@ static void bad_input_says_where_and_why(void **state)
         {"[{'a':1},\n", "line 2", "array"},
         {"{'a':1}\nexported 1 record\n", "line 2", "exported"},
         {"{_id: ObjectId('0')}", "line 1", "shell"},
+        {"{a: 1,\n b: [Object]}", "line 2", "mongoexport"},
+        {"[{a: 1}]\nType 'it' for more\n", "line 2", "only its first"},
+        {"[{a: 1},\n... 5 more items\n]", "line 2", "only its first"},
+        {"{'a':{'$oid':'z5f1c0de00ff000000000a01'}}", "line 1", "z5f1"},
+        {"{'a':{'$numberDecimal':'1,5'}}", "line 1", "1,5"},
+        {"{'a':'\xe9'}", "line 1", "UTF-8"},
         {"\xff\xfe{", "", "UTF-16"},
         {"a,b\n1,2\n1,2,3\n4,5\n", "line 3", "row has 3"},
         {"a,b\n1,'x\ny'\n1,'2\n", "line 4", "quote"},
@@ -124,8 +133,7 @@ static void bad_input_says_where_and_why(void **state)
         {"{'A':1}\n", "", "\"A\""},
         {"a;b\n1\u00a0550;1\n", "", "thousands"},
         {"{'a':1}\n{}\n", "line 2", "missing"},
-        {"{'a':1e300}\n", "line 1", "hashed"},
-        {"{'a':{'$regularExpression':{'pattern':'x','options':''}}}", "line 1", "regular"},
+        {"{'a':{'$undefined':true}}", "line 1", "undefined"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct error error = {0};

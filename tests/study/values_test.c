@@ -80,6 +80,14 @@ static void keys_are_relaxed_extended_json(void **state)
         {"{\"$date\":\"1969-12-31T23:59:59Z\"}", "{\"$date\":{\"$numberLong\":\"-1000\"}}"},
         {"{\"$timestamp\":{\"t\":4294967295,\"i\":2}}"},
         {"{\"$binary\":{\"base64\":\"AAH/gA==\",\"subType\":\"04\"}}"},
+        {"{\"$uuid\":\"00112233-4455-6677-8899-aabbccddeeff\"}",
+         "{\"$binary\":{\"base64\":\"ABEiM0RVZneImaq7zN3u/w==\",\"subType\":\"04\"}}"},
+        {"{\"$date\":\"2024-3-1\"}", "{\"$date\":\"2024-03-01T00:00:00Z\"}"},
+        {"{\"$numberDecimal\":\"1234567890123456789012345.60\"}"},
+        {"{\"$numberDecimal\":\"7.0\"}", "7"},
+        {"{\"$regularExpression\":{\"pattern\":\"^a\",\"options\":\"im\"}}"},
+        {"{\"$code\":\"f()\"}"},
+        {"{\"$ref\":\"books\",\"$id\":7}"},
         {"{\"b\":[1,{\"c\":null}],\"a\":\"\"}"},
     };
     struct arena arena = {0};
@@ -89,6 +97,19 @@ static void keys_are_relaxed_extended_json(void **state)
         assert_true(value_from_json(json, &arena, &value, &(struct error){0}));
         json_decref(json);
         assert_prints(value_json(&value), spellings[i][spellings[i][1] != NULL]);
+    }
+    static const char *const mistakes[] = {
+        "{\"$minkey\":1}",
+        "{\"$oid\":\"z5f1c0de00ff000000000a01\"}",
+        "{\"$numberDouble\":\"1,5\"}",
+        "{\"$numberDecimal\":\"1,5\"}",
+        "{\"$date\":\"2023-02-29\"}",
+        "[1]",
+    };
+    for (size_t i = 0; i < COUNT_OF(mistakes); i++) {
+        json_t *json = json_from_setting(mistakes[i]);
+        assert_false(value_from_json(json, &arena, &(struct value){0}, &(struct error){0}));
+        json_decref(json);
     }
     arena_finish(&arena);
     assert_prints(value_json(&(struct value){.type = VALUE_STRING, .length = 2, .bytes = "a\xFF"}),

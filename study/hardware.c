@@ -124,3 +124,9 @@ json_t *hardware_json(const struct hardware *hardware)
     }
     return json;
 }
+
+bool hardware_differs(const struct param *param, const struct hardware *a, const struct hardware *b)
+{
+    return *(const double *)((const char *)a + param->offset) !=
+           *(const double *)((const char *)b + param->offset);
+}

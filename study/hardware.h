@@ -21,3 +21,7 @@ extern const struct param profile_params[];
 
 /* Every parameter, as a profile file has it. Times and sizes are rounded to whole ns and bytes. */
 json_t *hardware_json(const struct hardware *hardware);
+
+/* Whether the two have other values for this one of `hardware_params`. */
+bool hardware_differs(const struct param *param, const struct hardware *a,
+                      const struct hardware *b);

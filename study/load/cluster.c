@@ -132,8 +132,7 @@ static json_t *hardware_difference(const struct hardware *own, const struct hard
 {
     json_t *difference = json_object();
     for (const struct param *param = hardware_params; param->key; param++) {
-        if (memcmp((const char *)own + param->offset, (const char *)common + param->offset,
-                   sizeof(double)) != 0) {
+        if (hardware_differs(param, own, common)) {
             json_object_set_new(difference, param->key, param_json(param, own));
         }
     }

@@ -50,6 +50,7 @@ bool balancer_load(struct loader *loader, json_t *balancer);
 bool phases_load(struct loader *loader, json_t *phases);
 bool source_load(struct loader *loader, json_t *collection);
 bool timeline_check(struct loader *loader);
+void idle_settings_note(struct loader *loader);
 void source_attach(struct loader *loader);
 
 /* Their parts. */

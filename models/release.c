@@ -7,7 +7,8 @@
 /* Shards split chunks as they grow, and the balancer counts chunks. */
 #define COUNTING_ERA                                                                               \
     .chunk_size = "64MiB", .policy = "chunk_count", .initial_chunks_per_shard = 2,                 \
-    .cuts_loaded_collection = true, .cut_rule = CUT_HALF, .move_limit_percent = 130
+    .needs_enable_sharding = true, .cuts_loaded_collection = true, .cut_rule = CUT_HALF,           \
+    .move_limit_percent = 130
 
 /* Chunks are cut only to move them, and the balancer weighs bytes. */
 #define WEIGHING_ERA                                                                               \
@@ -37,6 +38,8 @@ const struct release releases[] = {
     {
         .name = "4.2",
         COUNTING_ERA,
+        .router_skills = SKILL_EXPR_EQUALITY,
+        .changes_keys = true,
         .orphan_cleanup_delay = "15min",
         .write_concern = "1",
         .batch_limit = 100000,
@@ -50,6 +53,9 @@ const struct release releases[] = {
     {
         .name = "4.4",
         COUNTING_ERA,
+        .drain_ignores_move_limit = true,
+        .router_skills = SKILL_EXPR_EQUALITY,
+        .changes_keys = true,
         .orphan_cleanup_delay = "15min",
         .write_concern = "1",
         .compound_hashed_keys = true,
@@ -65,6 +71,9 @@ const struct release releases[] = {
     {
         .name = "5.0", /* as 5.0.3 behaves; docs/agreement.md says how later patches differ */
         COUNTING_ERA,
+        .drain_ignores_move_limit = true,
+        .router_skills = SKILL_EXPR_EQUALITY | SKILL_EXPR_RANGE,
+        .changes_keys = true,
         .orphan_cleanup_delay = "15min",
         .write_concern = "majority",
         .compound_hashed_keys = true,
@@ -79,12 +88,16 @@ const struct release releases[] = {
     {
         .name = "6.0",
         WEIGHING_ERA,
+        .router_skills = SKILL_EXPR_EQUALITY | SKILL_EXPR_RANGE | SKILL_PAST_GROUP,
+        .changes_keys = true,
         .bookkeeping_writes = 9,
         .initial_chunks_per_shard = 2,
     },
     {
         .name = "7.0",
         WEIGHING_ERA,
+        .router_skills = SKILL_EXPR_EQUALITY | SKILL_EXPR_RANGE | SKILL_PAST_GROUP,
+        .changes_keys = true,
         .bookkeeping_writes = 10,
         .initial_chunks_per_shard = 2,
         .auto_merges = true,
@@ -93,6 +106,9 @@ const struct release releases[] = {
     {
         .name = "8.0",
         WEIGHING_ERA,
+        .router_skills = SKILL_EXPR_EQUALITY | SKILL_EXPR_RANGE | SKILL_PAST_GROUP,
+        .changes_keys = true,
+        .writes_without_key = true,
         .bookkeeping_writes = 20,
         .initial_chunks_per_shard = 1,
         .shuffles_initial_chunks = true,

@@ -22,6 +22,14 @@ enum orphan_rule {
     ORPHANS_WAIT_BRIEFLY, /* it waits for those ten seconds, then fails */
 };
 
+/* Ways of narrowing a filter that not every router has. */
+enum router_skill {
+    SKILL_STRINGS = 1,       /* any has this one, unless a collation applies */
+    SKILL_EXPR_EQUALITY = 2, /* $eq in $expr */
+    SKILL_EXPR_RANGE = 4,    /* $lt and the like in $expr */
+    SKILL_PAST_GROUP = 8,    /* a $match on a $group's _id moves ahead of it */
+};
+
 struct release {
     const char *name;
 
@@ -30,12 +38,17 @@ struct release {
     const char *policy;
     const char *const *policy_presets; /* key, value, ..., NULL: for `policy` only; may be NULL */
 
+    bool needs_enable_sharding; /* on the database, before any of its collections */
     bool compound_hashed_keys;
     bool accepts_missing_key_fields;
     bool shards_time_series;
     bool
         unique_needs_simple_collation; /* or else a unique index with a collation forbids any key */
     int64_t batch_limit;               /* writes in one request from a router to a shard */
+
+    unsigned router_skills;
+    bool changes_keys;       /* an update may change a field of the shard key */
+    bool writes_without_key; /* a write to one document needs neither the key nor _id */
 
     int initial_chunks_per_shard; /* of an empty collection whose key starts with a hashed field */
     bool shuffles_initial_chunks;

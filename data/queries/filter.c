@@ -1,24 +1,14 @@
 #include "data/queries/filter.h"
 
-#include <math.h>
+#include "data/queries/operators.h"
+
 #include <stdlib.h>
-#include <strings.h>
 
 /* Past this many alternatives, a further $or inside an $and is left out, which only widens. */
 enum { PRODUCT_MAX = 256 };
 
-struct alternatives {
-    struct replay_clause *clauses;
-    size_t count;
-};
-
-struct reading {
-    struct filter_reader *reader;
-    bool collated;
-    struct pool scratch;
-};
-
-static struct alternatives read_conjunction(struct reading *reading, const bson_iter_t *filter);
+typedef struct alternatives reader_of(struct filter_draft *draft, const bson_iter_t *element);
+static reader_of read_conjunction, read_expression;
 
 static struct alternatives anything(void)
 {
@@ -26,39 +16,12 @@ static struct alternatives anything(void)
     return (struct alternatives){&unbounded, 1};
 }
 
-static bool is_point(const struct replay_interval *interval)
-{
-    return !value_compare(&interval->low, &interval->high);
-}
-
-static struct replay_condition intersect(struct reading *reading, const struct replay_condition *a,
-                                         const struct replay_condition *b)
-{
-    struct replay_interval *both =
-        pool_allocate(&reading->scratch, (a->interval_count + b->interval_count) * sizeof *both);
-    struct replay_condition result = {a->field, true, both, 0};
-    for (size_t i = 0, j = 0; i < a->interval_count && j < b->interval_count;) {
-        const struct replay_interval *x = &a->intervals[i], *y = &b->intervals[j];
-        bool x_ends_first = value_compare(&x->high, &y->high) < 0;
-        struct replay_interval common = {value_compare(&x->low, &y->low) > 0 ? x->low : y->low,
-                                         x_ends_first ? x->high : y->high};
-        if (value_compare(&common.low, &common.high) <= 0) {
-            both[result.interval_count++] = common;
-            result.equality &= is_point(&common);
-        }
-        i += x_ends_first;
-        j += !x_ends_first;
-    }
-    return result;
-}
-
-/* False if no document can meet both. */
-static bool join_clauses(struct reading *reading, const struct replay_clause *a,
-                         const struct replay_clause *b, struct replay_clause *joined)
+static struct replay_clause join_clauses(struct filter_draft *draft, const struct replay_clause *a,
+                                         const struct replay_clause *b)
 {
     size_t count = a->condition_count;
     struct replay_condition *conditions =
-        pool_allocate(&reading->scratch, (count + b->condition_count) * sizeof *conditions);
+        pool_allocate(&draft->scratch, (count + b->condition_count) * sizeof *conditions);
     for (size_t i = 0; i < count; i++) {
         conditions[i] = a->conditions[i];
     }
@@ -68,137 +31,27 @@ static bool join_clauses(struct reading *reading, const struct replay_clause *a,
         while (i < count && conditions[i].field != added->field) {
             i++;
         }
-        conditions[i] = i < count ? intersect(reading, &conditions[i], added) : *added;
+        conditions[i] =
+            i < count ? conditions_intersect(&conditions[i], added, &draft->scratch) : *added;
         count += i == count;
-        if (!conditions[i].interval_count) {
-            return false;
-        }
     }
-    *joined = (struct replay_clause){conditions, count};
-    return true;
+    return (struct replay_clause){conditions, count};
 }
 
-static struct alternatives both_of(struct reading *reading, struct alternatives a,
+static struct alternatives both_of(struct filter_draft *draft, struct alternatives a,
                                    struct alternatives b)
 {
     if (a.count > 1 && b.count > 1 && a.count * b.count > PRODUCT_MAX) {
         return a;
     }
     struct alternatives both = {
-        pool_allocate(&reading->scratch, a.count * b.count * sizeof *both.clauses), 0};
+        pool_allocate(&draft->scratch, a.count * b.count * sizeof *both.clauses), 0};
     for (size_t i = 0; i < a.count; i++) {
         for (size_t j = 0; j < b.count; j++) {
-            both.count +=
-                join_clauses(reading, &a.clauses[i], &b.clauses[j], &both.clauses[both.count]);
+            both.clauses[both.count++] = join_clauses(draft, &a.clauses[i], &b.clauses[j]);
         }
     }
     return both;
-}
-
-static bool read_value(struct reading *reading, const bson_iter_t *element, struct value *value)
-{
-    if (!value_from_bson(element, &reading->scratch, value) || value->type == VALUE_ARRAY ||
-        (reading->collated && (value->type == VALUE_STRING || value->type == VALUE_OBJECT))) {
-        return false;
-    }
-    *value = value_keep(*value, reading->reader->pool);
-    return true;
-}
-
-/* A comparison matches only values of its own type. These bounds hold the whole type. */
-static struct replay_interval type_bounds(enum value_type type)
-{
-    switch (type) {
-    case VALUE_INTEGER:
-    case VALUE_REAL:
-        return (struct replay_interval){{VALUE_REAL, .real = -INFINITY},
-                                        {VALUE_REAL, .real = INFINITY}};
-    case VALUE_STRING:
-        return (struct replay_interval){{.type = VALUE_STRING}, {.type = VALUE_OBJECT}};
-    case VALUE_OBJECT_ID:
-        return (struct replay_interval){{.type = VALUE_OBJECT_ID}, {.type = VALUE_BOOL}};
-    case VALUE_DATE:
-        return (struct replay_interval){{VALUE_DATE, .integer = INT64_MIN},
-                                        {VALUE_DATE, .integer = INT64_MAX}};
-    default:
-        return (struct replay_interval){{.type = VALUE_MIN_KEY}, {.type = VALUE_MAX_KEY}};
-    }
-}
-
-/* An anchored expression such as /^abc/ bounds a string by the plain characters it starts with. */
-static bool read_prefix(struct reading *reading, const bson_iter_t *member,
-                        const bson_iter_t *operand, struct replay_interval *interval)
-{
-    const char *options = element_text(member, "$Options"); /* see json_amend.h */
-    options = *options ? options : element_text(member, "$options");
-    const char *pattern = BSON_ITER_HOLDS_UTF8(operand) ? bson_iter_utf8(operand, NULL) : "";
-    if (BSON_ITER_HOLDS_REGEX(operand)) {
-        pattern = bson_iter_regex(operand, *options ? NULL : &options);
-    }
-    if (*pattern != '^' || strpbrk(options, "imx") || strchr(pattern, '|') || reading->collated) {
-        return false;
-    }
-    uint32_t length = (uint32_t)strcspn(++pattern, "\\^$.?*+()[]{}");
-    length -= length && pattern[length] && strchr("?*{", pattern[length]);
-    if (!length) {
-        return false;
-    }
-    char *bytes = pool_copy(reading->reader->pool, pattern, length + 1);
-    bytes[length] = '\xff';
-    *interval = (struct replay_interval){{VALUE_STRING, length, .bytes = bytes},
-                                         {VALUE_STRING, length + 1, .bytes = bytes}};
-    return true;
-}
-
-/* `member` is the field's whole condition, in which the operator stands. */
-static bool read_interval(struct reading *reading, const bson_iter_t *member, const char *operator,
-                          const bson_iter_t * operand, struct replay_interval *interval)
-{
-    bool equal = !strcmp(operator, "$eq");
-    bool above = !strcmp(operator, "$gt") || !strcmp(operator, "$gte");
-    bool below = !strcmp(operator, "$lt") || !strcmp(operator, "$lte");
-    if (!strcasecmp(operator, "$regex") || (equal && BSON_ITER_HOLDS_REGEX(operand))) {
-        return read_prefix(reading, member, operand, interval);
-    }
-    struct value value;
-    if (!(equal || above || below) || !read_value(reading, operand, &value)) {
-        return false;
-    }
-    struct replay_interval bounds = type_bounds(value.type);
-    *interval = (struct replay_interval){below ? bounds.low : value, above ? bounds.high : value};
-    return true;
-}
-
-static int compare_intervals(const void *a, const void *b)
-{
-    return value_compare(&((const struct replay_interval *)a)->low,
-                         &((const struct replay_interval *)b)->low);
-}
-
-static bool read_list(struct reading *reading, const bson_iter_t *list,
-                      struct replay_condition *condition)
-{
-    bson_iter_t item;
-    if (!element_enter(list, &item)) {
-        return false;
-    }
-    struct replay_interval *points =
-        pool_allocate(&reading->scratch, element_count(list) * sizeof *points);
-    size_t count = 0;
-    for (; bson_iter_next(&item); count++) {
-        if (!read_value(reading, &item, &points[count].low)) {
-            return false;
-        }
-        points[count].high = points[count].low;
-    }
-    qsort(points, count, sizeof *points, compare_intervals);
-    *condition = (struct replay_condition){.equality = true, .intervals = points};
-    for (size_t i = 0; i < count; i++) {
-        if (!i || compare_intervals(&points[i], &points[condition->interval_count - 1])) {
-            points[condition->interval_count++] = points[i];
-        }
-    }
-    return true;
 }
 
 static bool number_field(struct filter_reader *reader, const char *name, uint32_t *number)
@@ -215,107 +68,316 @@ static bool number_field(struct filter_reader *reader, const char *name, uint32_
     return true;
 }
 
-static struct alternatives read_operator(struct reading *reading, const bson_iter_t *member,
-                                         const char *operator, const bson_iter_t * operand)
+/* The condition, if there is one, on the named field. */
+static struct alternatives bound_field(struct filter_draft *draft, const char *name,
+                                       struct replay_condition *condition)
 {
-    struct replay_condition condition;
-    struct replay_interval interval;
-    if (read_interval(reading, member, operator, operand, &interval)) {
-        condition = (struct replay_condition){
-            .equality = is_point(&interval),
-            .intervals = pool_copy(&reading->scratch, &interval, sizeof interval),
-            .interval_count = 1};
-    } else if (strcmp(operator, "$in") != 0 || !read_list(reading, operand, &condition)) {
+    uint8_t needs = 0;
+    if (draft->renaming) {
+        name = draft->renaming->stored_name(draft->renaming, name, &draft->scratch, &needs);
+        draft->stranded += !name;
+    }
+    if (!name || !condition || !number_field(draft->reader, name, &condition->field)) {
         return anything();
     }
-    if (!number_field(reading->reader, bson_iter_key(member), &condition.field)) {
-        return anything();
-    }
-    struct replay_clause clause = {pool_copy(&reading->scratch, &condition, sizeof condition), 1};
-    return (struct alternatives){pool_copy(&reading->scratch, &clause, sizeof clause),
-                                 condition.interval_count > 0};
+    condition->needs |= needs;
+    struct replay_clause clause = {pool_copy(&draft->scratch, condition, sizeof *condition), 1};
+    return (struct alternatives){pool_copy(&draft->scratch, &clause, sizeof clause), 1};
 }
 
-static struct alternatives read_field(struct reading *reading, const bson_iter_t *member)
+/* An equality inside it no longer holds for the filter as a whole. */
+static struct replay_clause without_exact_values(struct filter_draft *draft,
+                                                 struct replay_clause clause)
 {
+    struct replay_condition *conditions =
+        pool_copy(&draft->scratch, clause.conditions, clause.condition_count * sizeof *conditions);
+    for (size_t i = 0; i < clause.condition_count; i++) {
+        conditions[i].exact = NULL;
+    }
+    return (struct replay_clause){conditions, clause.condition_count};
+}
 
-    bson_iter_t operand;
-    if (!element_enter(member, &operand) || !bson_iter_next(&operand) ||
-        *bson_iter_key(&operand) != '$') {
-        return read_operator(reading, member, "$eq", member);
+static struct alternatives read_field(struct filter_draft *draft, const char *name,
+                                      const bson_iter_t *member);
+
+/* Either operators that one member of an array meets, or a filter on that member's fields. */
+static struct alternatives read_element_match(struct filter_draft *draft, const char *name,
+                                              const bson_iter_t *operand)
+{
+    struct alternatives all = anything();
+    bson_iter_t member;
+    if (operators_are(operand)) {
+        all = read_field(draft, name, operand);
+    } else {
+        for (bool entered = element_enter(operand, &member); entered && bson_iter_next(&member);) {
+            const char *path = arena_format(&draft->arena, "%s.%s", name, bson_iter_key(&member));
+            all = both_of(draft, all, read_field(draft, path, &member));
+        }
+    }
+    struct replay_clause clause = without_exact_values(draft, *all.clauses);
+    return (struct alternatives){pool_copy(&draft->scratch, &clause, sizeof clause), 1};
+}
+
+static struct alternatives read_operator(struct filter_draft *draft, const char *name,
+                                         const bson_iter_t *operand, const bson_iter_t *siblings)
+{
+    const char *key = bson_iter_key(operand);
+    bson_iter_t item;
+    if (!strcmp(key, "$elemMatch")) {
+        return read_element_match(draft, name, operand);
+    }
+    if (!strcmp(key, "$all") && element_enter(operand, &item)) {
+        struct alternatives all = anything();
+        while (bson_iter_next(&item)) {
+            all = both_of(draft, all, read_field(draft, name, &item));
+        }
+        return all;
+    }
+    struct replay_condition condition;
+    bool read = operator_read(key, operand, siblings, &draft->scratch, &condition);
+    return bound_field(draft, name, read ? &condition : NULL);
+}
+
+static struct alternatives read_field(struct filter_draft *draft, const char *name,
+                                      const bson_iter_t *member)
+{
+    if (!operators_are(member)) {
+        struct replay_condition condition;
+        operator_read(BSON_ITER_HOLDS_REGEX(member) ? "$regex" : "$eq", member, NULL,
+                      &draft->scratch, &condition);
+        return bound_field(draft, name, &condition);
     }
     struct alternatives all = anything();
-    do {
-        all = both_of(reading, all,
-                      read_operator(reading, member, bson_iter_key(&operand), &operand));
-    } while (bson_iter_next(&operand));
+    bson_iter_t operand;
+    for (element_enter(member, &operand); bson_iter_next(&operand);) {
+        all = both_of(draft, all, read_operator(draft, name, &operand, member));
+    }
     return all;
 }
 
-static struct alternatives read_or(struct reading *reading, bson_iter_t *branch)
+static struct alternatives read_and(struct filter_draft *draft, const bson_iter_t *list,
+                                    reader_of *read)
 {
+    struct alternatives all = anything();
+    bson_iter_t branch;
+    for (bool entered = element_enter(list, &branch); entered && bson_iter_next(&branch);) {
+        all = both_of(draft, all, read(draft, &branch));
+    }
+    return all;
+}
+
+static struct alternatives read_or(struct filter_draft *draft, const bson_iter_t *list,
+                                   reader_of *read)
+{
+    if (element_count(list) < 2) {
+        return read_and(draft, list, read);
+    }
     struct alternatives any = {0};
-    size_t capacity = 0;
-    while (bson_iter_next(branch)) {
-        struct alternatives added = read_conjunction(reading, branch);
+    size_t capacity = 0, stranded = draft->stranded;
+    bson_iter_t branch;
+    for (element_enter(list, &branch); bson_iter_next(&branch);) {
+        struct alternatives added = read(draft, &branch);
         any.clauses =
             memory_reserve(any.clauses, &capacity, any.count + added.count, sizeof *any.clauses);
         for (size_t i = 0; i < added.count; i++) {
-            any.clauses[any.count++] = added.clauses[i];
+            any.clauses[any.count++] = without_exact_values(draft, added.clauses[i]);
         }
     }
     struct replay_clause *grown = any.clauses;
-    any.clauses = pool_copy(&reading->scratch, grown, any.count * sizeof *grown);
+    any.clauses = pool_copy(&draft->scratch, grown, any.count * sizeof *grown);
     free(grown);
-    return any;
+    /* An $or moves to the front of a pipeline whole or not at all. */
+    return draft->stranded == stranded ? any : anything();
 }
 
-static struct alternatives read_conjunction(struct reading *reading, const bson_iter_t *filter)
+static const char *text_of(const bson_iter_t *element)
+{
+    return BSON_ITER_HOLDS_UTF8(element) ? bson_iter_utf8(element, NULL) : "";
+}
+
+/* The field that an expression such as "$a.b" names; NULL for any other expression. */
+static const char *field_of(const bson_iter_t *expression)
+{
+    const char *text = text_of(expression);
+    if (!strncmp(text, "$$ROOT.", strlen("$$ROOT.")) ||
+        !strncmp(text, "$$CURRENT.", strlen("$$CURRENT."))) {
+        return strchr(text, '.') + 1;
+    }
+    return text[0] == '$' && text[1] != '$' ? text + 1 : NULL;
+}
+
+static bool varies_by_document(const bson_iter_t *expression)
+{
+    bool varies = field_of(expression) || !strcmp(text_of(expression), "$$ROOT") ||
+                  !strcmp(bson_iter_key(expression), "$rand");
+    bson_iter_t inner;
+    for (bool entered = element_enter(expression, &inner); entered && bson_iter_next(&inner);) {
+        varies |= varies_by_document(&inner);
+    }
+    return varies;
+}
+
+/* False if the expression must be worked out, or is a variable that an outer document binds. */
+static bool find_constant(struct filter_draft *draft, const bson_iter_t *expression,
+                          bson_iter_t *constant)
+{
+    *constant = *expression;
+    const char *text = text_of(expression);
+    bson_iter_t inner;
+    if (!strncmp(text, "$$", 2) && draft->command && element_find(draft->command, "let", &inner)) {
+        element_find(&inner, text + 2, constant);
+    }
+    if (element_find(constant, "$literal", &inner) || element_find(constant, "$const", &inner)) {
+        *constant = inner;
+        return true;
+    }
+    return *text_of(constant) != '$' && !operators_are(constant);
+}
+
+static struct alternatives read_comparison(struct filter_draft *draft,
+                                           const bson_iter_t *comparison)
+{
+    static const struct replay_interval dummy = {.low.type = VALUE_NULL, .high.type = VALUE_NULL};
+    bson_iter_t side, other, constant;
+    if (!element_find(comparison, "0", &side) || !element_find(comparison, "1", &other)) {
+        return anything();
+    }
+    bool mirrored = !field_of(&side);
+    const bson_iter_t *operand = mirrored ? &side : &other;
+    const char *field = field_of(mirrored ? &other : &side);
+    if (!field || varies_by_document(operand)) {
+        return anything();
+    }
+    char *name =
+        pool_copy(&draft->scratch, bson_iter_key(comparison), bson_iter_key_len(comparison) + 1);
+    if (mirrored && (!strncmp(name, "$lt", 3) || !strncmp(name, "$gt", 3))) {
+        name[1] = name[1] == 'l' ? 'g' : 'l';
+    }
+    struct replay_condition condition = {.equality = true,
+                                         .unknown = true,
+                                         .needs = SKILL_EXPR_EQUALITY,
+                                         .intervals = &dummy,
+                                         .interval_count = 1,
+                                         .points = &dummy,
+                                         .point_count = 1};
+    bool read = find_constant(draft, operand, &constant)
+                    ? operator_read_in_expr(name, &constant, &draft->scratch, &condition)
+                    : !strcmp(name, "$eq");
+    return bound_field(draft, field, read ? &condition : NULL);
+}
+
+static struct alternatives read_expression(struct filter_draft *draft,
+                                           const bson_iter_t *expression)
+{
+    bson_iter_t inner;
+    if (!element_enter(expression, &inner) || !bson_iter_next(&inner)) {
+        return anything();
+    }
+    return !strcmp(bson_iter_key(&inner), "$and")  ? read_and(draft, &inner, read_expression)
+           : !strcmp(bson_iter_key(&inner), "$or") ? read_or(draft, &inner, read_expression)
+                                                   : read_comparison(draft, &inner);
+}
+
+static struct alternatives read_conjunction(struct filter_draft *draft, const bson_iter_t *filter)
 {
     struct alternatives all = anything();
-    bson_iter_t member, branch;
+    bson_iter_t member;
     for (bool entered = element_enter(filter, &member); entered && bson_iter_next(&member);) {
         const char *name = bson_iter_key(&member);
         if (*name != '$') {
-            all = both_of(reading, all, read_field(reading, &member));
-        } else if (!strcmp(name, "$or") && element_enter(&member, &branch)) {
-            all = both_of(reading, all, read_or(reading, &branch));
-        } else if (!strcmp(name, "$and") && element_enter(&member, &branch)) {
-            while (bson_iter_next(&branch)) {
-                all = both_of(reading, all, read_conjunction(reading, &branch));
-            }
+            all = both_of(draft, all, read_field(draft, name, &member));
+        } else if (!strcmp(name, "$or")) {
+            all = both_of(draft, all, read_or(draft, &member, read_conjunction));
+        } else if (!strcmp(name, "$and")) {
+            all = both_of(draft, all, read_and(draft, &member, read_conjunction));
+        } else if (!strcmp(name, "$expr")) {
+            all = both_of(draft, all, read_expression(draft, &member));
         }
+        draft->searches_text |= !strcmp(name, "$text");
     }
     return all;
+}
+
+static const struct replay_interval *keep_intervals(const struct replay_interval *intervals,
+                                                    size_t count, struct pool *pool)
+{
+    struct replay_interval *kept = pool_copy(pool, intervals, count * sizeof *kept);
+    for (size_t i = 0; i < count; i++) {
+        kept[i].low = value_keep(intervals[i].low, pool);
+        kept[i].high =
+            interval_is_point(&intervals[i]) ? kept[i].low : value_keep(intervals[i].high, pool);
+    }
+    return kept;
+}
+
+static struct replay_condition keep_condition(const struct replay_condition *condition,
+                                              struct pool *pool)
+{
+    struct replay_condition kept = *condition;
+    kept.intervals = keep_intervals(condition->intervals, condition->interval_count, pool);
+    if (condition->points == condition->intervals) {
+        kept.points = kept.intervals;
+    } else if (condition->points) {
+        kept.points = keep_intervals(condition->points, condition->point_count, pool);
+    }
+    if (condition->exact && kept.point_count == 1) {
+        kept.exact = &kept.points->low;
+    } else if (condition->exact) {
+        struct value exact = value_keep(*condition->exact, pool);
+        kept.exact = pool_copy(pool, &exact, sizeof exact);
+    }
+    return kept;
 }
 
 static struct replay_clause keep_clause(struct replay_clause clause, struct pool *pool)
 {
-    struct replay_condition *conditions =
-        pool_copy(pool, clause.conditions, clause.condition_count * sizeof *conditions);
+    struct replay_condition *kept = pool_allocate(pool, clause.condition_count * sizeof *kept);
+    size_t count = 0;
     for (size_t i = 0; i < clause.condition_count; i++) {
-        conditions[i].intervals =
-            pool_copy(pool, conditions[i].intervals,
-                      conditions[i].interval_count * sizeof *conditions->intervals);
+        const struct replay_condition *condition = &clause.conditions[i];
+        if (!intervals_span_all(
+                (struct intervals){condition->intervals, condition->interval_count})) {
+            kept[count++] = keep_condition(condition, pool);
+        }
     }
-    return (struct replay_clause){conditions, clause.condition_count};
+    return (struct replay_clause){kept, count};
+}
+
+void filter_draft_init(struct filter_draft *draft, struct filter_reader *reader,
+                       const bson_iter_t *command)
+{
+    *draft = (struct filter_draft){reader, command, anything(), .scratch.arena = &draft->arena};
+}
+
+void filter_draft_add(struct filter_draft *draft, const bson_iter_t *filter,
+                      const struct renaming *renaming)
+{
+    draft->renaming = renaming;
+    draft->found = both_of(draft, draft->found, read_conjunction(draft, filter));
+}
+
+void filter_draft_finish(struct filter_draft *draft, struct replay_operation *operation)
+{
+    /* A text search goes to every shard, whatever else the filter says. */
+    struct alternatives found = draft->searches_text ? anything() : draft->found;
+    struct replay_clause *clauses =
+        pool_allocate(draft->reader->pool, found.count * sizeof *clauses);
+    for (size_t i = 0; i < found.count; i++) {
+        clauses[i] = keep_clause(found.clauses[i], draft->reader->pool);
+    }
+    operation->clauses = clauses;
+    operation->clause_count = found.count;
+    arena_finish(&draft->arena);
 }
 
 void filter_read(struct filter_reader *reader, const bson_iter_t *filter, bool collated,
                  struct replay_operation *operation)
 {
-    struct arena scratch = {0};
-    struct reading reading = {reader, collated, {.arena = &scratch}};
-    bson_iter_t text;
-    /* A text search goes to every shard, whatever else the filter says. */
-    struct alternatives found = filter && !element_find(filter, "$text", &text)
-                                    ? read_conjunction(&reading, filter)
-                                    : anything();
-    struct replay_clause *clauses = pool_allocate(reader->pool, found.count * sizeof *clauses);
-    for (size_t i = 0; i < found.count; i++) {
-        clauses[i] = keep_clause(found.clauses[i], reader->pool);
+    struct filter_draft draft;
+    filter_draft_init(&draft, reader, NULL);
+    if (filter) {
+        filter_draft_add(&draft, filter, NULL);
     }
-    operation->clauses = clauses;
-    operation->clause_count = found.count;
-    arena_finish(&scratch);
+    filter_draft_finish(&draft, operation);
+    operation->collation = collated ? COLLATION_OTHER : COLLATION_INHERITED;
 }

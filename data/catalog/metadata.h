@@ -1,15 +1,21 @@
-/* A real collection's indexes. Everything is made in the arena. */
+/* A real collection's indexes and options. Everything is made in the arena. */
 #pragma once
 
-#include "base/memory.h"
-#include "models/scenario.h"
+#include "models/key_rules.h"
+
+enum { INDEXES_MAX = 64 }; /* as on a server */
 
 struct exported_indexes {
-    const struct key_pattern *indexes; /* without _id's, and without text and geospatial ones */
+    const struct key_pattern *indexes; /* as ordinary_indexes() gives them */
     size_t index_count;
+    struct collection_traits traits;
+    const char *collection; /* its name, or NULL */
+    bool lists_indexes;
+    bool lists_options; /* so it would show a capped collection or a time series */
 };
 
-/* Reads a dump's COLLECTION.metadata.json, or a saved getIndexes(). */
+/* Reads a dump's COLLECTION.metadata.json, or what getIndexes() and getCollectionInfos() returned
+ * for one collection. */
 bool catalog_read_indexes(const char *path, struct arena *arena, struct exported_indexes *indexes,
                           struct error *error);
 

@@ -1,12 +1,24 @@
 #include "data/catalog/metadata.h"
 #include "models/key_rules.h"
+#include "study/json/file.h"
 #include "study/load/loader.h"
 
 #include <string.h>
 
-enum { INDEXES_MAX = 64 };
-
 /* clang-format off */
+static const struct section time_series_section = {
+    "timeseries",
+    "Makes the collection a time series, which limits its shard key and its writes. Each "
+    "measurement is simulated as a document.",
+    (const struct param[]){
+        {"timeField", TEXT_AT(struct collection_spec, time_field), .required = true,
+         .help = "The field that holds a measurement's time."},
+        {"metaField", TEXT_AT(struct collection_spec, meta_field),
+         .help = "The field that says where it comes from."},
+        {0},
+    },
+};
+
 const struct section collection_section = {
     "collection",
     "The one sharded collection. `_id` and the shard key are always indexed.",
@@ -19,6 +31,11 @@ const struct section collection_section = {
         {"indexes", FORMS(FORM_TEXT | FORM_LIST), .preset = "[]",
          .help = "Other indexes, each like {\"user\": 1, \"at\": -1} or {\"key\": {...}, "
                  "\"unique\": true}; or the metadata file of a dump."},
+        {"collated", FLAG_AT(struct collection_spec, collated),
+         .help = "Whether it has a default collation, under which a router cannot target by a "
+                 "string. A dump's metadata says so by itself."},
+        {"timeseries", FORMS(FORM_OBJECT), .section = &time_series_section,
+         .help = "As for createCollection. A dump's metadata says so by itself."},
         {"source", FORMS(FORM_TEXT),
          .help = "A file of real documents, in place of `fields` and `document_size`."},
         {"document_size", BYTES_AT(struct collection_spec, document_size_bytes), .min = "16B",
@@ -111,13 +128,37 @@ static bool index_load(struct loader *loader, json_t *json, struct key_pattern *
            (pattern_load(loader, key, true, index) || loader_within(loader, "key"));
 }
 
-static bool check_unique(struct loader *loader, const struct key_pattern *index)
+static bool check_key(struct loader *loader, const struct collection_traits *traits)
 {
-    return key_allows_index(&loader->scenario->collection.shard_key, index) ||
-           error_input(loader->error,
-                       "MongoDB refuses this shard key, as the unique index on \"%s\" does not "
-                       "start with it; change one of them",
-                       index->fields[0].name);
+    const struct release *release = loader->scenario->cluster.release;
+    struct key_refusal refusal =
+        key_refusal_of(&loader->scenario->collection.shard_key, traits, release);
+    return !refusal.fault ||
+           error_input(loader->error, "MongoDB refuses this shard key, as %s",
+                       key_refusal_reason(refusal, traits, release, loader->arena));
+}
+
+static bool check_index(struct loader *loader, const struct key_pattern *index)
+{
+    return check_key(loader,
+                     &(struct collection_traits){&(struct index_spec){.pattern = *index}, 1});
+}
+
+static void note_unsimulated(struct loader *loader, const struct collection_traits *traits)
+{
+    for (const struct index_spec *index = traits->indexes;
+         index < traits->indexes + traits->index_count; index++) {
+        if (index->expires || index->special) {
+            json_array_append_new(
+                loader->loaded->notes,
+                json_text(arena_format(loader->arena, "The index that starts with \"%s\" %s.",
+                                       index->pattern.fields[0].name,
+                                       index->expires
+                                           ? "expires documents, but here they all stay"
+                                           : "is of a kind that is not simulated, so it costs "
+                                             "nothing here")));
+        }
+    }
 }
 
 static bool indexes_import(struct loader *loader, json_t *collection)
@@ -137,11 +178,24 @@ static bool indexes_import(struct loader *loader, json_t *collection)
                 return loader_within(loader, "indexes");
             }
         }
-        if (!check_unique(loader, index)) {
-            return loader_within(loader, "indexes");
-        }
     }
-    return true;
+    if (!json_object_get(collection, "collated")) {
+        spec->collated = exported.traits.collated;
+    }
+    if (!spec->time_field) {
+        spec->time_field = exported.traits.time_field;
+        spec->meta_field = exported.traits.meta_field;
+    }
+    note_unsimulated(loader, &exported.traits);
+    return check_key(loader, &exported.traits) || loader_within(loader, "indexes");
+}
+
+static bool time_series_load(struct loader *loader, json_t *options)
+{
+    struct collection_spec *spec = &loader->scenario->collection;
+    return params_read(time_series_section.params, options, spec, loader->error) &&
+           check_key(loader, &(struct collection_traits){.time_field = spec->time_field,
+                                                         .meta_field = spec->meta_field});
 }
 
 static bool indexes_load(struct loader *loader, json_t *collection)
@@ -160,7 +214,7 @@ static bool indexes_load(struct loader *loader, json_t *collection)
     loader->scenario->collection.index_count = count;
     for (size_t i = 0; i < count; i++) {
         if (!index_load(loader, json_array_get(list, i), &indexes[i]) ||
-            !check_unique(loader, &indexes[i])) {
+            !check_index(loader, &indexes[i])) {
             return loader_within_list(loader, "indexes", i);
         }
     }
@@ -203,6 +257,10 @@ bool collection_load(struct loader *loader, json_t *collection)
         return loader_fail(loader, "initial_chunks",
                            "it needs a key that starts with a hashed field; use \"chunks\" or a "
                            "split phase instead");
+    }
+    json_t *time_series = json_object_get(collection, "timeseries");
+    if (time_series && !time_series_load(loader, time_series)) {
+        return loader_within(loader, "timeseries");
     }
     return indexes_load(loader, collection);
 }

@@ -171,7 +171,12 @@ void candidate_judge(struct candidate *candidate, const struct subject *subject,
         candidate->reach = usage_reach(subject->log, &candidate->key);
     }
     for (size_t i = subject->index_count; i--;) {
-        if (!key_allows_index(&candidate->key, &subject->indexes[i])) {
+        if (key_refusal_of(&candidate->key,
+                           &(struct collection_traits){
+                               .indexes = &(struct index_spec){.pattern = subject->indexes[i]},
+                               .index_count = 1},
+                           subject->release)
+                .fault) {
             candidate->forbidding_index = &subject->indexes[i];
         }
     }

@@ -1,4 +1,5 @@
 advise_sources = files(
+  '../load/log_sample.c',
   'advise.c',
   'candidate.c',
   'candidate_json.c',

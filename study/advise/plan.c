@@ -27,15 +27,13 @@ static json_t *path_json(const char *path)
 }
 
 /* An index that forbids the key is kept, but not as a unique one. */
-static json_t *indexes_json(const struct subject *subject, const struct key_pattern *key)
+static json_t *indexes_json(const struct subject *subject)
 {
     json_t *list = json_array();
     for (size_t i = 0; i < subject->index_count && i < INDEXES_MAX; i++) {
         const struct key_pattern *index = &subject->indexes[i];
         json_t *fields = pattern_json(index);
-        json_array_append_new(list, index->unique && key_allows_index(key, index)
-                                        ? json_pack("{sosb}", "key", fields, "unique", true)
-                                        : fields);
+        json_array_append_new(list, fields);
     }
     return list;
 }
@@ -90,8 +88,8 @@ bool plan_draft(const struct subject *subject, const struct key_pattern *key, st
         .json = json_pack("{s{sIsI}s{sososo}s[o{ss}oo]}", "cluster", "shards",
                           (json_int_t)subject->shards, "routers", routers, "collection", "source",
                           path_json(request->data_path), "shard_key", pattern_json(key), "indexes",
-                          indexes_json(subject, key), "phases", growth_json(subject), "do",
-                          "settle", load_json(subject, true), load_json(subject, false))};
+                          indexes_json(subject), "phases", growth_json(subject), "do", "settle",
+                          load_json(subject, true), load_json(subject, false))};
     if (!draft->json) {
         return error_input(error, "a file's name is not UTF-8; rename it");
     }

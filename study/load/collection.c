@@ -141,7 +141,8 @@ static bool check_key(struct loader *loader, const struct collection_traits *tra
 static bool check_index(struct loader *loader, const struct key_pattern *index)
 {
     return check_key(loader,
-                     &(struct collection_traits){&(struct index_spec){.pattern = *index}, 1});
+                     &(struct collection_traits){.indexes = &(struct index_spec){.pattern = *index},
+                                                 .index_count = 1});
 }
 
 static void note_unsimulated(struct loader *loader, const struct collection_traits *traits)

@@ -4,6 +4,7 @@
 #include "study/json/file.h"
 #include "study/load/inputs.h"
 #include "study/load/loader.h"
+#include "study/load/log_sample.h"
 
 #include <string.h>
 
@@ -61,6 +62,19 @@ const struct section cycle_section = {
          .help = "How far the rate swings."},
         {"period", DURATION_AT(struct load_spec, cycle_period_ns), .preset = "1d", .min = "1ms",
          .help = "The time from peak to peak."},
+        {0},
+    },
+};
+
+const struct section sample_section = {
+    "sample",
+    "Takes a replay's operations evenly from all over the log, and shuffles them.",
+    (const struct param[]){
+        {"insert_share", REAL_AT(struct log_sample, insert_share), .min = "0", .max = "1",
+         .help = "Inserted documents among the operations; by default as in the log. If the log "
+                 "has no inserts, single ones are made up."},
+        {"ordered", FLAG_AT(struct log_sample, ordered), .preset = "true",
+         .help = "With false, batches go unordered whatever the log says."},
         {0},
     },
 };
@@ -193,6 +207,19 @@ static bool mix_load(struct loader *loader, const json_t *list, struct load_spec
                        "it has nothing to send; give an operation a \"share\" above 0");
 }
 
+static bool sample_load(struct loader *loader, json_t *json, int64_t total, struct replay *replay)
+{
+    struct log_sample sample = {.insert_share = -1};
+    if (!params_read(sample_section.params, json, &sample, loader->error)) {
+        return false;
+    }
+    if (replay->inserted == replay->total && sample.insert_share >= 0 && sample.insert_share < 1) {
+        return loader_fail(loader, "insert_share", "the log has nothing but inserts; remove this");
+    }
+    *replay = log_sample_take(replay, sample, total ? total : replay->total, loader->arena);
+    return true;
+}
+
 static bool replay_load(struct loader *loader, json_t *json, struct phase_reading *reading)
 {
     const char *path = loader_file(loader, json, "log");
@@ -214,7 +241,9 @@ static bool replay_load(struct loader *loader, json_t *json, struct phase_readin
     if (log->note) {
         json_array_append_new(loader->loaded->notes, json_text(log->note));
     }
-    return true;
+    json_t *sample = json_object_get(json, "sample");
+    return !sample || sample_load(loader, sample, load->total, replay) ||
+           loader_within(loader, "sample");
 }
 
 static bool requests_load(struct loader *loader, json_t *json, struct phase_reading *reading,

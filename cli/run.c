@@ -1,6 +1,8 @@
+#include "base/numbers.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/publish.h"
+#include "study/json/path.h"
 #include "study/sweep/runner.h"
 
 #include <stdlib.h>
@@ -48,13 +50,43 @@ static bool copy_draft(void *context, size_t run, struct draft *draft, struct er
     return true;
 }
 
+/* Choosing another policy, generator or distribution drops the keys that it lacks. That is meant
+ * for those in the file, and not for one that the command line has just set. */
+static bool check_settings_hold(const struct single *single, const json_t *resolved,
+                                struct error *error)
+{
+    static const char *const choices[] = {"policy", "generator", "distribution"};
+    bool valid = true;
+    for (size_t i = 0; valid && i < single->options->setting_count; i++) {
+        const char *setting = single->options->settings[i];
+        char *path = memory_checked(strndup(setting, strcspn(setting, "=")));
+        char *dot = strrchr(path, '.');
+        if (dot && json_path_get(single->draft->json, path, &(struct error){0})) {
+            *dot = 0;
+            const json_t *owner = json_path_get(resolved, path, &(struct error){0});
+            for (size_t c = 0; c < COUNT_OF(choices) && !json_object_get(owner, dot + 1); c++) {
+                const char *choice = json_string_value(json_object_get(owner, choices[c]));
+                if (choice) {
+                    valid = error_input(error, "the %s \"%s\" takes no \"%s\"; remove --set %.200s",
+                                        choices[c], choice, dot + 1, setting) ||
+                            error_prepend_key(error, path);
+                }
+            }
+        }
+        free(path);
+    }
+    return valid;
+}
+
 /* Only now, so that a mistaken scenario leaves no folder behind. */
 static bool prepare_folder(void *context, size_t run, const struct loaded_scenario *loaded,
                            struct error *error)
 {
-    (void)run, (void)loaded;
-    const char *folder = ((struct single *)context)->options->out;
-    return !folder || report_prepare(folder, error);
+    (void)run;
+    const struct single *single = context;
+    const char *folder = single->options->out;
+    return check_settings_hold(single, loaded->resolved, error) &&
+           (!folder || report_prepare(folder, error));
 }
 
 static bool keep_result(void *context, size_t run, json_t *result, struct error *error)

@@ -16,7 +16,8 @@ model_sources = files(
   'traffic/clients.c', 'traffic/items.c', 'traffic/retries.c', 'traffic/targeting.c',
   'workload/cycle.c', 'workload/survival.c',
   'monitor/key_space.c', 'monitor/monitor.c', 'monitor/series.c',
-  'run/findings.c', 'run/invariants.c', 'run/phases.c', 'run/settle.c', 'run/simulate.c',
+  'run/findings.c', 'run/invariants.c', 'run/phases.c', 'run/placement_findings.c',
+  'run/settle.c', 'run/simulate.c',
 )
 
 # Linked whole, so that plugins find every function of the public header in the program.

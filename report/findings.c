@@ -3,9 +3,11 @@
 #include "base/numbers.h"
 #include "report/reading.h"
 
+#include <ctype.h>
 #include <math.h>
+#include <string.h>
 
-enum { EXPECTATIONS_LISTED_MAX = 8 };
+enum { EXPECTATIONS_LISTED_MAX = 8, GATHERED_MAX = 24 };
 
 static void add(json_t *sentences, const char *sentence)
 {
@@ -91,7 +93,7 @@ static void compare_extremes(json_t *sentences, struct arena *arena, const json_
                      metric->format(low.mean).text, combination_label(arena, lowest, varied, true),
                      metric->format(high.mean).text,
                      combination_label(arena, highest, varied, true),
-                     low.high >= high.low ? ", but the confidence intervals overlap" : ""));
+                     isnan(low.high) ? ", on one seed each" : low.high >= high.low ? ", but the confidence intervals overlap" : ""));
     json_decref(varied);
 }
 
@@ -104,6 +106,79 @@ static void describe_sweep(json_t *sentences, struct arena *arena, const json_t 
             compare_extremes(sentences, arena, result, phase, &metrics[compared[i]]);
         }
     }
+}
+
+/* The sentence without its figures and plurals, so that runs which differ only in those share it. A unit goes
+ * with its figure, and a phase keeps its number. */
+static const char *pattern_of(struct arena *arena, const char *sentence)
+{
+    char *pattern = arena_allocate(arena, strlen(sentence) + 1, 1), *end = pattern;
+    for (bool after_figure = false, after_phase = false; *sentence;) {
+        size_t length = strcspn(sentence, " ");
+        bool figure = strcspn(sentence, "0123456789") < length && !after_phase;
+        if (!figure && !after_figure) {
+            end = mempcpy(end, sentence, length - (length && sentence[length - 1] == 's'));
+        }
+        after_figure = figure && isdigit((unsigned char)sentence[length - 1]);
+        after_phase = strncasecmp(sentence, "phase ", strlen("phase ")) == 0;
+        sentence += length + (sentence[length] != 0);
+    }
+    return pattern;
+}
+
+/* From each pattern to how many runs have it, and the first of them with its sentence. */
+static json_t *group_findings(const json_t *runs)
+{
+    json_t *groups = json_object(), *run, *finding;
+    size_t index, place;
+    json_array_foreach(runs, index, run)
+    {
+        json_array_foreach(json_object_get(run, "findings"), place, finding)
+        {
+            struct arena scratch = {0};
+            const char *pattern =
+                pattern_of(&scratch, json_is_string(finding) ? json_string_value(finding) : "");
+            if (!json_object_get(groups, pattern)) {
+                json_object_set_new(groups, pattern,
+                                    json_pack("{sOsOs{}}", "text", finding, "run", run, "runs"));
+            }
+            json_object_set_new(json_object_get(json_object_get(groups, pattern), "runs"),
+                                arena_format(&scratch, "%zu", index), json_true());
+            arena_finish(&scratch);
+        }
+    }
+    return groups;
+}
+
+/* What the runs of a sweep found, each kind of finding once. */
+static void gather_findings(json_t *sentences, struct arena *arena, const json_t *result)
+{
+    const json_t *runs = json_object_get(result, "runs");
+    json_t *groups = group_findings(runs), *group;
+    json_t *varied = read_varied_parameters(json_object_get(result, "summary"));
+    const char *pattern;
+    size_t shown = 0;
+    json_object_foreach(groups, pattern, group)
+    {
+        if (shown++ == GATHERED_MAX) {
+            json_array_append_new(
+                sentences, json_sprintf("%zu more are in the runs' own findings; --json has them.",
+                                        json_object_size(groups) - GATHERED_MAX));
+            break;
+        }
+        const json_t *run = json_object_get(group, "run");
+        size_t count = json_object_size(json_object_get(group, "runs"));
+        const char *label =
+            json_object_size(varied) ? combination_label(arena, run, varied, true) : "";
+        add(sentences, arena_format(arena, "In %s of %s runs, %s %s%sseed %s: %s",
+                                    format_count((double)count).text,
+                                    format_count((double)json_array_size(runs)).text,
+                                    count > 1 ? "such as" : "with", label, *label ? ", " : "",
+                                    value_label(arena, json_object_get(run, "seed")),
+                                    read_text(group, "text")));
+    }
+    json_decref(varied);
+    json_decref(groups);
 }
 
 static void note_sampling(json_t *sentences, const json_t *result)
@@ -128,6 +203,7 @@ json_t *findings_of(const json_t *result)
     if (json_array_size(sentences) == 0) {
         describe_placement(sentences, result);
         describe_sweep(sentences, &arena, result);
+        gather_findings(sentences, &arena, result);
     }
     describe_last_load(sentences, &arena, result);
     note_sampling(sentences, result);

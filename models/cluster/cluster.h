@@ -44,6 +44,7 @@ struct cluster {
     struct host host; /* unused if each process has its own */
     struct station own_client_cores;
     bool sharded;
+    const char *split_by_hand; /* why the server would not have made the initial chunks, or NULL */
     int64_t chunk_size_bytes;
     int64_t counting_since_ns; /* when the balancer's load was first counted; -1 before that */
     int64_t upheavals;         /* counts what a balancer cares for besides traffic and the table */

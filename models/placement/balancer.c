@@ -142,7 +142,7 @@ static void rest(struct balancer *balancer)
 static void begin_round(void *owner)
 {
     struct balancer *balancer = owner;
-    if (balancer_would_plan(balancer)) {
+    if (balancer_is_active(balancer) && has_news(balancer)) {
         plan(balancer);
     }
     if (!balancer->queued) {
@@ -264,11 +264,6 @@ void balancer_enable(struct balancer *balancer, bool enabled)
 {
     balancer->enabled = enabled;
     balancer->cluster->upheavals++;
-}
-
-bool balancer_would_plan(const struct balancer *balancer)
-{
-    return balancer_is_active(balancer) && has_news(balancer);
 }
 
 void balancer_offer_top_chunk(struct balancer *balancer, struct chunk *chunk)

@@ -51,9 +51,6 @@ void balancer_enable(struct balancer *balancer, bool enabled);
 /* Whether it is on, within its hours, and able to change the table. */
 bool balancer_is_active(const struct balancer *balancer);
 
-/* Whether it is active and has yet to see, or to finish with, the cluster as it is now. */
-bool balancer_would_plan(const struct balancer *balancer);
-
 /* When its active hours next begin; now if they have. */
 int64_t balancer_opens_ns(const struct balancer *balancer);
 

@@ -153,8 +153,13 @@ void shard_collection(struct cluster *cluster)
     if (collection->chunk_count) {
         take_given(cluster);
     }
-    /* Where the server would not make these chunks itself, they are split by hand. */
     if (collection->initial_chunk_count) {
+        cluster->split_by_hand = collection->chunk_count ? "the table was given"
+                                 : zoned                 ? "the collection has zones"
+                                 : !empty                ? "the collection holds documents"
+                                 : cluster->release->shuffles_initial_chunks
+                                     ? "it no longer reads that option"
+                                     : NULL;
         cut_hashes(cluster, collection->initial_chunk_count);
     }
     if (!collection->chunk_count && !zoned) {

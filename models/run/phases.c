@@ -70,6 +70,11 @@ static void settle(struct run *run)
     play_until(run, 0);
 }
 
+static void note_refusal(struct run *run)
+{
+    run->endings[run->phase].setback = run->cluster.log.latest[DECISION_REFUSAL];
+}
+
 static void split_by_hand(struct run *run)
 {
     struct cluster *cluster = &run->cluster;
@@ -80,7 +85,8 @@ static void split_by_hand(struct run *run)
         if (obstacle) {
             cluster->meters.counters.refusals++;
             log_add(&cluster->log, log_chunk(cluster->sim.now_ns, DECISION_REFUSAL, &chunk->view),
-                    "the split failed, as %s", obstacle);
+                    "no split is possible while %s", obstacle);
+            note_refusal(run);
         } else if (key != chunk->view.min && key != KEY_MAX) {
             executor_split(&run->executor, chunk, &key, 1, "split by hand");
         }
@@ -91,7 +97,9 @@ static void split_by_hand(struct run *run)
 static void end_move(void *context, const struct move *move, enum move_outcome outcome)
 {
     (void)move;
-    (void)outcome;
+    if (outcome != MOVE_COMMITTED) {
+        note_refusal(context);
+    }
     end_phase(context);
 }
 
@@ -102,8 +110,13 @@ static void move_by_hand(struct run *run)
     struct move move = {chunk->min,     chunk->max,
                         chunk->shard,   (int32_t)current(run)->shard,
                         .manual = true, .why = "moved by hand"};
-    if (move.donor != move.recipient && migration_start(&run->executor, &move, end_move, run)) {
+    if (move.donor == move.recipient) {
+        return;
+    }
+    if (migration_start(&run->executor, &move, end_move, run)) {
         play(run);
+    } else {
+        note_refusal(run);
     }
 }
 
@@ -166,7 +179,7 @@ bool run_phase(struct run *run)
     }
     monitor_end_phase(run->monitor, figures, &run->result->arena);
     if (phase->kind == PHASE_SETTLE) {
-        figures->settled = run->settlings[run->phase].left == WORK_NONE;
+        figures->settled = run->endings[run->phase].left == WORK_NONE;
         figures->duration_ns = max64(0, run->executor.changed_ns - figures->start_ns);
     }
     return true;

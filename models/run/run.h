@@ -12,14 +12,15 @@ enum work_left {
     WORK_MOVES,   /* some are under way, or the policy asks for them */
     WORK_ORPHANS, /* the policy holds moves back until orphans are deleted */
     WORK_UNKNOWN, /* the policy asks for nothing now, but may later */
-    WORK_STUCK,   /* chunks should move, but no wait would move them */
+    WORK_STOPPED, /* the balancer has work, but is stopped */
+    WORK_STUCK,   /* a drain or a zone needs moves that the policy will never ask for */
 };
 
-/* How a settle phase ended. */
-struct settling {
-    enum work_left left;
-    bool at_limit;
-    struct log_entry stall; /* of a move that was stalled then; zeroed if none was */
+/* How a phase ended, as far as its figures do not tell. */
+struct ending {
+    enum work_left left;      /* of a settle */
+    bool at_limit;            /* of a settle */
+    struct log_entry setback; /* the stall or refusal that kept it from its aim; else zeroed */
 };
 
 struct run {
@@ -36,7 +37,7 @@ struct run {
     struct traffic traffic;
     struct monitor *monitor;
 
-    struct settling *settlings; /* one for each phase */
+    struct ending *endings; /* one for each phase */
 
     size_t phase;
     struct timer phase_timer;

@@ -37,16 +37,27 @@ static enum work_left find_work(struct run *run)
     }
     struct wishes wishes = balancer_rehearse(balancer);
     if (wishes.changes) {
-        return balancer->enabled ? WORK_MOVES : WORK_STUCK;
+        return balancer->enabled ? WORK_MOVES : WORK_STOPPED;
     }
     if (wishes.met_orphans) {
-        return balancer->enabled ? WORK_ORPHANS : WORK_STUCK;
+        return balancer->enabled ? WORK_ORPHANS : WORK_STOPPED;
     }
     int64_t awake_ns = wishes.stays_awake ? still_since_ns(run) + AWAKE_PATIENCE_NS : 0;
     if (balancer->enabled && now_ns < max64(load_forgotten_ns(run), awake_ns)) {
         return WORK_UNKNOWN;
     }
     return chunks_are_astray(&balancer->view) ? WORK_STUCK : WORK_NONE;
+}
+
+/* A move that is stalled, or that has failed since the last commit. */
+static struct log_entry last_setback(const struct run *run)
+{
+    const struct log_entry *stall = migration_stall(&run->executor);
+    const struct log_entry *refusal = &run->cluster.log.latest[DECISION_REFUSAL];
+    if (stall) {
+        return *stall;
+    }
+    return refusal->at_ns > still_since_ns(run) ? *refusal : (struct log_entry){0};
 }
 
 static int64_t pause_ns(const struct run *run, const struct phase_spec *phase)
@@ -64,13 +75,14 @@ void settle_look(void *owner)
     int64_t limit_ns = run->monitor->phase.at_ns + phase->duration_ns;
     int64_t next_ns = still_since_ns(run) + pause_ns(run, phase);
     if (sim->now_ns >= min64(next_ns, limit_ns)) {
-        struct settling *settling = &run->settlings[run->phase];
-        const struct log_entry *stall = migration_stall(&run->executor);
-        *settling = (struct settling){.left = find_work(run),
-                                      .at_limit = sim->now_ns >= limit_ns,
-                                      .stall = stall ? *stall : (struct log_entry){0}};
-        run->phase_over = phase->quiet_ns || settling->at_limit || settling->left == WORK_NONE ||
-                          settling->left == WORK_STUCK;
+        enum work_left left = find_work(run);
+        struct ending *ending = &run->endings[run->phase];
+        *ending = (struct ending){.left = left, .at_limit = sim->now_ns >= limit_ns};
+        if (left == WORK_MOVES) {
+            ending->setback = last_setback(run);
+        }
+        run->phase_over = phase->quiet_ns || ending->at_limit || left == WORK_NONE ||
+                          left == WORK_STOPPED || left == WORK_STUCK;
         next_ns = max64(sim->now_ns + PAUSE_NS, load_forgotten_ns(run));
         if (!run->executor.running) {
             next_ns = max64(next_ns, balancer_opens_ns(&run->balancer));

@@ -18,7 +18,7 @@ static struct run *run_create(const struct scenario *scenario, const struct docu
     balancer_init(&run->balancer, &run->executor);
     auto_split_init(&run->splitter, &run->balancer);
     traffic_init(&run->traffic, &run->workload, &run->splitter);
-    run->settlings = arena_allocate(&run->arena, scenario->phase_count, sizeof *run->settlings);
+    run->endings = arena_allocate(&run->arena, scenario->phase_count, sizeof *run->endings);
     run->monitor = monitor_create(&run->cluster);
     return run;
 }
@@ -129,6 +129,7 @@ bool simulate(const struct scenario *scenario, const struct progress *progress,
         monitor_publish(run->monitor, result);
         scores_fill(scenario, result);
         run_explain(run);
+        ok = error->kind == ERROR_NONE; /* explaining asks the policy what it would do next */
     }
     run_destroy(run);
     return ok;

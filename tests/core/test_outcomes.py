@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
 """How a run starts and settles, and what it says of itself: test_outcomes.py SHARDSIM"""
 
+import math
 import unittest
 
-from test_model import BY_ID, SETTLE, Case, column, insert, logged, run, uniform
+from test_model import BY_ID, SETTLE, SEQUENCE, Case, column, insert, logged, run, uniform
 
 POLICIES = ["chunk_count", "data_size", "fodo", "slicer", "dicer", "cockroach", "pd_hot", "adaptive"]
 ADD = {"do": "add_shard"}
@@ -97,6 +98,92 @@ class Start(Case):
                 result = run({"_id": "hashed"}, phases, collection={"initial_chunks": 30, "preloaded": preloaded},
                              mongodb=release)
                 self.assertEqual((len(result["chunks"]), logged(result, "split")), (30, []))
+
+    def test_a_disk_that_is_too_small_from_the_start(self):
+        result = run({"_id": 1}, [SETTLE], collection={"preloaded": 50000}, hardware={"disk": "5MiB"})
+        self.assertFinds(result, "too small for the preloaded documents")
+        self.assertFinds(result, "started on shard01")
+
+
+class Loads(Case):
+    def test_a_cycle_keeps_its_mean_rate_and_its_shape(self):
+        for amplitude, batch, arrivals in [(1, 500, "even"), (1, 1, "poisson"), (0.9, 2000, "even")]:
+            result = run({"_id": 1}, [{"do": "insert", "duration": "200s", "rate": 2000, "batch": batch, "clients": 8,
+                                       "arrivals": arrivals, "cycle": {"amplitude": amplitude, "period": "20s"}}])
+            self.assertNear(result["phases"][0]["throughput"], 2000, 0.01)
+            crest, trough = result["series"]["operations"][:2]
+            self.assertNear((crest - trough) / (crest + trough), amplitude * 2 / math.pi, 0.15)
+
+    def test_a_missed_rate_is_reported_under_a_cycle_too(self):
+        for rate, missed in [(500, False), (50000, True)]:
+            result = run({"_id": 1}, [insert(10), {**BY_ID, "duration": "15s", "rate": rate,
+                                                   "cycle": {"amplitude": 1, "period": "10s"}}])
+            self.assertEqual("asked for" in " ".join(result["findings"]), missed)
+
+    def test_deletes_leave_other_ranges_as_full_as_they_were(self):
+        for field, width in [(SEQUENCE, 2000), (uniform(10**9), 10**7)]:
+            scan = {"do": "query", "operations": 300, "range": {"field": "k", "width": width}, "limit": 0,
+                    "pick": {"distribution": "hotspot", "position": 0.9, "fraction": 0.05, "share": 1}}
+            purge = {"do": "delete", "operations": 3500, "match": ["k"], "pick": {
+                "distribution": "hotspot", "position": 0, "fraction": 0.02, "share": 1, "slide": "100s"}, "rate": 1000}
+            purges = [{**purge, "pick": {**purge["pick"], "position": i / 50}} for i in range(30)]
+            before, *_, after = run({"k": 1}, [scan, *purges, scan], fields={"k": field},
+                                    collection={"preloaded": 200000})["phases"]
+            self.assertEqual(sum(column(after)), 95000)
+            self.assertNear(after["seconds"], before["seconds"], 0.05 if field is SEQUENCE else 0.3)
+
+    def test_even_deletes_thin_every_range(self):
+        scan = {"do": "query", "operations": 300, "range": {"field": "_id", "width": 5000}, "limit": 0}
+        before, _, after = run({"_id": 1}, [scan, {"do": "delete", "operations": 150000, "match": ["_id"]}, scan],
+                               collection={"preloaded": 200000})["phases"]
+        self.assertNear(after["seconds"], before["seconds"] / 4, 0.12)
+
+    def test_a_distant_shard_costs_the_way_there_and_back(self):
+        for operation in (BY_ID, {"do": "update", "match": ["_id"]}, {"do": "insert"}):
+            near, far = (run({"_id": 1}, [insert(10), {**operation, "duration": "5s"}], shards=[{"hardware": own}]
+                             )["phases"][1]["latency_ms"]["mean"] for own in ({}, {"network": "15.05ms"}))
+            self.assertAlmostEqual(far - near, 30, delta=0.5)
+
+
+class Findings(Case):
+    def placed(self, cuts, **cluster):
+        """A thousand documents, in chunks that go round the shards."""
+        chunks = [{"min": {"_id": cut}, "shard": f"shard{i % 4 + 1:02}"} for i, cut in enumerate([{"$minKey": 1}, *cuts])]
+        return run({"_id": 1}, [SETTLE], collection={"preloaded": 1000, "chunks": chunks}, shards=4, **cluster)
+
+    def test_even_means_within_a_tenth(self):
+        self.assertFinds(self.placed([260, 500, 760]), "spread evenly")
+        self.assertFinds(self.placed([280, 560, 840]), "uneven: shard01 holds 28.0% of it and shard04 16.0%")
+
+    def test_empty_chunks_explain_even_counts_over_uneven_data(self):
+        self.assertFinds(self.placed([500, 2000, 3000], mongodb="4.2"), "2 of the 4 chunks are empty")
+        self.assertNotIn("empty", " ".join(self.placed([250, 500, 750], mongodb="4.2")["findings"]))
+
+    def test_orphans_are_named_until_they_are_deleted(self):
+        phases = [insert(700), {"do": "move", "find": {"_id": 0}, "to": "shard02"}]
+        self.assertFinds(run({"_id": 1}, phases), "shard01 still stores 700 orphans")
+        self.assertNotIn("orphan", " ".join(run({"_id": 1}, phases + [DAY])["findings"]))
+
+    def test_a_move_that_failed_is_named(self):
+        moves = [{"do": "move", "find": {"_id": 0}, "to": shard} for shard in ("shard02", "shard01")]
+        self.assertFinds(run({"_id": 1}, [insert(100)] + moves), "Phase 2 (move) failed: the recipient has yet")
+
+    def test_an_unfinished_drain_is_not_called_even(self):
+        findings = " ".join(run({"_id": "hashed"}, [insert(9000), remove("shard03")])["findings"])
+        self.assertIn("shard03 is not drained", findings)
+        self.assertNotIn("evenly", findings)
+
+    def test_many_full_disks_do_not_crowd_out_other_warnings(self):
+        outage = {"do": "stop_router", "at": "1ms", "duration": "1min"}
+        result = run({"_id": "hashed"}, [insert(50000, failures=[outage])], shards=40, hardware={"disk": "8KiB"})
+        self.assertFinds(result, "39 other shards ran out of space")
+        self.assertFinds(result, "operations failed")
+
+    def test_duplicates_under_a_unique_key_and_a_failure_that_came_too_late(self):
+        result = run({"k": 1}, [insert(500, failures=[{"do": "stop_router", "at": "1h"}])],
+                     fields={"k": uniform(100)}, collection={"unique": True})
+        self.assertFinds(result, "only 100 possible keys for 500 documents")
+        self.assertFinds(result, "missed the failure that was due at")
 
 
 if __name__ == "__main__":

@@ -38,7 +38,7 @@ struct phase_reading {
 
 extern const struct section scenario_section, cluster_section, shard_section, hardware_section,
     collection_section, field_section, zone_section, chunk_section, balancer_section, phase_section,
-    range_section, pick_section, cycle_section, mixed_section, failure_section;
+    range_section, pick_section, cycle_section, sample_section, mixed_section, failure_section;
 
 /* In the order in which they run. */
 bool cluster_load(struct loader *loader, json_t *cluster);

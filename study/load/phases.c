@@ -94,6 +94,8 @@ const struct section phase_section = {
          .help = "The collection whose operations to keep, such as \"shop.orders\"."},
         {"paced", FLAG_AT(struct phase_reading, paced), .preset = "true", .only = BIT(PHASE_REPLAY),
          .help = "Whether to keep the log's own pace when there is no `rate`."},
+        {"sample", FORMS(FORM_OBJECT), .section = &sample_section, .only = BIT(PHASE_REPLAY),
+         .help = "Replays a shuffled sample of the log, so that a short phase stands for all of it."},
         {"failures", FORMS(FORM_LIST), .section = &failure_section, .only = LOADS | BIT(PHASE_WAIT),
          .help = "What goes wrong meanwhile."},
         {"auto_split", FLAG_AT(struct phase_reading, phase.auto_split), .preset = "false",

@@ -111,7 +111,7 @@ class Loads(Case):
             result = run({"_id": 1}, [{"do": "insert", "duration": "200s", "rate": 2000, "batch": batch, "clients": 8,
                                        "arrivals": arrivals, "cycle": {"amplitude": amplitude, "period": "20s"}}])
             self.assertNear(result["phases"][0]["throughput"], 2000, 0.01)
-            crest, trough = result["series"]["operations"][:2]
+            crest, trough = result["series"]["shards"][0]["inserts"][:2]
             self.assertNear((crest - trough) / (crest + trough), amplitude * 2 / math.pi, 0.15)
 
     def test_a_missed_rate_is_reported_under_a_cycle_too(self):

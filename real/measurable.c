@@ -95,6 +95,39 @@ static bool check_documents(const struct scenario *scenario, struct error *error
     return true;
 }
 
+static bool sharded_with_documents(const struct scenario *scenario)
+{
+    bool stored = scenario->collection.preloaded_documents > 0;
+    for (size_t i = 0; i < scenario->phase_count; i++) {
+        const struct phase_spec *phase = &scenario->phases[i];
+        if (phase->kind == PHASE_SHARD_COLLECTION) {
+            return stored;
+        }
+        for (size_t k = 0; k < phase->load.operation_count; k++) {
+            stored |= phase->load.operations[k].kind == OPERATION_INSERT;
+        }
+    }
+    return false;
+}
+
+static bool check_collection(const struct scenario *scenario, struct error *error)
+{
+    const struct collection_spec *collection = &scenario->collection;
+    if (collection->initial_chunk_count &&
+        (scenario->cluster.release->shuffles_initial_chunks || collection->zone_range_count ||
+         collection->chunk_count || sharded_with_documents(scenario))) {
+        return refuse(error, "collection.initial_chunks",
+                      "MongoDB makes them only before 8.0, for an empty collection without zones "
+                      "or given chunks; list them in collection.chunks");
+    }
+    if (collection->collated || collection->time_field) {
+        return refuse(error, "collection.indexes",
+                      "only a plain collection is made, without a collation or a time series; "
+                      "list the indexes in place of the dump's metadata");
+    }
+    return true;
+}
+
 static bool hit_same_servers(const struct failure_spec *a, const struct failure_spec *b)
 {
     return a->kind == b->kind &&
@@ -116,6 +149,9 @@ static bool check_phase(const struct phase_spec *phase, struct error *error)
         const struct operation_spec *operation = &phase->load.operations[i];
         if (operation->kind == OPERATION_UPDATE && operation->limit > 1) {
             return refuse(error, "limit", "MongoDB updates one match (1) or all of them (0)");
+        }
+        if (operation->kind != OPERATION_QUERY && operation->sort) {
+            return refuse(error, "sort", "an update or a delete is sent without one; leave it out");
         }
     }
     for (size_t i = 0; i < phase->failure_count; i++) {
@@ -145,5 +181,5 @@ bool measurable(const struct loaded_scenario *loaded, struct error *error)
         }
     }
     return check_cluster(&scenario->cluster, error) && check_documents(scenario, error) &&
-           check_balancer(loaded, error);
+           check_collection(scenario, error) && check_balancer(loaded, error);
 }

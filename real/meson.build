@@ -47,6 +47,7 @@ if has_driver
     'driver/run_remote.c',
     'driver/scratch.c',
     'driver/session.c',
+    'driver/settling.c',
     'driver/watch.c',
   )
 else

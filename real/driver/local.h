@@ -16,6 +16,7 @@ struct replica_set {
     struct server **members;
     size_t member_count;
     mongoc_client_t *client; /* of the first member, which a shard always has as its primary */
+    enum membership { MEMBER, DRAINING, REMOVED } membership; /* of a shard */
 };
 
 struct local_cluster {
@@ -35,6 +36,8 @@ struct local_cluster {
 bool local_start(struct local_cluster *cluster, const struct scenario *scenario, const char *bin,
                  struct error *error);
 void local_stop(struct local_cluster *cluster);
+
+bool never_balances(const struct scenario *scenario);
 
 bool local_add_shard(struct local_cluster *cluster, struct error *error);
 

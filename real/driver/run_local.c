@@ -7,6 +7,7 @@
 #include "real/driver/interrupt.h"
 #include "real/driver/placement.h"
 #include "real/driver/session.h"
+#include "real/driver/settling.h"
 #include "real/driver/watch.h"
 
 #include <math.h>
@@ -15,7 +16,6 @@
 
 #define IDLE_ROUND_NS (10 * SECOND_NS)
 #define USUAL_FIRST_ROUND_NS (6 * SECOND_NS) /* the middle of what the simulator draws */
-#define QUIET_NS (25 * SECOND_NS)
 #define POLL_NS (200 * MILLISECOND_NS)
 
 struct local_run {
@@ -25,7 +25,6 @@ struct local_run {
     struct session session;
     struct placement placement;
     int64_t placement_changes; /* history_count() before it was read; -1 after writes */
-    enum membership { MEMBER, DRAINING, REMOVED } * memberships; /* of each shard */
     int64_t start_ns;
     int64_t *times_ms; /* see history_read() */
 };
@@ -35,11 +34,6 @@ static int64_t wall_clock_ms(void)
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     return now.tv_sec * 1000 + now.tv_nsec / MILLISECOND_NS;
-}
-
-static bool never_balances(const struct scenario *scenario)
-{
-    return strcmp(scenario->balancer.policy->name, "none") == 0;
 }
 
 /* Unlike balancerStop and balancerStart, this leaves auto-splitting alone. */
@@ -99,28 +93,16 @@ static bool preload(struct local_run *run, struct error *error)
     return clients_finish(clients, &(struct result_phase){0}, error);
 }
 
-static bool sharded_later(const struct scenario *scenario)
-{
-    for (size_t i = 0; i < scenario->phase_count; i++) {
-        if (scenario->phases[i].kind == PHASE_SHARD_COLLECTION) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* Documents go into a table that the scenario gives, which spares moving them. */
 static bool store_and_shard(struct local_run *run, struct error *error)
 {
-    const struct collection_spec *spec = &run->scenario->collection;
-    if (sharded_later(run->scenario)) {
+    switch (scenario_start(run->scenario)) {
+    case START_SHARDED_EMPTY:
+        return collection_shard(&run->cluster, true, error) && preload(run, error);
+    case START_SHARDED_LOADED:
+        return preload(run, error) && collection_shard(&run->cluster, false, error);
+    default:
         return preload(run, error);
     }
-    if (spec->chunk_count) {
-        return collection_shard(&run->cluster, true, error) && preload(run, error);
-    }
-    return preload(run, error) &&
-           collection_shard(&run->cluster, !spec->preloaded_documents, error);
 }
 
 /* Counting reads every document, so it is skipped while nothing has changed. */
@@ -156,43 +138,6 @@ static bool set_up(struct local_run *run, struct error *error)
     return await_first_round(run, error) && allow_rounds(run, true, error);
 }
 
-static bool count_cloned(struct local_run *run, int64_t *total, struct error *error)
-{
-    *total = 0;
-    for (size_t i = 0; i < run->cluster.shards_added; i++) {
-        int64_t cloned;
-        if (!mongo_number(run->cluster.shards[i].client, "admin",
-                          BCON_NEW("serverStatus", BCON_INT32(1)),
-                          "shardingStatistics.countDocsClonedOnRecipient", &cloned, error)) {
-            return false;
-        }
-        *total += cloned;
-    }
-    return true;
-}
-
-static bool settle(struct local_run *run, const struct phase_spec *phase,
-                   struct result_phase *result, struct error *error)
-{
-    int64_t start_ns = clock_ns(), active_ns = start_ns, now_ns = start_ns;
-    int64_t changes, cloned;
-    bool ok = history_count(&run->cluster, &changes, error) && count_cloned(run, &cloned, error);
-    while (ok && !result->settled && now_ns - start_ns < phase->duration_ns) {
-        int64_t last_changes = changes, last_cloned = cloned;
-        ok = sleep_until(now_ns + POLL_NS, error) &&
-             history_count(&run->cluster, &changes, error) && count_cloned(run, &cloned, error);
-        now_ns = clock_ns();
-        if (changes != last_changes) {
-            result->duration_ns = now_ns - start_ns;
-        }
-        if (changes != last_changes || cloned != last_cloned) {
-            active_ns = now_ns;
-        }
-        result->settled = now_ns - active_ns >= QUIET_NS;
-    }
-    return ok;
-}
-
 static bool run_load(struct local_run *run, size_t index, struct error *error)
 {
     const struct phase_spec *phase = &run->scenario->phases[index];
@@ -214,7 +159,7 @@ static bool remove_shard(struct local_run *run, size_t shard, struct error *erro
     bool ok = mongo_run(run->cluster.router, "admin",
                         BCON_NEW("removeShard", BCON_UTF8(run->cluster.shards[shard].name)), &reply,
                         error);
-    run->memberships[shard] =
+    run->cluster.shards[shard].membership =
         strcmp(member_text(&reply, "state"), "completed") ? DRAINING : REMOVED;
     bson_destroy(&reply);
     return ok;
@@ -225,7 +170,7 @@ static bool remove_drained(struct local_run *run, struct error *error)
 {
     bool ok = true;
     for (size_t i = 0; ok && i < run->cluster.shards_added; i++) {
-        if (run->memberships[i] == DRAINING && !run->placement.shards[i].chunks) {
+        if (run->cluster.shards[i].membership == DRAINING && !run->placement.shards[i].chunks) {
             ok = remove_shard(run, i, error);
         }
     }
@@ -251,16 +196,16 @@ static bool administer(struct local_run *run, const struct phase_spec *phase,
         run->placement_changes = -1;
         return local_add_shard(cluster, error);
     case PHASE_REMOVE_SHARD:
-        return run->memberships[phase->shard] != MEMBER ||
+        return run->cluster.shards[phase->shard].membership != MEMBER ||
                remove_shard(run, (size_t)phase->shard, error);
     case PHASE_SPLIT:
         return collection_split(cluster, phase->keys, phase->key_count, error);
     case PHASE_MOVE:
         return collection_move(cluster, phase->keys[0], phase->shard, error);
     case PHASE_SETTLE:
-        return settle(run, phase, result, error);
+        return settle_cluster(cluster, phase, result, error);
     default:
-        return sleep_until(clock_ns() + phase->duration_ns, error);
+        return watch_wait(cluster, phase, error);
     }
 }
 
@@ -274,7 +219,7 @@ static void describe_shards(const struct local_run *run, struct result_phase *re
         shard.operations = result->shards[i].operations;
         shard.inserts = result->shards[i].inserts;
         shard.utilization = result->shards[i].utilization;
-        shard.draining = run->memberships[i] != MEMBER;
+        shard.draining = run->cluster.shards[i].membership != MEMBER;
         result->shards[i] = shard;
         fullest = max64(fullest, shard.data_bytes);
         total += shard.data_bytes;
@@ -396,8 +341,6 @@ bool run_local(struct real_run *real_run, const char *bin, struct error *error)
         .run = real_run,
         .scenario = scenario,
         .placement_changes = -1,
-        .memberships =
-            arena_allocate(arena, (size_t)scenario->cluster.shard_total, sizeof(enum membership)),
         .times_ms = arena_allocate(arena, scenario->phase_count + 1, sizeof(int64_t)),
     };
     real_run->others = arena_allocate(arena, scenario->phase_count, sizeof *real_run->others);

@@ -172,7 +172,7 @@ static bool follow(struct watch *watch, struct clients *clients, const struct ph
     }
 }
 
-/* The placement cannot be read without them, so a failure ends with its load at the latest. */
+/* The placement cannot be read without them, so a failure ends with its phase at the latest. */
 static bool end_failures(struct local_cluster *cluster, const struct phase_spec *phase,
                          struct error *error)
 {
@@ -182,6 +182,21 @@ static bool end_failures(struct local_cluster *cluster, const struct phase_spec 
         }
     }
     return !phase->failure_count || local_await(cluster, error);
+}
+
+bool watch_wait(struct local_cluster *cluster, const struct phase_spec *phase, struct error *error)
+{
+    int64_t start_ns = clock_ns();
+    for (int64_t before_ns = -1, now_ns = 0; now_ns < phase->duration_ns;) {
+        int64_t next_ns = min64(now_ns + SECOND_NS, phase->duration_ns);
+        if (!apply_failures(cluster, phase, before_ns, now_ns, &next_ns, error) ||
+            !sleep_until(start_ns + next_ns, error) || !local_check(cluster, error)) {
+            return false;
+        }
+        before_ns = now_ns;
+        now_ns = next_ns;
+    }
+    return end_failures(cluster, phase, error);
 }
 
 bool watch_load(struct local_cluster *cluster, const struct target *target,

@@ -11,5 +11,8 @@ bool watch_load(struct local_cluster *cluster, const struct target *target,
                 const struct phase_spec *phase, struct workload *workload,
                 struct result_phase *result, double *others, struct error *error);
 
+/* Runs a wait, with its failures. */
+bool watch_wait(struct local_cluster *cluster, const struct phase_spec *phase, struct error *error);
+
 /* The cores that this process and its servers may use. */
 int host_cores(void);

@@ -1,25 +1,24 @@
-# Figures 3 to 5: where one key puts the documents, and how fast they go in.
+# Figures 3 to 5: where one key puts the documents in each seed, and how fast they go in.
+# `paper` has the paper's three shares, and `tolerance` says how near to them counts as the same.
 
-set offsets 0, 0, graph 0.12, 0
-set key maxrows 1
-set multiplot layout 1, 2 title heading . "\n "
-
-set style histogram clustered gap 1
-set style fill solid noborder
-set boxwidth 0.9
-set xrange [-0.6:2.6]
-set yrange [0:108]
+eval left_panel
+set xrange [0.8:3.2]
+set yrange [0:*<100]
+set xtics ("shard01" 1, "shard02" 2, "shard03" 3)
 set xlabel "With 1.5 million documents"
 set ylabel "Share of the documents (%)"
-plot for [i = 2:3] data using i:xticlabels(1) with histograms linecolor rgb color(i == 2 ? 8 : 1), \
-     for [i = 2:3] data using ($0 + (i - 2.5) / 3.0):i:(sprintf("%.1f", column(i))) \
-         with labels offset 0, 0.6 font ",9" notitle
+color_of(near) = near > 0 ? 0x300072B2 : 0xa0E69F00
+plot for [i = 1:2] data using (i):(column(i + 1)):(1):(column(i + 2) - column(i + 1)):(color_of($5)) \
+         with vectors nohead linewidth 1 linecolor rgb variable notitle, \
+     for [i = 1:3] data every ::0::0 using (i):(real(word(paper, i))):(tolerance) \
+         with yerrorbars linetype 7 pointtype 7 title (i == 1 ? sprintf("paper, within %d points", tolerance) : ""), \
+     keyentry with lines linetype 1 title "a seed that is as near on every shard", \
+     keyentry with lines linetype 2 title "another seed"
 
-set xrange [0.5:7.5]
+eval right_panel
+eval by_size
 set yrange [0:*]
-set xtics 1
-set xlabel "Documents inserted (millions)"
+set offsets 0, 0, graph 0.05, 0
 set ylabel "Inserts/s"
-plot data2 using ($1 / 1e6):3:4 with filledcurves linecolor rgb "#cccccc" title "paper's range", \
-     data2 using ($1 / 1e6):2 with linespoints linetype 1 title "simulated"
-unset multiplot
+plot data2 using ($1 / 1e6):5:6 with filledcurves linecolor rgb "#dddddd" title "paper's range", \
+     data2 using ($1 / 1e6):2:3:4 with yerrorlines linetype 1 pointsize 0.5 title "simulated"

@@ -1,22 +1,22 @@
 # Figure 2: each shard's load and data, under balancing by size and under FODO.
 
-set style data histograms
-set style histogram clustered gap 1
-set style fill solid noborder
-set boxwidth 0.9
-set xrange [-0.6:2.6]
-set offsets 0, 0, graph 0.12, 0
+array names[2] = ["balanced by size", "balanced by FODO"]
+set xrange [-0.5:2.5]
 set yrange [0:*]
-set key maxrows 1
-set multiplot layout 1, 2 title heading . "\n "
+set offsets 0, 0, graph 0.05, 0
+set boxwidth 0.25
 
+eval left_panel
 set ylabel "Load (operations/s)"
-plot for [i = 2:4] data using i:xticlabels(1) linecolor rgb color(i == 2 ? 8 : 5 - i), \
-     for [i = 2:4] data using ($0 + (i - 3) / 4.0):i:(sprintf("%.0f", column(i))) \
-         with labels offset 0, 0.6 font ",9" notitle
+plot data using ($0 - 0.27):2 with boxes linetype 8 title "paper", \
+     for [i = 1:2] data using ($0 + (i - 1) * 0.27):(column(3 * i)) with boxes linetype 3 - i title names[i], \
+     for [i = 1:2] data using ($0 + (i - 1) * 0.27):(column(3 * i)):(column(3 * i + 1)):(column(3 * i + 2)) \
+         with yerrorbars linetype 7 linewidth 1 pointtype -1 notitle, \
+     data using 0:(0):xticlabels(1) with dots linetype 7 notitle
 
+eval right_panel
 set ylabel "Share of the documents (%)"
-plot for [i = 2:3] data2 using i:xticlabels(1) linecolor rgb color(4 - i), \
-     for [i = 2:3] data2 using ($0 + (i - 2.5) / 3.0):i:(sprintf("%.1f", column(i))) \
-         with labels offset 0, 0.6 font ",9" notitle
-unset multiplot
+plot for [i = 1:2] data2 using ($0 + (i - 1.5) * 0.27):(column(3 * i - 1)) with boxes linetype 3 - i title names[i], \
+     for [i = 1:2] data2 using ($0 + (i - 1.5) * 0.27):(column(3 * i - 1)):(column(3 * i)):(column(3 * i + 1)) \
+         with yerrorbars linetype 7 linewidth 1 pointtype -1 notitle, \
+     data2 using 0:(0):xticlabels(1) with dots linetype 7 notitle

@@ -1,0 +1,33 @@
+"""Draws every figure of the paper over many seeds, and gives each claim its verdict."""
+
+import argparse
+import sys
+import time
+from pathlib import Path
+
+from balancer_figures import draw_fodo, draw_loads, draw_storage
+from key_figures import draw_keys
+from studio import Studio
+from verdicts import Claim, judge
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="scripts/figures", description=__doc__)
+    parser.add_argument("--first-seed", type=int, default=1, metavar="N", help="count the seeds up from N")
+    parser.add_argument("--program", type=Path, default=Path("build/shardsim"))
+    parser.add_argument("--out", type=Path, default=Path("build/figures"), metavar="DIR")
+    options = parser.parse_args()
+    studio = Studio(options.program.resolve(), options.out, options.first_seed)
+    studio.folder.mkdir(parents=True, exist_ok=True)
+    started = time.monotonic()
+    claims: list[Claim] = []
+    for draw in (draw_loads, draw_keys, draw_storage, draw_fodo):
+        print(f"Simulating {draw.__doc__}", file=sys.stderr)
+        claims += draw(studio)
+    seconds = time.monotonic() - started
+    print(f"Wrote the figures and their data to {studio.folder}/ in {seconds:.0f} s.\n", file=sys.stderr)
+    return 0 if judge(claims, studio.folder / "claims.csv") else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

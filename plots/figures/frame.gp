@@ -9,6 +9,7 @@ set label 103 "Simulated values are medians, and their spread reaches from the l
 set multiplot layout 1, 2 title heading margins 0.08, 0.98, 0.28, 0.77 spacing 0.1
 set style fill solid noborder
 set errorbars 1.5
+set style arrow 1 heads size screen 0.005, 90 fixed linetype 7 linewidth 1  # a bar's whisker
 set key vertical maxrows 3 font ",10"
 
 # A plot runs `eval left_panel` before its first panel, and `eval right_panel` before its second.

@@ -10,13 +10,13 @@ eval left_panel
 set ylabel "Load (operations/s)"
 plot data using ($0 - 0.27):2 with boxes linetype 8 title "paper", \
      for [i = 1:2] data using ($0 + (i - 1) * 0.27):(column(3 * i)) with boxes linetype 3 - i title names[i], \
-     for [i = 1:2] data using ($0 + (i - 1) * 0.27):(column(3 * i)):(column(3 * i + 1)):(column(3 * i + 2)) \
-         with yerrorbars linetype 7 linewidth 1 pointtype -1 notitle, \
+     for [i = 1:2] data using ($0 + (i - 1) * 0.27):(column(3 * i + 1)):(0):(column(3 * i + 2) - column(3 * i + 1)) \
+         with vectors arrowstyle 1 notitle, \
      data using 0:(0):xticlabels(1) with dots linetype 7 notitle
 
 eval right_panel
 set ylabel "Share of the documents (%)"
 plot for [i = 1:2] data2 using ($0 + (i - 1.5) * 0.27):(column(3 * i - 1)) with boxes linetype 3 - i title names[i], \
-     for [i = 1:2] data2 using ($0 + (i - 1.5) * 0.27):(column(3 * i - 1)):(column(3 * i)):(column(3 * i + 1)) \
-         with yerrorbars linetype 7 linewidth 1 pointtype -1 notitle, \
+     for [i = 1:2] data2 using ($0 + (i - 1.5) * 0.27):(column(3 * i)):(0):(column(3 * i + 1) - column(3 * i)) \
+         with vectors arrowstyle 1 notitle, \
      data2 using 0:(0):xticlabels(1) with dots linetype 7 notitle

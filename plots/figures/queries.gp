@@ -21,8 +21,8 @@ set xtics () font ",9"
 set xlabel "The same queries for each key, on 1.5 million documents"
 set boxwidth 0.25
 plot for [i = 1:3] data2 using ($0 + (i - 2) * 0.27):(column(3 * i - 1)) with boxes linetype i title word(keys, i), \
-     for [i = 1:3] data2 using ($0 + (i - 2) * 0.27):(column(3 * i - 1)):(column(3 * i)):(column(3 * i + 1)) \
-         with yerrorbars linetype 7 linewidth 1 pointtype -1 notitle, \
+     for [i = 1:3] data2 using ($0 + (i - 2) * 0.27):(column(3 * i)):(0):(column(3 * i + 1) - column(3 * i)) \
+         with vectors arrowstyle 1 notitle, \
      for [i = 1:3] data2 using ($0 + (i - 2) * 0.27):(column(3 * i + 1)):(sprintf("%.0f", column(3 * i - 1))) \
          with labels offset 0, 0.5 font ",7" notitle, \
      data2 using 0:(0):xticlabels(1) with dots linetype 7 notitle

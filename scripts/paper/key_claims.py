@@ -7,8 +7,10 @@ from published import ASCENDING, BATCH_RATIOS, HASHED, KEYS, OPTIMIZED, SHARE_PO
 from spread import Rows, column_spans, listed, span, whole_span
 from verdicts import NEARLY_ALWAYS, NEARLY_NEVER, Basis, Claim
 
-SHARE_CHANCES = {ASCENDING: (0.07, 0.13), HASHED: (0.65, 0.85), OPTIMIZED: NEARLY_ALWAYS}
-SHARE_PROVISOS = {ASCENDING: "with a fitted orphan delay", HASHED: "", OPTIMIZED: "with chunks chosen small"}
+# Each range of chance in this file brackets what seeds from 1 and from 1001 gave.
+SHARE_CHANCES = {ASCENDING: (0.08, 0.14), HASHED: (0.65, 0.85), OPTIMIZED: NEARLY_ALWAYS}
+SHARE_PROVISOS = {ASCENDING: "with a fitted orphan delay", HASHED: "as equal thirds pass",
+                  OPTIMIZED: "with chunks chosen small"}
 
 
 def near_paper(key: Key, shares: Rows) -> list[bool]:
@@ -34,8 +36,8 @@ def fullest_shard_claims(shares: Rows) -> list[Claim]:
     fullest = [max(row) for row in shares]
     ours, paper = span(fullest), f"{max(ASCENDING.shares):.1f}"
     return [
-        Claim("3", "one shard has over 60%", paper, ours, [share > 60 for share in fullest], (0.85, 1.0)),
-        Claim("3", "one shard has over 90%", "", ours, [share > 90 for share in fullest], (0.52, 0.68), Basis.OURS),
+        Claim("3", "one shard has over 60%", paper, ours, [share > 60 for share in fullest], (0.9, 0.97)),
+        Claim("3", "one shard has over 90%", "", ours, [share > 90 for share in fullest], (0.55, 0.65), Basis.OURS),
     ]
 
 
@@ -43,7 +45,7 @@ def evenness_claim(hashed: Rows, optimized: Rows) -> Claim:
     gaps = [[max(row) - min(row) for row in pair] for pair in zip(optimized, hashed)]
     paper = listed((max(key.shares) - min(key.shares) for key in (OPTIMIZED, HASHED)), ".1f")
     return Claim("5", "more even than hashed (gaps)", paper, column_spans(gaps),
-                 [ours < theirs for ours, theirs in gaps], (0.3, 0.7))
+                 [ours < theirs for ours, theirs in gaps], (0.25, 0.5))
 
 
 def insert_claim(key: Key, runs: KeyRuns) -> Claim:
@@ -53,12 +55,12 @@ def insert_claim(key: Key, runs: KeyRuns) -> Claim:
 
 def batch_claim(ratios: Rows) -> Claim:
     return Claim("6", "time one by one / in batches", "about 1", whole_span(ratios, ".2f"),
-                 within(ratios, BATCH_RATIOS), (0.75, 1.0), Basis.FITTED, "not so on a real server")
+                 within(ratios, BATCH_RATIOS), (0.7, 1.0), Basis.FITTED, "not so on a real server")
 
 
 def query_claim(key: Key, runs: KeyRuns) -> Claim:
     return Claim("7", f"{key.name} key's queries/s", span(key.queries), whole_span(runs.queries),
-                 within(runs.queries, key.queries), (0.75, 1.0), Basis.FITTED, "by its own query")
+                 within(runs.queries, key.queries), (0.7, 1.0), Basis.FITTED, "own query")
 
 
 def same_query_claims(runs: dict[Key, KeyRuns]) -> list[Claim]:

@@ -149,6 +149,11 @@ class UriTest(ClusterCase):
         self.assertIn("gave up after 20 s", messages)
         self.assertIn(CURE, messages)
 
+    def test_a_shard_that_is_stalled_from_the_start_ends_the_run(self):
+        with self.stalled("shard02"):
+            messages = self.ending(self.start("calibrate", "--uri", self.uri), 3)
+        self.assertIn(CURE, messages)
+
     def test_ctrl_c_works_while_a_server_is_stalled(self):
         for server in ("shard01", "router"):
             with self.subTest(server):

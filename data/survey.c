@@ -3,8 +3,6 @@
 #include "data/source.h"
 #include "data/values.h"
 
-#include <sys/stat.h>
-
 enum { DOCUMENTS_SURVEYED = 1000, PATHS_MAX = 500, PATH_BYTES = 200, KEY_BYTES_MAX = 100 };
 
 struct path {
@@ -59,13 +57,6 @@ static void survey_members(struct survey *survey, const char *prefix, bson_iter_
 const char **source_survey(const char *path, struct arena *arena, size_t *count,
                            struct error *error)
 {
-    struct stat status;
-    if (!stat(path, &status) && S_ISFIFO(status.st_mode)) {
-        error_input(error,
-                    "a pipe cannot be read twice, as finding its fields needs; save it to a file");
-        error_in_file(error, path);
-        return NULL;
-    }
     struct survey survey = {.arena = arena};
     struct records records;
     struct record record;

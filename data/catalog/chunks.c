@@ -1,19 +1,20 @@
 #include "data/catalog/chunks.h"
 
+#include "data/catalog/owners.h"
 #include "data/catalog/visit.h"
 
 #include <stdlib.h>
 
 struct exported_chunk {
     const struct value *min, *max;
-    const char *shard;
+    const char *owner, *shard;
     bool jumbo;
 };
 
 struct chunk_reading {
     const struct key_pattern *key;
     struct pool pool;
-    struct value collection; /* its uuid or, before 5.0, its name */
+    bool saw_sessions;
     struct exported_chunk *chunks;
     size_t count, capacity;
 };
@@ -42,32 +43,32 @@ static const struct value *read_bound(struct chunk_reading *reading, const bson_
     return bson_iter_next(&member) ? NULL : values;
 }
 
+static bool is_session_id(const bson_iter_t *chunk, const char *path)
+{
+    bson_iter_t id;
+    return element_find(chunk, path, &id) && BSON_ITER_HOLDS_BINARY(&id);
+}
+
 static bool visit_chunk(void *context, const bson_iter_t *document, struct error *error)
 {
     struct chunk_reading *reading = context;
-    bson_iter_t min, max, name;
+    bson_iter_t min, max;
     const char *shard = element_text(document, "shard");
     if (!element_find(document, "min", &min) || !element_find(document, "max", &max) || !*shard) {
-        return error_input(error, "a chunk needs min, max and shard; is this config.chunks?");
+        return error_input(error, "a chunk needs min, max and shard; export the chunks with "
+                                  "mongoexport --db config --collection chunks");
     }
-    struct exported_chunk chunk = {read_bound(reading, &min), read_bound(reading, &max),
-                                   pool_text(&reading->pool, shard),
-                                   element_integer(document, "jumbo", 0)};
-    /* Every cluster shards config.system.sessions by _id, which is a document there. */
-    bool of_sessions =
-        element_find(document, "min._id.id", &name) || element_find(document, "max._id.id", &name);
-    if (!chunk.min || !chunk.max || of_sessions) {
+    if (is_session_id(document, "min._id.id") || is_session_id(document, "max._id.id") ||
+        !strcmp(element_text(document, "ns"), SESSIONS_NAMESPACE)) {
+        reading->saw_sessions = true;
         return true;
     }
-    struct value collection = {0};
-    if (element_find(document, "uuid", &name) || element_find(document, "ns", &name)) {
-        value_from_bson(&name, &reading->pool, &collection);
-    }
-    if (!reading->count) {
-        reading->collection = value_keep(collection, &reading->pool);
-    } else if (value_compare(&collection, &reading->collection)) {
-        return error_input(error, "several collections here have this shard key; export one, with "
-                                  "a --query on its uuid (or its ns before 5.0)");
+    struct exported_chunk chunk = {read_bound(reading, &min), read_bound(reading, &max),
+                                   catalog_owner_id(document, &reading->pool),
+                                   pool_text(&reading->pool, shard),
+                                   element_integer(document, "jumbo", 0)};
+    if (!chunk.min || !chunk.max) {
+        return true;
     }
     if (reading->count == CHUNKS_MAX) {
         return error_input(error, "there are over %d chunks", CHUNKS_MAX);
@@ -90,8 +91,40 @@ static int compare_bounds(const struct value *a, const struct value *b, size_t c
 static int compare_chunks(const void *a, const void *b, void *context)
 {
     const struct chunk_reading *reading = context;
-    return compare_bounds(((const struct exported_chunk *)a)->min,
-                          ((const struct exported_chunk *)b)->min, reading->key->field_count);
+    const struct exported_chunk *x = a, *y = b;
+    int order = strcmp(x->owner, y->owner);
+    return order ? order : compare_bounds(x->min, y->min, reading->key->field_count);
+}
+
+/* Leaves the chunks of one collection, in key order. */
+static bool keep_one_collection(struct chunk_reading *reading, const char *path,
+                                const char *source_path, struct error *error)
+{
+    struct exported_chunk *chunks = reading->chunks;
+    const struct key_pattern *key = reading->key;
+    qsort_r(chunks, reading->count, sizeof *chunks, compare_chunks, reading);
+    struct owner_search search = {
+        .owners = memory_allocate(reading->count, sizeof *search.owners),
+        .may_hold_sessions =
+            !reading->saw_sessions && key->field_count == 1 && !strcmp(key->fields[0].name, "_id"),
+        .chunks_path = path,
+        .source_path = source_path,
+    };
+    for (size_t i = 0; i < reading->count; i++) {
+        if (!i || strcmp(chunks[i].owner, chunks[i - 1].owner) != 0) {
+            search.owners[search.count++] =
+                (struct chunk_owner){.id = chunks[i].owner, .first_chunk = i};
+        }
+        search.owners[search.count - 1].chunk_count++;
+    }
+    const struct chunk_owner *owner = catalog_choose_owner(&search, reading->pool.arena, error);
+    bool chosen = owner;
+    if (chosen) {
+        reading->count = owner->chunk_count;
+        memmove(chunks, chunks + owner->first_chunk, reading->count * sizeof *chunks);
+    }
+    free(search.owners);
+    return chosen;
 }
 
 static bool check_tiling(const struct chunk_reading *reading, struct error *error)
@@ -140,14 +173,15 @@ static void number_shards(const struct chunk_reading *reading, struct arena *are
     *exported = (struct exported_chunks){chunks, reading->count, names, count};
 }
 
-bool catalog_read_chunks(const char *path, const struct key_pattern *shard_key, struct arena *arena,
-                         struct exported_chunks *chunks, struct error *error)
+bool catalog_read_chunks_of(const char *path, const char *source_path,
+                            const struct key_pattern *shard_key, struct arena *arena,
+                            struct exported_chunks *chunks, struct error *error)
 {
     struct chunk_reading reading = {.key = shard_key, .pool.arena = arena};
     bool ok = visit_records(path, visit_chunk, &reading, error);
     if (ok && reading.count) {
-        qsort_r(reading.chunks, reading.count, sizeof *reading.chunks, compare_chunks, &reading);
-        ok = check_tiling(&reading, error);
+        ok = keep_one_collection(&reading, path, source_path, error) &&
+             check_tiling(&reading, error);
         number_shards(&reading, arena, chunks);
     } else if (ok) {
         ok = error_input(error, "no chunk here has the fields of the scenario's shard key; give "

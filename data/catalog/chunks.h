@@ -11,6 +11,10 @@ struct exported_chunks {
     size_t shard_count;
 };
 
-/* Reads an export of config.chunks, keeping the chunks whose bounds have the key's fields. */
-bool catalog_read_chunks(const char *path, const struct key_pattern *shard_key, struct arena *arena,
-                         struct exported_chunks *chunks, struct error *error);
+/* Reads an export of config.chunks, keeping the chunks whose bounds have the key's fields. Among
+ * several such collections, it takes the one that `source_path` (may be NULL) is an export of. */
+bool catalog_read_chunks_of(const char *path, const char *source_path,
+                            const struct key_pattern *shard_key, struct arena *arena,
+                            struct exported_chunks *chunks, struct error *error);
+
+#define catalog_read_chunks(path, ...) catalog_read_chunks_of(path, NULL, __VA_ARGS__)

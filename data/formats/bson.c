@@ -35,13 +35,23 @@ static bool is_sound(const uint8_t *bytes, size_t size, int depth)
     return !member.err_off;
 }
 
-static bool read_document(struct input *input, struct record *record, struct error *error)
+bool record_is_sound(const uint8_t *bytes, size_t size)
+{
+    return is_sound(bytes, size, 0);
+}
+
+size_t record_size(const void *bytes, size_t available)
 {
     uint32_t size = 0;
-    if (input_available(input) >= sizeof size) {
-        memcpy(&size, input->next, sizeof size);
-        size = BSON_UINT32_FROM_LE(size);
+    if (available >= sizeof size) {
+        memcpy(&size, bytes, sizeof size);
     }
+    return BSON_UINT32_FROM_LE(size);
+}
+
+static bool read_document(struct input *input, struct record *record, struct error *error)
+{
+    size_t size = record_size(input->next, input_available(input));
     if (size < 5 || size > BSON_BYTES_MAX) {
         return error_input(error, "no BSON document starts here; is this a mongodump .bson file?");
     }
@@ -54,7 +64,7 @@ static bool read_document(struct input *input, struct record *record, struct err
     record->bson = (const uint8_t *)input->next;
     record->size = size;
     input->next += size;
-    return is_sound(record->bson, size, 0) ||
+    return record_is_sound(record->bson, size) ||
            error_input(error, "this document is not valid BSON; copy or dump the file again");
 }
 
@@ -70,4 +80,4 @@ static bool next(void *reader, struct record *record, struct error *error)
     return true;
 }
 
-const struct record_format bson_format = {"offset", create, next, free};
+const struct record_format bson_format = {"offset", create, next, free, NULL};

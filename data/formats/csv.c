@@ -1,4 +1,5 @@
-/* CSV with a header of dotted paths, as mongoexport writes it. An empty cell is a missing field. */
+/* CSV with a header of dotted paths, as mongoexport and Compass write it. An empty cell is a
+ * missing field. */
 #include "base/memory.h"
 #include "data/formats/csv_cell.h"
 #include "data/formats/csv_rows.h"
@@ -8,6 +9,9 @@
 #include <strings.h>
 
 enum { COLUMNS_MAX = 20000, NAME_BYTES_MAX = 1000 };
+
+/* In a heading's path, Compass's a[2] becomes a.2, with this before the index. */
+#define INDEX_MARK '\1'
 
 struct heading {
     char *path;
@@ -20,6 +24,7 @@ struct csv_records {
     struct heading *headings; /* sorted, so that the members of a subdocument stand together */
     size_t heading_count;
     size_t width, header_cells;
+    bool bare_ids;
     bson_t *document;
 };
 
@@ -29,6 +34,8 @@ static void *create(struct input *input, bool lenient)
     struct csv_records *self = memory_allocate(1, sizeof *self);
     char separator = csv_rows_separator(input, &self->header_cells);
     self->input = input;
+    /* Where mongoexport spells out its ObjectIds, bare digits were strings. */
+    self->bare_ids = !strstr(input->next, "ObjectId(");
     self->document = bson_new();
     csv_rows_init(&self->rows, separator);
     return self;
@@ -36,7 +43,7 @@ static void *create(struct input *input, bool lenient)
 
 static int compare_headings(const void *a, const void *b)
 {
-    return strcmp(((const struct heading *)a)->path, ((const struct heading *)b)->path);
+    return strverscmp(((const struct heading *)a)->path, ((const struct heading *)b)->path);
 }
 
 static bool is_text(const struct csv_rows *rows, struct error *error)
@@ -51,6 +58,21 @@ static bool is_title(const struct csv_records *self)
     const struct csv_rows *rows = &self->rows;
     return rows->filled && self->header_cells > 1 &&
            (rows->filled == 1 || 2 * rows->filled < self->header_cells);
+}
+
+static char *path_of(const char *heading)
+{
+    char *path = memory_checked(strdup(heading));
+    for (char *open = path; (open = strchr(open + 1, '['));) {
+        size_t digits = strspn(open + 1, "0123456789");
+        if (digits && open[-1] != ' ' && open[1 + digits] == ']' &&
+            strchr(".[", open[2 + digits])) {
+            memmove(open + 2, open + 1, digits);
+            open[0] = '.';
+            open[1] = INDEX_MARK;
+        }
+    }
+    return path;
 }
 
 static bool read_header(struct csv_records *self, struct error *error)
@@ -79,39 +101,53 @@ static bool read_header(struct csv_records *self, struct error *error)
         }
         if (*csv_rows_cell(rows, i)) {
             self->headings[self->heading_count++] =
-                (struct heading){memory_checked(strdup(csv_rows_cell(rows, i))), i};
+                (struct heading){path_of(csv_rows_cell(rows, i)), i};
         }
     }
     qsort(self->headings, self->heading_count, sizeof *self->headings, compare_headings);
     for (size_t i = 1; i < self->heading_count; i++) {
         if (!compare_headings(&self->headings[i - 1], &self->headings[i])) {
-            return error_input(error, "the header names \"%s\" twice", self->headings[i].path);
+            return error_input(error, "the header names \"%s\" twice",
+                               csv_rows_cell(rows, self->headings[i].cell));
         }
     }
     return true;
 }
 
+/* Other tools write an array's elements as a.0, a.1 and so on. */
+static bool starts_array(const char *path)
+{
+    return *path == INDEX_MARK || (*path == '0' && (!path[1] || path[1] == '.'));
+}
+
 /* The headings from `first` to `end` agree on their first `prefix` bytes. */
-static void append_members(const struct csv_rows *rows, const struct heading *first,
+static void append_members(const struct csv_records *self, const struct heading *first,
                            const struct heading *end, size_t prefix, bson_t *document)
 {
-    while (first < end) {
-        const char *name = first->path + prefix;
-        size_t length = strcspn(name, ".");
+    bool in_array = prefix && starts_array(first->path + prefix);
+    for (uint32_t count = 0; first < end;) {
+        const char *name = first->path + prefix, *key = name;
+        const char *cell = csv_rows_cell(&self->rows, first->cell);
+        size_t length = strcspn(name, "."), size = document->len;
+        char digits[16];
+        int key_length =
+            (int)(in_array ? bson_uint32_to_string(count, &key, digits, sizeof digits) : length);
         const struct heading *after = first + 1;
         if (name[length]) {
             while (after < end && !strncmp(after->path + prefix, name, length + 1)) {
                 after++;
             }
             bson_t inner = BSON_INITIALIZER;
-            append_members(rows, first, after, prefix + length + 1, &inner);
+            append_members(self, first, after, prefix + length + 1, &inner);
             if (!bson_empty(&inner)) {
-                bson_append_document(document, name, (int)length, &inner);
+                (starts_array(name + length + 1) ? bson_append_array : bson_append_document)(
+                    document, key, key_length, &inner);
             }
             bson_destroy(&inner);
-        } else if (*csv_rows_cell(rows, first->cell)) {
-            csv_cell_append(document, name, (int)length, csv_rows_cell(rows, first->cell));
+        } else if (*cell) {
+            csv_cell_append(document, key, key_length, cell, self->bare_ids);
         }
+        count += document->len > size;
         first = after;
     }
 }
@@ -163,7 +199,7 @@ static bool read_document(struct csv_records *self, struct record *record, struc
         return false;
     }
     bson_reinit(self->document);
-    append_members(rows, self->headings, last, 0, self->document);
+    append_members(self, self->headings, last, 0, self->document);
     *record =
         (struct record){bson_get_data(self->document), self->document->len, rows->line, false};
     return true;
@@ -188,4 +224,4 @@ static void destroy(void *reader)
     free(self);
 }
 
-const struct record_format csv_format = {"line", create, next, destroy};
+const struct record_format csv_format = {"line", create, next, destroy, NULL};

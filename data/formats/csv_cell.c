@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "data/formats/dates.h"
+#include "data/formats/extended_json.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -23,10 +24,16 @@ static bool append_number(bson_t *document, const char *key, int key_length, con
     char *end;
     errno = 0;
     long long integer = strtoll(cell, &end, 10);
-    if (!*end) {
-        return !errno && (integer == (int32_t)integer
-                              ? bson_append_int32(document, key, key_length, (int32_t)integer)
-                              : bson_append_int64(document, key, key_length, integer));
+    if (!*end && !errno) {
+        return (integer == (int32_t)integer
+                    ? bson_append_int32(document, key, key_length, (int32_t)integer)
+                    : bson_append_int64(document, key, key_length, integer));
+    }
+    /* A double is written with at most 17 digits, so a longer number was a decimal. */
+    bson_decimal128_t decimal;
+    if (strspn(digits + strspn(digits, "0."), "0123456789.") > 18 && !strchr(digits, 'e') &&
+        bson_decimal128_from_string(cell, &decimal)) {
+        return bson_append_decimal128(document, key, key_length, &decimal);
     }
     /* Hexadecimal ids such as 12e45 are no numbers; exports write 1.2e+46. */
     errno = 0;
@@ -35,31 +42,30 @@ static bool append_number(bson_t *document, const char *key, int key_length, con
            bson_append_double(document, key, key_length, real);
 }
 
-static bool append_object_id(bson_t *document, const char *key, int key_length, const char *cell)
+static bool append_object_id(bson_t *document, const char *key, int key_length, const char *cell,
+                             bool bare)
 {
-    char hex[25];
-    int end = 0;
-    bson_oid_t id;
-    if (*cell != 'O' || sscanf(cell, "ObjectId(%24[0-9a-fA-F])%n", hex, &end) != 1 || !end ||
-        cell[end] || strlen(hex) != 24) {
+    enum { DIGITS = 2 * sizeof(bson_oid_t) };
+    bool called = !strncmp(cell, "ObjectId(", strlen("ObjectId("));
+    const char *digits = called ? strchr(cell, '(') + 1 : cell;
+    digits += called && (*digits == '"' || *digits == '\'');
+    if (!(called || bare) || strspn(digits, "0123456789abcdefABCDEF") != DIGITS ||
+        strcmp(digits + DIGITS + (called && digits[-1] == digits[DIGITS]), called ? ")" : "") !=
+            0) {
         return false;
     }
-    bson_oid_init_from_string(&id, hex);
+    bson_oid_t id;
+    bson_oid_init_from_string(&id, digits);
     return bson_append_oid(document, key, key_length, &id);
 }
 
 static bool append_json(bson_t *document, const char *key, int key_length, const char *cell)
 {
-    bson_t inner;
-    if ((*cell != '[' && *cell != '{') || !bson_init_from_json(&inner, cell, -1, NULL)) {
-        return false;
-    }
-    (*cell == '[' ? bson_append_array : bson_append_document)(document, key, key_length, &inner);
-    bson_destroy(&inner);
-    return true;
+    return (*cell == '[' || *cell == '{') && extended_json_append(document, key, key_length, cell);
 }
 
-void csv_cell_append(bson_t *document, const char *key, int key_length, const char *cell)
+void csv_cell_append(bson_t *document, const char *key, int key_length, const char *cell,
+                     bool bare_ids)
 {
     size_t length = strlen(cell);
     int64_t milliseconds;
@@ -67,8 +73,8 @@ void csv_cell_append(bson_t *document, const char *key, int key_length, const ch
         bson_append_date_time(document, key, key_length, milliseconds);
     } else if (!strcasecmp(cell, "true") || !strcasecmp(cell, "false")) {
         bson_append_bool(document, key, key_length, length == 4);
-    } else if (!append_number(document, key, key_length, cell) &&
-               !append_object_id(document, key, key_length, cell) &&
+    } else if (!append_object_id(document, key, key_length, cell, bare_ids) &&
+               !append_number(document, key, key_length, cell) &&
                !append_json(document, key, key_length, cell)) {
         bson_append_utf8(document, key, key_length, cell, (int)length);
     }
@@ -78,7 +84,7 @@ bool csv_cell_is_text(const char *cell)
 {
     bson_t probe = BSON_INITIALIZER;
     bson_iter_t typed;
-    csv_cell_append(&probe, "", 0, cell);
+    csv_cell_append(&probe, "", 0, cell, true);
     bool text = bson_iter_init_find(&typed, &probe, "") && BSON_ITER_HOLDS_UTF8(&typed);
     bson_destroy(&probe);
     return text;

@@ -1,6 +1,7 @@
 #include "data/formats/export_path.h"
 
 #include "base/numbers.h"
+#include "data/formats/pipes.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -18,6 +19,14 @@ static size_t without(const char *name, size_t length, const char *ending)
     size_t size = strlen(ending);
     return length > size && !strncasecmp(name + length - size, ending, size) ? length - size
                                                                              : length;
+}
+
+bool collection_name_is(const struct collection_name *name, const char *text)
+{
+    size_t length = name->database ? strlen(name->database) : 0;
+    return !strcmp(text, name->collection) ||
+           (length && !strncmp(text, name->database, length) && text[length] == '.' &&
+            !strcmp(text + length + 1, name->collection));
 }
 
 bool export_has_extension(const char *path, const char *extension)
@@ -101,8 +110,7 @@ static struct export_names names_in_dump(const char *path, struct arena *arena)
 
 struct export_names export_names(const char *path, struct arena *arena)
 {
-    if (!strcmp(path, "-") || !strncmp(path, "/dev/std", 8) || !strncmp(path, "/dev/fd/", 8) ||
-        !strncmp(path, "/proc/", 6)) {
+    if (path_is_stream(path)) {
         return (struct export_names){0};
     }
     if (export_has_extension(path, ".bson")) {

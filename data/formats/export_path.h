@@ -8,6 +8,9 @@ struct collection_name {
     const char *collection;
 };
 
+/* Whether the text is its DB.COLLECTION, or its COLLECTION. */
+bool collection_name_is(const struct collection_name *name, const char *text);
+
 /* The likelier reading comes first. A collection's name may hold dots, so a.b.json is Compass's
  * export of collection b in database a, or else collection a.b. A dump's DB/COLL.bson may have been
  * copied to a folder that is not its database's. A pipe has no reading. */

@@ -1,6 +1,7 @@
 #include "data/formats/extended_json.h"
 
 #include "data/formats/json_amend.h"
+#include "data/formats/shell_text.h"
 
 #define DATE_KEY "\"$date\""
 
@@ -19,8 +20,22 @@ static char *member_of(const char *text)
     return bson_string_free(member, false);
 }
 
+static bool is_too_deep(const char *text)
+{
+    int depth = 0;
+    const char *end = text + strlen(text);
+    while (text && *text && depth <= TEXT_DEPTH_MAX) {
+        depth += (*text == '{' || *text == '[') - (*text == '}' || *text == ']');
+        text = *text == '"' ? shell_string_end(text, end) : text + 1;
+    }
+    return depth > TEXT_DEPTH_MAX;
+}
+
 bool extended_json_append(bson_t *document, const char *key, int key_length, const char *text)
 {
+    if (is_too_deep(text)) {
+        return false;
+    }
     char *member = member_of(text);
     bson_t *read =
         json_amend(member, false) ? bson_new_from_json((const uint8_t *)member, -1, NULL) : NULL;

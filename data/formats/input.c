@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "data/formats/pipes.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -11,9 +12,11 @@ enum { READ_BYTES = 256 * KIB };
 
 bool input_init(struct input *input, const char *path, struct error *error)
 {
-    *input = (struct input){.file = gzopen(path, "rbe"), .next = ""};
+    *input = (struct input){.next = ""};
     input->end = input->next;
-    return input->file || error_input(error, "cannot open it: %s", strerror(errno));
+    int descriptor = open_from_start(path, error);
+    input->file = descriptor < 0 ? NULL : memory_checked(gzdopen(descriptor, "rb"));
+    return input->file;
 }
 
 void input_finish(struct input *input)

@@ -1,5 +1,5 @@
-/* A window onto a file, which may be gzipped. A reader looks at the bytes from `next` to `end`,
- * advances `next` past what it has used, and asks for more. */
+/* A window onto a file, which may be gzipped, a pipe or "-". A reader looks at the bytes from
+ * `next` to `end`, advances `next` past what it has used, and asks for more. */
 #pragma once
 
 #include "base/error.h"

@@ -199,4 +199,4 @@ static void destroy(void *reader)
     free(self);
 }
 
-const struct record_format json_format = {"line", create, next, destroy};
+const struct record_format json_format = {"line", create, next, destroy, NULL};

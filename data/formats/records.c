@@ -1,5 +1,6 @@
 #include "data/formats/records.h"
 
+#include "data/formats/buckets.h"
 #include "data/formats/export_path.h"
 #include "data/formats/shell_session.h"
 
@@ -48,30 +49,93 @@ static bool choose_format(struct records *records, enum records_kind kind, struc
     return true;
 }
 
-bool records_init(struct records *records, const char *path, enum records_kind kind,
-                  struct error *error)
+static bool open_records(struct records *records, const char *path, enum records_kind kind,
+                         const struct record_format *own, struct error *error)
 {
-    *records = (struct records){.path = path};
+    *records = (struct records){.path = path, .may_be_buckets = kind == RECORDS_DOCUMENTS};
     if (!input_init(&records->input, path, error) || !input_require(&records->input, 1, error) ||
         !choose_format(records, kind, error)) {
         return error_in_file(error, path);
+    }
+    if (own && records->format == &json_format && own->recognizes(&records->input)) {
+        records->format = own;
     }
     records->reader = records->format->create(&records->input, kind == RECORDS_LOG);
     return true;
 }
 
+bool records_init(struct records *records, const char *path, enum records_kind kind,
+                  struct error *error)
+{
+    return open_records(records, path, kind, NULL, error);
+}
+
+bool records_init_log(struct records *records, const char *path, const struct record_format *own,
+                      struct error *error)
+{
+    return open_records(records, path, RECORDS_LOG, own, error);
+}
+
 void records_finish(struct records *records)
 {
+    buckets_destroy(records->buckets);
     if (records->reader) {
         records->format->destroy(records->reader);
     }
     input_finish(&records->input);
 }
 
-bool records_next(struct records *records, struct record *record, struct error *error)
+static bool next_stored(struct records *records, struct record *record, struct error *error)
 {
     *record = (struct record){0};
-    return records->format->next(records->reader, record, error) ||
+    return records->format->next(records->reader, record, error);
+}
+
+static bool open_bucket(struct records *records, const struct record *bucket, struct error *error)
+{
+    return buckets_open(records->buckets, bucket, error) ||
+           record_error_at(error, records->format, bucket->place);
+}
+
+static bool next_measurement(struct records *records, struct record *record, struct error *error)
+{
+    while (buckets_next(records->buckets, record, error)) {
+        struct record bucket;
+        if (record->bson) {
+            return true;
+        }
+        if (!next_stored(records, &bucket, error)) {
+            return false;
+        }
+        if (!bucket.bson) {
+            return true;
+        }
+        if (!open_bucket(records, &bucket, error)) {
+            return false;
+        }
+    }
+    return record_error_at(error, records->format, record->place);
+}
+
+static bool first_document(struct records *records, struct record *record, struct error *error)
+{
+    records->may_be_buckets = false;
+    if (!next_stored(records, record, error)) {
+        return false;
+    }
+    if (!record_is_bucket(record)) {
+        return true;
+    }
+    records->buckets = buckets_create(records->path, error);
+    return records->buckets && open_bucket(records, record, error) &&
+           next_measurement(records, record, error);
+}
+
+bool records_next(struct records *records, struct record *record, struct error *error)
+{
+    return (records->may_be_buckets ? first_document
+            : records->buckets      ? next_measurement
+                                    : next_stored)(records, record, error) ||
            error_in_file(error, records->path);
 }
 

@@ -23,6 +23,7 @@ struct record_format {
     void *(*create)(struct input *input, bool lenient);
     bool (*next)(void *reader, struct record *record, struct error *error);
     void (*destroy)(void *reader);
+    bool (*recognizes)(const struct input *input); /* only in a caller's own format */
 };
 
 extern const struct record_format bson_format, csv_format, json_format;
@@ -38,13 +39,24 @@ struct records {
     struct input input;
     const struct record_format *format;
     void *reader;
+    bool may_be_buckets;     /* until the first document says */
+    struct buckets *buckets; /* of a time series, whose measurements are then the documents */
 };
 
 /* Errors name the file. The path is borrowed. */
 bool records_init(struct records *records, const char *path, enum records_kind kind,
                   struct error *error);
+/* The same for a log, which may also be in the caller's own format of text. */
+bool records_init_log(struct records *records, const char *path, const struct record_format *own,
+                      struct error *error);
 void records_finish(struct records *records);
 bool records_next(struct records *records, struct record *record, struct error *error);
+
+/* The size that a BSON document's first bytes claim; 0 if they are too few. */
+size_t record_size(const void *bytes, size_t available);
+
+/* Whether it is well-formed BSON, of at most 200 levels. */
+bool record_is_sound(const uint8_t *bytes, size_t size);
 
 /* The start of a line of text, fit to stand in a message. */
 struct formatted record_excerpt(const char *text);

@@ -84,7 +84,7 @@ json_t *json_file_read(const char *path, size_t size_limit_bytes, struct error *
 {
     json_t *json = NULL;
     size_t size = 0;
-    FILE *file = fopen(path, "rbe");
+    FILE *file = strcmp(path, "-") ? fopen(path, "rbe") : stdin;
     char *text = file ? read_all(file, size_limit_bytes, &size) : NULL;
     if (!file || ferror(file)) {
         error_input(error, "cannot read it: %s", strerror(errno));
@@ -94,7 +94,7 @@ json_t *json_file_read(const char *path, size_t size_limit_bytes, struct error *
     } else {
         json = json_text_read(text, size, error);
     }
-    if (file) {
+    if (file && file != stdin) {
         fclose(file);
     }
     free(text);

@@ -1,5 +1,8 @@
 #include "study/load/files.h"
 
+#include "data/formats/dump_folder.h"
+#include "data/formats/pipes.h"
+
 #include <errno.h>
 #include <jansson.h>
 #include <libgen.h>
@@ -12,8 +15,7 @@ const char *folder_of(const char *file, struct arena *arena)
 {
     /* A scenario that is piped in has no folder of its own. */
     struct stat status;
-    if (!file || (stat(file, &status) == 0 && !S_ISREG(status.st_mode)) ||
-        !strncmp(file, "/dev/", 5)) {
+    if (!file || path_is_stream(file) || (stat(file, &status) == 0 && !S_ISREG(status.st_mode))) {
         return NULL;
     }
     return dirname(arena_format(arena, "%s", file));
@@ -22,7 +24,14 @@ const char *folder_of(const char *file, struct arena *arena)
 const char *file_locate(const char *name, const char *folder, struct arena *arena,
                         struct error *error)
 {
+    if (path_is_stream(name)) {
+        return arena_format(arena, "%s", name);
+    }
     const char *path = folder && name[0] != '/' ? arena_format(arena, "%s/%s", folder, name) : name;
+    path = export_resolve(path, NULL, arena, error);
+    if (!path) {
+        return NULL;
+    }
     /* The file's own name stays even if it is a link, as readers go by it. */
     char absolute[PATH_MAX];
     struct stat status;
@@ -31,10 +40,6 @@ const char *file_locate(const char *name, const char *folder, struct arena *aren
                     "cannot find \"%.400s\": %s; a relative path starts at the folder of the file "
                     "that names it",
                     path, strerror(errno));
-        return NULL;
-    }
-    if (S_ISDIR(status.st_mode)) {
-        error_input(error, "\"%.400s\" is a folder; name a file", path);
         return NULL;
     }
     path = arena_format(arena, "%s/%s", absolute[1] ? absolute : "",

@@ -23,6 +23,7 @@ study_sources = files(
   'load/failures.c',
   'load/fields.c',
   'load/files.c',
+  'load/idle_settings.c',
   'load/inputs.c',
   'load/layout.c',
   'load/load.c',

@@ -1,291 +1,532 @@
 #include "data/logs/entry.h"
 
 #include "base/numbers.h"
-#include "data/formats/dates.h"
+#include "data/logs/line.h"
 
 #include <strings.h>
 
-enum { SLOW_QUERY_ID = 51803, FIRST_BATCH = 101 };
+enum { WOULD_CHANGE_OWNING_SHARD = 283 };
 
 struct command_form {
     const char *name;
-    const char *filter;     /* the member that holds it, if any; a statement's, if it has those */
+    const char *filter;     /* the member that holds it; a statement's, if it has those */
     const char *statements; /* the member that lists them */
-    enum operation_kind kind;
-    bool unsupported;
 };
 
 static const struct command_form forms[] = {
-    {"find", .filter = "filter"},
-    {"count", .filter = "query"},
-    {"distinct", .filter = "query"},
-    {"aggregate", .filter = "pipeline"},
-    {"insert", .kind = OPERATION_INSERT},
-    {"update", .filter = "q", .statements = "updates", .kind = OPERATION_UPDATE},
-    {"delete", .filter = "q", .statements = "deletes", .kind = OPERATION_DELETE},
-    {"findAndModify", .filter = "query", .kind = OPERATION_UPDATE},
-    {"mapReduce", .unsupported = true},
-    {"bulkWrite", .unsupported = true},
+    [COMMAND_FIND] = {"find", "filter", NULL},
+    [COMMAND_COUNT] = {"count", "query", NULL},
+    [COMMAND_DISTINCT] = {"distinct", "query", NULL},
+    [COMMAND_AGGREGATE] = {"aggregate", "pipeline", NULL},
+    [COMMAND_INSERT] = {"insert", "", NULL},
+    [COMMAND_UPDATE] = {"update", "q", "updates"},
+    [COMMAND_DELETE] = {"delete", "q", "deletes"},
+    [COMMAND_FIND_AND_MODIFY] = {"findAndModify", "query", NULL},
 };
 
-static const struct command_form *form_named(const char *name)
+/* The members of a command that are not kept in an entry's body. */
+enum envelope_member {
+    SESSION,
+    TRANSACTION,
+    AUTOCOMMIT,
+    STATEMENT_IDS,
+    OPERATION_KEY,
+    SHARD_VERSION,
+    DATABASE_VERSION,
+    FROM_ROUTER,
+    CONFIG_TIME,
+    CONFIG_STATE,
+    SEEKS,
+    FOLLOWS,
+    ORIGINAL_FILTER,
+    COPIES_COLLECTION,
+    DOCUMENTS,
+    UPDATES,
+    DELETES,
+    BULK_STATEMENTS,
+    BULK_NAMESPACES,
+};
+
+static const char *const envelope_names[] = {
+    [SESSION] = "lsid",
+    [TRANSACTION] = "txnNumber",
+    [AUTOCOMMIT] = "autocommit",
+    [STATEMENT_IDS] = "stmtIds",
+    [OPERATION_KEY] = "clientOperationKey",
+    [SHARD_VERSION] = "shardVersion",
+    [DATABASE_VERSION] = "databaseVersion",
+    [FROM_ROUTER] = "fromMongos",
+    [CONFIG_TIME] = "$configTime",
+    [CONFIG_STATE] = "$configServerState",
+    [SEEKS] = "$_isClusterQueryWithoutShardKeyCmd",
+    [FOLLOWS] = "$_allowShardKeyUpdatesWithoutFullShardKeyInQuery",
+    [ORIGINAL_FILTER] = "$_originalQuery",
+    [COPIES_COLLECTION] = "$_requestResumeToken",
+    [DOCUMENTS] = "documents",
+    [UPDATES] = "updates",
+    [DELETES] = "deletes",
+    [BULK_STATEMENTS] = "ops",
+    [BULK_NAMESPACES] = "nsInfo",
+    /* These only take room. */
+    "projection",
+    "readConcern",
+    "writeConcern",
+    "runtimeConstants",
+    "comment",
+    "sampleId",
+    "mayBypassWriteBlocking",
+};
+
+struct reading {
+    struct log_entries *entries;
+    const struct log_line *line;
+    struct members envelope;
+    bson_t body;
+    struct log_entry common; /* what all the line's entries share */
+};
+
+const char *command_filter_name(enum replay_command command)
 {
-    name = !strcmp(name, "remove") ? "delete" : !strcmp(name, "query") ? "find" : name;
-    for (size_t i = 0; i < COUNT_OF(forms); i++) {
-        if (!strcasecmp(forms[i].name, name)) {
-            return &forms[i];
-        }
-    }
-    return NULL;
+    return forms[command].filter;
 }
 
-static const char *first_key(const bson_iter_t *document)
+static bool find_form(const char *name, enum replay_command *command)
 {
-    bson_iter_t member;
-    return element_enter(document, &member) && bson_iter_next(&member) ? bson_iter_key(&member)
-                                                                       : "";
+    name = !strcmp(name, "remove") ? "delete" : name;
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        if (!strcasecmp(forms[i].name, name)) {
+            *command = (enum replay_command)i;
+            return true;
+        }
+    }
+    return false;
 }
 
 /* It is the first key, unless a tool such as jq -S has sorted them. */
 static const char *command_name(const bson_iter_t *command)
 {
     bson_iter_t member;
+    enum replay_command known;
     for (bool entered = element_enter(command, &member); entered && bson_iter_next(&member);) {
-        if (BSON_ITER_HOLDS_UTF8(&member) && form_named(bson_iter_key(&member))) {
-            return bson_iter_key(&member);
+        const char *key = bson_iter_key(&member);
+        if (!strcmp(key, "bulkWrite") ||
+            (BSON_ITER_HOLDS_UTF8(&member) && find_form(key, &known))) {
+            return key;
         }
     }
-    return first_key(command);
+    return member_first_key(command);
 }
 
-static int64_t time_of(const bson_iter_t *record, const char *name)
+static const bson_iter_t *in_envelope(const struct reading *reading, enum envelope_member which)
 {
-    bson_iter_t time;
-    int64_t milliseconds;
-    const char *text = element_text(record, name);
-    if (element_find(record, name, &time) && BSON_ITER_HOLDS_DATE_TIME(&time)) {
-        return bson_iter_date_time(&time);
+    return member_at(&reading->envelope, which);
+}
+
+static int64_t outcome_count(const struct reading *reading, enum outcome_member which)
+{
+    return member_integer(line_member(reading->line, which), -1);
+}
+
+static struct log_collection *collection_of(struct log_entries *entries, const char *namespace)
+{
+    const char *dot = strchr(namespace, '.');
+    return log_collection_named(&entries->collections, namespace, dot ? dot + 1 : "");
+}
+
+/* A shard's version differs from every other shard's, but a write that goes to all carries none. */
+static uint64_t server_of(const struct reading *reading)
+{
+    static const uint8_t ignored_epoch[] = {0, 0, 0, 0, 255, 255, 255, 255, 255, 255, 255, 255};
+    const bson_iter_t *version = in_envelope(reading, SHARD_VERSION);
+    const struct log_line *line = reading->line;
+    if (version && !member_holds(version, ignored_epoch, sizeof ignored_epoch)) {
+        return member_digest(version);
     }
-    return date_from_text(text, strlen(text), &milliseconds) ? milliseconds : TIME_UNKNOWN;
+    return line->connection
+               ? digest_pair(line->connection, member_digest(line_member(line, OUTCOME_PEER)))
+               : 0;
 }
 
-/* The log says where it cut a long command; the layout of that note differs between releases. */
-static bool lost_filter(const bson_iter_t *record, const struct log_entry *entry)
+static void read_envelope(struct reading *reading)
 {
-    bson_iter_t note, inner;
-    if (!element_find(record,
-                      entry->continues ? "truncated.originatingCommand" : "truncated.command",
-                      &note) ||
-        !entry->form->filter) {
-        return false;
-    }
-    const char *member = first_key(element_find(&note, "truncated", &inner) ? &inner : &note);
-    return !strcmp(member,
-                   log_entry_has_statements(entry) ? entry->form->statements : entry->form->filter);
-}
-
-static void read_namespace(struct log_entry *entry)
-{
-    const char *namespace = element_text(&entry->outcome, "ns");
-    const char *first_written = element_text(&entry->command, "nsInfo.0.ns"); /* by a bulkWrite */
-    namespace = *first_written ? first_written : namespace;
-    const char *collection = element_text(&entry->command, command_name(&entry->command));
-    const char *marker = strstr(namespace, ".$cmd");
-    if (marker && *collection) {
-        snprintf(entry->namespace, sizeof entry->namespace, "%.*s.%s", (int)(marker - namespace),
-                 namespace, collection);
+    const struct log_line *line = reading->line;
+    struct log_entry *entry = &reading->common;
+    const bson_iter_t *session = in_envelope(reading, SESSION);
+    bson_iter_t id;
+    bool forwarded = in_envelope(reading, SHARD_VERSION) || in_envelope(reading, FROM_ROUTER) ||
+                     in_envelope(reading, CONFIG_TIME) || in_envelope(reading, CONFIG_STATE) ||
+                     in_envelope(reading, DATABASE_VERSION);
+    entry->sender = line->sampled  ? SENDER_CLIENT
+                    : forwarded    ? SENDER_ROUTER
+                    : line->cut_in ? SENDER_UNKNOWN
+                                   : SENDER_CLIENT;
+    entry->session = session && element_find(session, "id", &id) ? member_digest(&id) : 0;
+    entry->server = server_of(reading);
+    entry->in_transaction = in_envelope(reading, AUTOCOMMIT);
+    entry->moves = outcome_count(reading, OUTCOME_ERROR) == WOULD_CHANGE_OWNING_SHARD;
+    entry->seeks = in_envelope(reading, SEEKS);
+    entry->follows = in_envelope(reading, FOLLOWS) || in_envelope(reading, ORIGINAL_FILTER);
+    /* Outside a transaction, the number is that of one retryable write. */
+    if (in_envelope(reading, TRANSACTION) && (!entry->in_transaction || entry->moves)) {
+        entry->request = digest_pair(
+            entry->session, (uint64_t)member_integer(in_envelope(reading, TRANSACTION), 0));
     } else {
-        snprintf(entry->namespace, sizeof entry->namespace, "%s", namespace);
+        entry->request = member_digest(in_envelope(reading, OPERATION_KEY));
     }
+    const bson_iter_t *cursor = line_member(line, OUTCOME_CURSOR);
+    bool closes = outcome_count(reading, OUTCOME_EXHAUSTED) > 0;
+    entry->cursor = member_digest(cursor);
+    entry->open_cursors = line->continues ? -closes : cursor && !closes;
 }
 
-bool log_entry_read(const bson_iter_t *record, struct log_entry *entry)
+static void keep_body(struct log_entry *entry, const bson_t *body, struct pool *pool)
 {
-    *entry = (struct log_entry){.outcome = *record, .connection = "", .at_ms = TIME_UNKNOWN};
-    const char *type;
-    bson_iter_t origin;
-    if (element_find(record, "attr", &entry->outcome)) {
-        if (element_integer(record, "id", 0) != SLOW_QUERY_ID &&
-            strcmp(element_text(record, "msg"), "Slow query") != 0) {
-            return false;
-        }
-        type = element_text(&entry->outcome, "type");
-        entry->connection = element_text(record, "ctx");
-        entry->at_ms = time_of(record, "t");
-    } else {
-        entry->outcome = *record;
-        entry->sampled = *element_text(record, "cmdName");
-        type = element_text(record, entry->sampled ? "cmdName" : "op");
-        entry->at_ms = time_of(record, "ts");
-    }
-    if (!element_find(&entry->outcome, entry->sampled ? "cmd" : "command", &entry->command) &&
-        !element_find(&entry->outcome, "query", &entry->command)) {
-        return false;
-    }
-    entry->continues = element_find(&entry->outcome, "originatingCommand", &origin);
-    if (entry->continues) {
-        entry->command = origin;
-        type = "command";
-    }
-    const char *name = command_name(&entry->command);
-    bool textual = !strcmp(name, "$truncated");
-    entry->form = form_named(*type && strcmp(type, "command") != 0 ? type : name);
-    if (!entry->form && textual && !strcmp(type, "command")) {
-        char word[16] = "";
-        sscanf(element_text(&entry->command, name), "{ %15[a-zA-Z]", word);
-        entry->form = form_named(word);
-    }
-    if (!entry->form) {
-        return false;
-    }
-    entry->one_statement = entry->form->statements && strcmp(name, entry->form->name) != 0;
-    entry->sampled = entry->sampled && entry->form->kind == OPERATION_QUERY;
-    entry->cut = (textual && entry->form->filter) || lost_filter(record, entry);
-    read_namespace(entry);
-    return true;
-}
-
-bool log_entry_has_statements(const struct log_entry *entry)
-{
-    return entry->form->statements && !entry->one_statement;
-}
-
-static struct replay_operation *add_operation(struct operation_list *list, enum operation_kind kind)
-{
-    list->items =
-        memory_reserve(list->items, &list->capacity, list->count + 1, sizeof *list->items);
-    list->items[list->count] = (struct replay_operation){.kind = kind, .count = 1, .returned = -1};
-    return &list->items[list->count++];
-}
-
-static void add_insert(const struct log_entry *entry, struct operation_list *list)
-{
-    int64_t count = element_integer(&entry->command, "documents", 0);
-    bson_iter_t documents;
-    if (!count && element_find(&entry->command, "documents", &documents)) {
-        count = (int64_t)element_count(&documents);
-    }
-    count = max64(count, element_integer(&entry->outcome, "ninserted", 0));
-    add_operation(list, OPERATION_INSERT)->count = (int32_t)min64(max64(count, 1), BATCH_MAX);
-}
-
-static void read_filter(const bson_iter_t *command, const bson_iter_t *filter,
-                        struct filter_reader *filters, struct replay_operation *operation)
-{
-    const char *locale = element_text(command, "collation.locale");
-    filter_read(filters, filter, *locale && strcmp(locale, "simple") != 0, operation);
-}
-
-static void read_sort(const bson_iter_t *parent, const char *name, struct filter_reader *filters,
-                      struct replay_operation *operation)
-{
-    bson_iter_t sort;
-    if (element_find(parent, name, &sort) && *first_key(&sort) && *first_key(&sort) != '$') {
-        operation->sort = pool_text(filters->pool, first_key(&sort));
-    }
-}
-
-/* An entry is one batch of a cursor; later ones have entries of their own. */
-static void limit_to_batch(const struct log_entry *entry, struct replay_operation *operation)
-{
-    int64_t returned = element_integer(&entry->outcome, "nreturned", 0);
-    if (entry->continues) {
-        operation->limit = max64(returned, 1);
-    } else if (!operation->limit && !strcmp(entry->form->name, "find")) {
-        operation->limit = max64(returned, FIRST_BATCH);
-    }
-}
-
-static bool is_stage(const bson_iter_t *stage, const char *name)
-{
-    return !strcmp(first_key(stage), name);
-}
-
-/* The server joins the leading $match stages, and moves them ahead of a $sort. */
-static enum unusable add_pipeline(const struct log_entry *entry, struct filter_reader *filters,
-                                  struct operation_list *list)
-{
-    static const char *const sources[] = {"$changeStream", "$collStats", "$indexStats",
-                                          "$planCacheStats", "$listSearchIndexes"};
-    bson_iter_t pipeline, stage, match;
-    if (!element_find(&entry->command, "pipeline", &pipeline) ||
-        !element_enter(&pipeline, &stage)) {
-        return UNUSABLE_NO_FILTER;
-    }
-    bool more = bson_iter_next(&stage);
-    for (size_t i = 0; more && i < COUNT_OF(sources); i++) {
-        if (is_stage(&stage, sources[i])) {
-            return UNUSABLE_KIND;
-        }
-    }
-    struct replay_operation *operation = add_operation(list, OPERATION_QUERY);
-    bson_t matches = BSON_INITIALIZER, wrapper = BSON_INITIALIZER;
-    for (; more && (is_stage(&stage, "$match") || is_stage(&stage, "$sort"));
-         more = bson_iter_next(&stage)) {
-        bson_iter_t member;
-        read_sort(&stage, "$sort", filters, operation);
-        if (element_find(&stage, "$match", &match) && element_enter(&match, &member)) {
-            while (bson_iter_next(&member)) {
-                bson_append_iter(&matches, NULL, 0, &member);
-            }
-        }
-    }
-    operation->limit = more ? max64(element_integer(&stage, "$limit", 0), 0) : 0;
-    limit_to_batch(entry, operation);
-    match = element_of_document(&wrapper, bson_get_data(&matches), matches.len);
-    read_filter(&entry->command, &match, filters, operation);
-    bson_destroy(&matches);
-    bson_destroy(&wrapper);
-    return USABLE;
-}
-
-static void add_filtered(const struct log_entry *entry, const bson_iter_t *command,
-                         struct filter_reader *filters, struct operation_list *list)
-{
-    const struct command_form *form = entry->form;
-    bool removes = element_integer(command, "remove", 0);
-    struct replay_operation *operation =
-        add_operation(list, removes ? OPERATION_DELETE : form->kind);
     bson_iter_t filter;
-    bool filtered = element_find(command, entry->sampled ? "filter" : form->filter, &filter);
-    read_filter(command, filtered ? &filter : NULL, filters, operation);
-    read_sort(command, "sort", filters, operation);
-    if (form->kind == OPERATION_UPDATE) {
-        operation->limit = !element_integer(command, "multi", 0);
-    } else {
-        operation->limit = llabs(element_integer(command, "limit", 0));
-        operation->limit += operation->limit ? max64(element_integer(command, "skip", 0), 0) : 0;
-    }
-    if (!log_entry_has_statements(entry)) {
-        static const char *const counts[] = {[OPERATION_QUERY] = "nreturned",
-                                             [OPERATION_UPDATE] = "nMatched",
-                                             [OPERATION_DELETE] = "ndeleted"};
-        operation->returned = element_integer(&entry->outcome, counts[operation->kind], -1);
-    }
-    limit_to_batch(entry, operation);
+    entry->body = document_keep(body, pool);
+    /* A router adds an empty filter where the client gave none. */
+    bool filtered = bson_iter_init_find(&filter, body, forms[entry->command].filter) &&
+                    *member_first_key(&filter);
+    entry->filter = filtered ? member_digest(&filter) : 0;
 }
 
-enum unusable log_entry_operations(const struct log_entry *entry, struct filter_reader *filters,
-                                   struct operation_list *list)
+static struct log_entry *add_entry(struct reading *reading, const bson_t *body)
 {
-    const struct command_form *form = entry->form;
-    bson_iter_t statements, statement;
-    if (form->unsupported || entry->cut) {
-        return form->unsupported ? UNUSABLE_KIND : UNUSABLE_CUT;
+    struct log_entries *entries = reading->entries;
+    entries->items = memory_reserve(entries->items, &entries->capacity, entries->count + 1,
+                                    sizeof *entries->items);
+    struct log_entry *entry = &entries->items[entries->count++];
+    *entry = reading->common;
+    keep_body(entry, body, entries->pool);
+    entry->logged_filter = entry->filter;
+    if (in_envelope(reading, ORIGINAL_FILTER)) {
+        log_entry_set_filter(entry, in_envelope(reading, ORIGINAL_FILTER), entries->pool);
     }
-    if (form->kind == OPERATION_INSERT) {
-        add_insert(entry, list);
-    } else if (!strcmp(form->name, "aggregate") && !entry->sampled) {
-        return add_pipeline(entry, filters, list);
-    } else if (!log_entry_has_statements(entry)) {
-        add_filtered(entry, &entry->command, filters, list);
-    } else if (element_find(&entry->command, form->statements, &statements) &&
-               element_enter(&statements, &statement)) {
-        while (bson_iter_next(&statement)) {
-            add_filtered(entry, &statement, filters, list);
-        }
+    return entry;
+}
+
+void log_entry_set_filter(struct log_entry *entry, const bson_iter_t *filter, struct pool *pool)
+{
+    const char *name = forms[entry->command].filter;
+    bson_iter_t old = document_kept(entry->body);
+    bson_t body = BSON_INITIALIZER;
+    struct members replaced;
+    bson_append_iter(&body, name, -1, filter);
+    members_pick(&replaced, &old, &name, 1, &body);
+    keep_body(entry, &body, pool);
+    bson_destroy(&body);
+}
+
+/* What follows the cut is missing too, and a missing filter must not pass for an empty one. */
+static bool lost_filter(const struct reading *reading, const char *name)
+{
+    const char *cut_in = reading->line->cut_in;
+    return cut_in && *name && (!strcmp(cut_in, name) || !bson_has_field(&reading->body, name));
+}
+
+/* Takes a statement of an update, a delete or a bulkWrite. Where the log lacks its options, what it
+ * did shows them. */
+static struct log_entry *add_statement(struct reading *reading, const bson_iter_t *statement)
+{
+    enum { FILTER, BULK_FILTER, CHANGE, BULK_CHANGE, MULTI, LIMIT, UPSERT, COUNT };
+    static const char *const names[] = {"q",     "filter", "u",        "updateMods", "multi",
+                                        "limit", "upsert", "sampleId", "update",     "delete"};
+    bson_t body = BSON_INITIALIZER;
+    struct members own;
+    members_pick(&own, statement, names, COUNT_OF(names), &body);
+    const struct log_entry *common = &reading->common;
+    const bson_iter_t *filter = member_at(&own, member_at(&own, FILTER) ? FILTER : BULK_FILTER);
+    const bson_iter_t *change = member_at(&own, member_at(&own, CHANGE) ? CHANGE : BULK_CHANGE);
+    bool many = member_at(&own, LIMIT)
+                    ? !member_integer(member_at(&own, LIMIT), 0)
+                    : member_integer(member_at(&own, MULTI), common->returned > 1);
+    bool upserted = common->alone && (outcome_count(reading, OUTCOME_UPSERTED) > 0 ||
+                                      outcome_count(reading, OLD_UPSERTED) > 0);
+    if (filter) {
+        bson_append_iter(&body, "q", -1, filter);
+    }
+    if (change) {
+        bson_append_iter(&body, "u", -1, change);
+    }
+    if (common->command == COMMAND_UPDATE) {
+        BSON_APPEND_BOOL(&body, "multi", many);
+        BSON_APPEND_BOOL(&body, "upsert", member_integer(member_at(&own, UPSERT), upserted));
     } else {
-        return UNUSABLE_NO_FILTER;
+        BSON_APPEND_INT32(&body, "limit", !many);
     }
-    return USABLE;
+    bson_iter_t variables;
+    if (bson_iter_init_find(&variables, &reading->body, "let")) {
+        bson_append_iter(&body, NULL, 0, &variables);
+    }
+    struct log_entry *entry = add_entry(reading, &body);
+    entry->many = many;
+    entry->loss = filter ? LOSS_NONE : LOSS_NO_FILTER;
+    /* The second phase of a delete bears no mark. */
+    entry->follows |= common->alone && common->command == COMMAND_DELETE && !many && filter &&
+                      !strcmp(member_first_key(filter), "_id") && element_count(filter) == 1;
+    bson_destroy(&body);
+    return entry;
+}
+
+static void add_lone_statement(struct reading *reading)
+{
+    struct log_entry *common = &reading->common;
+    common->alone = true;
+    common->sender = SENDER_UNKNOWN;
+    common->returned = outcome_count(reading, common->command == COMMAND_UPDATE ? OUTCOME_MATCHED
+                                                                                : OUTCOME_DELETED);
+    struct log_entry *entry = add_statement(reading, &reading->line->command);
+    const char *cut_in = reading->line->cut_in;
+    if (cut_in && (entry->loss || !strcmp(cut_in, "q") || !strcmp(cut_in, "filter"))) {
+        entry->loss = LOSS_CUT;
+    }
+}
+
+/* The last statement of a list that was cut is incomplete. */
+static size_t count_whole(const struct reading *reading, const bson_iter_t *list)
+{
+    const char *cut_in = reading->line->cut_in;
+    size_t count = list ? element_count(list) : 0;
+    return count - (count && cut_in && !strcmp(cut_in, bson_iter_key(list)));
+}
+
+static void add_listed_statements(struct reading *reading)
+{
+    struct log_entry *common = &reading->common;
+    const bson_iter_t *list =
+        in_envelope(reading, common->command == COMMAND_UPDATE ? UPDATES : DELETES);
+    const bson_iter_t *ids = in_envelope(reading, STATEMENT_IDS);
+    size_t count = count_whole(reading, list);
+    bson_iter_t statement, id;
+    bool numbered = ids && element_enter(ids, &id);
+    for (size_t i = 0;
+         i < count && (i || element_enter(list, &statement)) && bson_iter_next(&statement); i++) {
+        struct log_entry *entry = add_statement(reading, &statement);
+        entry->listed = true;
+        numbered = numbered && bson_iter_next(&id);
+        if (entry->request) {
+            entry->request = digest_pair(entry->request, numbered ? member_digest(&id) : i);
+        }
+    }
+    if (!list || count < element_count(list)) {
+        add_entry(reading, &reading->body)->loss =
+            reading->line->cut_in ? LOSS_CUT : LOSS_NO_FILTER;
+    }
+}
+
+static void add_insert(struct reading *reading)
+{
+    const bson_iter_t *documents = in_envelope(reading, DOCUMENTS);
+    int64_t sent = documents ? member_integer(documents, (int64_t)element_count(documents)) : 0;
+    add_entry(reading, &reading->body)->returned =
+        max64(max64(sent, outcome_count(reading, OUTCOME_INSERTED)), 1);
+}
+
+/* Each statement names its kind and, by an index, its collection. Inserts in a row are a batch. */
+static void add_bulk(struct reading *reading)
+{
+    const bson_iter_t *list = in_envelope(reading, BULK_STATEMENTS);
+    const bson_iter_t *namespaces = in_envelope(reading, BULK_NAMESPACES);
+    struct log_entry *common = &reading->common, *last = NULL;
+    bson_iter_t statement;
+    if (!list || !namespaces || !element_enter(list, &statement)) {
+        reading->entries->unplaced++;
+        return;
+    }
+    common->listed = true;
+    while (bson_iter_next(&statement)) {
+        const char *kind = member_first_key(&statement);
+        char path[32];
+        snprintf(path, sizeof path, "%d.ns", (int)element_integer(&statement, kind, 0));
+        enum replay_command command;
+        if (!find_form(kind, &command) ||
+            (command != COMMAND_INSERT && !forms[command].statements)) {
+            continue;
+        }
+        common->command = command;
+        common->collection = collection_of(reading->entries, element_text(namespaces, path));
+        if (command != COMMAND_INSERT) {
+            last = add_statement(reading, &statement);
+        } else if (last && last->command == command && last->collection == common->collection) {
+            last->returned++;
+        } else {
+            last = add_entry(reading, &reading->body);
+            last->returned = 1;
+        }
+    }
+}
+
+static bool names_stage(const bson_iter_t *pipeline, const char *const *names, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (member_holds(pipeline, names[i], strlen(names[i]) + 1)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* False for what the server asks of itself. */
+static bool read_pipeline(struct reading *reading)
+{
+    static const char *const sources[] = {"$changeStream",   "$collStats",         "$indexStats",
+                                          "$planCacheStats", "$listSearchIndexes", "$listCatalog"};
+    static const char *const joins[] = {"$lookup", "$graphLookup", "$unionWith", "$merge", "$out"};
+    struct log_entry *entry = &reading->common;
+    bson_iter_t pipeline, stage;
+    if (!bson_iter_init_find(&pipeline, &reading->body, "pipeline")) {
+        entry->loss = entry->loss ? entry->loss : LOSS_NO_FILTER;
+        return true;
+    }
+    const char *first = element_find(&pipeline, "0", &stage) ? member_first_key(&stage) : "";
+    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        entry->loss = strcmp(first, sources[i]) ? entry->loss : LOSS_KIND;
+    }
+    entry->loss = strstr(first, "ChangeStream") ? LOSS_KIND : entry->loss;
+    entry->joins = names_stage(&pipeline, joins, COUNT_OF(joins));
+    entry->merges = !strcmp(first, "$mergeCursors");
+    /* Before 7.0 a router also passes a client's pipeline on as it is, to the primary shard. */
+    if (entry->sender == SENDER_ROUTER && !member_integer(in_envelope(reading, FROM_ROUTER), 0) &&
+        in_envelope(reading, FROM_ROUTER) && !in_envelope(reading, DATABASE_VERSION) &&
+        !entry->merges) {
+        entry->sender = SENDER_SHARD;
+    }
+    bool reopens_bucket = entry->on_buckets && !entry->session &&
+                          names_stage(&pipeline, (const char *[]){"control.closed"}, 1);
+    bool reshards = member_holds(&pipeline, "$_internalResharding", strlen("$_internalResharding"));
+    return !reopens_bucket && !reshards;
+}
+
+/* A sampled read has a `filter`, whatever its command. */
+static void add_sampled_read(struct reading *reading)
+{
+    struct log_entry *common = &reading->common;
+    common->command = common->command == COMMAND_AGGREGATE ? COMMAND_FIND : common->command;
+    struct log_entry *entry = add_entry(reading, &reading->body);
+    bson_iter_t filter;
+    if (bson_iter_init_find(&filter, &reading->body, "filter")) {
+        log_entry_set_filter(entry, &filter, reading->entries->pool);
+    }
+}
+
+static void add_command(struct reading *reading)
+{
+    struct log_entry *common = &reading->common;
+    if (forms[common->command].statements) {
+        add_listed_statements(reading);
+    } else if (common->command == COMMAND_INSERT) {
+        add_insert(reading);
+    } else if (reading->line->sampled && common->command != COMMAND_FIND_AND_MODIFY) {
+        add_sampled_read(reading);
+    } else {
+        common->returned =
+            outcome_count(reading, common->command == COMMAND_FIND_AND_MODIFY ? OUTCOME_MATCHED
+                                                                              : OUTCOME_RETURNED);
+        common->loss = lost_filter(reading, forms[common->command].filter) ? LOSS_CUT : LOSS_NONE;
+        if (common->command != COMMAND_AGGREGATE || read_pipeline(reading)) {
+            add_entry(reading, &reading->body);
+        }
+    }
+}
+
+static void read_views(const struct reading *reading)
+{
+    const struct log_line *line = reading->line;
+    struct log_collections *collections = &reading->entries->collections;
+    const bson_iter_t *views = line_member(line, OUTCOME_VIEWS);
+    bson_iter_t view, stages, chain, link;
+    for (bool entered = views && element_enter(views, &view); entered && bson_iter_next(&view);) {
+        const char *under = "";
+        for (bool chained =
+                 element_find(&view, "dependencyChain", &chain) && element_enter(&chain, &link);
+             chained && bson_iter_next(&link);) {
+            under = member_string(&link);
+        }
+        if (*under && element_find(&view, "resolvedPipeline", &stages)) {
+            log_collection_define(
+                collections, collection_of(reading->entries, element_text(&view, "viewNamespace")),
+                under, &stages, line->ended_ms);
+        }
+    }
+}
+
+/* A router sends the request again after these, with newer versions or with a view resolved. */
+static bool was_turned_back(const struct reading *reading)
+{
+    enum {
+        STALE_SHARD = 63,
+        STALE_EPOCH = 150,
+        SHARDED_VIEW = 169,
+        STALE_DATABASE = 249,
+        STALE_CONFIG = 13388
+    };
+    int64_t code = outcome_count(reading, OUTCOME_ERROR);
+    return code == STALE_SHARD || code == STALE_EPOCH || code == SHARDED_VIEW ||
+           code == STALE_DATABASE || code == STALE_CONFIG;
+}
+
+static void read_line(struct reading *reading)
+{
+    const struct log_line *line = reading->line;
+    struct log_entries *entries = reading->entries;
+    struct log_entry *common = &reading->common;
+    const char *name = command_name(&line->command);
+    const char *namespace = member_string(line_member(line, OUTCOME_NAMESPACE));
+    /* For a view, `ns` may be the collection under it. */
+    const char *named = element_text(&line->command, name);
+    const char *dot = strchr(namespace, '.');
+    common->on_buckets = name_is_of_buckets(*named ? named : dot ? dot + 1 : "");
+    common->collection = *named ? log_collection_named(&entries->collections, namespace, named)
+                                : collection_of(entries, namespace);
+    enum replay_command command;
+    bool known = find_form(name, &command);
+    bool lone = !*named && (known || find_form(line->type, &command)) && forms[command].statements;
+    /* A bulkWrite's statement has a number in place of the collection's name. */
+    common->in_bulk =
+        known && command != COMMAND_AGGREGATE && element_integer(&line->command, name, -1) >= 0;
+    bson_iter_t stages;
+    if (!strcmp(name, "bulkWrite")) {
+        add_bulk(reading);
+    } else if (lone) {
+        common->command = command;
+        add_lone_statement(reading);
+    } else if (known || (line->sampled && find_form(line->type, &command))) {
+        common->command = command;
+        common->alone = command == COMMAND_INSERT && common->in_bulk;
+        common->sender = common->alone ? SENDER_UNKNOWN : common->sender;
+        add_command(reading);
+    } else if (line->continues || !strcasecmp(name, "mapReduce") || !strcmp(name, "group") ||
+               !strcmp(name, "geoNear")) {
+        common->returned = outcome_count(reading, OUTCOME_RETURNED);
+        add_entry(reading, &reading->body)->loss = line->continues ? LOSS_NO_FILTER : LOSS_KIND;
+    } else if (*element_text(&line->command, "viewOn")) {
+        log_collection_define(
+            &entries->collections, common->collection, element_text(&line->command, "viewOn"),
+            element_find(&line->command, "pipeline", &stages) ? &stages : NULL, line->ended_ms);
+    }
+}
+
+void log_entries_add(struct log_entries *entries, const bson_iter_t *record)
+{
+    struct log_line line;
+    if (log_line_init(&line, record)) {
+        struct reading reading;
+        reading.entries = entries;
+        reading.line = &line;
+        reading.common = (struct log_entry){.started_ms = line.started_ms,
+                                            .ended_ms = line.ended_ms,
+                                            .returned = -1,
+                                            .connection = line.connection,
+                                            .copies = 1,
+                                            .continues = line.continues};
+        bson_init(&reading.body);
+        members_pick(&reading.envelope, &line.command, envelope_names, COUNT_OF(envelope_names),
+                     &reading.body);
+        read_views(&reading);
+        if (!was_turned_back(&reading) && !in_envelope(&reading, COPIES_COLLECTION)) {
+            read_envelope(&reading);
+            read_line(&reading);
+        }
+        bson_destroy(&reading.body);
+    }
+    log_line_finish(&line);
 }

@@ -2,94 +2,25 @@
 
 #include "base/format.h"
 #include "base/numbers.h"
-#include "data/formats/records.h"
-#include "data/logs/entry.h"
+#include "data/logs/choice.h"
+#include "data/logs/copies.h"
+#include "data/logs/members.h"
+#include "data/logs/operations.h"
+#include "data/logs/text_log.h"
 
 #include <inttypes.h>
-#include <search.h>
 #include <stdlib.h>
 
-enum { OPERATIONS_MAX = 20000000, CONNECTION_SLOTS = 4096 };
-
-struct collection {
-    const char *namespace;
-    struct filter_reader filters;
-    struct operation_list operations; /* at_ns holds the log's milliseconds until the end */
-    int64_t unusable[UNUSABLE_REASONS];
-    struct collection *next;
-};
-
 struct reading {
-    struct pool pool;
-    struct collection *collections;
-    void *by_name;
-    int64_t operation_count, broken, first_broken;
+    struct log_entries entries;
+    int64_t broken, first_broken;
     const char *unit;
-    /* By a digest of the connection: whether its last entry was one statement of a command. */
-    bool after_statement[CONNECTION_SLOTS];
 };
 
-static const char *collection_name(const char *namespace)
+static bool refuse_size(struct error *error)
 {
-    const char *dot = strchr(namespace, '.');
-    return dot ? dot + 1 : namespace;
-}
-
-static bool is_internal(const char *namespace)
-{
-    return !strncmp(namespace, "admin.", 6) || !strncmp(namespace, "config.", 7) ||
-           !strncmp(namespace, "local.", 6) || !strncmp(collection_name(namespace), "system.", 7);
-}
-
-static int compare_collections(const void *a, const void *b)
-{
-    return strcmp(((const struct collection *)a)->namespace,
-                  ((const struct collection *)b)->namespace);
-}
-
-static struct collection *collection_of(struct reading *reading, const char *namespace)
-{
-    struct collection probe;
-    probe.namespace = namespace;
-    struct collection **found = tfind(&probe, &reading->by_name, compare_collections);
-    if (found) {
-        return *found;
-    }
-    struct collection *added = arena_allocate(reading->pool.arena, 1, sizeof *added);
-    added->namespace = pool_text(&reading->pool, namespace);
-    added->filters.pool = &reading->pool;
-    added->next = reading->collections;
-    reading->collections = added;
-    memory_checked(tsearch(added, &reading->by_name, compare_collections));
-    return added;
-}
-
-/* A server logs each statement of an update or delete, and then the command that held them. */
-static bool repeats_statements(struct reading *reading, const struct log_entry *entry)
-{
-    struct value name = {VALUE_STRING, (uint32_t)strlen(entry->connection),
-                         .bytes = entry->connection};
-    bool *after_statement = &reading->after_statement[value_digest(&name) % CONNECTION_SLOTS];
-    bool repeats = *after_statement && log_entry_has_statements(entry);
-    *after_statement = entry->one_statement && name.length;
-    return repeats;
-}
-
-static void add_record(struct reading *reading, const bson_iter_t *record)
-{
-    struct log_entry entry;
-    if (!log_entry_read(record, &entry) || repeats_statements(reading, &entry) ||
-        is_internal(entry.namespace)) {
-        return;
-    }
-    struct collection *collection = collection_of(reading, entry.namespace);
-    struct operation_list *list = &collection->operations;
-    size_t before = list->count;
-    collection->unusable[log_entry_operations(&entry, &collection->filters, list)]++;
-    for (size_t i = before; i < list->count; i++) {
-        list->items[i].at_ns = entry.at_ms;
-        reading->operation_count++;
-    }
+    return error_input(error, "it has over %s operations; give a part of it",
+                       format_count(OPERATIONS_MAX).text);
 }
 
 static bool read_records(struct reading *reading, const char *path, struct error *error)
@@ -100,173 +31,206 @@ static bool read_records(struct reading *reading, const char *path, struct error
     bool ok = records_init(&records, path, RECORDS_LOG, error);
     while (ok && (ok = records_next(&records, &record, error)) && record.bson) {
         bson_iter_t document = element_of_document(&wrapper, record.bson, record.size);
-        add_record(reading, &document);
+        log_entries_add(&reading->entries, &document);
         if (record.broken && !reading->broken++) {
             reading->first_broken = record.place;
             reading->unit = records.format->unit;
         }
-        if (reading->operation_count > OPERATIONS_MAX) {
-            ok = error_input(error, "it has over %s operations; give a part of it",
-                             format_count(OPERATIONS_MAX).text);
-        }
+        ok = reading->entries.count <= OPERATIONS_MAX || refuse_size(error);
     }
     bson_destroy(&wrapper);
     records_finish(&records);
     return ok;
 }
 
-static bool is_named_after(const char *path, const char *namespace)
+/* Ties are broken by what the entries hold, so that the order of the lines decides nothing. */
+static int compare_entries(const void *left, const void *right)
 {
-    const char *file = basename(path), *name = collection_name(namespace);
-    size_t length = strlen(name);
-    return !strncmp(file, name, length) && (!file[length] || file[length] == '.');
+    const struct log_entry *a = *(const struct log_entry *const *)left;
+    const struct log_entry *b = *(const struct log_entry *const *)right;
+    if (a->ended_ms != b->ended_ms) {
+        return a->ended_ms > b->ended_ms ? 1 : -1;
+    }
+    uint64_t first = digest_pair(a->filter, a->command),
+             second = digest_pair(b->filter, b->command);
+    if (first != second) {
+        return first > second ? 1 : -1;
+    }
+    return a->returned != b->returned ? (a->returned > b->returned) - (a->returned < b->returned)
+                                      : (a > b) - (a < b);
 }
 
-/* NULL if none answers to the name, which may be NULL. */
-static struct collection *choose(const struct reading *reading, const char *name,
-                                 const char *source_path)
+/* In order of time, as logs of several servers may have been joined. Each operation's `at_ns` holds
+ * the log's milliseconds. */
+static void list_operations(const struct log_entries *entries, struct operation_list *list)
 {
-    struct collection *best = NULL;
-    size_t best_score = 0;
-    for (struct collection *next = reading->collections; next; next = next->next) {
-        bool allowed = !name || !strcmp(next->namespace, name) ||
-                       !strcmp(collection_name(next->namespace), name);
-        bool namesake = source_path && is_named_after(source_path, next->namespace);
-        size_t score = 1 + next->operations.count + (namesake ? 2 * OPERATIONS_MAX : 0);
-        if (allowed && score >= best_score) {
-            best = next;
-            best_score = score;
+    const struct log_entry **order = memory_allocate(entries->count, sizeof *order);
+    size_t count = 0;
+    bool timed = false;
+    for (size_t i = 0; i < entries->count; i++) {
+        if (!entries->items[i].dropped) {
+            order[count++] = &entries->items[i];
+            timed |= entries->items[i].ended_ms != order[0]->ended_ms;
         }
     }
-    return best;
+    if (timed) {
+        qsort(order, count, sizeof *order, compare_entries);
+    }
+    for (size_t i = 0; i < count && list->count <= OPERATIONS_MAX; i++) {
+        size_t first = list->count;
+        operations_add(list, order[i]);
+        for (size_t j = first; j < list->count && list->count <= OPERATIONS_MAX; j++) {
+            list->items[j].at_ns = order[i]->ended_ms;
+        }
+    }
+    free(order);
 }
 
-/* What follows the count of operations kept: "; left out: ...", or "". */
-static const char *describe_losses(const struct reading *reading, const struct collection *chosen)
+/* A sentence on what was left out, with a full stop before it; or "". */
+static const char *describe_losses(const struct reading *reading, const struct operation_list *list,
+                                   struct arena *arena)
 {
-    static const char *const reasons[UNUSABLE_REASONS] = {
-        [UNUSABLE_CUT] = "with a filter that the log cut short",
-        [UNUSABLE_NO_FILTER] = "with no filter in the log (mongos leaves out those of updates and "
-                               "deletes; a shard's log has them)",
-        [UNUSABLE_KIND] = "of a kind that is not simulated (change streams, statistics, mapReduce, "
-                          "bulkWrite)",
+    static const char *const reasons[LOSSES] = {
+        [LOSS_CUT] = "with a filter that the log cut short",
+        [LOSS_NO_FILTER] = "with no filter in the log (mongos leaves out those of updates and "
+                           "deletes, so these writes are not checked or simulated; add the shards' "
+                           "logs, which have them)",
+        [LOSS_KIND] = "of a kind that is not simulated (change streams, statistics, mapReduce)",
+        [LOSS_OUTPUT] = "that write into it by $merge or $out",
     };
-    struct arena *arena = reading->pool.arena;
     const char *text = "";
-    for (size_t i = USABLE + 1; chosen && i < UNUSABLE_REASONS; i++) {
-        if (chosen->unusable[i]) {
-            text = arena_format(arena, "%s; %s %s", text,
-                                format_count((double)chosen->unusable[i]).text, reasons[i]);
+    for (size_t i = LOSS_NONE + 1; i < LOSSES; i++) {
+        if (list->lost[i]) {
+            text = arena_format(arena, "%s; %s %s", text, format_count((double)list->lost[i]).text,
+                                reasons[i]);
         }
+    }
+    if (reading->entries.unplaced) {
+        text = arena_format(arena, "%s; %s by bulkWrite, whose statements only a shard's log has",
+                            text, format_count((double)reading->entries.unplaced).text);
     }
     if (reading->broken) {
         text = arena_format(arena, "%s; %s with broken JSON, the first at %s %" PRId64, text,
                             format_count((double)reading->broken).text, reading->unit,
                             reading->first_broken);
     }
-    int64_t elsewhere = reading->operation_count - (chosen ? (int64_t)chosen->operations.count : 0);
-    if (elsewhere) {
+    if (list->elsewhere) {
         text = arena_format(arena, "%s; %s on other collections", text,
-                            format_count((double)elsewhere).text);
+                            format_count((double)list->elsewhere).text);
     }
     return *text ? arena_format(arena, ". Left out:%s", text + 1) : text;
 }
 
-static int compare_times(const void *left, const void *right)
+static const char *describe_origins(const struct operation_list *list, struct arena *arena)
 {
-    const struct replay_operation *a = *(const struct replay_operation *const *)left;
-    const struct replay_operation *b = *(const struct replay_operation *const *)right;
-    return a->at_ns != b->at_ns ? (a->at_ns > b->at_ns) - (a->at_ns < b->at_ns) : (a > b) - (a < b);
+    const char *joined = list->joined ? arena_format(arena, ", %s of them by joins",
+                                                     format_count((double)list->joined).text)
+                                      : "";
+    return list->through_views
+               ? arena_format(arena, "%s%s %s%s through views", joined, *joined ? " and" : ",",
+                              format_count((double)list->through_views).text,
+                              *joined ? "" : " of them")
+               : joined;
 }
 
-/* In order of time, as logs of several servers may have been joined. */
 static void keep_operations(const struct operation_list *list, struct arena *arena,
                             struct replay *replay)
 {
     size_t count = list->count;
-    const struct replay_operation **order = memory_allocate(count, sizeof *order);
-    for (size_t i = 0; i < count; i++) {
-        order[i] = &list->items[i];
-    }
-    qsort(order, count, sizeof *order, compare_times);
-    double start_ms = (double)order[0]->at_ns;
-    double span_ns = ((double)order[count - 1]->at_ns - start_ms) * MILLISECOND_NS;
-    bool timed =
-        order[0]->at_ns != TIME_UNKNOWN && span_ns > 0 && span_ns < (double)TIME_MAX_NS / 2;
+    int64_t start_ms = list->items[0].at_ns, end_ms = list->items[count - 1].at_ns;
+    double span_ns = ((double)end_ms - (double)start_ms) * MILLISECOND_NS;
+    bool timed = start_ms != TIME_UNKNOWN && span_ns > 0 && span_ns < (double)TIME_MAX_NS / 2;
     struct replay_operation *operations = arena_allocate(arena, count, sizeof *operations);
     for (size_t i = 0; i < count; i++) {
-        operations[i] = *order[i];
-        operations[i].at_ns = timed ? (order[i]->at_ns - order[0]->at_ns) * MILLISECOND_NS : 0;
+        operations[i] = list->items[i];
+        operations[i].at_ns = timed ? (operations[i].at_ns - start_ms) * MILLISECOND_NS : 0;
         replay->total += operations[i].count;
         replay->inserted += operations[i].kind == OPERATION_INSERT ? operations[i].count : 0;
     }
-    free(order);
     replay->operations = operations;
     replay->operation_count = count;
+    replay->ended_ms = end_ms == TIME_UNKNOWN ? 0 : end_ms;
     /* The next pass starts one usual gap after the last operation. */
     replay->span_ns = timed ? (int64_t)(span_ns * (double)count / (double)(count - 1)) : 0;
 }
 
 static const struct replay *make_replay(const struct reading *reading,
-                                        const struct collection *chosen)
+                                        const struct log_choice *choice,
+                                        const struct operation_list *list, struct arena *arena)
 {
-    struct arena *arena = reading->pool.arena;
     struct replay *replay = arena_allocate(arena, 1, sizeof *replay);
-    keep_operations(&chosen->operations, arena, replay);
-    replay->namespace = chosen->namespace;
-    replay->fields = chosen->filters.fields;
-    replay->field_count = chosen->filters.field_count;
-    replay->unusable = reading->broken;
-    for (size_t i = USABLE + 1; i < UNUSABLE_REASONS; i++) {
-        replay->unusable += chosen->unusable[i];
+    keep_operations(list, arena, replay);
+    replay->namespace = arena_format(arena, "%s", choice->collection->namespace);
+    replay->fields = list->filters->fields;
+    replay->field_count = list->filters->field_count;
+    replay->unusable = reading->broken + reading->entries.unplaced;
+    for (size_t i = LOSS_NONE + 1; i < LOSSES; i++) {
+        replay->unusable += list->lost[i];
     }
-    replay->note = arena_format(arena, "The log has %s usable operations on %s%s.",
-                                format_count((double)replay->operation_count).text,
-                                chosen->namespace, describe_losses(reading, chosen));
+    replay->note = arena_format(
+        arena, "The log has %s usable operations on %s%s%s.%s",
+        format_count((double)replay->operation_count).text, replay->namespace,
+        describe_origins(list, arena), describe_losses(reading, list, arena),
+        choice->guessed ? " Nothing named that collection; if you mean another, give its namespace."
+                        : "");
     return replay;
 }
 
-static void explain_emptiness(const struct reading *reading, const struct collection *chosen,
-                              const char *namespace, struct error *error)
+static const struct replay *use_entries(struct reading *reading, const char *namespace,
+                                        const char *source_path, struct arena *arena,
+                                        struct error *error)
 {
-    const struct collection *busiest = choose(reading, NULL, NULL);
-    if (chosen) {
-        error_input(error, "it has no usable operation on %s%s", chosen->namespace,
-                    describe_losses(reading, chosen));
-    } else if (busiest) {
-        error_input(error, "it has no operation on %s; its busiest collection is %s", namespace,
-                    busiest->namespace);
-    } else {
-        error_input(error,
-                    "it has no operations; expected a JSON log (4.4 or later) with \"Slow query\" "
-                    "lines, or an export of system.profile or config.sampledQueries%s",
-                    describe_losses(reading, NULL));
+    struct log_entries *entries = &reading->entries;
+    if (source_path) {
+        log_collections_define_from_dump(&entries->collections, source_path);
     }
-}
-
-static void leave_be(void *collection)
-{
-    (void)collection;
+    copies_drop(entries);
+    struct log_choice choice = log_choose(entries, namespace, source_path);
+    struct pool pool = {.arena = arena};
+    struct operation_list list = {.collections = &entries->collections,
+                                  .target = choice.collection,
+                                  .filters = arena_allocate(arena, 1, sizeof *list.filters)};
+    list.filters->pool = &pool;
+    if (choice.collection) {
+        list_operations(entries, &list);
+    }
+    const struct replay *replay = NULL;
+    if (list.count > OPERATIONS_MAX) {
+        refuse_size(error);
+    } else if (list.count) {
+        replay = make_replay(reading, &choice, &list, arena);
+    } else if (choice.collection) {
+        error_input(error, "it has no usable operation on %s%s", choice.collection->namespace,
+                    describe_losses(reading, &list, arena));
+    } else if (choice.busiest) {
+        error_input(error,
+                    "it has no operation on %s; its busiest collection is %s. Give the namespace "
+                    "of the one that you mean",
+                    choice.meant, choice.busiest->namespace);
+    } else {
+        error_input(
+            error,
+            "it has no operations; expected a server's log of slow operations, or an export "
+            "of system.profile or $listSampledQueries%s",
+            describe_losses(reading, &list, arena));
+    }
+    free(list.items);
+    return replay;
 }
 
 const struct replay *query_log_read(const char *path, const char *namespace,
                                     const char *source_path, struct arena *arena,
                                     struct error *error)
 {
-    struct reading reading = {.pool.arena = arena};
-    const struct replay *replay = NULL;
-    if (read_records(&reading, path, error)) {
-        const struct collection *chosen = choose(&reading, namespace, source_path);
-        if (chosen && chosen->operations.count) {
-            replay = make_replay(&reading, chosen);
-        } else {
-            explain_emptiness(&reading, chosen, namespace, error);
-        }
-    }
-    tdestroy(reading.by_name, leave_be);
-    for (struct collection *next = reading.collections; next; next = next->next) {
-        free(next->operations.items);
-    }
+    struct arena scratch = {0};
+    struct pool pool = {.arena = &scratch};
+    struct reading reading = {.entries = {.pool = &pool, .collections.pool = &pool}};
+    const struct replay *replay = read_records(&reading, path, error)
+                                      ? use_entries(&reading, namespace, source_path, arena, error)
+                                      : NULL;
+    log_collections_finish(&reading.entries.collections);
+    free(reading.entries.items);
+    arena_finish(&scratch);
     if (!replay) {
         error_in_file(error, path);
     }

@@ -1,0 +1,355 @@
+#include "data/logs/copies.h"
+
+#include "base/numbers.h"
+#include "data/logs/members.h"
+#include "data/logs/timeline.h"
+
+/* How many like entries are looked through for the copies of one. This bounds the time. */
+enum { COPIES_SOUGHT_MAX = 512 };
+
+#define FOR_EACH_KEPT(entry, entries)                                                              \
+    for (struct log_entry *entry = (entries)->items;                                               \
+         (entry) < (entries)->items + (entries)->count; (entry)++)                                 \
+        if (!(entry)->dropped)
+
+static bool is_statement(const struct log_entry *entry)
+{
+    return entry->command == COMMAND_UPDATE || entry->command == COMMAND_DELETE;
+}
+
+static bool changes_documents(const struct log_entry *entry)
+{
+    return is_statement(entry) || entry->command == COMMAND_FIND_AND_MODIFY;
+}
+
+static bool is_forwarded(const struct log_entry *entry)
+{
+    return entry->sender == SENDER_ROUTER || entry->sender == SENDER_SHARD;
+}
+
+/* The same for entries of one command on one collection or its views, with one `mark`. */
+static uint64_t key_of(const struct log_entry *entry, enum replay_command command, uint64_t mark)
+{
+    return digest_pair(digest_pair((uintptr_t)log_collection_root(entry->collection), command),
+                       mark);
+}
+
+static uint64_t likeness(const struct log_entry *entry, uint64_t mark, uint64_t filter)
+{
+    return key_of(entry, entry->command, digest_pair(mark, filter));
+}
+
+static bool drop(struct log_entry *entry)
+{
+    if (entry) {
+        entry->dropped = true;
+    }
+    return entry;
+}
+
+/* A command that lacks its statements is no loss if they have lines of their own: on its
+ * connection, on a shard in its session, or in a profile, which names neither. */
+static void drop_bare_commands(struct log_entries *entries)
+{
+    struct timeline statements = {0};
+    int64_t unplaced = entries->unplaced;
+    FOR_EACH_KEPT(entry, entries)
+    {
+        if (entry->alone || (entry->listed && is_forwarded(entry))) {
+            timeline_add(
+                &statements,
+                key_of(entry, entry->command, entry->alone ? entry->connection : entry->session),
+                entry);
+            unplaced -= entry->alone && entry->in_bulk;
+        }
+    }
+    entries->unplaced = max64(unplaced, 0);
+    timeline_sort(&statements);
+    FOR_EACH_KEPT(entry, entries)
+    {
+        const uint64_t marks[] = {entry->connection, entry->session, 0};
+        bool bare = is_statement(entry) && entry->loss && !entry->alone && !entry->listed;
+        for (size_t i = 0; bare && i < COUNT_OF(marks); i++) {
+            entry->dropped |= timeline_during(&statements, key_of(entry, entry->command, marks[i]),
+                                              entry) != NULL;
+        }
+    }
+    timeline_finish(&statements);
+}
+
+/* The command says who sent a statement, and the statement's own line says what it did. */
+static void join_statements(struct log_entries *entries)
+{
+    struct timeline lines = {0};
+    FOR_EACH_KEPT(entry, entries)
+    {
+        if (entry->alone && entry->connection) {
+            timeline_add(&lines, likeness(entry, entry->connection, entry->logged_filter), entry);
+        }
+    }
+    timeline_sort(&lines);
+    FOR_EACH_KEPT(entry, entries)
+    {
+        /* Both times are from one clock, and differ only by rounding. */
+        struct log_entry *line =
+            entry->listed
+                ? timeline_find(&lines, likeness(entry, entry->connection, entry->logged_filter),
+                                entry->started_ms - CLOCK_SLACK_MS, entry->ended_ms + 1)
+                : NULL;
+        if (drop(line)) {
+            entry->returned = line->returned;
+            entry->matched = true;
+        }
+    }
+    timeline_finish(&lines);
+}
+
+static void absorb(struct log_entry *entry, struct log_entry *other)
+{
+    entry->started_ms = min64(entry->started_ms, other->started_ms);
+    entry->ended_ms = max64(entry->ended_ms, other->ended_ms);
+    entry->returned =
+        other->returned < 0 ? entry->returned : max64(entry->returned, 0) + other->returned;
+    entry->open_cursors += other->open_cursors;
+    entry->continues &= other->continues;
+    other->dropped = true;
+}
+
+/* A router fetches batches as it pleases, so on a shard a cursor counts as a whole. An old getMore
+ * does not repeat its query. */
+static void join_cursors(struct log_entries *entries)
+{
+    struct timeline openers = {0};
+    FOR_EACH_KEPT(entry, entries)
+    {
+        if (entry->cursor && !entry->continues) {
+            timeline_add(&openers, entry->cursor, entry);
+        }
+    }
+    timeline_sort(&openers);
+    FOR_EACH_KEPT(entry, entries)
+    {
+        struct log_entry *opener =
+            entry->continues && entry->cursor
+                ? timeline_find(&openers, entry->cursor, INT64_MIN, INT64_MAX)
+                : NULL;
+        if (opener && is_forwarded(opener)) {
+            absorb(opener, entry);
+        } else if (opener && entry->loss == LOSS_NO_FILTER) {
+            struct log_entry batch = *opener;
+            batch.started_ms = entry->started_ms;
+            batch.ended_ms = entry->ended_ms;
+            batch.returned = entry->returned;
+            batch.continues = true;
+            *entry = batch;
+        }
+    }
+    timeline_finish(&openers);
+}
+
+/* Without an id for the request, copies are alike, start together, and are on different servers. A
+ * write of one document matches on one of them. */
+static bool is_copy(const struct log_entry *entry, const struct log_entry *other,
+                    const uint64_t *servers)
+{
+    for (int32_t i = 0; other->server && i < entry->copies; i++) {
+        if (servers[i] == other->server) {
+            return false;
+        }
+    }
+    return !changes_documents(entry) || entry->many || entry->returned <= 0 || other->returned <= 0;
+}
+
+/* Returns the most copies that an entry had. `width` bounds them where servers have no names. */
+static int32_t merge_copies(struct timeline *timeline, int32_t width)
+{
+    int32_t widest = 1;
+    timeline_sort(timeline);
+    const struct timeline_item *end = timeline->items + timeline->count;
+    for (const struct timeline_item *first = timeline->items; first < end; first++) {
+        struct log_entry *entry = first->entry;
+        uint64_t servers[COPIES_SOUGHT_MAX];
+        servers[0] = entry->server;
+        for (const struct timeline_item *next = first + 1;
+             !entry->dropped && next < end && next->key == first->key; next++) {
+            if (entry->request) {
+                absorb(entry, next->entry);
+                entry->copies++;
+            } else if (next->at_ms > first->at_ms + CLOCK_SLACK_MS ||
+                       next - first == COPIES_SOUGHT_MAX ||
+                       (!entry->server && entry->copies >= width)) {
+                break;
+            } else if (!next->entry->dropped && is_copy(entry, next->entry, servers)) {
+                servers[entry->copies++] = next->entry->server;
+                absorb(entry, next->entry);
+            }
+        }
+        widest = changes_documents(entry) || entry->command == COMMAND_INSERT
+                     ? widest
+                     : (int32_t)max64(widest, entry->copies);
+    }
+    timeline_finish(timeline);
+    return widest;
+}
+
+/* Entries that do not say who sent them are merged only if the others show several shards. */
+static void merge_shards(struct log_entries *entries)
+{
+    struct timeline forwarded = {0}, unknown = {0};
+    FOR_EACH_KEPT(entry, entries)
+    {
+        if (is_forwarded(entry)) {
+            timeline_add(
+                &forwarded,
+                likeness(entry, entry->request ? entry->request : entry->session, entry->filter),
+                entry);
+        }
+    }
+    int32_t width = merge_copies(&forwarded, INT32_MAX);
+    FOR_EACH_KEPT(entry, entries)
+    {
+        if (entry->sender == SENDER_UNKNOWN && entry->command != COMMAND_INSERT &&
+            (width > 1 || entry->moves)) {
+            timeline_add(&unknown, likeness(entry, entry->many, entry->filter), entry);
+        }
+    }
+    merge_copies(&unknown, (int32_t)max64(width, 2));
+}
+
+/* A two-phase write first asks the shards for a match, and then writes by _id. In a profile, only
+ * the first phase has the filter. */
+static void join_phases(struct log_entries *entries)
+{
+    struct timeline seekers = {0}, followers = {0};
+    FOR_EACH_KEPT(entry, entries)
+    {
+        if (entry->seeks) {
+            timeline_add(&seekers, key_of(entry, COMMAND_FIND, entry->session), entry);
+        } else if (entry->follows && entry->alone) {
+            timeline_add(&followers, key_of(entry, COMMAND_FIND, 0), entry);
+        }
+    }
+    timeline_sort(&seekers);
+    timeline_sort(&followers);
+    FOR_EACH_KEPT(entry, entries)
+    {
+        if (entry->follows && !entry->alone) {
+            drop(timeline_during(&seekers, key_of(entry, COMMAND_FIND, entry->session), entry));
+        }
+    }
+    for (size_t i = 0; i < seekers.count; i++) {
+        struct log_entry *seeker = seekers.items[i].entry;
+        bson_iter_t body = document_kept(seeker->body), filter;
+        struct log_entry *write =
+            !seeker->dropped && seeker->returned > 0
+                ? timeline_during(&followers, key_of(seeker, COMMAND_FIND, 0), seeker)
+                : NULL;
+        if (write && element_find(&body, "pipeline.0.$match", &filter)) {
+            struct log_entry whole = *write;
+            log_entry_set_filter(&whole, &filter, entries->pool);
+            whole.started_ms = seeker->started_ms;
+            *seeker = whole;
+            drop(write);
+        }
+    }
+    timeline_finish(&seekers);
+    timeline_finish(&followers);
+}
+
+/* A router moves a document to another shard by a delete and an insert, in a transaction. */
+static void drop_moves(struct log_entries *entries)
+{
+    struct timeline steps = {0};
+    FOR_EACH_KEPT(entry, entries)
+    {
+        bool step =
+            entry->command == COMMAND_INSERT || (entry->command == COMMAND_DELETE && !entry->many);
+        if (step && (entry->alone || (entry->in_transaction && is_forwarded(entry)))) {
+            timeline_add(&steps, key_of(entry, entry->command, 0), entry);
+        }
+    }
+    timeline_sort(&steps);
+    FOR_EACH_KEPT(entry, entries)
+    {
+        if (entry->moves) {
+            int64_t to_ms = entry->ended_ms + CLOCK_SLACK_MS;
+            drop(timeline_find(&steps, key_of(entry, COMMAND_DELETE, 0), entry->started_ms, to_ms));
+            drop(timeline_during(&steps, key_of(entry, COMMAND_INSERT, 0), entry));
+        }
+    }
+    timeline_finish(&steps);
+}
+
+/* A join stands for its own reads, since a shard logs only those that it sends to another. And the
+ * client's pipeline stands for the half that a shard merges. */
+static void drop_subqueries(struct log_entries *entries)
+{
+    struct timeline parts = {0};
+    FOR_EACH_KEPT(entry, entries)
+    {
+        if (entry->sender == SENDER_SHARD || entry->merges) {
+            timeline_add(&parts, digest_pair(entry->session, entry->merges), entry);
+        }
+    }
+    timeline_sort(&parts);
+    FOR_EACH_KEPT(entry, entries)
+    {
+        bool joins = (entry->joins || entry->collection->view_on) && entry->sender != SENDER_SHARD;
+        while (joins && drop(timeline_during(&parts, digest_pair(entry->session, false), entry))) {
+        }
+        while (entry->sender == SENDER_CLIENT && (joins || entry->command == COMMAND_AGGREGATE) &&
+               drop(timeline_during(&parts, digest_pair(entry->session, true), entry))) {
+        }
+    }
+    timeline_finish(&parts);
+}
+
+/* A router's entry stands for its shards'. It passes filters on as they are, but it rewrites
+ * pipelines, and makes one of a read on a view or a time series. */
+static void drop_forwarded(struct log_entries *entries)
+{
+    struct timeline alike = {0}, pipelines = {0};
+    FOR_EACH_KEPT(entry, entries)
+    {
+        if (entry->sender == SENDER_ROUTER || (entry->alone && !entry->connection)) {
+            timeline_add(&alike, likeness(entry, entry->session, entry->filter), entry);
+        }
+        if (entry->sender == SENDER_ROUTER && entry->command == COMMAND_AGGREGATE) {
+            timeline_add(&pipelines, key_of(entry, entry->command, entry->session), entry);
+        }
+    }
+    timeline_sort(&alike);
+    timeline_sort(&pipelines);
+    FOR_EACH_KEPT(entry, entries)
+    {
+        if (entry->sender == SENDER_CLIENT && !entry->continues && !entry->matched) {
+            entry->matched =
+                drop(timeline_during(&alike, likeness(entry, entry->session, entry->filter),
+                                     entry)) ||
+                (entry->listed &&
+                 drop(timeline_during(&alike, likeness(entry, 0, entry->filter), entry)));
+        }
+    }
+    FOR_EACH_KEPT(entry, entries)
+    {
+        if (entry->sender == SENDER_CLIENT && !entry->continues && !entry->matched &&
+            entry->command != COMMAND_INSERT && !entry->loss) {
+            drop(timeline_during(&pipelines, key_of(entry, COMMAND_AGGREGATE, entry->session),
+                                 entry));
+        }
+    }
+    timeline_finish(&alike);
+    timeline_finish(&pipelines);
+}
+
+void copies_drop(struct log_entries *entries)
+{
+    drop_bare_commands(entries);
+    join_statements(entries);
+    join_cursors(entries);
+    merge_shards(entries);
+    join_phases(entries);
+    drop_moves(entries);
+    drop_subqueries(entries);
+    drop_forwarded(entries);
+}

@@ -1,0 +1,8 @@
+/* One operation of a client leaves many entries: a statement's and its command's, one on each shard
+ * that it reaches, the router's, and those of the work that it sets off. */
+#pragma once
+
+#include "data/logs/entry.h"
+
+/* Marks all but one of each operation's entries as dropped, and gives that one what they knew. */
+void copies_drop(struct log_entries *entries);

@@ -137,7 +137,8 @@ static void join_cursors(struct log_entries *entries)
             absorb(opener, entry);
         } else if (opener && entry->loss == LOSS_NO_FILTER) {
             struct log_entry batch = *opener;
-            batch.started_ms = entry->started_ms;
+            batch.logged_ms = entry->logged_ms;
+batch.started_ms = entry->started_ms;
             batch.ended_ms = entry->ended_ms;
             batch.returned = entry->returned;
             batch.continues = true;
@@ -247,7 +248,8 @@ static void join_phases(struct log_entries *entries)
         if (write && element_find(&body, "pipeline.0.$match", &filter)) {
             struct log_entry whole = *write;
             log_entry_set_filter(&whole, &filter, entries->pool);
-            whole.started_ms = seeker->started_ms;
+            whole.logged_ms = seeker->logged_ms;
+whole.started_ms = seeker->started_ms;
             *seeker = whole;
             drop(write);
         }
@@ -332,8 +334,8 @@ static void drop_forwarded(struct log_entries *entries)
     }
     FOR_EACH_KEPT(entry, entries)
     {
-        if (entry->sender == SENDER_CLIENT && !entry->continues && !entry->matched &&
-            entry->command != COMMAND_INSERT && !entry->loss) {
+        bool rewritten = entry->command == COMMAND_AGGREGATE || (entry->command < COMMAND_AGGREGATE && (entry->collection->view_on || entry->collection->has_buckets));
+if (entry->sender == SENDER_CLIENT && !entry->continues && !entry->matched && rewritten) {
             drop(timeline_during(&pipelines, key_of(entry, COMMAND_AGGREGATE, entry->session),
                                  entry));
         }

@@ -20,7 +20,8 @@ enum loss { LOSS_NONE, LOSS_CUT, LOSS_NO_FILTER, LOSS_KIND, LOSS_OUTPUT, LOSSES 
 struct log_entry {
     struct log_collection *collection;
     const uint8_t *body; /* a kept document: the command or statement, without its envelope */
-    int64_t started_ms, ended_ms;
+    int64_t logged_ms;
+    int64_t started_ms, ended_ms; /* of it and the entries that it stands for */
     int64_t returned; /* documents returned, matched, deleted or inserted; negative if unknown */
 
     /* Digests, each 0 if the log does not say. */

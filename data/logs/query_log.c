@@ -4,9 +4,10 @@
 #include "base/numbers.h"
 #include "data/logs/choice.h"
 #include "data/logs/copies.h"
-#include "data/logs/members.h"
+
 #include "data/logs/operations.h"
 #include "data/logs/text_log.h"
+#include "data/logs/timeline.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -43,47 +44,18 @@ static bool read_records(struct reading *reading, const char *path, struct error
     return ok;
 }
 
-/* Ties are broken by what the entries hold, so that the order of the lines decides nothing. */
-static int compare_entries(const void *left, const void *right)
-{
-    const struct log_entry *a = *(const struct log_entry *const *)left;
-    const struct log_entry *b = *(const struct log_entry *const *)right;
-    if (a->ended_ms != b->ended_ms) {
-        return a->ended_ms > b->ended_ms ? 1 : -1;
-    }
-    uint64_t first = digest_pair(a->filter, a->command),
-             second = digest_pair(b->filter, b->command);
-    if (first != second) {
-        return first > second ? 1 : -1;
-    }
-    return a->returned != b->returned ? (a->returned > b->returned) - (a->returned < b->returned)
-                                      : (a > b) - (a < b);
-}
-
-/* In order of time, as logs of several servers may have been joined. Each operation's `at_ns` holds
- * the log's milliseconds. */
+/* Each operation's `at_ns` holds the log's milliseconds. */
 static void list_operations(const struct log_entries *entries, struct operation_list *list)
 {
-    const struct log_entry **order = memory_allocate(entries->count, sizeof *order);
-    size_t count = 0;
-    bool timed = false;
-    for (size_t i = 0; i < entries->count; i++) {
-        if (!entries->items[i].dropped) {
-            order[count++] = &entries->items[i];
-            timed |= entries->items[i].ended_ms != order[0]->ended_ms;
-        }
-    }
-    if (timed) {
-        qsort(order, count, sizeof *order, compare_entries);
-    }
-    for (size_t i = 0; i < count && list->count <= OPERATIONS_MAX; i++) {
+    for (size_t i = 0; i < entries->count && list->count <= OPERATIONS_MAX; i++) {
         size_t first = list->count;
-        operations_add(list, order[i]);
+        if (!entries->items[i].dropped) {
+            operations_add(list, &entries->items[i]);
+        }
         for (size_t j = first; j < list->count && list->count <= OPERATIONS_MAX; j++) {
-            list->items[j].at_ns = order[i]->ended_ms;
+            list->items[j].at_ns = entries->items[i].logged_ms;
         }
     }
-    free(order);
 }
 
 /* A sentence on what was left out, with a full stop before it; or "". */
@@ -184,6 +156,7 @@ static const struct replay *use_entries(struct reading *reading, const char *nam
     if (source_path) {
         log_collections_define_from_dump(&entries->collections, source_path);
     }
+    log_entries_sort(entries);
     copies_drop(entries);
     struct log_choice choice = log_choose(entries, namespace, source_path);
     struct pool pool = {.arena = arena};

@@ -1,6 +1,34 @@
 #include "data/logs/timeline.h"
 
+#include "data/logs/members.h"
+
 #include <stdlib.h>
+
+static uint64_t content_of(const struct log_entry *entry)
+{
+    return digest_pair(digest_pair(entry->filter, entry->command),
+                       digest_pair(entry->session ^ entry->connection, (uint64_t)entry->returned));
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+    const struct log_entry *a = left, *b = right;
+    if (a->logged_ms != b->logged_ms) {
+        return a->logged_ms > b->logged_ms ? 1 : -1;
+    }
+    uint64_t first = content_of(a), second = content_of(b);
+    return (first > second) - (first < second);
+}
+
+void log_entries_sort(struct log_entries *entries)
+{
+    for (size_t i = 1; i < entries->count; i++) {
+        if (entries->items[i].logged_ms != entries->items->logged_ms) {
+            qsort(entries->items, entries->count, sizeof *entries->items, compare_entries);
+            return;
+        }
+    }
+}
 
 void timeline_add(struct timeline *timeline, uint64_t key, struct log_entry *entry)
 {

@@ -40,14 +40,14 @@ struct log_collection *log_collection_named(struct log_collections *collections,
     struct log_collection **found = tfind(&(struct log_collection){.namespace = namespace},
                                           &collections->by_namespace, compare_collections);
     if (found) {
-(*found)->has_buckets |= name_is_of_buckets(name);
- return *found;
+        (*found)->has_buckets |= name_is_of_buckets(name);
+        return *found;
     }
     struct log_collection *added = pool_allocate(collections->pool, sizeof *added);
     added->namespace = pool_text(collections->pool, namespace);
     added->name = added->namespace + database_length + 1;
     added->has_buckets = name_is_of_buckets(name);
-added->defined_ms = INT64_MIN;
+    added->defined_ms = INT64_MIN;
     added->next = collections->first;
     collections->first = added;
     memory_checked(tsearch(added, &collections->by_namespace, compare_collections));

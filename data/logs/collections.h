@@ -9,8 +9,8 @@ struct log_collection {
     struct log_collection *view_on; /* NULL unless it is a view */
     const uint8_t *view_stages;     /* a kept array */
     int64_t defined_ms;             /* when the log gave that definition */
-    bool has_buckets; /* it is a time series */
- const char *meta_field;         /* of a time series, if the log gives it */
+    bool has_buckets;               /* it is a time series */
+    const char *meta_field;         /* of a time series, if the log gives it */
     int64_t traffic;                /* operations that reach it */
     int64_t votes;                  /* for its being the source's collection */
     struct log_collection *next;

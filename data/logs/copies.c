@@ -138,7 +138,7 @@ static void join_cursors(struct log_entries *entries)
         } else if (opener && entry->loss == LOSS_NO_FILTER) {
             struct log_entry batch = *opener;
             batch.logged_ms = entry->logged_ms;
-batch.started_ms = entry->started_ms;
+            batch.started_ms = entry->started_ms;
             batch.ended_ms = entry->ended_ms;
             batch.returned = entry->returned;
             batch.continues = true;
@@ -249,7 +249,7 @@ static void join_phases(struct log_entries *entries)
             struct log_entry whole = *write;
             log_entry_set_filter(&whole, &filter, entries->pool);
             whole.logged_ms = seeker->logged_ms;
-whole.started_ms = seeker->started_ms;
+            whole.started_ms = seeker->started_ms;
             *seeker = whole;
             drop(write);
         }
@@ -334,8 +334,10 @@ static void drop_forwarded(struct log_entries *entries)
     }
     FOR_EACH_KEPT(entry, entries)
     {
-        bool rewritten = entry->command == COMMAND_AGGREGATE || (entry->command < COMMAND_AGGREGATE && (entry->collection->view_on || entry->collection->has_buckets));
-if (entry->sender == SENDER_CLIENT && !entry->continues && !entry->matched && rewritten) {
+        bool rewritten = entry->command == COMMAND_AGGREGATE ||
+                         (entry->command < COMMAND_AGGREGATE &&
+                          (entry->collection->view_on || entry->collection->has_buckets));
+        if (entry->sender == SENDER_CLIENT && !entry->continues && !entry->matched && rewritten) {
             drop(timeline_during(&pipelines, key_of(entry, COMMAND_AGGREGATE, entry->session),
                                  entry));
         }

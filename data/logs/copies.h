@@ -4,5 +4,6 @@
 
 #include "data/logs/entry.h"
 
-/* Marks all but one of each operation's entries as dropped, and gives that one what they knew. The entries must be sorted. */
+/* Marks all but one of each operation's entries as dropped, and gives that one what they knew. The
+ * entries must be sorted. */
 void copies_drop(struct log_entries *entries);

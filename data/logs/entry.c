@@ -386,8 +386,8 @@ static bool read_pipeline(struct reading *reading)
     entry->merges = !strcmp(first, "$mergeCursors");
     /* Before 7.0 a router also passes a pipeline to the primary shard as it is, with no key. */
     bool passed_on = in_envelope(reading, DATABASE_VERSION) && !in_envelope(reading, OPERATION_KEY);
-    if (!member_integer(in_envelope(reading, FROM_ROUTER), 1) && in_envelope(reading, SHARD_VERSION) &&
-        !passed_on && !entry->merges) {
+    if (!member_integer(in_envelope(reading, FROM_ROUTER), 1) &&
+        in_envelope(reading, SHARD_VERSION) && !passed_on && !entry->merges) {
         entry->sender = SENDER_SHARD;
     }
     bool reopens_bucket = entry->on_buckets && !entry->session &&
@@ -512,7 +512,8 @@ void log_entries_add(struct log_entries *entries, const bson_iter_t *record)
         struct reading reading;
         reading.entries = entries;
         reading.line = &line;
-        reading.common = (struct log_entry){.logged_ms = line.ended_ms, .started_ms = line.started_ms,
+        reading.common = (struct log_entry){.logged_ms = line.ended_ms,
+                                            .started_ms = line.started_ms,
                                             .ended_ms = line.ended_ms,
                                             .returned = -1,
                                             .connection = line.connection,

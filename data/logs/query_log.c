@@ -29,7 +29,7 @@ static bool read_records(struct reading *reading, const char *path, struct error
     struct records records;
     struct record record;
     bson_t wrapper = BSON_INITIALIZER;
-    bool ok = records_init(&records, path, RECORDS_LOG, error);
+    bool ok = records_init_log(&records, path, &text_log_format, error);
     while (ok && (ok = records_next(&records, &record, error)) && record.bson) {
         bson_iter_t document = element_of_document(&wrapper, record.bson, record.size);
         log_entries_add(&reading->entries, &document);

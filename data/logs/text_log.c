@@ -219,11 +219,8 @@ static void destroy(void *reader)
     free(self);
 }
 
-const struct record_format text_log_format = {
-    .unit = "line", .create = create, .next = next, .destroy = destroy};
-
 /* A JSON log has its context in quotes, and a text log in brackets before any document. */
-bool text_log_is_in(const struct input *input)
+static bool recognizes(const struct input *input)
 {
     static const char *const contexts[] = {CONNECTION_START, " [initandlisten] ", " [main] ",
                                            " [mongosMain] ", " [listener] "};
@@ -243,3 +240,5 @@ bool text_log_is_in(const struct input *input)
     }
     return false;
 }
+
+const struct record_format text_log_format = {"line", create, next, destroy, recognizes};

@@ -5,6 +5,3 @@
 #include "data/formats/records.h"
 
 extern const struct record_format text_log_format;
-
-/* Whether the lines in the input's window are such a log's. */
-bool text_log_is_in(const struct input *input);

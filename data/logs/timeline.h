@@ -13,8 +13,8 @@ struct timeline_item {
     size_t skip; /* this many items from here on are known to be dropped */
 };
 
-/* Puts them in order of time, as logs of several servers may have been joined. The order of the lines
- * remains only where the log has no times. */
+/* Puts them in order of time, as logs of several servers may have been joined. The order of the
+ * lines remains only where the log has no times. */
 void log_entries_sort(struct log_entries *entries);
 
 /* A zeroed one is empty. Add the items, sort them, and then look for them. */

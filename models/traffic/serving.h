@@ -48,7 +48,7 @@ ALWAYS_INLINE int64_t insert_part(struct cluster *cluster, const struct part *pa
                            cost_ns);
     tally(shard, true, part->documents, done_ns - now_ns);
     shard->tally.inserts += part->documents;
-    return done_ns;
+    return done_ns + shard->detour_ns;
 }
 
 ALWAYS_INLINE int64_t serve_inserts(struct traffic *traffic, struct request *request,
@@ -134,13 +134,14 @@ ALWAYS_INLINE int64_t search_part(struct cluster *cluster, const struct operatio
     }
     if (kind == OPERATION_QUERY) {
         tally(shard, false, 1, done_ns - now_ns);
-        return done_ns + (int64_t)cost_transfer(&cluster->hardware, search->returned * bytes);
+        return done_ns + shard->detour_ns +
+               (int64_t)cost_transfer(&cluster->hardware, search->returned * bytes);
     }
     done_ns =
         shard_commit(shard, now_ns,
                      max64(done_ns, shard_flush(shard, now_ns, search->returned * bytes)), cost_ns);
     tally(shard, true, 1, done_ns - now_ns);
-    return done_ns + (int64_t)cluster->hardware.network_ns;
+    return done_ns + shard->detour_ns + (int64_t)cluster->hardware.network_ns;
 }
 
 ALWAYS_INLINE void change_document(struct traffic *traffic, const struct request *request,

@@ -95,7 +95,7 @@ class CalibrateTest(ProgramTest):
             (["calibrate", "list.json"], "list.json: this is no measured result"),
             (["calibrate", "short.json"], "number of phases"),
             (["compare", "simulated.json"], "none of these results is measured"),
-            (["compare", self.measured(), "other.json"], "no simulated result has its collection and phases"),
+            (["compare", self.measured(), "other.json"], "no simulated result has its cluster, collection and phases"),
             (["compare", "measured.json", "--hardware", "fast"], "profile"),
         ]:
             with self.subTest(arguments):

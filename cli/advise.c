@@ -19,6 +19,7 @@ enum {
     KEY_ONLY,
     KEY_SHARDS,
     KEY_SIZE,
+    KEY_LOADED,
     KEY_FULL_SCALE,
     KEY_INDEXES,
     KEY_UNIQUE,
@@ -26,7 +27,7 @@ enum {
 
 static const struct argp_option own_options[] = {
     {"queries", KEY_QUERIES, "LOG", 0,
-     "A server's JSON log, or an export of system.profile or config.sampledQueries", 0},
+     "A server's log, or an export of system.profile or of sampled queries", 0},
     {"namespace", KEY_NAMESPACE, "DB.COLLECTION", 0, "The collection, if the log has several", 0},
     {"key", KEY_KEY, "JSON", 0, "Try this key too, such as '{\"user\": \"hashed\"}'; repeatable",
      0},
@@ -34,9 +35,13 @@ static const struct argp_option own_options[] = {
     {"shards", KEY_SHARDS, "N", 0, "How many shards (default: 3)", 0},
     {"size", KEY_SIZE, "SIZE", 0,
      "Grow the collection to this size, such as 500GiB (default: 64 chunks on each shard)", 0},
+    {"loaded", KEY_LOADED, "SIZE", 0,
+     "How much it holds when it is sharded; 0B for nothing (default: try both empty and full)", 0},
     {"full-scale", KEY_FULL_SCALE, NULL, 0, "Simulate every document, not a scale model", 0},
     {"indexes", KEY_INDEXES, "FILE", 0,
-     "A dump's metadata.json or a saved getIndexes() (default: the one beside a .bson file)", 0},
+     "Indexes and options: a dump's metadata.json (default: the one beside a .bson file), or a "
+     "saved getIndexes()",
+     0},
     {"unique", KEY_UNIQUE, "JSON", 0, "A unique index, such as '{\"email\": 1}'; repeatable", 0},
     {0},
 };
@@ -63,15 +68,18 @@ static void add_pattern(struct argp_state *state, const char *option, const char
     }
 }
 
-static int64_t parse_size(struct argp_state *state, const char *text)
+static int64_t parse_size(struct argp_state *state, const char *option, const char *text,
+                          bool may_be_zero)
 {
     json_t *json = json_from_setting(text);
     long double bytes = 0;
     struct error error;
     bool valid = quantity_parse(&quantity_bytes, json, &bytes, &error);
     json_decref(json);
-    if (!valid || bytes < MIB || bytes > 1024 * TIB) {
-        argp_error(state, "--size: %s", valid ? "give from 1MiB to 1024TiB" : error.message);
+    if (!valid) {
+        argp_error(state, "%s: %s", option, error.message);
+    } else if (bytes < (may_be_zero ? 0 : MIB) || bytes > 1024 * TIB) {
+        argp_error(state, "%s: give from %s to 1024TiB", option, may_be_zero ? "0B" : "1MiB");
     }
     return (int64_t)bytes;
 }
@@ -96,7 +104,15 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         request->shards = options_count(state, "--shards", text, 2, SHARDS_MAX);
         break;
     case KEY_SIZE:
-        request->size_bytes = parse_size(state, text);
+        request->size_bytes = parse_size(state, "--size", text, false);
+        break;
+    case KEY_LOADED:
+        request->loaded_bytes = parse_size(state, "--loaded", text, true);
+        break;
+    case ARGP_KEY_END:
+        if (request->size_bytes && request->loaded_bytes > request->size_bytes) {
+            argp_error(state, "--loaded is more than --size, to which the collection grows");
+        }
         break;
     case KEY_FULL_SCALE:
         request->full_scale = true;
@@ -141,6 +157,7 @@ int command_advise(int argc, char **argv)
     struct advise_request request = {.keys = json_array(),
                                      .unique_indexes = json_array(),
                                      .shards = 3,
+                                     .loaded_bytes = LOADED_UNKNOWN,
                                      .adjust = adjust,
                                      .progress = console_progress};
     const struct command_line line = {

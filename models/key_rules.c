@@ -38,9 +38,13 @@ static bool starts_with_names(const struct key_pattern *index, const struct key_
 
 /* Each shard sees only its own documents, so it can keep unique only what the shard key decides.
  * The server leaves _id to the application. */
-static enum key_fault unique_fault(const struct key_pattern *key, const struct index_spec *index,
-                                   const struct release *release)
+static enum key_fault index_fault(const struct key_pattern *key, const struct index_spec *index,
+                                  const struct release *release)
 {
+    if (!release->compound_hashed_keys && key->fields[0].hashed && index->incomplete &&
+        index_starts_with_key(index, key)) {
+        return KEY_BESIDE_INCOMPLETE_INDEX;
+    }
     if (!index->pattern.unique || !strcmp(index->pattern.fields[0].name, "_id")) {
         return KEY_ACCEPTED;
     }
@@ -56,7 +60,7 @@ struct key_refusal key_refusal_of(const struct key_pattern *key,
 {
     struct key_refusal refusal = {0};
     for (size_t i = 0; i < collection->index_count; i++) {
-        enum key_fault fault = unique_fault(key, &collection->indexes[i], release);
+        enum key_fault fault = index_fault(key, &collection->indexes[i], release);
         if (fault > refusal.fault) {
             refusal = (struct key_refusal){fault, &collection->indexes[i]};
         }
@@ -104,6 +108,8 @@ const char *key_refusal_reason(struct key_refusal refusal,
     case KEY_MISPLACES_TIME:
         return arena_format(arena, "the time field of a time series (%s) must come last, unhashed",
                             collection->time_field);
+    case KEY_BESIDE_INCOMPLETE_INDEX:
+        return "its hashed index is sparse or partial; build that again for all documents";
     case KEY_OUTSIDE_UNIQUE_INDEX:
         return arena_format(arena,
                             "the unique index on (%s) does not start with it; change one of them",
@@ -130,7 +136,8 @@ bool index_starts_with_key(const struct index_spec *index, const struct key_patt
 bool key_has_index(const struct key_pattern *key, const struct collection_traits *collection)
 {
     const struct index_spec id = {{&(struct key_field){.name = "_id"}, 1, true}, .name = "_id_"};
-    bool found = !collection->collated && !collection->time_field && index_starts_with_key(&id, key);
+    bool found =
+        !collection->collated && !collection->time_field && index_starts_with_key(&id, key);
     for (size_t i = 0; !found && i < collection->index_count; i++) {
         const struct index_spec *index = &collection->indexes[i];
         /* Text and geospatial indexes leave documents out, or list them several times. */

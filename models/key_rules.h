@@ -31,13 +31,14 @@ enum key_fault {
     KEY_ON_EARLY_TIME_SERIES, /* the release shards none */
     KEY_OUTSIDE_META_FIELD,
     KEY_MISPLACES_TIME,
+    KEY_BESIDE_INCOMPLETE_INDEX, /* hashed, where no longer index can be made beside it */
     KEY_OUTSIDE_UNIQUE_INDEX,
     KEY_BESIDE_COLLATED_UNIQUE_INDEX,
 };
 
 struct key_refusal {
     enum key_fault fault;
-    const struct index_spec *index; /* the unique one at fault, or NULL */
+    const struct index_spec *index; /* the one at fault, or NULL */
 };
 
 struct key_refusal key_refusal_of(const struct key_pattern *key,

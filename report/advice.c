@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { VALUE_CHARACTERS_MAX = 32, LINES_MAX = 8, RANKS_RETIRED = 40 };
 
@@ -17,31 +18,59 @@ static void add_percent(struct table *table, double percent)
     }
 }
 
-static void start_row(struct table *table, struct arena *arena, const json_t *key, size_t rank)
+static void start_row(struct table *table, struct arena *arena, const json_t *key)
 {
-    table_row(table, arena_format(arena, "%zu", rank + 1),
+    table_row(table, format_count(read_number(key, "rank")).text,
               value_label(arena, read_value(key, "shard_key")), NULL);
 }
 
 static struct table ranking_table(const json_t *keys, struct arena *arena)
 {
     struct table table = {0};
-    table_row(&table, "", "Shard key", "Cost", "Hottest", "Moved", "Throughput", "p99", "Findings",
-              NULL);
+    table_row(&table, "", "Shard key", "Throughput", "p99", "Asks", "Hottest", "Findings", NULL);
     for (size_t rank = 0; rank < json_array_size(keys); rank++) {
         const json_t *key = json_array_get(keys, rank), *words = read_value(key, "findings");
-        start_row(&table, arena, key, rank);
-        table_cell(&table, "%s", format_ratio(read_number(key, "cost")).text);
-        add_percent(&table, 100 * read_number(key, "hottest_insert_share"));
-        table_cell(&table, "%s", format_bytes(read_number(key, "moved_bytes")).text);
+        start_row(&table, arena, key);
         table_cell(&table, "%s", format_rate(read_number(key, "throughput")).text);
         table_cell(&table, "%s", format_milliseconds(read_number(key, "p99_ms")).text);
+        table_cell(&table, "%s", format_ratio(read_number(key, "shards_asked")).text);
+        add_percent(&table, 100 * read_number(key, "hottest_insert_share"));
         const char *list = "";
         for (size_t i = 0; i < json_array_size(words); i++) {
             list = arena_format(arena, "%s%s%s", list, i ? ", " : "",
                                 json_string_value(json_array_get(words, i)));
         }
         table_cell(&table, "%s", list);
+    }
+    return table;
+}
+
+static struct table starts_table(const json_t *keys, struct arena *arena)
+{
+    struct table table = {0};
+    table_row(&table, "", "Shard key", NULL);
+    const json_t *start;
+    size_t i;
+    json_array_foreach(read_value(json_array_get(keys, 0), "starts"), i, start)
+    {
+        double loaded = read_number(start, "loaded_bytes");
+        table_cell(&table, "%s: throughput", loaded > 0 ? format_bytes(loaded).text : "Empty");
+        table_cell(&table, "moved");
+        if (loaded > 0) {
+            table_cell(&table, "balanced in");
+        }
+    }
+    for (size_t rank = 0; rank < json_array_size(keys); rank++) {
+        start_row(&table, arena, json_array_get(keys, rank));
+        json_array_foreach(read_value(json_array_get(keys, rank), "starts"), i, start)
+        {
+            double seconds = read_number(start, "balance_seconds");
+            table_cell(&table, "%s", format_rate(read_number(start, "throughput")).text);
+            table_cell(&table, "%s", format_bytes(read_number(start, "moved_bytes")).text);
+            if (read_number(start, "loaded_bytes") > 0) {
+                table_cell(&table, "%s", seconds > 0 ? format_duration(seconds * 1e9).text : "-");
+            }
+        }
     }
     return table;
 }
@@ -72,7 +101,7 @@ static struct table values_table(const json_t *keys, struct arena *arena)
         const json_t *key = json_array_get(keys, rank);
         const json_t *traits = read_value(key, "keyCharacteristics");
         double first_jumbo = read_number(key, "first_jumbo_bytes");
-        start_row(&table, arena, key, rank);
+        start_row(&table, arena, key);
         table_cell(&table, "%s", format_count(read_number(traits, "numDistinctValues")).text);
         add_commonest(&table, arena, traits);
         table_cell(
@@ -102,7 +131,7 @@ static struct table targeting_table(const json_t *keys, struct arena *arena)
     table_row(&table, "", "Shard key", "Reads: single", "multi", "scatter", "Writes: single",
               "multi", "scatter", NULL);
     for (size_t rank = 0; rank < json_array_size(keys); rank++) {
-        start_row(&table, arena, json_array_get(keys, rank), rank);
+        start_row(&table, arena, json_array_get(keys, rank));
         for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
             add_percent(&table, read_number(json_array_get(keys, rank), paths[i]));
         }
@@ -114,22 +143,32 @@ static const struct {
     const char *title;
     struct table (*make)(const json_t *keys, struct arena *arena);
 } sections[] = {
-    {"Ranking (a cost of 1 is an even load; hottest is the busiest shard's share of inserts)",
+    {"Ranking (asks: shards for each query; hottest: the busiest shard's share of inserts)",
      ranking_table},
+    {"By what the collection holds when it is sharded", starts_table},
     {"Values in the file, and jumbo chunks as it grows", values_table},
     {"Shards that an operation may need", targeting_table},
 };
 
 enum { SECTIONS = sizeof sections / sizeof *sections };
 
+/* They hold no control characters but the ends of their lines. */
+static void print_statements(const char *statements, FILE *out)
+{
+    for (const char *line = statements; line;) {
+        const char *end = strchrnul(line, '\n');
+        fprintf(out, "    %.*s\n%s", (int)(end - line), line, *end ? "" : "\n");
+        line = *end ? end + 1 : NULL;
+    }
+}
+
 void advice_print(const json_t *advice, FILE *out)
 {
     struct arena arena = {0};
     const json_t *keys = read_value(advice, "keys"), *findings = read_value(advice, "findings");
     text_print_paragraph(out, "", json_string_value(json_array_get(findings, 0)));
-    char *command = text_plain(read_text(json_array_get(keys, 0), "command"), SIZE_MAX);
-    fprintf(out, "\n    %s\n\n", command);
-    free(command);
+    fputc('\n', out);
+    print_statements(json_string_value(read_value(json_array_get(keys, 0), "command")), out);
     for (size_t i = 0; i < SECTIONS; i++) {
         struct table table = sections[i].make(keys, &arena);
         if (table.rows) {
@@ -186,14 +225,14 @@ void advice_add_to_report(const json_t *advice, struct report *report)
     }
     add_plot(advice, &report->plots, &arena);
     struct table words = {0};
-    table_row(&words, "", "Command and reasons", NULL);
+    table_row(&words, "", "Shard key", "Reasons", NULL);
     for (size_t rank = 0; rank < json_array_size(keys) || rank < RANKS_RETIRED; rank++) {
         const json_t *key = json_array_get(keys, rank);
         const char *name = arena_format(&arena, "keys/%02zu.json", rank + 1);
         output_retire(&report->files, name);
         if (key) {
-            table_row(&words, arena_format(&arena, "%zu", rank + 1), NULL);
-            table_cell(&words, "%s: %s", read_text(key, "command"), read_text(key, "explanation"));
+            start_row(&words, &arena, key);
+            table_cell(&words, "%s", read_text(key, "explanation"));
             FILE *out = output_add(&report->files, name);
             json_dumpf(read_value(key, "scenario"), out, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
             fputc('\n', out);

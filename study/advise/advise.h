@@ -4,6 +4,8 @@
 
 #include "study/batch.h"
 
+enum { LOADED_UNKNOWN = -1 }; /* so keys are tried on an empty collection and on a full one */
+
 struct advise_request {
     const char *data_path;
     const char *log_path, *namespace, *indexes_path; /* may be NULL */
@@ -11,7 +13,8 @@ struct advise_request {
     json_t *unique_indexes;                          /* a list of key patterns */
     bool only_given_keys;
     int64_t shards;
-    int64_t size_bytes; /* 0 for the default */
+    int64_t size_bytes;   /* 0 for the default */
+    int64_t loaded_bytes; /* when the collection is sharded; at most `size_bytes` */
     bool full_scale;
     int jobs;
     size_t seeds; /* for each key: the first ranks it, and more add a `summary` of them all */

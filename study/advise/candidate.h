@@ -1,15 +1,19 @@
-/* One key: what was found about it, and how it is judged. */
+/* One key, and what was found about it. */
 #pragma once
 
+#include "study/advise/outcome.h"
 #include "study/advise/traits.h"
 #include "study/advise/usage.h"
+#include "study/advise/writes.h"
 
-enum { GROWTH_STEPS = 20 };
-
+/* Up to FINDING_JUMBO they are flaws that no throughput makes up for, the worst first. */
 enum finding {
-    FINDING_UNIQUE_INDEX,
+    FINDING_REFUSED,
     FINDING_LOW_CARDINALITY,
+    FINDING_BREAKS_WRITES,
     FINDING_JUMBO,
+    FINDING_UNIQUE_INDEX,
+    FINDING_CHANGES,
     FINDING_MONOTONIC,
     FINDING_HOT_SHARD,
     FINDING_SCATTER,
@@ -20,28 +24,41 @@ struct candidate {
     struct key_pattern key;
     const char *text; /* of the key */
     size_t number;
-    json_t *scenario; /* owned */
-    struct key_traits traits;
-    struct reach_counts reach;
-    const struct key_pattern *forbidding_index; /* or NULL */
 
-    /* From the simulation. Shares are the busiest shard's. */
-    double insert_shares[GROWTH_STEPS]; /* in equal steps of growth */
-    double insert_share;                /* over the second half of them */
-    double query_share;                 /* of the operations with a filter; NAN if there are none */
-    double shards_asked;                /* by one of those, on average */
-    double size_imbalance, moved_bytes, throughput, p99_ms;
+    /* From the documents, the catalog and the log. */
+    struct key_traits traits;
+    struct key_refusal refusal;
+    struct reach_counts reach;
+    struct write_effects writes;
+    /* Of the operations with a filter, those that bound the first field but not the second. It is 0
+     * unless a value of the first field will outgrow a chunk. */
+    double loose_share;
+
+    /* From the simulation. */
+    struct outcome starts[STARTS_MAX];
+    size_t slowest;      /* the start with the least throughput, by which the key is ranked */
+    double insert_share; /* the worst of the starts */
+    double moved_bytes;  /* the same */
 
     bool findings[FINDINGS];
+
+    /* From ranking.h. */
+    size_t rank; /* from 1; keys that tie share it */
     double cost;
 };
 
-/* Fills in all but the first four members. */
-void candidate_judge(struct candidate *candidate, const struct subject *subject,
-                     const json_t *result);
+/* Fills in what needs no simulation. */
+void candidate_study(struct candidate *candidate, const struct subject *subject);
 
-/* For qsort: the better one first. */
-int candidate_compare(const void *left, const void *right);
+/* Draws the findings, once every start has its outcome. */
+void candidate_conclude(struct candidate *candidate, const struct subject *subject);
+
+static inline const struct outcome *candidate_outcome(const struct candidate *candidate)
+{
+    return &candidate->starts[candidate->slowest];
+}
+
+bool candidate_is_flawed(const struct candidate *candidate);
 
 /* An entry of the result's `keys`. */
 json_t *candidate_json(const struct candidate *candidate, const struct subject *subject,

@@ -1,4 +1,6 @@
 /* Members in camel case have the names and meanings that analyzeShardKey gives them. */
+#include "base/numbers.h"
+#include "study/advise/statements.h"
 #include "study/advise/wording.h"
 #include "study/json/extended.h"
 #include "study/json/file.h"
@@ -30,8 +32,9 @@ static json_t *common_values_json(const struct candidate *candidate, const struc
 static bool has_unique_index(const struct key_pattern *key, const struct subject *subject)
 {
     bool unique = key->field_count == 1 && !strcmp(key->fields[0].name, "_id");
-    for (size_t i = 0; i < subject->index_count; i++) {
-        unique |= subject->indexes[i].unique && patterns_share_fields(*key, subject->indexes[i]);
+    for (size_t i = 0; i < subject->collection.index_count; i++) {
+        struct key_pattern index = subject->collection.indexes[i].pattern;
+        unique |= index.unique && patterns_share_fields(*key, index);
     }
     return unique;
 }
@@ -67,7 +70,10 @@ static json_t *distribution_json(const int64_t *counts, const char *noun, struct
 static json_t *findings_json(const struct candidate *candidate)
 {
     static const char *const words[FINDINGS] = {
+        [FINDING_REFUSED] = "refused",
+        [FINDING_BREAKS_WRITES] = "breaks_writes",
         [FINDING_UNIQUE_INDEX] = "unique_index",
+        [FINDING_CHANGES] = "changes",
         [FINDING_LOW_CARDINALITY] = "low_cardinality",
         [FINDING_JUMBO] = "jumbo",
         [FINDING_MONOTONIC] = "monotonic",
@@ -83,40 +89,87 @@ static json_t *findings_json(const struct candidate *candidate)
     return list;
 }
 
+struct json_member {
+    const char *name;
+    json_t *value;
+};
+
+static json_t *with_members(json_t *object, const struct json_member *members, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        json_object_set_new(object, members[i].name, members[i].value);
+    }
+    return object;
+}
+
+static json_t *bytes_json(double bytes)
+{
+    return json_integer((json_int_t)fmax(bytes, 0));
+}
+
+static json_t *with_outcome(json_t *object, const struct outcome *outcome)
+{
+    const struct json_member members[] = {
+        {"loaded_bytes", json_integer(outcome->loaded_bytes)},
+        {"throughput", json_figure(outcome->throughput)},
+        {"p99_ms", json_figure(outcome->p99_ms)},
+        {"hottest_insert_share", json_figure(outcome->insert_share)},
+        {"hottest_query_share", json_figure(outcome->query_share)},
+        {"shards_asked", json_figure(outcome->shards_asked)},
+        {"size_imbalance", json_figure(outcome->size_imbalance)},
+        {"moved_bytes", bytes_json(outcome->moved_bytes)},
+        {"balance_seconds", json_figure(outcome->balance_seconds)},
+    };
+    return with_members(object, members, COUNT_OF(members));
+}
+
+static json_t *tally_json(struct write_tally tally, const char *reason)
+{
+    return tally.count ? json_pack("{sIsoss*}", "count", (json_int_t)tally.count, "example",
+                                   json_text(tally.example), "reason", reason)
+                       : json_null();
+}
+
 json_t *candidate_json(const struct candidate *candidate, const struct subject *subject,
                        struct arena *arena)
 {
-    json_t *shares = json_array();
+    json_t *shares = json_array(), *starts = json_array();
     for (size_t i = 0; i < GROWTH_STEPS; i++) {
-        json_array_append_new(shares, json_figure(candidate->insert_shares[i]));
+        json_array_append_new(shares, json_figure(candidate->starts[0].insert_shares[i]));
     }
-    const struct {
-        const char *name;
-        json_t *value;
-    } members[] = {
+    for (size_t i = 0; i < subject->start_count; i++) {
+        json_array_append_new(starts, with_outcome(json_object(), &candidate->starts[i]));
+    }
+    const struct write_effects *writes = &candidate->writes;
+    const struct json_member verdict[] = {
         {"shard_key", pattern_json(&candidate->key)},
+        {"rank", json_integer((json_int_t)candidate->rank)},
         {"findings", findings_json(candidate)},
-        {"explanation", json_string(wording_of_key(candidate, subject, arena))},
-        {"command", json_string(wording_of_command(&candidate->key, subject, arena))},
+        {"explanation", json_text(wording_of_key(candidate, subject, arena))},
+        {"command", candidate->refusal.fault
+                        ? json_null()
+                        : json_text(statements_for(&candidate->key, subject, arena))},
         {"cost", json_figure(candidate->cost)},
+        {"failing_writes",
+         tally_json(writes->failing, writes->reason ? write_refusal_text(writes->reason) : NULL)},
+        {"key_changes", tally_json(writes->changing, NULL)},
+    };
+    /* The first three replace the slowest start's own by the worst of all starts. */
+    const struct json_member evidence[] = {
+        {"hottest_insert_share", json_figure(candidate->insert_share)},
+        {"moved_bytes", bytes_json(candidate->moved_bytes)},
+        {"balance_seconds",
+         json_figure(candidate->starts[subject->start_count - 1].balance_seconds)},
+        {"hottest_insert_shares", shares},
+        {"starts", starts},
+        {"jumbo_chunks", json_integer((json_int_t)candidate->traits.jumbo_chunks)},
+        {"first_jumbo_bytes", json_figure(candidate->traits.first_jumbo_bytes)},
         {"keyCharacteristics", characteristics_json(candidate, subject)},
         {"readDistribution", distribution_json(candidate->reach.reads, "Reads", arena)},
         {"writeDistribution", distribution_json(candidate->reach.writes, "Writes", arena)},
-        {"hottest_insert_share", json_figure(candidate->insert_share)},
-        {"hottest_insert_shares", shares},
-        {"hottest_query_share", json_figure(candidate->query_share)},
-        {"shards_asked", json_figure(candidate->shards_asked)},
-        {"jumbo_chunks", json_integer((json_int_t)candidate->traits.jumbo_chunks)},
-        {"first_jumbo_bytes", json_figure(candidate->traits.first_jumbo_bytes)},
-        {"moved_bytes", json_integer((json_int_t)fmax(candidate->moved_bytes, 0))},
-        {"size_imbalance", json_figure(candidate->size_imbalance)},
-        {"throughput", json_figure(candidate->throughput)},
-        {"p99_ms", json_figure(candidate->p99_ms)},
-        {"scenario", json_incref(candidate->scenario)},
+        {"scenario", json_incref(candidate_outcome(candidate)->scenario)},
     };
-    json_t *json = json_object();
-    for (size_t i = 0; i < sizeof members / sizeof *members; i++) {
-        json_object_set_new(json, members[i].name, members[i].value);
-    }
-    return json;
+    json_t *json = with_members(json_object(), verdict, COUNT_OF(verdict));
+    return with_members(with_outcome(json, candidate_outcome(candidate)), evidence,
+                        COUNT_OF(evidence));
 }

@@ -18,6 +18,17 @@ struct key_pattern pattern_from_json(const json_t *json, struct arena *arena)
     return (struct key_pattern){fields, count, false};
 }
 
+struct index_spec unique_index_from_json(const json_t *json, bool collated, struct arena *arena)
+{
+    struct index_spec index = {pattern_from_json(json, arena), .collated = collated};
+    index.pattern.unique = true;
+    for (size_t i = 0; i < index.pattern.field_count; i++) {
+        const json_t *order = json_object_get(json, index.pattern.fields[i].name);
+        index.descending |= (uint32_t)(json_number_value(order) < 0) << i;
+    }
+    return index;
+}
+
 json_t *pattern_json(const struct key_pattern *pattern)
 {
     json_t *json = json_object();
@@ -45,4 +56,13 @@ bool patterns_share_fields(struct key_pattern a, struct key_pattern b)
         same = !strcmp(a.fields[i].name, b.fields[i].name);
     }
     return same;
+}
+
+bool pattern_has_field(const struct key_pattern *pattern, const char *name)
+{
+    bool has = false;
+    for (size_t i = 0; !has && i < pattern->field_count; i++) {
+        has = !strcmp(pattern->fields[i].name, name);
+    }
+    return has;
 }

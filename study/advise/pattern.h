@@ -1,13 +1,13 @@
 /* Keys and indexes in their several forms. */
 #pragma once
 
-#include "base/memory.h"
-#include "models/scenario.h"
+#include "models/key_rules.h"
 
 #include <jansson.h>
 
 /* The pattern borrows its names from the JSON. */
 struct key_pattern pattern_from_json(const json_t *json, struct arena *arena);
+struct index_spec unique_index_from_json(const json_t *json, bool collated, struct arena *arena);
 json_t *pattern_json(const struct key_pattern *pattern);
 
 /* As the shell would print it, made in the arena. */
@@ -15,3 +15,5 @@ const char *pattern_text(const struct key_pattern *pattern, struct arena *arena)
 
 /* The same fields in the same order, hashed or not. */
 bool patterns_share_fields(struct key_pattern a, struct key_pattern b);
+
+bool pattern_has_field(const struct key_pattern *pattern, const char *name);

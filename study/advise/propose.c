@@ -2,15 +2,26 @@
 
 #include "study/advise/traits.h"
 #include "study/advise/usage.h"
+#include "study/json/file.h"
+#include "study/same_json.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { PROPOSALS_MAX = 12, LEADS_MAX = 4, FORMS_MAX = 6 };
+enum { PROPOSALS_MAX = 12, LEADS_MAX = 4, FORMS_MAX = 8, COMPANIONS_MAX = 2, PREFIXES_MAX = 3 };
 
-/* Fewer operations than this share do not make a field worth leading a key. */
+/* Fewer operations than this share do not make a field worth a place in a key. */
 #define USAGE_MIN 0.03
+
+/* clang-format off */
+#define RANGED(name) {name, false}
+#define HASHED(name) {name, true}
+/* clang-format on */
+#define KEY(...)                                                                                   \
+    ((struct key_pattern){(struct key_field[]){__VA_ARGS__},                                       \
+                          sizeof((struct key_field[]){__VA_ARGS__}) / sizeof(struct key_field),    \
+                          false})
 
 /* A field that may come first in a key, and the keys that it would lead, most promising first. */
 struct lead {
@@ -25,113 +36,141 @@ static bool is_usable(const struct subject *subject, const char *name)
     return subject_allows(subject, &(struct key_field){.name = name}, &(struct error){0});
 }
 
-static void add_key(json_t *keys, json_t *key)
+static bool is_accepted(const struct subject *subject, struct key_pattern key)
 {
-    char *text = memory_checked(json_dumps(key, 0)); /* json_equal would ignore the order */
-    bool known = false;
-    for (size_t i = 0; !known && i < json_array_size(keys); i++) {
-        char *other = memory_checked(json_dumps(json_array_get(keys, i), 0));
-        known = !strcmp(text, other);
-        free(other);
-    }
-    if (!known) {
-        json_array_append(keys, key);
-    }
-    free(text);
+    return !key_refusal_of(&key, &subject->collection, subject->release).fault;
 }
 
-static void add_pattern(const struct subject *subject, json_t *keys, struct key_pattern key)
+static void add_key(json_t *keys, json_t *key)
 {
-    for (size_t i = 0; i < key.field_count; i++) {
-        bool repeated = i && !strcmp(key.fields[i].name, key.fields[i - 1].name);
-        if (repeated || !subject_allows(subject, &key.fields[i], &(struct error){0}) ||
-            (key.fields[i].hashed && key.field_count > 1 &&
-             !subject->release->compound_hashed_keys)) {
+    for (size_t i = 0; i < json_array_size(keys); i++) {
+        if (json_same(key, json_array_get(keys, i))) {
             return;
         }
     }
-    json_t *json = pattern_json(&key);
-    add_key(keys, json);
-    json_decref(json);
+    json_array_append(keys, key);
 }
 
-#define RANGED(name)                                                                               \
-    {                                                                                              \
-        name, false                                                                                \
-    }
-#define HASHED(name)                                                                               \
-    {                                                                                              \
-        name, true                                                                                 \
-    }
-#define KEY(...)                                                                                   \
-    ((struct key_pattern){(struct key_field[]){__VA_ARGS__},                                       \
-                          sizeof((struct key_field[]){__VA_ARGS__}) / sizeof(struct key_field),    \
-                          false})
-
-/* Whether one value would ever outgrow a chunk. */
-static bool is_coarse(const struct subject *subject, struct key_pattern key)
+/* Unless the documents or the release rule it out. */
+static void add_pattern(const struct subject *subject, json_t *keys, struct key_pattern key)
 {
-    return isfinite(traits_of(subject, &key).first_jumbo_bytes);
+    size_t hashed = 0;
+    for (size_t i = 0; i < key.field_count; i++) {
+        hashed += key.fields[i].hashed;
+        if (pattern_has_field(&(struct key_pattern){key.fields, i, false}, key.fields[i].name) ||
+            !subject_allows(subject, &key.fields[i], &(struct error){0})) {
+            return;
+        }
+    }
+    if (hashed <= (key.field_count == 1 || subject->release->compound_hashed_keys)) {
+        json_t *json = pattern_json(&key);
+        add_key(keys, json);
+        json_decref(json);
+    }
 }
 
-static bool holds_reals(const struct field *field)
+static void add_accepted(const struct subject *subject, json_t *keys, struct key_pattern key)
+{
+    if (is_accepted(subject, key)) {
+        add_pattern(subject, keys, key);
+    }
+}
+
+static const struct field *field_named(const struct subject *subject, const char *name)
+{
+    return documents_field(subject->recorded, name);
+}
+
+/* A hash drops a number's fraction. */
+static bool is_hashable(const struct field *field)
 {
     struct field_scratch scratch;
-    bool reals = false;
+    bool hashable = true;
     for (uint64_t i = 1; i < 8; i++) {
-        reals |= field->type->value(field, field->code_count * i / 8, &scratch).type == VALUE_REAL;
+        hashable &=
+            field->type->value(field, field->code_count * i / 8, &scratch).type != VALUE_REAL;
     }
-    return reals;
+    return hashable;
 }
 
-/* The field that queries most often bound together with this one; NULL if there is none. */
-static const char *companion_of(const struct subject *subject, const char *name,
-                                struct arena *arena)
+/* From 0 for a constant to 1 for a field of some thousand values: how well it tells documents
+ * apart. So a flag that every filter has does not push out the field that names things. */
+static double resolution_of(const struct subject *subject, const char *name)
 {
-    const struct replay *log = subject->log;
-    const struct field_usage *usage = log ? usage_of_fields(log, name, arena) : NULL;
+    return fmin(log2((double)field_named(subject, name)->code_count) / 10, 1);
+}
+
+/* The field that operations most often bound or sort by together with the key's first, and that the
+ * key lacks; NULL if there is none. */
+static const char *companion_of(const struct subject *subject, struct key_pattern key)
+{
     const char *best = NULL;
-    double most = USAGE_MIN;
-    for (size_t i = 0; log && i < log->field_count; i++) {
-        if (usage[i].bounded > most && strcmp(log->fields[i], name) != 0 &&
-            is_usable(subject, log->fields[i])) {
-            best = log->fields[i];
-            most = usage[i].bounded;
+    double most = 0;
+    for (size_t i = 0; subject->log && i < subject->field_count; i++) {
+        const char *name = subject->fields[i];
+        if (pattern_has_field(&key, name) || !is_usable(subject, name)) {
+            continue;
+        }
+        struct field_usage usage = usage_of_field(subject->log, name, key.fields[0].name);
+        double used = fmax(usage.bounded, usage.sorted / 2);
+        if (used >= USAGE_MIN && used * resolution_of(subject, name) > most) {
+            best = name;
+            most = used * resolution_of(subject, name);
         }
     }
     return best;
 }
 
-/* A field with too few values needs a second one, by which its chunks can be split. */
-static json_t *forms_of(const struct subject *subject, const char *name, struct arena *arena)
+/* A field with too few values needs more, by which its chunks can be split: those that operations
+ * give with it, and failing those the one that every document has. */
+static void add_splitting_forms(const struct subject *subject, json_t *forms,
+                                struct key_field first)
+{
+    const char *time_field = subject->collection.time_field;
+    struct key_field fields[COMPANIONS_MAX + 2] = {first};
+    struct key_pattern key = {fields, 1, false};
+    bool coarse = true;
+    while (coarse && key.field_count <= COMPANIONS_MAX &&
+           (fields[key.field_count].name = companion_of(subject, key))) {
+        key.field_count++;
+        coarse = traits_are_coarse(subject, &key);
+    }
+    struct key_pattern companions = key;
+    if (coarse && !pattern_has_field(&key, time_field ? time_field : "_id")) {
+        fields[key.field_count++].name = time_field ? time_field : "_id";
+    }
+    add_accepted(subject, forms, key);
+    add_accepted(subject, forms, KEY(RANGED(first.name), HASHED("_id")));
+    add_accepted(subject, forms, companions);
+    if (companions.field_count > 1 && field_named(subject, fields[1].name)->monotonic) {
+        add_accepted(subject, forms, KEY(RANGED(first.name), HASHED(fields[1].name)));
+    }
+    add_accepted(subject, forms, KEY(first, RANGED(time_field ? time_field : "_id")));
+}
+
+/* If MongoDB refuses them all, one is kept, to show what the refusal costs. */
+static json_t *forms_of(const struct subject *subject, const char *name)
 {
     json_t *forms = json_array();
-    const struct field *field = documents_field(subject->recorded, name);
-    const char *companion = companion_of(subject, name, arena);
-    bool coarse = is_coarse(subject, KEY(RANGED(name)));
-    bool hashable = !holds_reals(field);
-    if (coarse && companion) {
-        struct key_field first = {name, field->monotonic && hashable};
-        add_pattern(subject, forms,
-                    is_coarse(subject, KEY(first, RANGED(companion)))
-                        ? KEY(first, RANGED(companion), RANGED("_id"))
-                        : KEY(first, RANGED(companion)));
-    }
+    const struct field *field = field_named(subject, name);
+    bool hashable = is_hashable(field);
+    bool coarse = traits_are_coarse(subject, &KEY(RANGED(name)));
     if (coarse) {
-        add_pattern(subject, forms, KEY(RANGED(name), HASHED("_id")));
+        bool hashed = field->monotonic && hashable && subject->release->compound_hashed_keys;
+        add_splitting_forms(subject, forms, (struct key_field){name, hashed});
+    } else if (hashable) {
+        add_accepted(subject, forms, KEY(HASHED(name)));
     }
-    if (!coarse && hashable) {
-        add_pattern(subject, forms, KEY(HASHED(name)));
-    }
-    add_pattern(subject, forms, KEY(RANGED(name)));
-    if (coarse) {
-        add_pattern(subject, forms, KEY({name, field->monotonic && hashable}, RANGED("_id")));
-    }
+    add_accepted(subject, forms, KEY(RANGED(name)));
     if (hashable) {
-        add_pattern(subject, forms, KEY(HASHED(name)));
+        add_accepted(subject, forms, KEY(HASHED(name)));
     }
+    const char *companion = companion_of(subject, KEY(RANGED(name)));
     if (companion) {
-        add_pattern(subject, forms, KEY(RANGED(name), RANGED(companion)));
+        add_accepted(subject, forms, KEY(RANGED(name), RANGED(companion)));
+    }
+    if (!json_array_size(forms)) {
+        add_pattern(subject, forms, KEY({name, hashable && !coarse}));
     }
     return forms;
 }
@@ -139,24 +178,23 @@ static json_t *forms_of(const struct subject *subject, const char *name, struct 
 /* Without queries to go by: fields that name things, which have many values that recur. */
 static double merit_in_data(const struct subject *subject, const char *name)
 {
-    const struct field *field = documents_field(subject->recorded, name);
+    const struct field *field = field_named(subject, name);
     double values = (double)field->code_count;
     bool recurs = values < 0.98 * (double)subject->file.document_count;
-    return log2(values) * (holds_reals(field) ? 0.1 : 1) * (field->monotonic || !recurs ? 0.5 : 1);
+    return log2(values) * (is_hashable(field) ? 1 : 0.1) * (field->monotonic || !recurs ? 0.5 : 1);
 }
 
-static double merit_of(const struct subject *subject, const char *name,
-                       const struct field_usage *usage)
+/* A time series has few fields to choose from, so those count even if no query uses them. */
+static double merit_of(const struct subject *subject, const char *name, struct field_usage usage)
 {
     if (!subject->log) {
-        return is_usable(subject, name) ? merit_in_data(subject, name) : 0;
+        return strcmp(name, "_id") != 0 ? merit_in_data(subject, name) : 0;
     }
-    for (size_t i = 0; i < subject->log->field_count; i++) {
-        if (!strcmp(subject->log->fields[i], name) && usage[i].bounded >= USAGE_MIN) {
-            return usage[i].equality + usage[i].bounded;
-        }
-    }
-    return 0;
+    double merit = usage.bounded < USAGE_MIN
+                       ? 0
+                       : (usage.equality + usage.bounded) * (0.1 + resolution_of(subject, name));
+    return merit +
+           (is_meta_path(&subject->collection, name) ? 2 + resolution_of(subject, name) : 0);
 }
 
 static int compare_leads(const void *left, const void *right)
@@ -169,41 +207,42 @@ static int compare_leads(const void *left, const void *right)
 static size_t find_leads(const struct subject *subject, struct lead *leads, json_t *notes,
                          struct arena *arena)
 {
-    const struct field_usage *usage =
-        subject->log ? usage_of_fields(subject->log, NULL, arena) : NULL;
     size_t count = 0;
     for (size_t i = 0; i < subject->field_count; i++) {
         const char *name = subject->fields[i];
-        double merit = merit_of(subject, name, usage);
+        struct field_usage usage =
+            subject->log ? usage_of_field(subject->log, name, NULL) : (struct field_usage){0};
         struct error error;
-        if (!subject_allows(subject, &(struct key_field){.name = name}, &error)) {
-            if (merit > 0 || !subject->log) {
-                json_array_append_new(notes, json_sprintf("No key was tried on \"%s\": %s%s%s.",
-                                                          name, error.path, *error.path ? ": " : "",
-                                                          error.message));
-            }
-        } else if (merit > 0 && (subject->log || strcmp(name, "_id") != 0)) {
-            leads[count++] = (struct lead){name, merit, i, NULL};
+        if (subject_allows(subject, &(struct key_field){.name = name}, &error)) {
+            leads[count] = (struct lead){name, merit_of(subject, name, usage), i, NULL};
+            count += leads[count].merit > 0;
+        } else if (usage.bounded >= USAGE_MIN || !subject->log) {
+            json_array_append_new(
+                notes, json_text(arena_format(arena, "No key was tried on \"%s\": %s%s%s.", name,
+                                              error.path, *error.path ? ": " : "", error.message)));
         }
     }
     qsort(leads, count, sizeof *leads, compare_leads);
     return count < LEADS_MAX ? count : LEADS_MAX;
 }
 
-/* Only a key that starts a unique index is allowed at all. */
+/* Only a key that starts every unique index is allowed at all. */
 static void add_unique_prefixes(const struct subject *subject, json_t *keys)
 {
-    for (size_t i = 0; i < subject->index_count; i++) {
-        const struct key_pattern *index = &subject->indexes[i];
-        if (index->unique) {
-            add_pattern(subject, keys, KEY(HASHED(index->fields[0].name)));
-            add_pattern(subject, keys, KEY(RANGED(index->fields[0].name)));
-            add_pattern(subject, keys, *index);
-            if (index->field_count > 1) {
-                add_pattern(subject, keys,
-                            KEY(RANGED(index->fields[0].name), HASHED(index->fields[1].name)));
-            }
-            return;
+    const struct collection_traits *collection = &subject->collection;
+    const struct key_pattern *index = NULL;
+    for (size_t i = collection->index_count; i--;) {
+        const struct key_pattern *next = &collection->indexes[i].pattern;
+        index = next->unique && strcmp(next->fields[0].name, "_id") != 0 ? next : index;
+    }
+    for (size_t count = 1; index && count <= index->field_count; count++) {
+        struct key_field fields[KEY_FIELDS_MAX];
+        memcpy(fields, index->fields, count * sizeof *fields);
+        struct key_pattern key = {fields, count, false};
+        if (count <= PREFIXES_MAX || count == index->field_count) {
+            add_accepted(subject, keys, key);
+            fields[count - 1].hashed = true;
+            add_accepted(subject, keys, key);
         }
     }
 }
@@ -212,13 +251,17 @@ void propose_keys(const struct subject *subject, json_t *keys, json_t *notes)
 {
     struct arena arena = {0};
     size_t limit = json_array_size(keys) + PROPOSALS_MAX;
-    add_pattern(subject, keys, KEY(HASHED("_id")));
-    add_pattern(subject, keys, KEY(RANGED("_id")));
+    if (subject->collection.time_field) {
+        add_pattern(subject, keys, KEY(RANGED(subject->collection.time_field)));
+    } else {
+        add_pattern(subject, keys, KEY(HASHED("_id")));
+        add_pattern(subject, keys, KEY(RANGED("_id")));
+    }
     add_unique_prefixes(subject, keys);
     struct lead *leads = arena_allocate(&arena, subject->field_count, sizeof *leads);
     size_t lead_count = find_leads(subject, leads, notes, &arena);
     for (size_t i = 0; i < lead_count; i++) {
-        leads[i].forms = forms_of(subject, leads[i].name, &arena);
+        leads[i].forms = forms_of(subject, leads[i].name);
     }
     /* Each lead joins one round after the one before it, so the better ones get more forms. */
     for (size_t round = 0; round < FORMS_MAX + LEADS_MAX; round++) {

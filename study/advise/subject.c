@@ -3,21 +3,13 @@
 #include "base/numbers.h"
 #include "data/catalog/metadata.h"
 #include "study/advise/plan.h"
+#include "study/advise/scale.h"
 #include "study/advise/usage.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    SURVEYED_FIELDS_MAX = 24,
-    CHUNKS_PER_SHARD = 64,
-    /* A scale model keeps at least this many documents, in all and in a chunk. */
-    MODEL_DOCUMENTS_MIN = 1000000,
-    MODEL_CHUNK_DOCUMENTS_MIN = 1000,
-    /* Past this many documents it makes do with fewer chunks on each shard. */
-    MODEL_DOCUMENTS_MANY = 5000000,
-    MODEL_CHUNKS_PER_SHARD_MIN = 16,
-};
+enum { SURVEYED_FIELDS_MAX = 24, SORTED_FIELDS_END = 256 };
 
 int64_t subject_documents_in(const struct subject *subject, int64_t bytes)
 {
@@ -37,40 +29,68 @@ bool subject_allows(const struct subject *subject, const struct key_field *field
                               subject->release->accepts_missing_key_fields, error);
 }
 
-static void add_index(struct subject *subject, struct key_pattern index)
+/* The user's word comes first, then the log's, then the file's name. */
+static void find_name(struct subject *subject, const char *in_metadata)
 {
-    subject->indexes = memory_reserve(subject->indexes, &subject->index_capacity,
-                                      subject->index_count + 1, sizeof index);
-    subject->indexes[subject->index_count++] = index;
+    const char *namespace = subject->log ? subject->log->namespace : subject->request->namespace;
+    const char *dot = namespace ? strchr(namespace, '.') : NULL;
+    if (dot) {
+        subject->name = (struct collection_name){
+            arena_format(&subject->arena, "%.*s", (int)(dot - namespace), namespace), dot + 1};
+        return;
+    }
+    const char *collection = namespace ? namespace : in_metadata;
+    struct export_names names = export_names(subject->data_path, &subject->arena);
+    subject->name.collection = collection;
+    for (size_t i = names.count; i--;) {
+        if (!collection || !strcmp(collection, names.readings[i].collection)) {
+            subject->name = names.readings[i];
+        }
+    }
 }
 
-static bool read_indexes(struct subject *subject, struct error *error)
+static bool read_catalog(struct subject *subject, struct error *error)
 {
     const struct advise_request *request = subject->request;
     const char *path = request->indexes_path
                            ? request->indexes_path
-                           : catalog_metadata_path(request->data_path, &subject->arena);
+                           : export_metadata_path(subject->data_path, &subject->arena);
     struct exported_indexes exported = {0};
     if (path && !catalog_read_indexes(path, &subject->arena, &exported, error)) {
         return false;
     }
-    subject->indexes_known = path;
-    for (size_t i = 0; i < exported.index_count; i++) {
-        add_index(subject, exported.indexes[i]);
+    find_name(subject, exported.collection);
+    subject->indexes_known = exported.lists_indexes;
+    subject->options_known = exported.lists_options;
+    subject->collection = exported.traits;
+
+    size_t listed = exported.traits.index_count;
+    size_t count = listed + json_array_size(request->unique_indexes);
+    struct index_spec *indexes = arena_allocate(&subject->arena, count, sizeof *indexes);
+    for (size_t i = 0; i < count; i++) {
+        indexes[i] =
+            i < listed ? exported.traits.indexes[i]
+                       : unique_index_from_json(json_array_get(request->unique_indexes, i - listed),
+                                                exported.traits.collated, &subject->arena);
     }
-    for (size_t i = 0; i < json_array_size(request->unique_indexes); i++) {
-        add_index(subject,
-                  pattern_from_json(json_array_get(request->unique_indexes, i), &subject->arena));
-        subject->indexes[subject->index_count - 1].unique = true;
-    }
-    if (!path && subject->log) {
-        size_t count;
-        const struct key_pattern *assumed = usage_indexes(subject->log, &subject->arena, &count);
-        for (size_t i = 0; i < count; i++) {
-            add_index(subject, assumed[i]);
-        }
-    }
+    subject->collection.indexes = indexes;
+    subject->collection.index_count = count;
     return true;
+}
+
+static void list_simulated_indexes(struct subject *subject)
+{
+    size_t told, assumed = 0;
+    const struct key_pattern *own = ordinary_indexes(&subject->collection, &subject->arena, &told);
+    const struct key_pattern *needed = subject->log && !subject->indexes_known
+                                           ? usage_indexes(subject->log, &subject->arena, &assumed)
+                                           : NULL;
+    subject->index_count = (size_t)min64((int64_t)(told + assumed), INDEXES_MAX);
+    subject->indexes = arena_allocate(&subject->arena, subject->index_count, sizeof *own);
+    for (size_t i = 0; i < subject->index_count; i++) {
+        subject->indexes[i] = i < told ? own[i] : needed[i - told];
+        subject->indexes[i].unique = false; /* so that a refused key can be simulated too */
+    }
 }
 
 static void add_field(struct subject *subject, size_t *capacity, const char *name)
@@ -92,7 +112,8 @@ static void add_fields(struct subject *subject, size_t *capacity, struct key_pat
     }
 }
 
-/* With a log, only a field that queries or indexes name could beat a hashed _id. */
+/* With a log, only a field that queries or indexes name could beat a hashed _id. A time series
+ * cannot have that key, so its meta field is always looked at. */
 static bool read_documents(struct subject *subject, struct error *error)
 {
     const struct advise_request *request = subject->request;
@@ -105,20 +126,38 @@ static bool read_documents(struct subject *subject, struct error *error)
     for (size_t i = 0; i < subject->index_count; i++) {
         add_fields(subject, &capacity, subject->indexes[i]);
     }
+    for (size_t i = 0; i < subject->collection.index_count; i++) {
+        if (subject->collection.indexes[i].pattern.unique) {
+            add_fields(subject, &capacity, subject->collection.indexes[i].pattern);
+        }
+    }
     for (size_t i = 0; subject->log && i < subject->log->field_count; i++) {
         add_field(subject, &capacity, subject->log->fields[i]);
     }
-    if (!subject->log && !request->only_given_keys) {
+    for (size_t i = 0; subject->log && i < subject->log->operation_count; i++) {
+        const char *sort = subject->log->operations[i].sort;
+        if (sort && subject->field_count < SORTED_FIELDS_END) {
+            add_field(subject, &capacity, sort);
+        }
+    }
+    const char *time_field = subject->collection.time_field;
+    if (time_field) {
+        add_field(subject, &capacity, time_field);
+    }
+    if ((!subject->log || time_field) && !request->only_given_keys) {
         size_t count;
-        const char **names = source_survey(request->data_path, &subject->arena, &count, error);
+        const char **names = source_survey(subject->data_path, &subject->arena, &count, error);
         if (!names) {
             return false;
         }
-        for (size_t i = 0; i < count && i < SURVEYED_FIELDS_MAX; i++) {
-            add_field(subject, &capacity, names[i]);
+        for (size_t i = 0, taken = 0; i < count && taken < SURVEYED_FIELDS_MAX; i++) {
+            if (!time_field || is_meta_path(&subject->collection, names[i])) {
+                add_field(subject, &capacity, names[i]);
+                taken++;
+            }
         }
     }
-    subject->source = inputs_source(subject->inputs, request->data_path, subject->fields,
+    subject->source = inputs_source(subject->inputs, subject->data_path, subject->fields,
                                     subject->field_count, error);
     if (subject->source) {
         subject->file = source_summarize(subject->source);
@@ -126,66 +165,62 @@ static bool read_documents(struct subject *subject, struct error *error)
     return subject->source;
 }
 
-/* The user's settings may change the release, the shards and the chunk size. */
+/* A field that no document of the file has may be an array in others. */
+static void mark_multikey_indexes(struct subject *subject)
+{
+    struct index_spec *indexes = (struct index_spec *)subject->collection.indexes;
+    for (struct index_spec *index = indexes; index < indexes + subject->collection.index_count;
+         index++) {
+        for (size_t i = 0; !index->special && i < index->pattern.field_count; i++) {
+            index->multikey |= !source_check_field(subject->source, index->pattern.fields[i].name,
+                                                   FIELD_IN_KEY, true, &(struct error){0});
+        }
+    }
+}
+
+/* The user's settings may change the release, the shards, the chunk size and the hardware. */
 static bool read_cluster(struct subject *subject, struct error *error)
 {
     const struct key_pattern key = {&(struct key_field){.name = "_id"}, 1, false};
     struct draft draft;
     struct loaded_scenario loaded = {0};
-    bool ok = plan_draft(subject, &key, &draft, error) &&
+    bool ok = plan_trial(subject, &key, 0, &draft, error) &&
               scenario_load(&draft, subject->inputs, &loaded, error);
-    subject->release = loaded.scenario.cluster.release;
-    subject->shards = loaded.scenario.cluster.shard_count;
-    subject->chunk_size_bytes = loaded.scenario.cluster.chunk_size_bytes;
+    const struct cluster_spec *cluster = &loaded.scenario.cluster;
+    subject->release = cluster->release;
+    subject->shards = cluster->shard_count;
+    subject->chunk_size_bytes = cluster->chunk_size_bytes;
+    subject->cache_bytes = (int64_t)cluster->hardware.cache_bytes;
     loaded_scenario_finish(&loaded);
     draft_finish(&draft);
     return ok;
 }
 
-/* What the balancer does depends on sizes counted in chunks, so both may shrink together. Once
- * chunks can shrink no further, their number may, down to where it starts to matter. */
-static void choose_size(struct subject *subject)
-{
-    const struct advise_request *request = subject->request;
-    subject->size_bytes =
-        request->size_bytes ? request->size_bytes
-                            : max64(subject->shards * CHUNKS_PER_SHARD * subject->chunk_size_bytes,
-                                    subject->file.document_count * subject->file.mean_size_bytes);
-    int64_t documents = subject_documents_in(subject, subject->size_bytes);
-    int64_t documents_min = max64(MODEL_DOCUMENTS_MIN, subject->file.document_count);
-    int64_t chunk_min = max64(MIB, MODEL_CHUNK_DOCUMENTS_MIN * subject->file.mean_size_bytes);
-    int64_t chunk = subject->chunk_size_bytes;
-    while (!request->full_scale && documents / (2 * subject->scale) >= documents_min) {
-        int64_t chunks_left = subject->size_bytes / (2 * subject->scale) / chunk / subject->shards;
-        bool many = documents / subject->scale > MODEL_DOCUMENTS_MANY;
-        if (chunk / 2 >= chunk_min) {
-            chunk /= 2;
-        } else if (chunks_left < (many ? MODEL_CHUNKS_PER_SHARD_MIN : CHUNKS_PER_SHARD)) {
-            break;
-        }
-        subject->scale *= 2;
-    }
-    subject->model_chunk_bytes = chunk;
-}
-
 bool subject_init(struct subject *subject, const struct advise_request *request,
                   struct error *error)
 {
-    *subject = (struct subject){
-        .request = request, .inputs = inputs_create(), .shards = request->shards, .scale = 1};
+    *subject = (struct subject){.request = request,
+                                .inputs = inputs_create(),
+                                .data_path = request->data_path,
+                                .shards = request->shards,
+                                .scale = 1};
     if (request->log_path) {
         subject->log = inputs_log(subject->inputs, request->log_path, request->namespace,
-                                  request->data_path, error);
+                                  subject->data_path, error);
     }
-    if ((request->log_path && !subject->log) || !read_indexes(subject, error) ||
-        !read_documents(subject, error)) {
+    if ((request->log_path && !subject->log) || !read_catalog(subject, error)) {
         return false;
     }
+    list_simulated_indexes(subject);
+    if (!read_documents(subject, error)) {
+        return false;
+    }
+    mark_multikey_indexes(subject);
     subject->recorded = source_documents(subject->source, 0, &subject->arena);
     if (!read_cluster(subject, error)) {
         return false;
     }
-    choose_size(subject);
+    scale_choose(subject);
     subject->grown = source_documents(subject->source,
                                       subject_documents_in(subject, subject_horizon_bytes(subject)),
                                       &subject->arena);
@@ -195,7 +230,6 @@ bool subject_init(struct subject *subject, const struct advise_request *request,
 void subject_finish(struct subject *subject)
 {
     free(subject->fields);
-    free(subject->indexes);
     arena_finish(&subject->arena);
     inputs_destroy(subject->inputs);
 }

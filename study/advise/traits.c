@@ -1,5 +1,7 @@
 #include "study/advise/traits.h"
 
+#include "models/values/hash.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -23,7 +25,9 @@ static uint32_t *merged_codes(const struct field *field, bool hashed)
     for (uint32_t code = 0; code < field->code_count; code++) {
         struct field_scratch scratch;
         struct value value = hashed ? field->type->value(field, code, &scratch) : last;
-        value.real = value.type == VALUE_REAL ? trunc(value.real) : value.real;
+        if (value.type == VALUE_REAL) {
+            value = (struct value){VALUE_INTEGER, .integer = hash_whole_number(&value)};
+        }
         merged[code] = hashed && code && !value_compare(&value, &last) ? merged[code - 1] : code;
         last = value;
     }
@@ -197,4 +201,9 @@ struct key_traits traits_of(const struct subject *subject, const struct key_patt
     }
     free(index.order);
     return traits;
+}
+
+bool traits_are_coarse(const struct subject *subject, const struct key_pattern *key)
+{
+    return isfinite(traits_of(subject, key).first_jumbo_bytes);
 }

@@ -7,48 +7,27 @@
 
 enum { SHAPES_MAX = 256, SHAPE_FIELDS_MAX = 4, ASSUMED_INDEXES_MAX = 16 };
 
+/* NULL unless the clause narrows the field to some values or ranges. */
 static const struct replay_condition *
 condition_on(const struct replay *log, const struct replay_clause *clause, const char *field)
 {
     for (size_t i = 0; i < clause->condition_count; i++) {
-        if (!strcmp(log->fields[clause->conditions[i].field], field)) {
-            return &clause->conditions[i];
+        const struct replay_condition *condition = &clause->conditions[i];
+        if (!condition->broad && !strcmp(log->fields[condition->field], field)) {
+            return condition;
         }
     }
     return NULL;
 }
 
-static enum reach reach_of(const struct replay *log, const struct replay_operation *operation,
-                           const struct key_pattern *key)
-{
-    enum reach reach = REACH_SINGLE_SHARD;
-    for (size_t part = 0; part < key->field_count; part++) {
-        const struct value *only = NULL;
-        for (size_t i = 0; i < operation->clause_count; i++) {
-            const struct replay_condition *condition =
-                condition_on(log, &operation->clauses[i], key->fields[part].name);
-            if (!part && (!condition || (key->fields[0].hashed && !condition->equality))) {
-                return REACH_SCATTER_GATHER;
-            }
-            if (!condition || !condition->equality || condition->interval_count > 1 ||
-                (only && value_compare(only, &condition->intervals->low))) {
-                reach = REACH_MULTI_SHARD;
-            } else {
-                only = &condition->intervals->low;
-            }
-        }
-    }
-    return reach;
-}
-
-struct reach_counts usage_reach(const struct replay *log, const struct key_pattern *key)
+struct reach_counts usage_reach(const struct keyed_log *keyed)
 {
     struct reach_counts counts = {0};
-    for (size_t i = 0; i < log->operation_count; i++) {
-        const struct replay_operation *operation = &log->operations[i];
+    for (size_t i = 0; i < keyed->log->operation_count; i++) {
+        const struct replay_operation *operation = &keyed->log->operations[i];
+        int64_t *reaches = operation->kind == OPERATION_QUERY ? counts.reads : counts.writes;
         if (operation->kind != OPERATION_INSERT) {
-            (operation->kind == OPERATION_QUERY ? counts.reads
-                                                : counts.writes)[reach_of(log, operation, key)]++;
+            reaches[key_filter_reach(keyed, operation)]++;
         }
     }
     return counts;
@@ -63,28 +42,24 @@ double reach_share(const struct reach_counts *counts, enum reach reach)
     return total ? (double)(counts->reads[reach] + counts->writes[reach]) / (double)total : 0;
 }
 
-struct field_usage *usage_of_fields(const struct replay *log, const char *beside,
-                                    struct arena *arena)
+struct field_usage usage_of_field(const struct replay *log, const char *field, const char *beside)
 {
-    struct field_usage *usage = arena_allocate(arena, log->field_count, sizeof *usage);
-    double filtered = 0;
+    struct field_usage usage = {0};
+    double filtered = (double)(log->total - log->inserted);
     for (size_t i = 0; i < log->operation_count; i++) {
         const struct replay_operation *operation = &log->operations[i];
-        filtered += operation->kind != OPERATION_INSERT;
         for (size_t j = 0; j < operation->clause_count; j++) {
             const struct replay_clause *clause = &operation->clauses[j];
-            double weight =
-                (!beside || condition_on(log, clause, beside)) / (double)operation->clause_count;
-            for (size_t k = 0; k < clause->condition_count; k++) {
-                usage[clause->conditions[k].field].equality +=
-                    weight * clause->conditions[k].equality;
-                usage[clause->conditions[k].field].bounded += weight;
+            if (operation->kind == OPERATION_INSERT ||
+                (beside && !condition_on(log, clause, beside))) {
+                continue;
             }
+            const struct replay_condition *condition = condition_on(log, clause, field);
+            double weight = 1 / (filtered * (double)operation->clause_count);
+            usage.equality += weight * (condition && condition->equality);
+            usage.bounded += weight * (condition != NULL);
+            usage.sorted += weight * (operation->sort && !strcmp(operation->sort, field));
         }
-    }
-    for (size_t i = 0; filtered > 0 && i < log->field_count; i++) {
-        usage[i].equality /= filtered;
-        usage[i].bounded /= filtered;
     }
     return usage;
 }
@@ -112,7 +87,7 @@ static struct shape shape_of(const struct replay *log, const struct replay_claus
     struct shape shape = {0};
     for (int equality = 1; equality >= 0; equality--) {
         for (size_t i = 0; i < clause->condition_count; i++) {
-            if (clause->conditions[i].equality == equality) {
+            if (!clause->conditions[i].broad && clause->conditions[i].equality == equality) {
                 add_to_shape(&shape, log->fields[clause->conditions[i].field]);
             }
         }

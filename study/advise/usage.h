@@ -2,16 +2,13 @@
 #pragma once
 
 #include "base/memory.h"
-#include "models/replay_log.h"
-
-/* As analyzeShardKey counts: by what the filter says, wherever the chunks are. */
-enum reach { REACH_SINGLE_SHARD, REACH_MULTI_SHARD, REACH_SCATTER_GATHER, REACHES };
+#include "models/workload/key_filter.h"
 
 struct reach_counts {
     int64_t reads[REACHES], writes[REACHES]; /* inserts are not among them */
 };
 
-struct reach_counts usage_reach(const struct replay *log, const struct key_pattern *key);
+struct reach_counts usage_reach(const struct keyed_log *keyed);
 
 /* The share of reads and writes together; 0 if there are none. */
 double reach_share(const struct reach_counts *counts, enum reach reach);
@@ -20,11 +17,11 @@ double reach_share(const struct reach_counts *counts, enum reach reach);
 struct field_usage {
     double equality; /* that fix the field */
     double bounded;  /* that fix it or give a range */
+    double sorted;   /* that sort by it */
 };
 
-/* For each of the log's fields. If `beside` is not NULL, only operations that bound it count. */
-struct field_usage *usage_of_fields(const struct replay *log, const char *beside,
-                                    struct arena *arena);
+/* If `beside` is not NULL, only operations that bound that field count. */
+struct field_usage usage_of_field(const struct replay *log, const char *field, const char *beside);
 
 /* Indexes for the commonest shapes of filter. */
 const struct key_pattern *usage_indexes(const struct replay *log, struct arena *arena,

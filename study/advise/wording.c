@@ -1,13 +1,10 @@
 #include "study/advise/wording.h"
 
 #include "base/format.h"
+#include "base/numbers.h"
+#include "study/advise/ranking.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
-enum { SAMPLE_DOCUMENTS_MIN = 1000 };
 
 /* Adds a sentence to `*text`. */
 #define SAY(text, arena, format, ...)                                                              \
@@ -49,7 +46,7 @@ static void say_load(const char **text, const struct candidate *candidate,
     }
     SAY(text, arena, "%s busiest shard takes %.0f%% of the inserts, where %.0f%% would be even.",
         cause, 100 * candidate->insert_share, 100 / (double)subject->shards);
-    if (!isnan(candidate->query_share)) {
+    if (!isnan(candidate_outcome(candidate)->query_share)) {
         const struct reach_counts *reach = &candidate->reach;
         SAY(text, arena,
             "Of the queries, updates and deletes, %.0f%% name one value of the key, %.0f%% narrow "
@@ -60,20 +57,63 @@ static void say_load(const char **text, const struct candidate *candidate,
     }
 }
 
+static void say_writes(const char **text, const struct write_effects *writes, struct arena *arena)
+{
+    if (writes->failing.count) {
+        SAY(text, arena,
+            "%s of the %s logged updates and deletes would fail, as MongoDB refuses %s. One is %s.",
+            format_count((double)writes->failing.count).text,
+            format_count((double)writes->total).text, write_refusal_text(writes->reason),
+            writes->failing.example);
+    }
+    if (writes->changing.count) {
+        SAY(text, arena,
+            "%s of the %s logged updates and deletes change a field of the key. They may move a "
+            "document to another shard, and fail unless they are retryable or in a transaction. "
+            "One is %s.",
+            format_count((double)writes->changing.count).text,
+            format_count((double)writes->total).text, writes->changing.example);
+    }
+}
+
+static void say_moving(const char **text, const struct outcome *start,
+                       const struct subject *subject, struct arena *arena)
+{
+    if (!start->loaded_bytes) {
+        SAY(text, arena, "If it is sharded while empty, the balancer moves %s on the way to %s.",
+            start->moved_bytes > 0 ? format_bytes(start->moved_bytes).text : "nothing",
+            format_bytes((double)subject->size_bytes).text);
+        return;
+    }
+    const char *balancing =
+        isnan(start->balance_seconds) ? "never finishes"
+        : start->balance_bytes > 0
+            ? arena_format(arena, "moves %s, which takes about %s on idle shards",
+                           format_bytes(start->balance_bytes).text,
+                           format_duration(start->balance_seconds * SECOND_NS).text)
+            : "moves nothing";
+    SAY(text, arena, "If it is sharded at %s, the balancer %s.",
+        format_bytes((double)start->loaded_bytes).text, balancing);
+}
+
+static const char *refusal_reason(const struct candidate *candidate, const struct subject *subject,
+                                  struct arena *arena)
+{
+    return key_refusal_reason(candidate->refusal, &subject->collection, subject->release, arena);
+}
+
 const char *wording_of_key(const struct candidate *candidate, const struct subject *subject,
                            struct arena *arena)
 {
     const char *text = "";
-    if (candidate->forbidding_index) {
-        SAY(&text, arena, "MongoDB refuses it, as the unique index %s does not start with it.",
-            pattern_text(candidate->forbidding_index, arena));
+    if (candidate->refusal.fault) {
+        SAY(&text, arena, "MongoDB refuses it, as %s.", refusal_reason(candidate, subject, arena));
     }
-    say_load(&text, candidate, subject, arena);
+    say_writes(&text, &candidate->writes, arena);
     say_splitting(&text, candidate, subject, arena);
-    if (candidate->moved_bytes > 0) {
-        SAY(&text, arena, "The balancer moves %s on the way to %s.",
-            format_bytes(candidate->moved_bytes).text,
-            format_bytes((double)subject->size_bytes).text);
+    say_load(&text, candidate, subject, arena);
+    for (size_t i = 0; i < subject->start_count; i++) {
+        say_moving(&text, &candidate->starts[i], subject, arena);
     }
     if (candidate->key.fields[0].hashed) {
         SAY(&text, arena, "A query for a range of %s has to ask every shard.",
@@ -82,136 +122,123 @@ const char *wording_of_key(const struct candidate *candidate, const struct subje
     return text;
 }
 
-static bool is_unfit(const struct candidate *candidate)
+/* The flaw that ranks a key behind the best, whatever its throughput; NULL if there is none. */
+static const char *flaw_beside(const struct candidate *best, const struct candidate *other,
+                               const struct subject *subject, struct arena *arena)
 {
-    return candidate->findings[FINDING_UNIQUE_INDEX] || candidate->findings[FINDING_JUMBO] ||
-           candidate->findings[FINDING_LOW_CARDINALITY];
+    switch (ranking_flaw(best, other)) {
+    case FINDING_REFUSED:
+        return arena_format(arena, "MongoDB refuses it, as %s",
+                            refusal_reason(other, subject, arena));
+    case FINDING_LOW_CARDINALITY:
+        return "it has too few values";
+    case FINDING_BREAKS_WRITES:
+        return arena_format(arena, "it breaks %s of the logged writes, such as %s",
+                            format_count((double)other->writes.failing.count).text,
+                            other->writes.failing.example);
+    case FINDING_JUMBO:
+        return "it leaves chunks that cannot be split";
+    default:
+        return NULL;
+    }
 }
 
-static const char *shortfall(const struct candidate *best, const struct candidate *next,
-                             struct arena *arena)
+static const char *tie_breaker(enum burden burden)
 {
-    if (is_unfit(next) && !is_unfit(best)) {
-        return next->forbidding_index ? "is forbidden by a unique index"
-                                      : "leaves chunks that cannot be split";
+    static const char *const texts[BURDENS + 1] = {
+        [BURDEN_CHANGES] = "writes change its fields",
+        [BURDEN_HOT_SHARD] = "its inserts crowd together more",
+        [BURDEN_FAN_OUT] = "its operations ask more shards",
+        [BURDEN_LOOSE] = "its operations will ask more shards as the collection grows",
+        [BURDEN_JUMBO] = "one of its values outgrows a chunk sooner",
+        [BURDEN_MIGRATIONS] = "it migrates more",
+        [BURDEN_ID] = "MongoDB would keep _id unique only within a shard",
+        [BURDEN_INDEX] = "it needs a new index",
+        [BURDEN_FIELDS] = "it has more fields",
+        [BURDENS] = "it was tried later",
+    };
+    return texts[burden];
+}
+
+static double speed_beside(const struct candidate *best, const struct candidate *other)
+{
+    return candidate_outcome(other)->throughput / candidate_outcome(best)->throughput;
+}
+
+static void say_runner_up(const char **text, const struct candidate *ranked,
+                          const struct subject *subject, struct arena *arena)
+{
+    const struct candidate *next = &ranked[1];
+    const char *flaw = flaw_beside(ranked, next, subject, arena);
+    if (next->rank == ranked->rank) {
+        SAY(text, arena,
+            "It ties with %s, at %s operations a second against %s. That one comes "
+            "second as %s.",
+            next->text, format_count(candidate_outcome(ranked)->throughput).text,
+            format_count(candidate_outcome(next)->throughput).text,
+            tie_breaker(ranking_reason(ranked, next, subject)));
+    } else if (flaw) {
+        SAY(text, arena, "The next is %s, but %s.", next->text, flaw);
+    } else {
+        SAY(text, arena, "The next, %s, has %.0f%% of its throughput.", next->text,
+            100 * speed_beside(ranked, next));
     }
-    double inserts = next->insert_share - best->insert_share;
-    double queries = next->query_share - best->query_share;
-    if (queries > 0.03 && queries > inserts) {
-        return arena_format(arena,
-                            "sends %.0f%% of the queries to its busiest shard, against %.0f%%",
-                            100 * next->query_share, 100 * best->query_share);
+}
+
+/* A flaw may be cheaper to mend than to design around. */
+static void say_faster(const char **text, const struct candidate *ranked, size_t count,
+                       const struct subject *subject, struct arena *arena)
+{
+    const struct candidate *fastest = ranked;
+    for (const struct candidate *other = ranked; other < ranked + count; other++) {
+        if (flaw_beside(ranked, other, subject, arena) &&
+            speed_beside(fastest, other) > TIE_FACTOR) {
+            fastest = other;
+        }
     }
-    if (inserts > 0.03) {
-        return arena_format(arena, "sends %.0f%% of the inserts to its busiest shard",
-                            100 * next->insert_share);
+    if (fastest == ranked + 1) {
+        SAY(text, arena, "Otherwise it would have %.1f times the throughput.",
+            speed_beside(ranked, fastest));
+    } else if (fastest != ranked) {
+        SAY(text, arena, "The key %s would have %.1f times the throughput, but %s.", fastest->text,
+            speed_beside(ranked, fastest), flaw_beside(ranked, fastest, subject, arena));
     }
-    if (next->traits.first_jumbo_bytes < best->traits.first_jumbo_bytes) {
-        return arena_format(arena, "has a value that outgrows a chunk near %s",
-                            format_bytes(next->traits.first_jumbo_bytes).text);
+}
+
+/* With two unique indexes, each forbids the key that the other allows. */
+static const char *wording_of_impossibility(const struct candidate *ranked, size_t count,
+                                            const struct subject *subject, struct arena *arena)
+{
+    const char *text = subject->request->only_given_keys
+                           ? "No shard key is possible among those given."
+                           : "No shard key is possible.";
+    const struct candidate *other = ranked;
+    while (other + 1 < ranked + count && other->refusal.index == ranked->refusal.index) {
+        other++;
     }
-    return next->moved_bytes > 2 * best->moved_bytes
-               ? arena_format(arena, "does about as well, but migrates %s",
-                              format_bytes(next->moved_bytes).text)
-               : "does about as well";
+    SAY(&text, arena, "MongoDB refuses the best, %s, as %s.", ranked->text,
+        refusal_reason(ranked, subject, arena));
+    if (other->refusal.index != ranked->refusal.index) {
+        SAY(&text, arena, "It refuses %s, as %s.", other->text,
+            refusal_reason(other, subject, arena));
+    }
+    return text;
 }
 
 const char *wording_of_verdict(const struct candidate *ranked, size_t count,
                                const struct subject *subject, struct arena *arena)
 {
-    const char *text =
-        arena_format(arena, "%s %s. %s",
-                     is_unfit(ranked) ? "No key tried is fit for this size. The least bad is"
-                                      : "The best key is",
-                     ranked->text, wording_of_key(ranked, subject, arena));
+    if (ranked->refusal.fault) {
+        return wording_of_impossibility(ranked, count, subject, arena);
+    }
+    const char *text = arena_format(arena, "%s %s. %s",
+                                    candidate_is_flawed(ranked)
+                                        ? "Every key tried has a serious flaw. The least bad is"
+                                        : "The best key is",
+                                    ranked->text, wording_of_key(ranked, subject, arena));
     if (count > 1) {
-        SAY(&text, arena, "The next, %s, %s.", ranked[1].text,
-            shortfall(&ranked[0], &ranked[1], arena));
+        say_runner_up(&text, ranked, subject, arena);
+        say_faster(&text, ranked, count, subject, arena);
     }
     return text;
-}
-
-static const char *list_key_fields(const struct subject *subject,
-                                   const struct candidate *candidates, size_t count,
-                                   struct arena *arena)
-{
-    const char *list = "";
-    for (size_t i = 0; i < subject->field_count; i++) {
-        bool used = false;
-        for (const struct candidate *next = candidates; next < candidates + count; next++) {
-            for (size_t part = 0; part < next->key.field_count; part++) {
-                used |= !strcmp(next->key.fields[part].name, subject->fields[i]);
-            }
-        }
-        list = used ? arena_format(arena, "%s%s%s", list, *list ? ", " : "", subject->fields[i])
-                    : list;
-    }
-    return list;
-}
-
-static void note(json_t *notes, const char *sentence)
-{
-    json_array_append_new(notes, json_string(sentence));
-}
-
-void wording_of_method(const struct subject *subject, const struct candidate *candidates,
-                       size_t count, json_t *notes, struct arena *arena)
-{
-    note(notes, subject->log
-                    ? subject->log->note
-                    : "Without a log, the keys were judged on writes alone. Queries that "
-                      "lack the key go to every shard, so give --queries before you decide.");
-    const char *size = arena_format(
-        arena, "Each key was simulated up to %s on %" PRId64 " shards of MongoDB %s",
-        format_bytes((double)subject->size_bytes).text, subject->shards, subject->release->name);
-    note(notes,
-         subject->scale == 1
-             ? arena_format(arena, "%s.", size)
-             : arena_format(arena, "%s, as a model at 1/%" PRId64 " scale with chunks of %s.", size,
-                            subject->scale, format_bytes((double)subject->model_chunk_bytes).text));
-    note(notes, source_growth_note(subject->source,
-                                   subject_documents_in(subject, subject->size_bytes), arena));
-    if (subject->file.document_count < SAMPLE_DOCUMENTS_MIN) {
-        note(notes, "So few documents say little about how values repeat; export some thousands.");
-    }
-    if (!subject->indexes_known && !json_array_size(subject->request->unique_indexes)) {
-        note(notes,
-             arena_format(arena,
-                          "The indexes are unknown%s. A unique one forbids most keys: give "
-                          "--indexes or --unique.",
-                          subject->log ? ", so those that the queries need were assumed" : ""));
-    }
-    note(notes, arena_format(arena, "This report holds the commonest values of these fields: %s.",
-                             list_key_fields(subject, candidates, count, arena)));
-}
-
-/* A dump's path is DATABASE/COLLECTION.bson. */
-static const char *namespace_of(const struct subject *subject, struct arena *arena)
-{
-    const struct advise_request *request = subject->request;
-    if (subject->log || (request->namespace && strchr(request->namespace, '.'))) {
-        return subject->log ? subject->log->namespace : request->namespace;
-    }
-    const char *file = basename(request->data_path), *folder = file - (file > request->data_path);
-    while (folder > request->data_path && folder[-1] != '/') {
-        folder--;
-    }
-    bool dumped = strstr(file, ".bson") && folder < file && *folder != '.';
-    const char *database =
-        dumped ? arena_format(arena, "%.*s", (int)(file - folder - 1), folder) : "DATABASE";
-    return request->namespace
-               ? arena_format(arena, "%s.%s", database, request->namespace)
-               : arena_format(arena, "%s.%.*s", database, (int)strcspn(file, "."), file);
-}
-
-const char *wording_of_command(const struct key_pattern *key, const struct subject *subject,
-                               struct arena *arena)
-{
-    json_t *namespace = json_string(namespace_of(subject, arena));
-    char *quoted = json_dumps(namespace, JSON_ENCODE_ANY);
-    const char *command = arena_format(arena, "sh.shardCollection(%s, %s)",
-                                       quoted ? quoted : "\"\"", pattern_text(key, arena));
-    free(quoted);
-    json_decref(namespace);
-    return command;
 }

@@ -10,10 +10,3 @@ const char *wording_of_key(const struct candidate *candidate, const struct subje
 /* Why the first of the ranked candidates wins. */
 const char *wording_of_verdict(const struct candidate *ranked, size_t count,
                                const struct subject *subject, struct arena *arena);
-
-/* Appends sentences on what was judged and what was assumed. */
-void wording_of_method(const struct subject *subject, const struct candidate *candidates,
-                       size_t count, json_t *notes, struct arena *arena);
-
-const char *wording_of_command(const struct key_pattern *key, const struct subject *subject,
-                               struct arena *arena);

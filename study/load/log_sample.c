@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* A phase that is longer than its sample goes round it. */
-enum { SAMPLE_MIN = 10000, SAMPLE_MAX = 1000000 };
+enum { SAMPLE_MIN = 2000, SAMPLE_MAX = 10000 };
 
 /* Takes `wanted` of `count` operations, evenly from all over the log. */
 struct quota {

@@ -68,7 +68,7 @@ const struct section cycle_section = {
 
 const struct section sample_section = {
     "sample",
-    "Takes a replay's operations evenly from all over the log, and shuffles them.",
+    "Takes up to 10,000 of a replay's operations evenly from all over the log, and shuffles them.",
     (const struct param[]){
         {"insert_share", REAL_AT(struct log_sample, insert_share), .min = "0", .max = "1",
          .help = "Inserted documents among the operations; by default as in the log. If the log "

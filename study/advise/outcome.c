@@ -1,0 +1,109 @@
+#include "study/advise/outcome.h"
+
+#include "study/advise/plan.h"
+#include "study/json/file.h"
+
+#include <math.h>
+
+static double point_of(const json_t *object, const char *column, size_t point)
+{
+    return json_number_value(json_array_get(json_object_get(object, column), point));
+}
+
+struct inserts {
+    double most, all;
+};
+
+/* A scale model has few inserts in each interval, so the busiest shard's lead is cut by the part
+ * of the shards' variance that chance alone would give. */
+static struct inserts inserts_at(const json_t *shards, size_t point, double seconds)
+{
+    struct inserts inserts = {0};
+    double squares = 0, count = (double)json_array_size(shards);
+    for (size_t i = 0; i < json_array_size(shards); i++) {
+        double own = point_of(json_array_get(shards, i), "inserts", point) * seconds;
+        inserts.most = fmax(inserts.most, own);
+        inserts.all += own;
+        squares += own * own;
+    }
+    double mean = inserts.all / count, variance = (squares - count * mean * mean) / (count - 1);
+    inserts.most = mean + (variance > mean ? (inserts.most - mean) * sqrt(1 - mean / variance) : 0);
+    return inserts;
+}
+
+/* The busiest shard is found anew at each moment: a rising key's hot spot moves, but stays hot. */
+static void read_growth(struct outcome *outcome, const json_t *series, const json_t *phase)
+{
+    double begun = json_figure_at(phase, "start"), seconds = json_figure_at(phase, "seconds");
+    const json_t *shards = json_object_get(series, "shards");
+    double most[GROWTH_STEPS] = {0}, all[GROWTH_STEPS] = {0};
+    for (size_t point = 0; point < json_array_size(json_object_get(series, "time")); point++) {
+        double start = point_of(series, "start", point), end = point_of(series, "time", point);
+        double done = ((start + end) / 2 - begun) / seconds;
+        if (!(done >= 0 && done < 1)) {
+            continue;
+        }
+        size_t step = (size_t)(GROWTH_STEPS * done);
+        struct inserts inserts = inserts_at(shards, point, end - start);
+        most[step] += inserts.most;
+        all[step] += inserts.all;
+    }
+    double late_most = 0, late_all = 0;
+    for (size_t step = 0; step < GROWTH_STEPS; step++) {
+        outcome->insert_shares[step] = most[step] / all[step];
+        late_most += 2 * step >= GROWTH_STEPS ? most[step] : 0;
+        late_all += 2 * step >= GROWTH_STEPS ? all[step] : 0;
+    }
+    outcome->insert_share = late_all > 0 ? late_most / late_all : 1;
+}
+
+static void read_load(struct outcome *outcome, const json_t *phase)
+{
+    const json_t *shards = json_object_get(phase, "shards");
+    const json_t *targeting = json_object_get(phase, "targeting");
+    double busiest = 0, all = 0;
+    for (size_t i = 0; i < json_array_size(shards); i++) {
+        const json_t *shard = json_array_get(shards, i);
+        double served = json_figure_at(shard, "operations") - json_figure_at(shard, "inserts");
+        busiest = fmax(busiest, served);
+        all += served;
+    }
+    double filtered = json_figure_at(targeting, "single_shard") +
+                      json_figure_at(targeting, "multi_shard") +
+                      json_figure_at(targeting, "scatter_gather");
+    outcome->query_share = filtered > 0 ? fmin(busiest / filtered, 1) : NAN;
+    outcome->shards_asked = all / filtered;
+    outcome->throughput = json_figure_at(phase, "throughput");
+    outcome->p99_ms = json_figure_at(json_object_get(phase, "latency_ms"), "p99");
+}
+
+void outcome_read(struct outcome *outcome, const struct subject *subject, const json_t *result)
+{
+    const json_t *phases = json_object_get(result, "phases");
+    const json_t *balance = json_array_get(phases, TRIAL_BALANCE);
+    const json_t *growth = json_array_get(phases, TRIAL_GROW);
+    const json_t *settle = json_array_get(phases, TRIAL_SETTLE);
+    read_growth(outcome, json_object_get(result, "series"), growth);
+    read_load(outcome, json_array_get(phases, TRIAL_LOAD));
+    outcome->size_imbalance = json_figure_at(settle, "size_imbalance");
+
+    double scale = (double)subject->scale;
+    outcome->balance_bytes = scale * json_figure_at(balance, "moved_bytes");
+    outcome->moved_bytes = outcome->balance_bytes + scale * (json_figure_at(growth, "moved_bytes") +
+                                                             json_figure_at(settle, "moved_bytes"));
+    double chunks_for_one =
+        scale * (double)subject->model_chunk_bytes / (double)subject->chunk_size_bytes;
+    outcome->balance_seconds = json_is_true(json_object_get(balance, "settled"))
+                                   ? chunks_for_one * json_figure_at(balance, "seconds")
+                                   : NAN;
+}
+
+void outcome_add_copying(struct outcome *outcome, const struct subject *subject,
+                         const json_t *phases)
+{
+    const json_t *move = json_array_get(phases, json_array_size(phases) - 1);
+    double left_out = 1 - (double)subject->model_chunk_bytes / (double)subject->chunk_size_bytes;
+    outcome->balance_seconds += outcome->balance_bytes * left_out *
+                                json_figure_at(move, "seconds") /
+                                json_figure_at(move, "moved_bytes");
+}

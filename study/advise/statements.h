@@ -1,0 +1,8 @@
+/* The statements that apply a shard key, for mongosh. */
+#pragma once
+
+#include "study/advise/subject.h"
+
+/* One on each line, in order, made in the arena. MongoDB must accept the key. */
+const char *statements_for(const struct key_pattern *key, const struct subject *subject,
+                           struct arena *arena);

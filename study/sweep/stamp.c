@@ -1,8 +1,10 @@
 #include "study/sweep/stamp.h"
 
+#include "data/formats/pipes.h"
 #include "study/json/file.h"
 
 #include <stdbool.h>
+#include <unistd.h>
 
 void stamper_init(struct stamper *stamper)
 {
@@ -52,7 +54,12 @@ void stamper_add_file(struct stamper *stamper, const char *path)
     pthread_mutex_unlock(&stamper->lock);
     if (!seen) {
         char digest[MD5_DIGEST_STRING_LENGTH];
-        json_t *file = json_pack("[ss?]", path, MD5File(path, digest));
+        /* A pipe can be read only once, so its copy is digested. */
+        int descriptor = open_from_start(path, &(struct error){0});
+        char name[32];
+        snprintf(name, sizeof name, "/proc/self/fd/%d", descriptor);
+        json_t *file = json_pack("[ss?]", path, MD5File(name, digest));
+        close(descriptor);
         stamper_add(stamper, 0, file);
         json_decref(file);
     }

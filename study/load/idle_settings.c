@@ -84,10 +84,11 @@ static void check_zones(struct loader *loader)
 
 static void check_balancer(struct loader *loader)
 {
-    const struct scenario *scenario = loader->scenario;
-    if (strcmp(scenario->balancer.policy->name, "none") == 0 &&
-        scenario->balancer.has_active_hours) {
-        note(loader, "balancer.active_hours", "the policy \"none\" never moves a chunk");
+    const struct balancer_spec *balancer = &loader->scenario->balancer;
+    if (strcmp(balancer->policy->name, "none") == 0 &&
+        (balancer->has_active_hours || balancer->pause_ns != SECOND_NS)) {
+        note(loader, balancer->has_active_hours ? "balancer.active_hours" : "balancer.pause",
+             "the policy \"none\" never moves a chunk");
     }
 }
 

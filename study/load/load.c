@@ -165,6 +165,7 @@ bool scenario_load(const struct draft *draft, struct inputs *inputs, struct load
     if (!valid) {
         return error_in_file(error, draft->file ? draft->file : "");
     }
+    idle_settings_note(&loader);
     if (loader.source) {
         source_attach(&loader);
     }

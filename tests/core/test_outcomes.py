@@ -174,7 +174,7 @@ class Findings(Case):
         self.assertNotIn("evenly", findings)
 
     def test_many_full_disks_do_not_crowd_out_other_warnings(self):
-        outage = {"do": "stop_router", "at": "1ms", "duration": "1min"}
+        outage = {"do": "stop_router", "at": "1ms", "duration": "2min"}
         result = run({"_id": "hashed"}, [insert(50000, failures=[outage])], shards=40, hardware={"disk": "8KiB"})
         self.assertFinds(result, "39 other shards ran out of space")
         self.assertFinds(result, "operations failed")

@@ -1,6 +1,7 @@
 """The summary in the terminal."""
 
 import json
+import re
 import unittest
 
 from support import ProgramTest, awkward, small
@@ -35,6 +36,17 @@ class Summary(ProgramTest):
     def test_sampling_is_admitted(self):
         self.assertNotIn("summary with one key in", self.simulate(small()).stdout)
         self.assertIn("summary with one key in", self.simulate(small(exact_keys=10000)).stdout)
+
+    def test_sweeps_and_repeats_give_the_warnings_of_their_runs(self):
+        scenario = small()
+        scenario["phases"][2] |= {"rate": 50000, "duration": "40s",
+                                  "failures": [{"do": "stop_router", "at": "10ms", "duration": "45s"}]}
+        scenario["cluster"]["hardware"] = {"disk": "1MiB"}
+        text = " ".join(self.simulate(scenario, "--set=repeat=3").stdout.split())
+        for warning in ("The disk of", r"In phase 2 \(query\), 1 operation failed", r"In phase 2 \(query\), the clients"):
+            self.assertEqual(len(re.findall("In 3 of 3 runs, such as seed 1: " + warning, text)), 1, text)
+        text = " ".join(self.simulate(scenario, '--set=sweep.cluster.hardware.disk=["1TiB", "1MiB"]').stdout.split())
+        self.assertIn("In 1 of 2 runs, with cluster.hardware.disk = 1MiB, seed 1: The disk of", text)
 
     def test_a_sweep_names_its_extremes(self):
         text = " ".join(self.simulate(small(sweep={"phases.2.rate": [50, 200]}, repeat=2)).stdout.split())

@@ -1,0 +1,111 @@
+"""Small scenarios that between them give every setting something to act on."""
+
+SETTLE = {"do": "settle"}
+FIELDS = {
+    "_id": {"generator": "sequence"},
+    "k": {"generator": "uniform", "values": 100000},
+    "few": {"generator": "uniform", "values": 7},
+}
+FILTER = {"match": ["few"], "range": {"field": "k", "width": 20000}}
+OPERATIONS = [
+    {"do": "insert", "batch": 5},
+    {"do": "query", **FILTER, "limit": 30},
+    {"do": "update", **FILTER, "limit": 0},
+    {"do": "delete", **FILTER},
+]
+ORDERS = {"source": "orders.json", "shard_key": {"customer": "hashed"}, "preloaded": 1000}
+FAILURES = [
+    {"do": "stop_router", "at": "1s", "duration": "1s"},
+    {"do": "lose_config_servers", "at": "3s", "duration": "1s"},
+    {"do": "fail_over", "shard": "shard01", "at": "5s", "duration": "1s"},
+    {"do": "slow_shard", "shard": "shard01", "at": "7s", "duration": "1s"},
+]
+
+
+def scenario(phases, collection=None, cluster=None, **top):
+    return {"cluster": {"chunk_size": "64KiB", **(cluster or {})}, "phases": phases, **top,
+            "collection": {"shard_key": {"k": 1}, "fields": FIELDS, **(collection or {})}}
+
+
+def loads():
+    """Each kind of load alone, by count and by time, on documents that are spread over the shards."""
+    spread = {"shard_key": {"k": "hashed"}, "preloaded": 1000}
+    for load in [*OPERATIONS, {"do": "mix", "of": OPERATIONS}, {"do": "replay", "log": "two-collections.log"}]:
+        count = {"documents" if load["do"] == "insert" else "operations": 200}
+        paced = {"duration": "2s", "rate": 100, "cycle": {"period": "3s"}}
+        for length in (count, paced):
+            if load["do"] == "replay":
+                yield {"collection": ORDERS, "phases": [{**load, **length, "namespace": "shop.orders"}]}
+            else:
+                yield scenario([{**load, **length}], spread)
+
+
+def described():
+    """Collections that a file or an option says more about."""
+    yield scenario([SETTLE], {"shard_key": {"few": 1}, "preloaded": 100})
+    yield {"collection": ORDERS, "phases": [{"do": "replay", "log": "batches.log", "sample": {}}]}
+    yield scenario([SETTLE], {"shard_key": {"k": 1, "at": 1}, "timeseries": {"timeField": "at", "metaField": "k"},
+                              "fields": {**FIELDS, "at": {"generator": "sequence", "type": "date"}}})
+
+
+def picks():
+    for distribution in ("uniform", "zipf", "latest", "hotspot"):
+        yield scenario([{"do": "query", "match": ["k"], "duration": "2s", "rate": 100,
+                         "pick": {"distribution": distribution}}], {"shard_key": {"k": "hashed"}, "preloaded": 1000})
+
+
+def generators():
+    """Each generator as the shard key, whose values then show in the chunks' bounds."""
+    others = {"a": FIELDS["k"], "b": FIELDS["few"]}
+    numbers = [{"generator": "sequence"}, FIELDS["k"], {"generator": "zipf", "values": 1000}, {"generator": "unique"}]
+    for field in [*({**number, "type": "string"} for number in numbers), {"generator": "compose", "parts": ["a", "b"]}]:
+        yield scenario([SETTLE], {"fields": {"k": field, **others}, "preloaded": 1000}, {"mongodb": "4.2"})
+
+
+def commands():
+    zoned = {"preloaded": 2000, "zones": [{"name": "hot", "min": {"k": 0}, "max": {"k": 30000}}], "chunks": [
+        {"min": {"k": {"$minKey": 1}}, "shard": "shard02"}, {"min": {"k": 90000}, "shard": "shard02"}]}
+    yield scenario([
+        {"do": "split", "at": {"k": 60000}}, {"do": "move", "find": {"k": 90000}, "to": "shard03"},
+        {"do": "stop_balancer"}, {"do": "insert", "documents": 2000, "batch": 100}, {"do": "start_balancer"},
+        {"do": "add_shard"}, SETTLE, {"do": "remove_shard", "shard": "shard03"}, SETTLE,
+        {"do": "wait", "duration": "10s"},
+    ], zoned, {"mongodb": "4.2", "shards": [{"zones": ["hot"]}, {"zones": ["cold"]}, {}]},
+        expect=[{"path": "phases.0.splits", "min": 0.5, "max": 3}])
+    yield scenario([{"do": "insert", "documents": 8000, "batch": 100, "rate": 50}, {"do": "shard_collection"}, SETTLE],
+                   cluster={"chunk_size": {"start": "16KiB", "max": "64KiB"}},
+                   balancer={"active_hours": {"start": "00:00", "stop": "00:02"}})
+
+
+def servers():
+    """Busy servers of every kind: on their own hosts, on one host, and failing."""
+    mix = {"do": "mix", "of": [*OPERATIONS, {"do": "query", "match": ["_id"]}, {**OPERATIONS[1], "sort": "_id"}],
+           "operations": 400, "clients": 32}
+    phases = [mix, {"do": "split", "at": {"k": 5}}, {"do": "split", "at": {"k": 6}}, SETTLE]
+    spread = {"shard_key": {"k": "hashed"}, "preloaded": 1000, "indexes": [{"few": 1}]}
+    for hardware in ({"cache": "64KiB", "disk_queue": 2, "router_cores": 2, "client_cores": 2, "disk": "100MiB"}, {"shared_cores": 2}):
+        yield scenario(phases, spread, {"replicas": 3, "routers": 8, "hardware": hardware})
+    yield scenario([{"do": "insert", "duration": "10s", "rate": 50, "clients": 3, "failures": FAILURES}],
+                   cluster={"replicas": 3, "routers": 2})
+
+
+def policies(names):
+    """A hot spot that jumps, under each policy: first slowly over random keys, then briskly over rising ones."""
+    hot = {"match": ["k"], "pick": {"distribution": "hotspot", "fraction": 0.1, "shift_every": "4min"}}
+    mix = [{"do": "query", "share": 8, **hot}, {"do": "update", **hot}, {"do": "delete", "share": 0.1, **hot},
+           {"do": "insert"}]
+    # Thresholds in proportion to these small loads.
+    tuning = {"cockroach": {"min_excess": 1, "min_gap": 1, "split_load": 3},
+              "pd_hot": {"hot_load": 0.2, "min_load": 0.1},
+              "slicer": {"round": "1min", "pause": "1min", "min_slices": 8, "max_slices": 16},
+              "dicer": {"min_slices": 4, "max_slices": 8}}
+    for name in names:
+        for key, duration, rate in [("k", "12min", 20), ("_id", "70s", 300)]:
+            yield scenario([{"do": "mix", "of": mix, "duration": duration, "rate": rate, "clients": 8},
+                            {"do": "wait", "duration": "15min"}, {"do": "add_shard"}, SETTLE],
+                           {"shard_key": {key: 1}, "preloaded": 10000}, {"chunk_size": "128KiB"},
+                           balancer={"policy": name, **tuning.get(name, {})}, monitor={"interval": "1h"})
+
+
+def scenarios(policy_names):
+    return [*servers(), *generators(), *described(), *commands(), *loads(), *picks(), *policies(policy_names)]

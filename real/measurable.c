@@ -121,9 +121,9 @@ static bool check_collection(const struct scenario *scenario, struct error *erro
                       "or given chunks; list them in collection.chunks");
     }
     if (collection->collated || collection->time_field) {
-        return refuse(error, "collection.indexes",
-                      "only a plain collection is made, without a collation or a time series; "
-                      "list the indexes in place of the dump's metadata");
+        return refuse(error, collection->collated ? "collection.collated" : "collection.timeseries",
+                      "only a plain collection is made; leave this out, and the dump's metadata "
+                      "too if that sets it");
     }
     return true;
 }

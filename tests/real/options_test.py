@@ -25,6 +25,10 @@ class OptionsTest(ProgramTest):
         for path, release, collection, phases in [
             ("collection.initial_chunks", "8.0", hashed, [insert]),
             ("collection.initial_chunks", "6.0", hashed, [insert, {"do": "shard_collection"}]),
+            ("collection.collated", "8.0", {"shard_key": {"_id": 1}, "collated": True}, [insert]),
+            ("collection.timeseries", "8.0",
+             {"shard_key": {"at": 1}, "timeseries": {"timeField": "at"},
+              "fields": {"at": {"generator": "sequence", "type": "date"}}}, [insert]),
             ("phases[1].sort", "8.0", {"shard_key": {"_id": 1}},
              [insert, {"do": "delete", "operations": 1, "match": ["_id"], "sort": "_id"}]),
         ]:

@@ -62,7 +62,8 @@ static bool is_title(const struct csv_records *self)
 
 static char *path_of(const char *heading)
 {
-    char *path = memory_checked(strdup(heading));
+    /* Documents without an _id get a made-up one, so its letter case must not hide it. */
+    char *path = memory_checked(strdup(strcasecmp(heading, "_id") ? heading : "_id"));
     for (char *open = path; (open = strchr(open + 1, '['));) {
         size_t digits = strspn(open + 1, "0123456789");
         if (digits && open[-1] != ' ' && open[1 + digits] == ']' &&
@@ -152,11 +153,14 @@ static void append_members(const struct csv_records *self, const struct heading 
     }
 }
 
-/* A spreadsheet's row of units under the header, or of totals at the end, is no document. */
+/* A spreadsheet's row of units under the header, or of totals at the end, is no document. Nor is
+ * the end of a Markdown fence. */
 static bool is_annotation(const struct csv_records *self, bool first)
 {
     const struct csv_rows *rows = &self->rows;
-    bool total = !strcasecmp(csv_rows_cell(rows, 0), "total") && rows->filled < self->heading_count;
+    const char *lead = csv_rows_cell(rows, 0);
+    bool total =
+        (!strcasecmp(lead, "total") || !strcmp(lead, "```")) && rows->filled < self->heading_count;
     if (!rows->filled || (!first && !total)) {
         return false;
     }

@@ -15,7 +15,8 @@
 static bool append_number(bson_t *document, const char *key, int key_length, const char *cell)
 {
     const char *digits = cell + (*cell == '-');
-    if (!strcmp(cell, "NaN") || !strcmp(cell, "+Inf") || !strcmp(cell, "-Inf")) {
+    if (!strcmp(cell, "NaN") || !strcmp(cell, "+Inf") || !strcmp(cell, "-Inf") ||
+        !strcmp(digits, "Infinity")) {
         return bson_append_double(document, key, key_length, strtod(cell, NULL));
     }
     if (!isdigit((unsigned char)digits[0]) || digits[strspn(digits, "0123456789.eE+-")]) {
@@ -148,8 +149,22 @@ static bool is_money(const char *shape)
     return false;
 }
 
+/* East Asian keyboards type U+FF0C to U+FF19 for the comma, minus, point, slash and digits. */
+static bool is_in_full_width(const char *text, size_t length)
+{
+    size_t i = 0;
+    while (i + 3 <= length && !memcmp(text + i, "\xef\xbc", 2) && (uint8_t)text[i + 2] >= 0x8c &&
+           (uint8_t)text[i + 2] <= 0x99) {
+        i += 3;
+    }
+    return length && i == length;
+}
+
 const char *csv_cell_doubt(const char *text, size_t length)
 {
+    if (is_in_full_width(text, length)) {
+        return "a number in full-width digits; write numbers like 1234.5";
+    }
     char copy[40], shape[sizeof copy];
     if (length >= sizeof copy) {
         return NULL;

@@ -15,6 +15,7 @@
 enum {
     BATCHES = 4,
     BATCH_BYTES = 1 * MIB,
+    DECODER_BYTES = 4 * KIB, /* libbson moves the rest of its buffer after each document */
 };
 
 struct bytes {
@@ -53,18 +54,33 @@ static void append(struct bytes *bytes, const void *data, size_t size)
     bytes->data[bytes->size] = '\0';
 }
 
-static bool decode_json(bson_json_reader_t **reader, const char *text, size_t length,
-                        bson_t *document)
+/* libbson ends a document where the next one opens, so a reader is given the rest of the batch. It
+ * serves until it fails or a document is not its own. */
+static bool decode_json(bson_json_reader_t **reader, const struct batch *batch,
+                        const struct entry *entry, bson_t *document)
 {
-    *reader = *reader ? *reader : bson_json_data_reader_new(false, 0);
-    bson_json_data_reader_ingest(*reader, (const uint8_t *)text, length);
-    bool read = bson_json_reader_read(*reader, document, NULL) == 1;
+    if (!*reader && !entry->beyond_json) {
+        *reader = bson_json_data_reader_new(false, DECODER_BYTES);
+        bson_json_data_reader_ingest(*reader, (const uint8_t *)batch->text.data + entry->text_start,
+                                     batch->text.size - entry->text_start);
+    }
+    bson_error_t problem;
+    bool read = !entry->beyond_json && bson_json_reader_read(*reader, document, &problem) == 1;
     if (!read) {
-        /* A reader that has failed is of no more use. */
         bson_json_reader_destroy(*reader);
         *reader = NULL;
     }
     return read;
+}
+
+static void amend_batch(struct batch *batch)
+{
+    for (struct entry *entry = batch->entries; entry < batch->entries + batch->entry_count;
+         entry++) {
+        char *text = batch->text.data + entry->text_start;
+        entry->beyond_json = entry->beyond_json || !json_amend(text, batch->lenient);
+        text[entry->text_length] = '\n';
+    }
 }
 
 static bool decode_shell(const char *text, const struct entry *entry, bson_t *document,
@@ -96,14 +112,13 @@ static void *decode(void *context)
     bson_json_reader_t *reader = NULL;
     bson_t document = BSON_INITIALIZER;
     struct error error = {0};
+    amend_batch(batch);
     for (size_t i = 0; i < batch->entry_count; i++) {
         struct entry *entry = &batch->entries[i];
-        char *text = batch->text.data + entry->text_start;
-        bool json = !entry->beyond_json && json_amend(text, batch->lenient);
         bson_reinit(&document);
-        entry->broken = entry->broken ||
-                        !((json && decode_json(&reader, text, entry->text_length, &document)) ||
-                          decode_shell(text, entry, &document, &error));
+        entry->broken = entry->broken || !(decode_json(&reader, batch, entry, &document) ||
+                                           decode_shell(batch->text.data + entry->text_start, entry,
+                                                        &document, &error));
         if (entry->broken) {
             bson_reinit(&document);
         }
@@ -129,10 +144,11 @@ static void start_batch(struct json_records *self, struct batch *batch)
         if (!self->split_all) {
             batch->entries = memory_reserve(batch->entries, &batch->entry_capacity,
                                             batch->entry_count + 1, sizeof *batch->entries);
+            piece.length = piece.cut_off ? 0 : piece.length;
             batch->entries[batch->entry_count++] = (struct entry){
                 batch->text.size, piece.length, 0, piece.line, piece.cut_off, piece.beyond_json};
-            append(&batch->text, piece.text, piece.cut_off ? 0 : piece.length);
-            batch->text.size++; /* keeps the zero byte after each document */
+            append(&batch->text, piece.text, piece.length);
+            append(&batch->text, "", 1);
         }
     }
     if (batch->entry_count) {

@@ -36,6 +36,10 @@ static bool choose_format(struct records *records, enum records_kind kind, struc
         input->next += 3;
     }
     const char *start = input->next + strspn(input->next, " \t\r\n");
+    if (!strncmp(start, "```", 3)) { /* CSV may stand in a Markdown fence too */
+        start += strcspn(start, "\n");
+        start += strspn(start, " \t\r\n");
+    }
     bool bracket = *start == '{' || *start == '[';
     if (kind == RECORDS_CATALOG && !bracket && shell_session_is_status(start)) {
         return error_input(error,

@@ -38,14 +38,14 @@ static void skip_spaces(struct parser *parser)
     }
 }
 
-static bool at(struct parser *parser, const char *wanted)
+static inline bool at(struct parser *parser, const char *wanted)
 {
     skip_spaces(parser);
     size_t length = strlen(wanted);
     return (size_t)(parser->end - parser->next) >= length && !memcmp(parser->next, wanted, length);
 }
 
-static bool take(struct parser *parser, const char *wanted)
+static inline bool take(struct parser *parser, const char *wanted)
 {
     bool found = at(parser, wanted);
     parser->next += found ? strlen(wanted) : 0;

@@ -29,10 +29,19 @@ static bool is_prompt(const char *line)
 
 bool shell_session_chatter(const char *line)
 {
-    static const char *const greetings[] = {
-        "MongoDB shell version", "MongoDB server version", "connecting to:", "Connecting to:",
-        "Implicit session:",     "Current Mongosh Log",    "Using MongoDB:", "Using Mongosh:",
-        "For mongosh info see",  "switched to db ",        "bye\n",          "bye\r"};
+    static const char *const greetings[] = {"MongoDB shell version",
+                                            "MongoDB server version",
+                                            "connecting to:",
+                                            "Connecting to:",
+                                            "Implicit session:",
+                                            "Current Mongosh Log",
+                                            "Using MongoDB:",
+                                            "Using Mongosh:",
+                                            "For mongosh info see",
+                                            "switched to db ",
+                                            "bye\n",
+                                            "bye\r",
+                                            "```"};
     for (size_t i = 0; i < COUNT_OF(greetings); i++) {
         if (starts_with(line, greetings[i])) {
             return true;

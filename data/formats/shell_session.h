@@ -8,7 +8,8 @@
     "export the documents with mongoexport, or with mongosh --quiet --json=canonical --eval "      \
     "'db.COLLECTION.find().toArray()'"
 
-/* Whether the line that starts here is a prompt with its command, or a shell's greeting. */
+/* Whether the line that starts here is a prompt with its command, a shell's greeting, or the
+ * fence that Markdown puts around them. */
 bool shell_session_chatter(const char *line);
 
 /* Whether it is the shell's word that it has more documents than it printed. */

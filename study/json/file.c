@@ -28,8 +28,17 @@ static const char *likely_cause(const char *text, size_t size, const json_error_
         return "use a smaller number";
     case json_error_stack_overflow:
         return "nest lists and objects less deeply";
+    case json_error_null_character:
+    case json_error_null_byte_in_key:
+        return "remove the zero byte from this text";
     default:
         break;
+    }
+    if (last == '`') {
+        return "remove the lines of backticks around the JSON";
+    }
+    if (strstr(failure->text, "near 'NaN'") || strstr(failure->text, "near 'Infinity'")) {
+        return "JSON has only finite numbers; give one";
     }
     if (last == '/' || last == '#') {
         return "JSON has no comments; put notes in a \"description\"";

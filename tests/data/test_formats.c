@@ -2,10 +2,12 @@
 #include "data/catalog/chunks.h"
 #include "data/catalog/metadata.h"
 #include "data/formats/dates.h"
+#include "data/formats/records.h"
 #include "data/source.h"
 #include "tests/data/files.h"
 
 #include <time.h>
+#include <unistd.h>
 
 static const char *const fields[] = {"a", "b.c"};
 
@@ -27,6 +29,7 @@ static void every_spelling_gives_the_same_documents(void **state)
         "/* 1 */\n{a: NumberInt(7), b: {c: ISODate('2024-03-01T04:00Z')}}\n\n/* 2 */\n{a: `x}`}",
         "[direct: mongos] shop> db.c.find()\n[ { a: 7, b: { c: new Date(1709265600000) } } ]\n"
         "Type 'it' for more\n[direct: mongos] shop> it\n[ { a: 'x}', } ]\nshop> ",
+        "```csv\na,b.c\n7,2024-03-01T04:00Z\nx},\n```\n",
         "a,b.c\n7,2024-03-01T04:00:00.000Z\nx},\n",
         "Orders of March\r\n\r\nb.c;a;\r\n2024-03-01 04:00;'7';\r\n;;\r\n;x};",
         "a,b.c,d\nkg,(UTC),\n007,2024-03-01T04:00Z,\nx},,\nTotal,,7\n",
@@ -113,6 +116,8 @@ static void bad_input_says_where_and_why(void **state)
         {"[{'a':1},\n", "line 2", "array"},
         {"{'a':1}\nexported 1 record\n", "line 2", "exported"},
         {"{_id: ObjectId('0')}", "line 1", "shell"},
+        {"{'control':{'version':1,'min':{},'max':{}},'meta':1,'data':{}}", "line 1", "metadata"},
+        {"{'control':{'version':4,'min':{},'max':{}},'data':{}}", "line 1", "mongoexport"},
         {"{a: 1,\n b: [Object]}", "line 2", "mongoexport"},
         {"[{a: 1}]\nType 'it' for more\n", "line 2", "only its first"},
         {"[{a: 1},\n... 5 more items\n]", "line 2", "only its first"},
@@ -126,6 +131,7 @@ static void bad_input_says_where_and_why(void **state)
         {"a,b\n\xe9,1\n", "line 2", "UTF-8"},
         {"a;b\n31/01/2024;1\n", "", "2024-01-31"},
         {"a;b\n1,5;1\n", "", "decimal comma"},
+        {"a;b\n１２．５;1\n", "", "full-width"},
         {"a;b\n$1.50;1\n", "", "currency sign"},
         {"a;b\n15 €;1\n", "", "currency sign"},
         {"{'a':1}\n{'a':[]}\n", "line 2", "array"},
@@ -143,6 +149,66 @@ static void bad_input_says_where_and_why(void **state)
         assert_contains(error.message, cases[i][2]);
         assert_string_equal(error.path, cases[i][1]);
         assert_string_equal(error.file, file.path);
+        source_close(source);
+    }
+}
+
+/* The file's first document, as relaxed Extended JSON with single quotes and no spaces. */
+static void assert_first_document(const char *text, const char *expected)
+{
+    struct scratch_file file = scratch_text(text);
+    struct records records;
+    struct record record;
+    struct error error;
+    bson_t document;
+    assert_true(records_init(&records, file.path, RECORDS_DOCUMENTS, &error));
+    assert_true(records_next(&records, &record, &error));
+    assert_true(bson_init_static(&document, record.bson, record.size));
+    char *json = bson_as_relaxed_extended_json(&document, NULL), *out = json;
+    for (const char *in = json; *in; in++) {
+        if (*in != ' ') {
+            *out++ = *in == '"' ? '\'' : *in;
+        }
+    }
+    *out = '\0';
+    assert_string_equal(json, expected);
+    bson_free(json);
+    records_finish(&records);
+}
+
+static void values_get_their_types_back(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"_id,t[0],t[1],t[10],t[2]\n000000000000000000000012,a,,d,c\n",
+         "{'_id':{'$oid':'000000000000000000000012'},'t':['a','c','d']}"},
+        {"a[0].b,a[1].b,m[0][0],n.0,y.2024,w [1]\n1,2,3,4,5,6\n",
+         "{'a':[{'b':1},{'b':2}],'m':[[3]],'n':[4],'w[1]':6,'y':{'2024':5}}"},
+        {"_ID,text\nObjectId(65f1c0de0000000000000001),65f1c0de0000000000000002\n",
+         "{'_id':{'$oid':'65f1c0de0000000000000001'},'text':'65f1c0de0000000000000002'}"},
+        {"a,b\n1000000000000000000000001,0.5\n",
+         "{'a':{'$numberDecimal':'1000000000000000000000001'},'b':0.5}"},
+        {"{'a':100000000000000000000,'b':{'$date':'2024-03-01'}}",
+         "{'a':1e+20,'b':{'$date':'2024-03-01T00:00:00Z'}}"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_first_document(cases[i][0], cases[i][1]);
+    }
+}
+
+static void a_pipe_can_be_read_twice(void **state)
+{
+    (void)state;
+    static const char text[] = "{\"a\":1}\n{\"a\":2}\n";
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    assert_int_equal(write(ends[1], text, strlen(text)), strlen(text));
+    close(ends[1]);
+    dup2(ends[0], STDIN_FILENO);
+    for (int i = 0; i < 2; i++) {
+        struct source *source = source_open(i ? "/dev/stdin" : "-", fields, 1, &(struct error){0});
+        assert_non_null(source);
+        assert_int_equal(source_summarize(source).document_count, 2);
         source_close(source);
     }
 }
@@ -220,6 +286,8 @@ int main(void)
         cmocka_unit_test(a_dump_reads_as_its_export_does),
         cmocka_unit_test(codes_follow_the_order_of_mixed_types),
         cmocka_unit_test(bad_input_says_where_and_why),
+        cmocka_unit_test(values_get_their_types_back),
+        cmocka_unit_test(a_pipe_can_be_read_twice),
         cmocka_unit_test(order_and_lines_survive_many_batches),
         cmocka_unit_test(dates_agree_with_the_calendar),
         cmocka_unit_test(a_real_catalog_is_read),

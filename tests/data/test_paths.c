@@ -1,4 +1,5 @@
 #include "base/numbers.h"
+#include "data/formats/dump_folder.h"
 #include "data/formats/export_path.h"
 #include "tests/data/folder.h"
 
@@ -42,10 +43,41 @@ static void a_path_names_its_collection(void **state)
     arena_finish(&arena);
 }
 
+static void a_dump_offers_its_collections(void **state)
+{
+    (void)state;
+    static const char *const files[] = {"dump/oplog.bson",
+                                        "dump/admin/system.version.bson",
+                                        "dump/config/chunks.bson",
+                                        "dump/shop/orders.bson",
+                                        "dump/shop/system.views.bson",
+                                        "dump/test/orders.bson.gz",
+                                        "dump/test/system.buckets.sales.bson",
+                                        "empty/notes.txt"};
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        folder_add(files[i], "");
+    }
+    struct arena arena = {0};
+    struct error error;
+    assert_string_equal(export_resolve("dump/shop/", NULL, &arena, &error), files[3]);
+    assert_string_equal(export_resolve("dump", "test.orders", &arena, &error), files[5]);
+    assert_string_equal(export_resolve("dump", "sales", &arena, &error), files[6]);
+    assert_string_equal(export_resolve("-", "sales", &arena, &error), "-");
+    assert_null(export_resolve("dump", NULL, &arena, &error));
+    assert_contains(error.message,
+                    ": shop/orders.bson, test/orders.bson.gz, test/system.buckets.sales.bson");
+    assert_null(export_resolve("dump", "orders", &arena, &error));
+    assert_null(export_resolve("dump/shop", "test.orders", &arena, &error));
+    assert_contains(error.message, "no collection called test.orders");
+    assert_null(export_resolve("empty", NULL, &arena, &error));
+    arena_finish(&arena);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(a_path_names_its_collection, folder_enter, folder_remove),
+        cmocka_unit_test_setup_teardown(a_dump_offers_its_collections, folder_enter, folder_remove),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -165,7 +165,7 @@ int command_advise(int argc, char **argv)
                  .parser = parse_option,
                  .args_doc = "DATA",
                  .doc = "Ranks shard keys for the documents in DATA: mongoexport's JSON or CSV, or "
-                        "mongodump's .bson, each perhaps gzipped."},
+                        "mongodump's .bson or folder, each perhaps gzipped; - is standard input."},
         .input = &request,
         .shared = OPTIONS_ALL,
         .arguments_min = 1,

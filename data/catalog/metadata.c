@@ -1,9 +1,6 @@
 #include "data/catalog/metadata.h"
 
-#include "base/numbers.h"
 #include "data/catalog/visit.h"
-
-#include <unistd.h>
 
 struct reading {
     struct arena *arena;
@@ -133,18 +130,4 @@ bool catalog_read_indexes(const char *path, struct arena *arena, struct exported
                error_input(error, "it is empty: it lists no indexes"));
     indexes->indexes = ordinary_indexes(&indexes->traits, arena, &indexes->index_count);
     return ok || error_in_file(error, path);
-}
-
-const char *catalog_metadata_path(const char *dump_path, struct arena *arena)
-{
-    const char *extension = strstr(basename(dump_path), ".bson");
-    static const char *const endings[] = {"", ".gz"};
-    for (size_t i = 0; extension && i < COUNT_OF(endings); i++) {
-        const char *path = arena_format(arena, "%.*s.metadata.json%s", (int)(extension - dump_path),
-                                        dump_path, endings[i]);
-        if (!access(path, F_OK)) {
-            return path;
-        }
-    }
-    return NULL;
 }

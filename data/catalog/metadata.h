@@ -18,6 +18,3 @@ struct exported_indexes {
  * for one collection. */
 bool catalog_read_indexes(const char *path, struct arena *arena, struct exported_indexes *indexes,
                           struct error *error);
-
-/* The metadata file beside a dump's .bson file; NULL if there is none. */
-const char *catalog_metadata_path(const char *dump_path, struct arena *arena);

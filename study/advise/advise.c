@@ -14,7 +14,7 @@ static bool check_keys(const struct subject *subject, const struct candidate *ca
     for (size_t i = 0; i < count; i++) {
         const struct key_pattern *key = &candidates[i].key;
         for (size_t part = 0; part < key->field_count; part++) {
-            if (!subject_allows(subject, &key->fields[part], error)) {
+            if (!subject_allows(subject, key->fields[part].name, error)) {
                 return false;
             }
         }

@@ -33,7 +33,7 @@ struct lead {
 
 static bool is_usable(const struct subject *subject, const char *name)
 {
-    return subject_allows(subject, &(struct key_field){.name = name}, &(struct error){0});
+    return subject_allows(subject, name, &(struct error){0});
 }
 
 static bool is_accepted(const struct subject *subject, struct key_pattern key)
@@ -58,7 +58,7 @@ static void add_pattern(const struct subject *subject, json_t *keys, struct key_
     for (size_t i = 0; i < key.field_count; i++) {
         hashed += key.fields[i].hashed;
         if (pattern_has_field(&(struct key_pattern){key.fields, i, false}, key.fields[i].name) ||
-            !subject_allows(subject, &key.fields[i], &(struct error){0})) {
+            !is_usable(subject, key.fields[i].name)) {
             return;
         }
     }
@@ -213,7 +213,7 @@ static size_t find_leads(const struct subject *subject, struct lead *leads, json
         struct field_usage usage =
             subject->log ? usage_of_field(subject->log, name, NULL) : (struct field_usage){0};
         struct error error;
-        if (subject_allows(subject, &(struct key_field){.name = name}, &error)) {
+        if (subject_allows(subject, name, &error)) {
             leads[count] = (struct lead){name, merit_of(subject, name, usage), i, NULL};
             count += leads[count].merit > 0;
         } else if (usage.bounded >= USAGE_MIN || !subject->log) {

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "data/catalog/metadata.h"
+#include "data/formats/dump_folder.h"
 #include "study/advise/plan.h"
 #include "study/advise/scale.h"
 #include "study/advise/usage.h"
@@ -21,11 +22,9 @@ int64_t subject_horizon_bytes(const struct subject *subject)
     return max64(subject->size_bytes, HORIZON_BYTES);
 }
 
-bool subject_allows(const struct subject *subject, const struct key_field *field,
-                    struct error *error)
+bool subject_allows(const struct subject *subject, const char *field, struct error *error)
 {
-    return source_check_field(subject->source, field->name,
-                              field->hashed ? FIELD_IN_HASHED_KEY : FIELD_IN_KEY,
+    return source_check_field(subject->source, field, FIELD_IN_KEY,
                               subject->release->accepts_missing_key_fields, error);
 }
 
@@ -199,11 +198,13 @@ static bool read_cluster(struct subject *subject, struct error *error)
 bool subject_init(struct subject *subject, const struct advise_request *request,
                   struct error *error)
 {
-    *subject = (struct subject){.request = request,
-                                .inputs = inputs_create(),
-                                .data_path = request->data_path,
-                                .shards = request->shards,
-                                .scale = 1};
+    *subject = (struct subject){
+        .request = request, .inputs = inputs_create(), .shards = request->shards, .scale = 1};
+    subject->data_path =
+        export_resolve(request->data_path, request->namespace, &subject->arena, error);
+    if (!subject->data_path) {
+        return false;
+    }
     if (request->log_path) {
         subject->log = inputs_log(subject->inputs, request->log_path, request->namespace,
                                   subject->data_path, error);

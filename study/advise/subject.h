@@ -51,5 +51,4 @@ int64_t subject_documents_in(const struct subject *subject, int64_t bytes);
 int64_t subject_horizon_bytes(const struct subject *subject);
 
 /* Whether the documents let a key have this field. */
-bool subject_allows(const struct subject *subject, const struct key_field *field,
-                    struct error *error);
+bool subject_allows(const struct subject *subject, const char *field, struct error *error);

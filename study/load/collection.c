@@ -38,6 +38,9 @@ const struct section collection_section = {
          .help = "As for createCollection. A dump's metadata says so by itself."},
         {"source", FORMS(FORM_TEXT),
          .help = "A file of real documents, in place of `fields` and `document_size`."},
+        {"source_part", FORMS(FORM_TEXT),
+         .help = "Which part of a larger collection the `source` is: `sample` (from all over), "
+                 "`start` or `end`. By default, `auto`, the evidence decides."},
         {"document_size", BYTES_AT(struct collection_spec, document_size_bytes), .min = "16B",
          .max = "16MiB",
          .help = "The whole BSON size; 256B by default."},

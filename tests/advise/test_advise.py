@@ -74,7 +74,7 @@ class Advise(unittest.TestCase):
 
     def test_each_fault_is_named(self):
         faults = [({"placed": 1}, {"monotonic", "scatter"}), ({"store": "hashed"}, {"jumbo", "scatter"}),
-                  ({"status": 1}, {"jumbo", "low_cardinality", "scatter"})]
+                  ({"status": 1}, {"jumbo", "low_cardinality", "scatter", "changes"})]
         advice = advise(ORDERS, "--queries", LOG, *keys(*(key for key, _ in faults)))
         self.assertEqual(next(iter(advice["keys"][0]["shard_key"])), "customer")
         self.assertEqual(advice["keys"][0]["findings"], [])

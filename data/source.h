@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/memory.h"
-#include "models/documents/documents.h"
+#include "data/growth/setting.h"
 
 struct source;
 
@@ -30,9 +30,9 @@ struct source_summary source_summarize(const struct source *source);
 bool source_covers(const struct source *source, const char *const *fields, size_t field_count);
 
 enum field_use {
-    FIELD_IN_FILTER,     /* some document must have it */
-    FIELD_IN_KEY,        /* and none may hold an array there */
-    FIELD_IN_HASHED_KEY, /* nor a number that the server refuses to hash */
+    FIELD_IN_FILTER, /* some document must have it */
+    FIELD_IN_KEY,    /* and none may hold an array there */
+    FIELD_IN_HASHED_KEY = FIELD_IN_KEY,
 };
 
 /* The error names the file and the first document at fault. `may_be_missing` is false for the
@@ -40,17 +40,17 @@ enum field_use {
 bool source_check_field(const struct source *source, const char *field, enum field_use use,
                         bool may_be_missing, struct error *error);
 
-/* The file's documents, continued up to `bound` if that is more. Fields that no document has are
- * left out. They are made in the arena and borrow from the source. */
+/* The collection that the file stands for in this setting, oldest document first. Fields that no
+ * document has are left out. The documents are made in the arena and borrow from the source. */
+struct grown_documents source_grow(const struct source *source,
+                                   const struct source_setting *setting, struct arena *arena);
+
+/* The file's own documents, oldest first, continued past their end up to `bound` if that is more.
+ */
 const struct documents *source_documents(const struct source *source, int64_t bound,
                                          struct arena *arena);
 
-/* The same, where the file is a sample from all over an existing collection of `population`
- * documents, at most `bound`. A rising field leaves the file's range only after those. */
-const struct documents *source_documents_as_sample(const struct source *source, int64_t population,
-                                                   int64_t bound, struct arena *arena);
-
-/* A sentence that says how the documents are continued; NULL if the file has `bound` of them. */
+/* The note of source_grow for a collection that inserts bring to `bound` documents. */
 const char *source_growth_note(const struct source *source, int64_t bound, struct arena *arena);
 
 /* The file's whole documents as BSON, in order, each with the `_id` that the source gives it. */

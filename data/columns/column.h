@@ -6,9 +6,8 @@
 /* Why a field may be unfit for a shard key. */
 enum flaw {
     FLAW_MISSING,
-    FLAW_ARRAY,      /* in the field or on the way to it; the column has the first element */
-    FLAW_TYPE,       /* such as a regular expression */
-    FLAW_UNHASHABLE, /* a real number past 2^53 */
+    FLAW_ARRAY, /* in the field or on the way to it; the column has the first element */
+    FLAW_TYPE,  /* such as undefined */
     FLAW_KINDS,
 };
 
@@ -46,4 +45,9 @@ void column_sort(struct column *column);
 static inline uint32_t column_frequency(const struct column *column, size_t value)
 {
     return column->below[value + 1] - column->below[value];
+}
+
+static inline bool column_is_absent(const struct column *column)
+{
+    return column->flaws[FLAW_MISSING].count == (int64_t)column->row_count;
 }

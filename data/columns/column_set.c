@@ -1,6 +1,5 @@
 #include "data/columns/column_set.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -28,11 +27,14 @@ static struct path_node *find_node(struct path_node *node, const char *name, siz
     return node;
 }
 
-static void add_column(struct column_set *set, const char *field)
+struct column *column_set_keep(struct column_set *set, const char *field)
 {
-    if (column_set_find(set, field)) {
-        return;
+    size_t index = column_set_index(set, field);
+    if (index < set->column_count) {
+        return set->columns[index];
     }
+    set->columns =
+        memory_reserve(set->columns, &set->column_capacity, index + 1, sizeof *set->columns);
     struct column *column = arena_allocate(&set->arena, 1, sizeof *column);
     column_init(column, field);
     set->columns[set->column_count++] = column;
@@ -49,7 +51,7 @@ static void add_column(struct column_set *set, const char *field)
         name += length;
         if (!*name) {
             node->column = column;
-            return;
+            return column;
         }
     }
 }
@@ -57,11 +59,11 @@ static void add_column(struct column_set *set, const char *field)
 void column_set_init(struct column_set *set, const char *const *fields, size_t field_count)
 {
     *set = (struct column_set){0};
-    set->columns = arena_allocate(&set->arena, field_count + 1, sizeof *set->columns);
-    add_column(set, "_id");
+    column_set_keep(set, "_id");
     for (size_t i = 0; i < field_count; i++) {
-        add_column(set, fields[i]);
+        column_set_keep(set, fields[i]);
     }
+    set->named_count = set->column_count;
 }
 
 void column_set_finish(struct column_set *set)
@@ -69,18 +71,18 @@ void column_set_finish(struct column_set *set)
     for (size_t i = 0; i < set->column_count; i++) {
         column_finish(set->columns[i]);
     }
+    free(set->columns);
     free(set->sizes);
     arena_finish(&set->arena);
 }
 
-struct column *column_set_find(const struct column_set *set, const char *field)
+size_t column_set_index(const struct column_set *set, const char *field)
 {
-    for (size_t i = 0; i < set->column_count; i++) {
-        if (!strcmp(set->columns[i]->name, field)) {
-            return set->columns[i];
-        }
+    size_t index = 0;
+    while (index < set->column_count && strcmp(set->columns[index]->name, field) != 0) {
+        index++;
     }
-    return NULL;
+    return index;
 }
 
 bson_oid_t column_set_made_up_id(size_t row)
@@ -108,9 +110,6 @@ static void take_value(struct walk *walk, struct column *column, const bson_iter
     struct value value;
     if (!value_from_bson(element, &walk->pool, &value)) {
         column_note_flaw(column, FLAW_TYPE, walk->place);
-    }
-    if (value.type == VALUE_REAL && !(fabs(value.real) <= 0x1p53)) {
-        column_note_flaw(column, FLAW_UNHASHABLE, walk->place);
     }
     column_add(column, &value);
 }
@@ -171,6 +170,7 @@ void column_set_add(struct column_set *set, const struct record *record)
                                                     .bytes = (const char *)id.bytes,
                                                     .length = sizeof id});
         size += ID_ELEMENT_BYTES;
+        set->made_up_ids++;
     }
     for (size_t i = 1; i < set->column_count; i++) {
         if (set->columns[i]->row_count == walk.row) {

@@ -1,35 +1,20 @@
-/* A column as a field of a collection that may be larger than the file. */
+/* What the two kinds of grown field share. */
 #pragma once
 
 #include "data/growth/outlook.h"
-#include "models/documents/documents.h"
+#include "data/growth/passes.h"
 
-/* How document numbers lead to the file's rows. */
-struct passes {
-    int64_t rows;  /* documents in one pass */
-    int64_t count; /* the first is the file itself */
-    int64_t
-        spanned; /* the documents that share the file's range of a rising field; `rows` or more */
-    const uint32_t *age_order; /* of the rows in later passes; NULL for the file's own */
-};
-
-struct position {
-    uint64_t pass;
-    uint32_t row;
-};
-
-static inline struct position passes_locate(const struct passes *passes, int64_t document)
+/* The index of the last of these rising numbers that is not above `number`. The first is 0. */
+static inline size_t last_not_above(const uint64_t *numbers, size_t count, uint64_t number)
 {
-    if (document < passes->rows) {
-        return (struct position){0, (uint32_t)document};
+    size_t low = 0;
+    for (; count > 1; count -= count / 2) {
+        low += numbers[low + count / 2] <= number ? count / 2 : 0;
     }
-    uint64_t pass = (uint64_t)document / (uint64_t)passes->rows;
-    uint32_t age = (uint32_t)((uint64_t)document % (uint64_t)passes->rows);
-    /* A load that runs by the clock may overshoot its bound a little. */
-    pass = pass < (uint64_t)passes->count ? pass : (uint64_t)passes->count - 1;
-    return (struct position){pass, passes->age_order ? passes->age_order[age] : age};
+    return low;
 }
 
-/* It borrows from the column and the outlook. */
-const struct field *grown_field(const struct column *column, const struct outlook *outlook,
-                                struct passes passes, struct arena *arena);
+/* The codes' hashes. `own_value` gives the file's value, or NULL for one that was made up. */
+void grown_hashes(const struct field *field,
+                  const struct value *(*own_value)(const struct field *, uint64_t code),
+                  const uint64_t *codes, size_t count, int64_t *hashes);

@@ -9,7 +9,7 @@
 struct value invent_between(const struct value *low, const struct value *high, uint64_t index,
                             uint64_t count, struct field_scratch *scratch);
 
-/* Number `index`, from 1, of `count` values that go on past `edge` at the pace of the `steps`
- * that led there from `start`. They fall if `edge` is below `start`. */
-struct value invent_beyond(const struct value *start, const struct value *edge, uint64_t steps,
-                           uint64_t index, uint64_t count, struct field_scratch *scratch);
+/* Number `index`, from 1, of `count` values past `edge`, for a trend that has no scale or has run
+ * out of it. `edge` may lie in the scratch. */
+struct value invent_beyond(const struct value *edge, bool rising, uint64_t index, uint64_t count,
+                           struct field_scratch *scratch);

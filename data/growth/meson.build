@@ -1,6 +1,16 @@
 data_sources += files(
+  'chronology.c',
+  'coverage.c',
+  'grow.c',
   'grown.c',
   'invent.c',
+  'mentions.c',
+  'note.c',
   'outlook.c',
+  'pairing.c',
+  'scale.c',
+  'steady.c',
+  'stride.c',
+  'trending.c',
   'unseen.c',
 )

@@ -82,3 +82,9 @@ void unseen_estimate(struct unseen *unseen)
         unseen->spreads[frequency] = frequency * likelihood(&mixture, frequency) / expected;
     }
 }
+
+uint32_t unseen_spread(const struct unseen *unseen, uint32_t frequency)
+{
+    double spread = frequency <= UNSEEN_FREQUENCY_MAX ? unseen->spreads[frequency] : 1;
+    return (uint32_t)fmin(fmax(round(spread), 1), UINT32_MAX);
+}

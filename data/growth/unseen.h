@@ -6,6 +6,8 @@
  * counts, which is the smooth form of the same idea. */
 #pragma once
 
+#include <stdint.h>
+
 enum { UNSEEN_FREQUENCY_MAX = 40 }; /* commoner values are taken as they are */
 
 struct unseen {
@@ -15,3 +17,6 @@ struct unseen {
 
 /* Fills in the spreads. If no value repeats they are infinite. */
 void unseen_estimate(struct unseen *unseen);
+
+/* The spread of a value of any frequency, as a whole number from 1 to UINT32_MAX. */
+uint32_t unseen_spread(const struct unseen *unseen, uint32_t frequency);

@@ -28,9 +28,9 @@ const struct section chunk_section = {
         {"shard", FORMS(FORM_TEXT), .required = true, .help = "Its owner, such as \"shard02\"."},
         {"jumbo", FLAG_AT(struct initial_chunk, jumbo), .preset = "false",
          .help = "Whether it is flagged as too big to move."},
-        {"documents", FORMS(FORM_NUMBER), .help = "Ignored."},
-        {"bytes", FORMS(FORM_NUMBER), .help = "Ignored."},
-        {"position", FORMS(FORM_NUMBER), .help = "Ignored."},
+        {"documents", FORMS(FORM_NUMBER), .help = "Written by a result, for readers."},
+        {"bytes", FORMS(FORM_NUMBER), .help = "Written by a result, for readers."},
+        {"position", FORMS(FORM_NUMBER), .help = "Written by a result, for readers."},
         {0},
     },
 };

@@ -40,9 +40,9 @@ static bool check_fields(struct loader *loader, const struct source *source)
     const struct key_pattern *key = &loader->scenario->collection.shard_key;
     for (const struct key_field *field = key->fields; field < key->fields + key->field_count;
          field++) {
-        if (!source_check_field(
-                source, field->name, field->hashed ? FIELD_IN_HASHED_KEY : FIELD_IN_KEY,
-                loader->scenario->cluster.release->accepts_missing_key_fields, loader->error)) {
+        if (!source_check_field(source, field->name, FIELD_IN_KEY,
+                                loader->scenario->cluster.release->accepts_missing_key_fields,
+                                loader->error)) {
             return loader_within(loader, "collection.shard_key");
         }
     }
@@ -83,10 +83,22 @@ static void count_documents(struct loader *loader, json_t *collection, int64_t r
     }
 }
 
+static bool part_load(json_t *collection, struct source_setting *setting, struct error *error)
+{
+    const struct param part = {
+        "source_part", CHOICE_AT(struct source_setting, part, "auto", "sample", "start", "end")};
+    return param_read(&part, collection, setting, error);
+}
+
 bool source_load(struct loader *loader, json_t *collection)
 {
     if (!loader->source_path) {
-        return true;
+        return !json_object_get(collection, "source_part") ||
+               loader_fail(loader, "collection.source_part",
+                           "it describes a file; give a \"source\", or remove this key");
+    }
+    if (!part_load(collection, &(struct source_setting){0}, loader->error)) {
+        return loader_within(loader, "collection");
     }
     loader->source = open_source(loader);
     if (!loader->source) {
@@ -98,16 +110,52 @@ bool source_load(struct loader *loader, json_t *collection)
     return check_fields(loader, loader->source);
 }
 
+/* Each log once. They are listed in the arena. */
+static void list_logs(const struct scenario *scenario, struct source_setting *setting,
+                      struct arena *arena)
+{
+    const struct replay **logs = arena_allocate(arena, scenario->phase_count, sizeof *logs);
+    for (size_t i = 0; i < scenario->phase_count; i++) {
+        const struct replay *log = scenario->phases[i].load.replay;
+        size_t known = 0;
+        while (known < setting->log_count && logs[known] != log) {
+            known++;
+        }
+        if (log && known == setting->log_count) {
+            logs[setting->log_count++] = log;
+        }
+    }
+    setting->logs = logs;
+}
+
+/* The documents that there are when the first log is replayed, or else in the end. */
+static int64_t documents_before_logs(const struct scenario *scenario)
+{
+    struct scenario start = *scenario;
+    for (start.phase_count = 0; start.phase_count < scenario->phase_count &&
+                                !scenario->phases[start.phase_count].load.replay;) {
+        start.phase_count++;
+    }
+    return documents_expected(&start);
+}
+
 void source_attach(struct loader *loader)
 {
-    int64_t bound = documents_bound(loader->scenario);
-    struct collection_spec *spec = &loader->scenario->collection;
-    /* An exported table covers the keys of the whole collection, of which the file is a sample. */
-    int64_t population = spec->chunk_count ? spec->preloaded_documents : 0;
-    spec->source = source_documents_as_sample(loader->source, population, bound, loader->arena);
-    const char *note =
-        source_growth_note(loader->source, documents_expected(loader->scenario), loader->arena);
-    if (note) {
-        json_array_append_new(loader->loaded->notes, json_text(note));
+    struct scenario *scenario = loader->scenario;
+    struct collection_spec *spec = &scenario->collection;
+    bool preloaded = spec->preloaded_documents > source_summarize(loader->source).document_count;
+    struct source_setting setting = {
+        .bound = documents_bound(scenario),
+        .expected = documents_expected(scenario),
+        .existing = preloaded ? spec->preloaded_documents : documents_before_logs(scenario),
+        .preloaded = preloaded,
+        .collection = spec,
+    };
+    part_load(json_object_get(loader->loaded->resolved, "collection"), &setting, loader->error);
+    list_logs(scenario, &setting, loader->arena);
+    struct grown_documents grown = source_grow(loader->source, &setting, loader->arena);
+    spec->source = grown.documents;
+    if (grown.note) {
+        json_array_append_new(loader->loaded->notes, json_text(grown.note));
     }
 }

@@ -173,19 +173,21 @@ static void object_ids_reveal_the_order_of_a_shuffled_sample(void **state)
     struct source *shuffled = source_open(write_sample(true).path, names, 2, &(struct error){0});
     const struct field *day = documents_field(source_documents(shuffled, GROWN, &arena), "day");
     assert_true(day->monotonic);
-    for (int64_t i = SAMPLED; i < GROWN; i++) {
+    for (int64_t i = 1; i < GROWN; i++) {
         assert_true(code_at(day, i) >= code_at(day, i - 1));
     }
     assert_contains(source_growth_note(shuffled, GROWN, &arena), "Keep rising: _id, day.");
-    assert_null(source_growth_note(shuffled, SAMPLED, &arena));
+    assert_contains(source_growth_note(shuffled, SAMPLED, &arena), "in the order of _id.");
+    assert_null(source_growth_note(source, SAMPLED, &arena));
     source_close(shuffled);
 }
 
 static void a_sample_of_an_existing_collection_keeps_its_range(void **state)
 {
     (void)state;
-    const struct documents *existing =
-        source_documents_as_sample(source, 50 * SAMPLED, GROWN, &arena);
+    struct source_setting setting = {
+        .bound = GROWN, .existing = 50 * SAMPLED, .part = SOURCE_PART_SAMPLE};
+    const struct documents *existing = source_grow(source, &setting, &arena).documents;
     const struct field *down = documents_field(existing, "down"),
                        *day = documents_field(existing, "day");
     assert_int_equal(down->type->value(down, code_at(down, 25 * SAMPLED), NULL).integer,

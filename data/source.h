@@ -57,6 +57,11 @@ const char *source_growth_note(const struct source *source, int64_t bound, struc
 struct source_cursor *source_cursor_open(const char *path, struct error *error);
 void source_cursor_close(struct source_cursor *cursor);
 
+/* Before the first read, puts them in the order of these documents, which were made from the file
+ * and must outlive the cursor. If that is not the file's order, the file is held in memory. */
+bool source_cursor_sort(struct source_cursor *cursor, const struct documents *documents,
+                        struct error *error);
+
 /* The bytes are valid until the next call. At the end of the file `*bson` is NULL. */
 bool source_cursor_next(struct source_cursor *cursor, const uint8_t **bson, size_t *size,
                         struct error *error);

@@ -145,3 +145,17 @@ void column_sort(struct column *column)
     }
     free(places);
 }
+
+size_t column_index_from(const struct column *column, const struct value *value)
+{
+    size_t low = 0;
+    for (size_t high = column->value_count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (value_compare(&column->values[middle], value) < 0) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}

@@ -42,6 +42,9 @@ void column_note_flaw(struct column *column, enum flaw flaw, int64_t place);
 /* Ends the adding. */
 void column_sort(struct column *column);
 
+/* The first of a sorted column's values that is not below this one; value_count if none is. */
+size_t column_index_from(const struct column *column, const struct value *value);
+
 static inline uint32_t column_frequency(const struct column *column, size_t value)
 {
     return column->below[value + 1] - column->below[value];

@@ -118,7 +118,8 @@ static void note_namesake(const struct path_node *level, const char *name)
 {
     for (; level; level = level->sibling) {
         if (level->column && strlen(name) == level->name_length &&
-            !strncasecmp(level->name, name, level->name_length)) {
+            !strncasecmp(level->name, name, level->name_length) &&
+            memcmp(level->name, name, level->name_length) != 0) {
             level->column->namesake = pool_text(&level->column->pool, name);
         }
     }
@@ -129,10 +130,10 @@ static void walk_members(struct walk *walk, struct path_node *level, bson_iter_t
     while (bson_iter_next(member)) {
         const struct path_node *node =
             find_node(level, bson_iter_key(member), bson_iter_key_len(member));
+        if (!walk->row) {
+            note_namesake(level, bson_iter_key(member));
+        }
         if (!node) {
-            if (!walk->row) {
-                note_namesake(level, bson_iter_key(member));
-            }
             continue;
         }
         bson_iter_t first, inner;

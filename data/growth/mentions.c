@@ -46,21 +46,6 @@ static int compare_values(const void *a, const void *b)
     return value_compare(a, b);
 }
 
-/* The first value that is not below this one. */
-static size_t index_from(const struct column *column, const struct value *value)
-{
-    size_t low = 0;
-    for (size_t high = column->value_count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (value_compare(&column->values[middle], value) < 0) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
-}
-
 /* Each different value counts once. */
 static void check_points(struct mentions *mentions, const struct column *column,
                          const struct intervals *list)
@@ -79,7 +64,7 @@ static void check_points(struct mentions *mentions, const struct column *column,
         if (i && !value_compare(&points[i - 1], &points[i])) {
             continue;
         }
-        size_t index = index_from(column, &points[i]);
+        size_t index = column_index_from(column, &points[i]);
         const struct value *next = &column->values[index];
         int rank = value_rank(points[i].type);
         bool below = index && value_rank(next[-1].type) == rank;

@@ -69,6 +69,16 @@ static struct value steady_value(const struct field *field, uint64_t code,
     return origin.copy ? invent_between(value, next, origin.copy, spread, scratch) : *value;
 }
 
+static struct code_span steady_narrow(const struct field *field, const struct value *value)
+{
+    const struct steady *self = steady_of(field);
+    size_t index = column_index_from(self->column, value);
+    bool own =
+        index < self->column->value_count && !value_compare(&self->column->values[index], value);
+    return (struct code_span){own || !index ? self->starts[index] : self->starts[index - 1] + 1,
+                              self->starts[index]};
+}
+
 /* The rows of one pass, on average, whose code is below this one. */
 static double rows_below(const struct steady *self, uint64_t code, int64_t documents)
 {
@@ -119,6 +129,7 @@ struct field *steady_field(const struct column *column, const struct outlook *ou
                                            .value = steady_value,
                                            .share = steady_share,
                                            .hashes = steady_hashes,
+                                           .narrow = steady_narrow,
                                            .missed_share = steady_missed_share};
     uint64_t *starts = arena_allocate(arena, column->value_count + 1, sizeof *starts);
     uint64_t most = passes_count(passes);

@@ -59,6 +59,16 @@ static uint64_t code_at(const struct trending *self, uint64_t offset)
     return self->outlook->trend_first + (rises(self) ? offset : self->offsets - 1 - offset);
 }
 
+/* The code of one of the file's values, or the code count for the count of those. */
+static uint64_t own_code(const struct trending *self, size_t value)
+{
+    size_t first = self->outlook->trend_first, last = self->outlook->trend_last;
+    if (value < first || value > last) {
+        return value < first ? value : value - self->ranks + self->offsets;
+    }
+    return code_at(self, self->before + start_of(self, rises(self) ? value - first : last - value));
+}
+
 /* `offsets` or more for the code of a value outside the trend. */
 static uint64_t offset_of(const struct trending *self, uint64_t code)
 {
@@ -89,7 +99,7 @@ static void trending_codes(const struct field *field, const int64_t *documents, 
         struct position at = passes_by_age(&self->passes, documents[i]);
         size_t value = self->column->rows[at.row];
         if (value < first || value > last) {
-            codes[i] = value < first ? value : value - self->ranks + self->offsets;
+            codes[i] = own_code(self, value);
             continue;
         }
         size_t rank = rises(self) ? value - first : last - value;
@@ -186,6 +196,16 @@ static struct value trending_value(const struct field *field, uint64_t code,
         return values[last + 1];
     }
     return first && value_compare(&value, &values[first - 1]) < 0 ? values[first - 1] : value;
+}
+
+static struct code_span trending_narrow(const struct field *field, const struct value *value)
+{
+    const struct trending *self = trending_of(field);
+    size_t index = column_index_from(self->column, value);
+    bool own =
+        index < self->column->value_count && !value_compare(&self->column->values[index], value);
+    uint64_t end = own_code(self, index);
+    return (struct code_span){own ? end : index ? own_code(self, index - 1) + 1 : 0, end};
 }
 
 static double eras_until(const struct trending *self, int64_t documents)
@@ -380,6 +400,7 @@ struct field *trending_field(const struct column *column, const struct outlook *
                                            .value = trending_value,
                                            .share = trending_share,
                                            .hashes = trending_hashes,
+                                           .narrow = trending_narrow,
                                            .follow = trending_follow,
                                            .missed_share = trending_missed_share};
     struct trending *self = arena_allocate(arena, 1, sizeof *self);

@@ -14,20 +14,27 @@ const struct field *documents_field(const struct documents *documents, const cha
     return NULL;
 }
 
+static bool is_below(const struct field *field, uint64_t code, const struct value *value)
+{
+    struct field_scratch scratch;
+    struct value found = field->type->value(field, code, &scratch);
+    return value_compare(&found, value) < 0;
+}
+
 uint64_t field_code_from(const struct field *field, const struct value *value)
 {
-    uint64_t low = 0;
-    for (uint64_t high = field->code_count; low < high;) {
-        uint64_t middle = low + (high - low) / 2;
-        struct field_scratch scratch;
-        struct value found = field->type->value(field, middle, &scratch);
-        if (value_compare(&found, value) < 0) {
-            low = middle + 1;
+    struct code_span span = field->type->narrow ? field->type->narrow(field, value)
+                                                : (struct code_span){0, field->code_count};
+    /* The last is tried first, as made-up strings all lie close to the one that they come from. */
+    for (uint64_t middle = span.end - 1; span.first < span.end;
+         middle = span.first + (span.end - span.first) / 2) {
+        if (is_below(field, middle, value)) {
+            span.first = middle + 1;
         } else {
-            high = middle;
+            span.end = middle;
         }
     }
-    return low;
+    return span.first;
 }
 
 bool field_code_has(const struct field *field, uint64_t code, const struct value *value)

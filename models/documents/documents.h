@@ -42,6 +42,8 @@ struct field_type {
     uint64_t (*reach)(const struct field *field, uint64_t code, int64_t width);
     /* Optional: these codes' hashes, for a field that knows them faster than by hashing. */
     void (*hashes)(const struct field *field, const uint64_t *codes, size_t count, int64_t *hashes);
+    /* Optional: codes among which field_code_from will end, or else at their end. */
+    struct code_span (*narrow)(const struct field *field, const struct value *value);
     /* Optional: where codes that a log names lie once the collection has this many documents. */
     struct code_span (*follow)(const struct field *field, struct code_span span, int64_t documents);
     /* Optional: the likely share of a value that no code has, as the file is only a sample. */

@@ -238,8 +238,8 @@ static bool chunks_import(struct loader *loader, json_t *collection)
     struct collection_spec *spec = &loader->scenario->collection;
     const char *path = loader_file(loader, collection, "chunks");
     struct exported_chunks exported;
-    if (!path ||
-        !catalog_read_chunks(path, &spec->shard_key, loader->arena, &exported, loader->error)) {
+    if (!path || !catalog_read_chunks_of(path, loader->source_path, &spec->shard_key, loader->arena,
+                                         &exported, loader->error)) {
         return false;
     }
     if (exported.chunk_count > CHUNKS_MAX) {

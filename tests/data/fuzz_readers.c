@@ -56,10 +56,14 @@ static void read_source(const char *path, const struct replay *log, struct arena
     }
     source_survey(path, arena, &(size_t){0}, &error);
     source_growth_note(source, 100000, arena);
-    const struct documents *documents = source_documents_as_sample(
-        source, source_summarize(source).mean_size_bytes % 2 * 777, 100000, arena);
+    struct source_setting setting = {.bound = 100000,
+                                     .existing = 777,
+                                     .logs = &log,
+                                     .log_count = log != NULL,
+                                     .part = source_summarize(source).mean_size_bytes % 4};
+    const struct documents *documents = source_grow(source, &setting, arena).documents;
     for (size_t i = 0; i < documents->field_count; i++) {
-        source_check_field(source, documents->fields[i]->name, FIELD_IN_HASHED_KEY, true, &error);
+        source_check_field(source, documents->fields[i]->name, FIELD_IN_KEY, true, &error);
         check_field(documents->fields[i], 100000);
     }
     if (log) {

@@ -145,7 +145,7 @@ static void bad_input_says_where_and_why(void **state)
         struct error error = {0};
         struct scratch_file file = scratch_text(cases[i][0]);
         struct source *source = source_open(file.path, fields, 2, &error);
-        assert_false(source && source_check_field(source, "a", FIELD_IN_HASHED_KEY, false, &error));
+        assert_false(source && source_check_field(source, "a", FIELD_IN_KEY, false, &error));
         assert_contains(error.message, cases[i][2]);
         assert_string_equal(error.path, cases[i][1]);
         assert_string_equal(error.file, file.path);

@@ -28,7 +28,7 @@ struct sender {
 bool sender_connect(struct sender *sender, struct error *error);
 void sender_disconnect(struct sender *sender);
 
-/* An insert's documents come from a source in the file's order, so call this for one operation at a
+/* An insert's documents come from a source oldest first, so call this for one operation at a
  * time, in their order. */
 bool sender_take(struct sender *sender, const struct operation *operation, struct error *error);
 

@@ -47,7 +47,8 @@ bool session_init(struct session *session, const struct real_run *run, struct er
     shard_key_init(&session->shard_key, scenario, documents);
     workload_init(&session->workload, scenario, documents, &session->shard_key);
     return !run->source_path ||
-           (session->target.source = source_cursor_open(run->source_path, error));
+           ((session->target.source = source_cursor_open(run->source_path, error)) &&
+            source_cursor_sort(session->target.source, documents, error));
 }
 
 void session_finish(struct session *session)

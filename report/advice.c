@@ -57,7 +57,7 @@ static struct table starts_table(const json_t *keys, struct arena *arena)
         table_cell(&table, "%s: throughput", loaded > 0 ? format_bytes(loaded).text : "Empty");
         table_cell(&table, "moved");
         if (loaded > 0) {
-            table_cell(&table, "balanced in");
+            table_cell(&table, "takes");
         }
     }
     for (size_t rank = 0; rank < json_array_size(keys); rank++) {
@@ -68,7 +68,10 @@ static struct table starts_table(const json_t *keys, struct arena *arena)
             table_cell(&table, "%s", format_rate(read_number(start, "throughput")).text);
             table_cell(&table, "%s", format_bytes(read_number(start, "moved_bytes")).text);
             if (read_number(start, "loaded_bytes") > 0) {
-                table_cell(&table, "%s", seconds > 0 ? format_duration(seconds * 1e9).text : "-");
+                table_cell(&table, "%s",
+                           seconds > 0 && read_number(start, "moved_bytes") > 0
+                               ? format_duration(seconds * 1e9).text
+                               : "-");
             }
         }
     }
@@ -152,14 +155,43 @@ static const struct {
 
 enum { SECTIONS = sizeof sections / sizeof *sections };
 
-/* They hold no control characters but the ends of their lines. */
-static void print_statements(const char *statements, FILE *out)
+/* The next line of a key's `command`, or NULL at its end. `*rest` may be NULL. */
+static const char *next_statement(const char **rest, struct arena *arena)
 {
-    for (const char *line = statements; line;) {
-        const char *end = strchrnul(line, '\n');
-        fprintf(out, "    %.*s\n%s", (int)(end - line), line, *end ? "" : "\n");
-        line = *end ? end + 1 : NULL;
+    const char *line = *rest;
+    if (!line) {
+        return NULL;
     }
+    const char *end = strchrnul(line, '\n');
+    *rest = *end ? end + 1 : NULL;
+    return arena_format(arena, "%.*s", (int)(end - line), line);
+}
+
+static void print_statements(const json_t *key, FILE *out, struct arena *arena)
+{
+    const char *rest = json_string_value(read_value(key, "command"));
+    for (const char *line; (line = next_statement(&rest, arena));) {
+        fprintf(out, "    %s\n%s", line, rest ? "" : "\n");
+    }
+}
+
+static void add_statements(const json_t *keys, size_t first, size_t end, const char *title,
+                           struct report *report, struct arena *arena)
+{
+    struct table table = {0};
+    table_row(&table, "", "For mongosh, in this order", NULL);
+    for (size_t rank = first; rank < end; rank++) {
+        const json_t *key = json_array_get(keys, rank);
+        const char *rest = json_string_value(read_value(key, "command"));
+        const char *label = value_label(arena, read_value(key, "shard_key"));
+        for (const char *line; (line = next_statement(&rest, arena)); label = "") {
+            table_row(&table, label, line, NULL);
+        }
+    }
+    if (json_array_size(table.rows) > 1) {
+        report_add_table(report, title, &table);
+    }
+    table_finish(&table);
 }
 
 void advice_print(const json_t *advice, FILE *out)
@@ -168,7 +200,7 @@ void advice_print(const json_t *advice, FILE *out)
     const json_t *keys = read_value(advice, "keys"), *findings = read_value(advice, "findings");
     text_print_paragraph(out, "", json_string_value(json_array_get(findings, 0)));
     fputc('\n', out);
-    print_statements(json_string_value(read_value(json_array_get(keys, 0), "command")), out);
+    print_statements(json_array_get(keys, 0), out, &arena);
     for (size_t i = 0; i < SECTIONS; i++) {
         struct table table = sections[i].make(keys, &arena);
         if (table.rows) {
@@ -216,6 +248,7 @@ void advice_add_to_report(const json_t *advice, struct report *report)
     struct arena arena = {0};
     const json_t *keys = read_value(advice, "keys");
     report->title = "Which shard key?";
+    add_statements(keys, 0, 1, "Applying the best key", report, &arena);
     for (size_t i = 0; i < SECTIONS; i++) {
         struct table table = sections[i].make(keys, &arena);
         if (table.rows) {
@@ -240,5 +273,6 @@ void advice_add_to_report(const json_t *advice, struct report *report)
     }
     report_add_table(report, "Each key in words", &words);
     table_finish(&words);
+    add_statements(keys, 1, json_array_size(keys), "Applying another key", report, &arena);
     arena_finish(&arena);
 }

@@ -92,8 +92,12 @@ static void say_moving(const char **text, const struct outcome *start,
                            format_bytes(start->balance_bytes).text,
                            format_duration(start->balance_seconds * SECOND_NS).text)
             : "moves nothing";
-    SAY(text, arena, "If it is sharded at %s, the balancer %s.",
-        format_bytes((double)start->loaded_bytes).text, balancing);
+    const char *left = start->size_imbalance > 1.25
+                           ? arena_format(arena, ", and leaves a shard with %.1f times its share",
+                                          start->size_imbalance)
+                           : "";
+    SAY(text, arena, "If it is sharded at %s, the balancer %s%s.",
+        format_bytes((double)start->loaded_bytes).text, balancing, left);
 }
 
 static const char *refusal_reason(const struct candidate *candidate, const struct subject *subject,

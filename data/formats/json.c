@@ -69,6 +69,9 @@ static bool decode_json(bson_json_reader_t **reader, const struct batch *batch,
     if (!read) {
         bson_json_reader_destroy(*reader);
         *reader = NULL;
+        /* It may have stopped inside a member, which bson_reinit would not undo. */
+        bson_destroy(document);
+        bson_init(document);
     }
     return read;
 }
@@ -86,7 +89,6 @@ static void amend_batch(struct batch *batch)
 static bool decode_shell(const char *text, const struct entry *entry, bson_t *document,
                          struct error *error)
 {
-    bson_reinit(document);
     if (!bson_utf8_validate(text, entry->text_length, true)) {
         error_input(error, "this document's encoding is not UTF-8; save the file as UTF-8");
         return record_error_at(error, &json_format, entry->line);

@@ -61,9 +61,14 @@ static bool is_double(const char *value)
 
 static bool is_decimal(const char *value)
 {
+    if (*value != '"') {
+        return true;
+    }
     bson_decimal128_t decimal;
-    return *value != '"' ||
-           bson_decimal128_from_string_w_len(value + 1, (int)strcspn(value + 1, "\""), &decimal);
+    char *text = bson_strndup(value + 1, strcspn(value + 1, "\""));
+    bool valid = bson_decimal128_from_string(text, &decimal);
+    bson_free(text);
+    return valid;
 }
 
 bool json_amend(char *text, bool queries)

@@ -39,6 +39,7 @@ bool shell_session_chatter(const char *line)
                                             "Using Mongosh:",
                                             "For mongosh info see",
                                             "switched to db ",
+                                            "WARNING: shell and server",
                                             "bye\n",
                                             "bye\r",
                                             "```"};

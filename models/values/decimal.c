@@ -1,7 +1,7 @@
 #include "models/values/decimal.h"
 
-#include <ctype.h>
 #include <endian.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,7 +21,7 @@ static struct decimal stretched(bool negative, wide magnitude, int exponent)
     for (; magnitude < COEFFICIENT_LIMIT / 10; exponent--) {
         magnitude *= 10;
     }
-    return (struct decimal){negative ? -magnitude : magnitude, exponent};
+    return (struct decimal){negative ? -magnitude : magnitude, exponent, false};
 }
 
 /* IEEE 754's binary encoding: a sign, 14 bits of exponent and 113 of coefficient. A coefficient
@@ -43,14 +43,19 @@ struct decimal decimal_from_integer(int64_t integer)
 
 struct decimal decimal_from_real(double real)
 {
-    char text[DIGITS + 16];
-    snprintf(text, sizeof text, "%.*e", DIGITS - 1, real);
-    wide magnitude = 0;
-    const char *next = text;
-    for (; *next != 'e'; next++) {
-        magnitude = isdigit((unsigned char)*next) ? magnitude * 10 + (*next - '0') : magnitude;
+    /* No double has so many zeros or nines in a row that rounding here would hide a digit. */
+    enum { PRINTED_DIGITS = 2 * DIGITS };
+    char text[PRINTED_DIGITS + 16];
+    snprintf(text, sizeof text, "%.*e", PRINTED_DIGITS - 1, fabs(real));
+    wide magnitude = text[0] - '0';
+    const char *next = text + strlen("1.");
+    for (int i = 1; i < DIGITS; i++) {
+        magnitude = magnitude * 10 + (*next++ - '0');
     }
-    return stretched(real < 0, magnitude, (int)strtol(next + 1, NULL, 10) - (DIGITS - 1));
+    int exponent = (int)strtol(strchr(next, 'e') + 1, NULL, 10) - (DIGITS - 1);
+    struct decimal number = stretched(real < 0, magnitude, exponent);
+    number.cut = next[strspn(next, "0")] != 'e';
+    return number;
 }
 
 static int sign_of(wide number)
@@ -64,7 +69,8 @@ int decimal_compare(struct decimal a, struct decimal b)
     if (sign == sign_of(b.coefficient) && a.exponent != b.exponent) {
         return a.exponent > b.exponent ? sign : -sign;
     }
-    return sign_of(a.coefficient - b.coefficient);
+    return a.coefficient == b.coefficient ? sign * (a.cut - b.cut)
+                                          : sign_of(a.coefficient - b.coefficient);
 }
 
 int64_t decimal_round(struct decimal number)

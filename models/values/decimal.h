@@ -11,13 +11,14 @@ enum { DECIMAL_BYTES = 16 };
 struct decimal {
     __int128 coefficient;
     int exponent;
+    bool cut; /* it is a double that has further digits */
 };
 
 /* From BSON's bytes, which must hold a finite number. */
 struct decimal decimal_from_bytes(const char *bytes);
 struct decimal decimal_from_integer(int64_t integer);
 
-/* Rounded to 34 digits, as the server does to compare it. It must be finite. */
+/* It must be finite. */
 struct decimal decimal_from_real(double real);
 
 int decimal_compare(struct decimal a, struct decimal b);

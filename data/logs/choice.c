@@ -14,9 +14,9 @@ static void count_read(void *context, const struct read *read)
     read->collection->traffic += read->times;
 }
 
-static void count_traffic(struct log_entries *entries)
+static void count_traffic(struct query_entries *entries)
 {
-    for (const struct log_entry *entry = entries->items; entry < entries->items + entries->count;
+    for (const struct query_entry *entry = entries->items; entry < entries->items + entries->count;
          entry++) {
         if (!entry->dropped && entry_needs_resolving(entry)) {
             reads_visit(&entries->collections, entry, count_read, NULL);
@@ -86,12 +86,13 @@ static bool is_surveyed(const char *field, const char *const *fields, size_t cou
 
 /* A filter that starts with a field of the source speaks for its collection, and one that starts
  * with another field against it. */
-static struct log_collection *choose_by_fields(struct log_entries *entries, const char *source_path)
+static struct log_collection *choose_by_fields(struct query_entries *entries,
+                                               const char *source_path)
 {
     size_t count = 0;
     const char **fields =
         source_survey(source_path, entries->pool->arena, &count, &(struct error){0});
-    for (const struct log_entry *entry = entries->items;
+    for (const struct query_entry *entry = entries->items;
          fields && entry < entries->items + entries->count; entry++) {
         bson_iter_t body = document_kept(entry->body), filter;
         const char *name = entry->command == COMMAND_AGGREGATE
@@ -113,7 +114,7 @@ static struct log_collection *choose_by_fields(struct log_entries *entries, cons
     return best;
 }
 
-static struct log_choice choose_by_name(struct log_entries *entries, const char *namespace,
+static struct log_choice choose_by_name(struct query_entries *entries, const char *namespace,
                                         const struct export_names *names, size_t *candidates)
 {
     struct log_choice choice = {.meant = namespace};
@@ -141,7 +142,7 @@ static struct log_choice choose_by_name(struct log_entries *entries, const char 
     return choice;
 }
 
-struct log_choice log_choose(struct log_entries *entries, const char *namespace,
+struct log_choice log_choose(struct query_entries *entries, const char *namespace,
                              const char *source_path)
 {
     count_traffic(entries);

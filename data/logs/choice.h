@@ -12,5 +12,5 @@ struct log_choice {
 
 /* By `namespace` if that is not NULL, or else by the name of `source_path`, which may be NULL too.
  * Failing that, it is the busiest of those whose filters name the source's fields. */
-struct log_choice log_choose(struct log_entries *entries, const char *namespace,
+struct log_choice log_choose(struct query_entries *entries, const char *namespace,
                              const char *source_path);

@@ -8,38 +8,38 @@
 enum { COPIES_SOUGHT_MAX = 512 };
 
 #define FOR_EACH_KEPT(entry, entries)                                                              \
-    for (struct log_entry *entry = (entries)->items;                                               \
+    for (struct query_entry *entry = (entries)->items;                                             \
          (entry) < (entries)->items + (entries)->count; (entry)++)                                 \
         if (!(entry)->dropped)
 
-static bool is_statement(const struct log_entry *entry)
+static bool is_statement(const struct query_entry *entry)
 {
     return entry->command == COMMAND_UPDATE || entry->command == COMMAND_DELETE;
 }
 
-static bool changes_documents(const struct log_entry *entry)
+static bool changes_documents(const struct query_entry *entry)
 {
     return is_statement(entry) || entry->command == COMMAND_FIND_AND_MODIFY;
 }
 
-static bool is_forwarded(const struct log_entry *entry)
+static bool is_forwarded(const struct query_entry *entry)
 {
     return entry->sender == SENDER_ROUTER || entry->sender == SENDER_SHARD;
 }
 
 /* The same for entries of one command on one collection or its views, with one `mark`. */
-static uint64_t key_of(const struct log_entry *entry, enum replay_command command, uint64_t mark)
+static uint64_t key_of(const struct query_entry *entry, enum replay_command command, uint64_t mark)
 {
     return digest_pair(digest_pair((uintptr_t)log_collection_root(entry->collection), command),
                        mark);
 }
 
-static uint64_t likeness(const struct log_entry *entry, uint64_t mark, uint64_t filter)
+static uint64_t likeness(const struct query_entry *entry, uint64_t mark, uint64_t filter)
 {
     return key_of(entry, entry->command, digest_pair(mark, filter));
 }
 
-static bool drop(struct log_entry *entry)
+static bool drop(struct query_entry *entry)
 {
     if (entry) {
         entry->dropped = true;
@@ -49,7 +49,7 @@ static bool drop(struct log_entry *entry)
 
 /* A command that lacks its statements is no loss if they have lines of their own: on its
  * connection, on a shard in its session, or in a profile, which names neither. */
-static void drop_bare_commands(struct log_entries *entries)
+static void drop_bare_commands(struct query_entries *entries)
 {
     struct timeline statements = {0};
     int64_t unplaced = entries->unplaced;
@@ -78,7 +78,7 @@ static void drop_bare_commands(struct log_entries *entries)
 }
 
 /* The command says who sent a statement, and the statement's own line says what it did. */
-static void join_statements(struct log_entries *entries)
+static void join_statements(struct query_entries *entries)
 {
     struct timeline lines = {0};
     FOR_EACH_KEPT(entry, entries)
@@ -91,7 +91,7 @@ static void join_statements(struct log_entries *entries)
     FOR_EACH_KEPT(entry, entries)
     {
         /* Both times are from one clock, and differ only by rounding. */
-        struct log_entry *line =
+        struct query_entry *line =
             entry->listed
                 ? timeline_find(&lines, likeness(entry, entry->connection, entry->logged_filter),
                                 entry->started_ms - CLOCK_SLACK_MS, entry->ended_ms + 1)
@@ -104,7 +104,7 @@ static void join_statements(struct log_entries *entries)
     timeline_finish(&lines);
 }
 
-static void absorb(struct log_entry *entry, struct log_entry *other)
+static void absorb(struct query_entry *entry, struct query_entry *other)
 {
     entry->started_ms = min64(entry->started_ms, other->started_ms);
     entry->ended_ms = max64(entry->ended_ms, other->ended_ms);
@@ -117,7 +117,7 @@ static void absorb(struct log_entry *entry, struct log_entry *other)
 
 /* A router fetches batches as it pleases, so on a shard a cursor counts as a whole. An old getMore
  * does not repeat its query. */
-static void join_cursors(struct log_entries *entries)
+static void join_cursors(struct query_entries *entries)
 {
     struct timeline openers = {0};
     FOR_EACH_KEPT(entry, entries)
@@ -129,14 +129,14 @@ static void join_cursors(struct log_entries *entries)
     timeline_sort(&openers);
     FOR_EACH_KEPT(entry, entries)
     {
-        struct log_entry *opener =
+        struct query_entry *opener =
             entry->continues && entry->cursor
                 ? timeline_find(&openers, entry->cursor, INT64_MIN, INT64_MAX)
                 : NULL;
         if (opener && is_forwarded(opener)) {
             absorb(opener, entry);
         } else if (opener && entry->loss == LOSS_NO_FILTER) {
-            struct log_entry batch = *opener;
+            struct query_entry batch = *opener;
             batch.logged_ms = entry->logged_ms;
             batch.started_ms = entry->started_ms;
             batch.ended_ms = entry->ended_ms;
@@ -150,7 +150,7 @@ static void join_cursors(struct log_entries *entries)
 
 /* Without an id for the request, copies are alike, start together, and are on different servers. A
  * write of one document matches on one of them. */
-static bool is_copy(const struct log_entry *entry, const struct log_entry *other,
+static bool is_copy(const struct query_entry *entry, const struct query_entry *other,
                     const uint64_t *servers)
 {
     for (int32_t i = 0; other->server && i < entry->copies; i++) {
@@ -168,7 +168,7 @@ static int32_t merge_copies(struct timeline *timeline, int32_t width)
     timeline_sort(timeline);
     const struct timeline_item *end = timeline->items + timeline->count;
     for (const struct timeline_item *first = timeline->items; first < end; first++) {
-        struct log_entry *entry = first->entry;
+        struct query_entry *entry = first->entry;
         uint64_t servers[COPIES_SOUGHT_MAX];
         servers[0] = entry->server;
         for (const struct timeline_item *next = first + 1;
@@ -194,7 +194,7 @@ static int32_t merge_copies(struct timeline *timeline, int32_t width)
 }
 
 /* Entries that do not say who sent them are merged only if the others show several shards. */
-static void merge_shards(struct log_entries *entries)
+static void merge_shards(struct query_entries *entries)
 {
     struct timeline forwarded = {0}, unknown = {0};
     FOR_EACH_KEPT(entry, entries)
@@ -219,7 +219,7 @@ static void merge_shards(struct log_entries *entries)
 
 /* A two-phase write first asks the shards for a match, and then writes by _id. In a profile, only
  * the first phase has the filter. */
-static void join_phases(struct log_entries *entries)
+static void join_phases(struct query_entries *entries)
 {
     struct timeline seekers = {0}, followers = {0};
     FOR_EACH_KEPT(entry, entries)
@@ -239,15 +239,15 @@ static void join_phases(struct log_entries *entries)
         }
     }
     for (size_t i = 0; i < seekers.count; i++) {
-        struct log_entry *seeker = seekers.items[i].entry;
+        struct query_entry *seeker = seekers.items[i].entry;
         bson_iter_t body = document_kept(seeker->body), filter;
-        struct log_entry *write =
+        struct query_entry *write =
             !seeker->dropped && seeker->returned > 0
                 ? timeline_during(&followers, key_of(seeker, COMMAND_FIND, 0), seeker)
                 : NULL;
         if (write && element_find(&body, "pipeline.0.$match", &filter)) {
-            struct log_entry whole = *write;
-            log_entry_set_filter(&whole, &filter, entries->pool);
+            struct query_entry whole = *write;
+            query_entry_set_filter(&whole, &filter, entries->pool);
             whole.logged_ms = seeker->logged_ms;
             whole.started_ms = seeker->started_ms;
             *seeker = whole;
@@ -259,7 +259,7 @@ static void join_phases(struct log_entries *entries)
 }
 
 /* A router moves a document to another shard by a delete and an insert, in a transaction. */
-static void drop_moves(struct log_entries *entries)
+static void drop_moves(struct query_entries *entries)
 {
     struct timeline steps = {0};
     FOR_EACH_KEPT(entry, entries)
@@ -284,7 +284,7 @@ static void drop_moves(struct log_entries *entries)
 
 /* A join stands for its own reads, since a shard logs only those that it sends to another. And the
  * client's pipeline stands for the half that a shard merges. */
-static void drop_subqueries(struct log_entries *entries)
+static void drop_subqueries(struct query_entries *entries)
 {
     struct timeline parts = {0};
     FOR_EACH_KEPT(entry, entries)
@@ -308,7 +308,7 @@ static void drop_subqueries(struct log_entries *entries)
 
 /* A router's entry stands for its shards'. It passes filters on as they are, but it rewrites
  * pipelines, and makes one of a read on a view or a time series. */
-static void drop_forwarded(struct log_entries *entries)
+static void drop_forwarded(struct query_entries *entries)
 {
     struct timeline alike = {0}, pipelines = {0};
     FOR_EACH_KEPT(entry, entries)
@@ -346,7 +346,7 @@ static void drop_forwarded(struct log_entries *entries)
     timeline_finish(&pipelines);
 }
 
-void copies_drop(struct log_entries *entries)
+void copies_drop(struct query_entries *entries)
 {
     drop_bare_commands(entries);
     join_statements(entries);

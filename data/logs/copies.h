@@ -6,4 +6,4 @@
 
 /* Marks all but one of each operation's entries as dropped, and gives that one what they knew. The
  * entries must be sorted. */
-void copies_drop(struct log_entries *entries);
+void copies_drop(struct query_entries *entries);

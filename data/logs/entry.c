@@ -78,11 +78,11 @@ static const char *const envelope_names[] = {
 };
 
 struct reading {
-    struct log_entries *entries;
+    struct query_entries *entries;
     const struct log_line *line;
     struct members envelope;
     bson_t body;
-    struct log_entry common; /* what all the line's entries share */
+    struct query_entry common; /* what all the line's entries share */
 };
 
 const char *command_filter_name(enum replay_command command)
@@ -127,7 +127,7 @@ static int64_t outcome_count(const struct reading *reading, enum outcome_member 
     return member_integer(line_member(reading->line, which), -1);
 }
 
-static struct log_collection *collection_of(struct log_entries *entries, const char *namespace)
+static struct log_collection *collection_of(struct query_entries *entries, const char *namespace)
 {
     const char *dot = strchr(namespace, '.');
     return log_collection_named(&entries->collections, namespace, dot ? dot + 1 : "");
@@ -150,7 +150,7 @@ static uint64_t server_of(const struct reading *reading)
 static void read_envelope(struct reading *reading)
 {
     const struct log_line *line = reading->line;
-    struct log_entry *entry = &reading->common;
+    struct query_entry *entry = &reading->common;
     const bson_iter_t *session = in_envelope(reading, SESSION);
     bson_iter_t id;
     bool forwarded = in_envelope(reading, SHARD_VERSION) || in_envelope(reading, FROM_ROUTER) ||
@@ -179,7 +179,7 @@ static void read_envelope(struct reading *reading)
     entry->open_cursors = line->continues ? -closes : cursor && !closes;
 }
 
-static void keep_body(struct log_entry *entry, const bson_t *body, struct pool *pool)
+static void keep_body(struct query_entry *entry, const bson_t *body, struct pool *pool)
 {
     bson_iter_t filter;
     entry->body = document_keep(body, pool);
@@ -189,22 +189,22 @@ static void keep_body(struct log_entry *entry, const bson_t *body, struct pool *
     entry->filter = filtered ? member_digest(&filter) : 0;
 }
 
-static struct log_entry *add_entry(struct reading *reading, const bson_t *body)
+static struct query_entry *add_entry(struct reading *reading, const bson_t *body)
 {
-    struct log_entries *entries = reading->entries;
+    struct query_entries *entries = reading->entries;
     entries->items = memory_reserve(entries->items, &entries->capacity, entries->count + 1,
                                     sizeof *entries->items);
-    struct log_entry *entry = &entries->items[entries->count++];
+    struct query_entry *entry = &entries->items[entries->count++];
     *entry = reading->common;
     keep_body(entry, body, entries->pool);
     entry->logged_filter = entry->filter;
     if (in_envelope(reading, ORIGINAL_FILTER)) {
-        log_entry_set_filter(entry, in_envelope(reading, ORIGINAL_FILTER), entries->pool);
+        query_entry_set_filter(entry, in_envelope(reading, ORIGINAL_FILTER), entries->pool);
     }
     return entry;
 }
 
-void log_entry_set_filter(struct log_entry *entry, const bson_iter_t *filter, struct pool *pool)
+void query_entry_set_filter(struct query_entry *entry, const bson_iter_t *filter, struct pool *pool)
 {
     const char *name = forms[entry->command].filter;
     bson_iter_t old = document_kept(entry->body);
@@ -225,7 +225,7 @@ static bool lost_filter(const struct reading *reading, const char *name)
 
 /* Takes a statement of an update, a delete or a bulkWrite. Where the log lacks its options, what it
  * did shows them. */
-static struct log_entry *add_statement(struct reading *reading, const bson_iter_t *statement)
+static struct query_entry *add_statement(struct reading *reading, const bson_iter_t *statement)
 {
     enum { FILTER, BULK_FILTER, CHANGE, BULK_CHANGE, MULTI, LIMIT, UPSERT, COUNT };
     static const char *const names[] = {"q",     "filter", "u",        "updateMods", "multi",
@@ -233,7 +233,7 @@ static struct log_entry *add_statement(struct reading *reading, const bson_iter_
     bson_t body = BSON_INITIALIZER;
     struct members own;
     members_pick(&own, statement, names, COUNT_OF(names), &body);
-    const struct log_entry *common = &reading->common;
+    const struct query_entry *common = &reading->common;
     const bson_iter_t *filter = member_at(&own, member_at(&own, FILTER) ? FILTER : BULK_FILTER);
     const bson_iter_t *change = member_at(&own, member_at(&own, CHANGE) ? CHANGE : BULK_CHANGE);
     bool many = member_at(&own, LIMIT)
@@ -257,7 +257,7 @@ static struct log_entry *add_statement(struct reading *reading, const bson_iter_
     if (bson_iter_init_find(&variables, &reading->body, "let")) {
         bson_append_iter(&body, NULL, 0, &variables);
     }
-    struct log_entry *entry = add_entry(reading, &body);
+    struct query_entry *entry = add_entry(reading, &body);
     entry->many = many;
     entry->loss = filter ? LOSS_NONE : LOSS_NO_FILTER;
     /* The second phase of a delete bears no mark. */
@@ -269,12 +269,12 @@ static struct log_entry *add_statement(struct reading *reading, const bson_iter_
 
 static void add_lone_statement(struct reading *reading)
 {
-    struct log_entry *common = &reading->common;
+    struct query_entry *common = &reading->common;
     common->alone = true;
     common->sender = SENDER_UNKNOWN;
     common->returned = outcome_count(reading, common->command == COMMAND_UPDATE ? OUTCOME_MATCHED
                                                                                 : OUTCOME_DELETED);
-    struct log_entry *entry = add_statement(reading, &reading->line->command);
+    struct query_entry *entry = add_statement(reading, &reading->line->command);
     const char *cut_in = reading->line->cut_in;
     if (cut_in && (entry->loss || !strcmp(cut_in, "q") || !strcmp(cut_in, "filter"))) {
         entry->loss = LOSS_CUT;
@@ -291,7 +291,7 @@ static size_t count_whole(const struct reading *reading, const bson_iter_t *list
 
 static void add_listed_statements(struct reading *reading)
 {
-    struct log_entry *common = &reading->common;
+    struct query_entry *common = &reading->common;
     const bson_iter_t *list =
         in_envelope(reading, common->command == COMMAND_UPDATE ? UPDATES : DELETES);
     const bson_iter_t *ids = in_envelope(reading, STATEMENT_IDS);
@@ -300,7 +300,7 @@ static void add_listed_statements(struct reading *reading)
     bool numbered = ids && element_enter(ids, &id);
     for (size_t i = 0;
          i < count && (i || element_enter(list, &statement)) && bson_iter_next(&statement); i++) {
-        struct log_entry *entry = add_statement(reading, &statement);
+        struct query_entry *entry = add_statement(reading, &statement);
         entry->listed = true;
         numbered = numbered && bson_iter_next(&id);
         if (entry->request) {
@@ -326,7 +326,7 @@ static void add_bulk(struct reading *reading)
 {
     const bson_iter_t *list = in_envelope(reading, BULK_STATEMENTS);
     const bson_iter_t *namespaces = in_envelope(reading, BULK_NAMESPACES);
-    struct log_entry *common = &reading->common, *last = NULL;
+    struct query_entry *common = &reading->common, *last = NULL;
     bson_iter_t statement;
     if (!list || !namespaces || !element_enter(list, &statement)) {
         reading->entries->unplaced++;
@@ -371,7 +371,7 @@ static bool read_pipeline(struct reading *reading)
     static const char *const sources[] = {"$changeStream",   "$collStats",         "$indexStats",
                                           "$planCacheStats", "$listSearchIndexes", "$listCatalog"};
     static const char *const joins[] = {"$lookup", "$graphLookup", "$unionWith", "$merge", "$out"};
-    struct log_entry *entry = &reading->common;
+    struct query_entry *entry = &reading->common;
     bson_iter_t pipeline, stage;
     if (!bson_iter_init_find(&pipeline, &reading->body, "pipeline")) {
         entry->loss = entry->loss ? entry->loss : LOSS_NO_FILTER;
@@ -399,18 +399,18 @@ static bool read_pipeline(struct reading *reading)
 /* A sampled read has a `filter`, whatever its command. */
 static void add_sampled_read(struct reading *reading)
 {
-    struct log_entry *common = &reading->common;
+    struct query_entry *common = &reading->common;
     common->command = common->command == COMMAND_AGGREGATE ? COMMAND_FIND : common->command;
-    struct log_entry *entry = add_entry(reading, &reading->body);
+    struct query_entry *entry = add_entry(reading, &reading->body);
     bson_iter_t filter;
     if (bson_iter_init_find(&filter, &reading->body, "filter")) {
-        log_entry_set_filter(entry, &filter, reading->entries->pool);
+        query_entry_set_filter(entry, &filter, reading->entries->pool);
     }
 }
 
 static void add_command(struct reading *reading)
 {
-    struct log_entry *common = &reading->common;
+    struct query_entry *common = &reading->common;
     if (forms[common->command].statements) {
         add_listed_statements(reading);
     } else if (common->command == COMMAND_INSERT) {
@@ -467,8 +467,8 @@ static bool was_turned_back(const struct reading *reading)
 static void read_line(struct reading *reading)
 {
     const struct log_line *line = reading->line;
-    struct log_entries *entries = reading->entries;
-    struct log_entry *common = &reading->common;
+    struct query_entries *entries = reading->entries;
+    struct query_entry *common = &reading->common;
     const char *name = command_name(&line->command);
     const char *namespace = member_string(line_member(line, OUTCOME_NAMESPACE));
     /* For a view, `ns` may be the collection under it. */
@@ -505,20 +505,20 @@ static void read_line(struct reading *reading)
     }
 }
 
-void log_entries_add(struct log_entries *entries, const bson_iter_t *record)
+void query_entries_add(struct query_entries *entries, const bson_iter_t *record)
 {
     struct log_line line;
     if (log_line_init(&line, record)) {
         struct reading reading;
         reading.entries = entries;
         reading.line = &line;
-        reading.common = (struct log_entry){.logged_ms = line.ended_ms,
-                                            .started_ms = line.started_ms,
-                                            .ended_ms = line.ended_ms,
-                                            .returned = -1,
-                                            .connection = line.connection,
-                                            .copies = 1,
-                                            .continues = line.continues};
+        reading.common = (struct query_entry){.logged_ms = line.ended_ms,
+                                              .started_ms = line.started_ms,
+                                              .ended_ms = line.ended_ms,
+                                              .returned = -1,
+                                              .connection = line.connection,
+                                              .copies = 1,
+                                              .continues = line.continues};
         bson_init(&reading.body);
         members_pick(&reading.envelope, &line.command, envelope_names, COUNT_OF(envelope_names),
                      &reading.body);

@@ -17,7 +17,7 @@ enum sender {
 /* Why an entry cannot be replayed. */
 enum loss { LOSS_NONE, LOSS_CUT, LOSS_NO_FILTER, LOSS_KIND, LOSS_OUTPUT, LOSSES };
 
-struct log_entry {
+struct query_entry {
     struct log_collection *collection;
     const uint8_t *body; /* a kept document: the command or statement, without its envelope */
     int64_t logged_ms;
@@ -52,10 +52,10 @@ struct log_entry {
     bool dropped : 1; /* another entry stands for it */
 };
 
-struct log_entries {
+struct query_entries {
     struct pool *pool;
     struct log_collections collections;
-    struct log_entry *items;
+    struct query_entry *items;
     size_t count, capacity;
     int64_t unplaced; /* bulkWrite commands that name no collection */
 };
@@ -65,7 +65,8 @@ const char *command_filter_name(enum replay_command command);
 
 /* Adds what one line of a server's log, or one document of system.profile or of
  * $listSampledQueries, tells of operations and views. */
-void log_entries_add(struct log_entries *entries, const bson_iter_t *record);
+void query_entries_add(struct query_entries *entries, const bson_iter_t *record);
 
 /* Gives a write another filter. */
-void log_entry_set_filter(struct log_entry *entry, const bson_iter_t *filter, struct pool *pool);
+void query_entry_set_filter(struct query_entry *entry, const bson_iter_t *filter,
+                            struct pool *pool);

@@ -9,7 +9,7 @@ enum { FIRST_BATCH = 101 };
 
 struct adding {
     struct operation_list *list;
-    const struct log_entry *entry;
+    const struct query_entry *entry;
     bool reached;
 };
 
@@ -37,7 +37,7 @@ static void add_batch(struct operation_list *list, struct replay_operation read,
 
 /* An entry is one batch of a cursor, but a shard's stands for all of them. The client then fetched
  * the rest if the router came to the end, or went further than the first batch needs. */
-static void add_batches(struct operation_list *list, const struct log_entry *entry,
+static void add_batches(struct operation_list *list, const struct query_entry *entry,
                         struct replay_operation read)
 {
     if (entry->continues) {
@@ -57,7 +57,8 @@ static void add_batches(struct operation_list *list, const struct log_entry *ent
             min64(read.limit ? read.limit : INT64_MAX,
                   max64(read.returned, batch) + max64(element_integer(&body, "skip", 0), 0));
     }
-    read.returned = entry->joins || read.summarizes ? -1 : read.returned;
+    read.returned = entry->joins ? -1 : read.returned;
+    read.reads_all &= read.command != COMMAND_COUNT || entry->filter;
     add(list, &read, 1);
     if (whole && total > batch && !read.summarizes &&
         (entry->open_cursors <= 0 || total > batch * entry->copies)) {
@@ -90,7 +91,7 @@ static void add_read(void *context, const struct read *read)
     }
 }
 
-static void add_own(struct operation_list *list, const struct log_entry *entry)
+static void add_own(struct operation_list *list, const struct query_entry *entry)
 {
     struct replay_operation operation = {.command = entry->command, .count = 1, .returned = -1};
     bson_iter_t body = document_kept(entry->body), filter;
@@ -121,7 +122,7 @@ static void add_own(struct operation_list *list, const struct log_entry *entry)
     }
 }
 
-void operations_add(struct operation_list *list, const struct log_entry *entry)
+void operations_add(struct operation_list *list, const struct query_entry *entry)
 {
     struct adding adding = {list, entry, false};
     if (entry_needs_resolving(entry)) {

@@ -19,4 +19,4 @@ struct operation_list {
 
 /* Adds what the entry does to the target, which may be nothing. It does not set `at_ns`. Past
  * OPERATIONS_MAX, operations are only counted. */
-void operations_add(struct operation_list *list, const struct log_entry *entry);
+void operations_add(struct operation_list *list, const struct query_entry *entry);

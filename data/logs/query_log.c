@@ -13,7 +13,7 @@
 #include <stdlib.h>
 
 struct reading {
-    struct log_entries entries;
+    struct query_entries entries;
     int64_t broken, first_broken;
     const char *unit;
 };
@@ -32,7 +32,7 @@ static bool read_records(struct reading *reading, const char *path, struct error
     bool ok = records_init_log(&records, path, &text_log_format, error);
     while (ok && (ok = records_next(&records, &record, error)) && record.bson) {
         bson_iter_t document = element_of_document(&wrapper, record.bson, record.size);
-        log_entries_add(&reading->entries, &document);
+        query_entries_add(&reading->entries, &document);
         if (record.broken && !reading->broken++) {
             reading->first_broken = record.place;
             reading->unit = records.format->unit;
@@ -45,7 +45,7 @@ static bool read_records(struct reading *reading, const char *path, struct error
 }
 
 /* Each operation's `at_ns` holds the log's milliseconds. */
-static void list_operations(const struct log_entries *entries, struct operation_list *list)
+static void list_operations(const struct query_entries *entries, struct operation_list *list)
 {
     for (size_t i = 0; i < entries->count && list->count <= OPERATIONS_MAX; i++) {
         size_t first = list->count;
@@ -152,11 +152,11 @@ static const struct replay *use_entries(struct reading *reading, const char *nam
                                         const char *source_path, struct arena *arena,
                                         struct error *error)
 {
-    struct log_entries *entries = &reading->entries;
+    struct query_entries *entries = &reading->entries;
     if (source_path) {
         log_collections_define_from_dump(&entries->collections, source_path);
     }
-    log_entries_sort(entries);
+    query_entries_sort(entries);
     copies_drop(entries);
     struct log_choice choice = log_choose(entries, namespace, source_path);
     struct pool pool = {.arena = arena};

@@ -231,7 +231,8 @@ static void read_from(struct walk *walk, struct log_collection *collection, cons
 }
 
 /* On a view, the server makes a pipeline of any read. */
-static void append_as_stages(bson_t *stages, const struct log_entry *entry, const bson_iter_t *body)
+static void append_as_stages(bson_t *stages, const struct query_entry *entry,
+                             const bson_iter_t *body)
 {
     bson_iter_t member;
     if (element_find(body, "pipeline", &member)) {
@@ -250,7 +251,7 @@ static void append_as_stages(bson_t *stages, const struct log_entry *entry, cons
     }
 }
 
-void reads_visit(struct log_collections *collections, const struct log_entry *entry,
+void reads_visit(struct log_collections *collections, const struct query_entry *entry,
                  read_visitor *visit, void *context)
 {
     struct walk walk = {collections, document_kept(entry->body), visit, context,

@@ -15,7 +15,7 @@ struct read {
 typedef void read_visitor(void *context, const struct read *read);
 
 /* Whether the entry's body alone does not say what it reads. */
-static inline bool entry_needs_resolving(const struct log_entry *entry)
+static inline bool entry_needs_resolving(const struct query_entry *entry)
 {
     bool reads = entry->command <= COMMAND_AGGREGATE;
     return reads && !entry->loss &&
@@ -23,5 +23,5 @@ static inline bool entry_needs_resolving(const struct log_entry *entry)
 }
 
 /* A join reads once for each document that enters it, as far as the entry shows how many do. */
-void reads_visit(struct log_collections *collections, const struct log_entry *entry,
+void reads_visit(struct log_collections *collections, const struct query_entry *entry,
                  read_visitor *visit, void *context);

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-static uint64_t content_of(const struct log_entry *entry)
+static uint64_t content_of(const struct query_entry *entry)
 {
     return digest_pair(digest_pair(entry->filter, entry->command),
                        digest_pair(entry->session ^ entry->connection, (uint64_t)entry->returned));
@@ -12,7 +12,7 @@ static uint64_t content_of(const struct log_entry *entry)
 
 static int compare_entries(const void *left, const void *right)
 {
-    const struct log_entry *a = left, *b = right;
+    const struct query_entry *a = left, *b = right;
     if (a->logged_ms != b->logged_ms) {
         return a->logged_ms > b->logged_ms ? 1 : -1;
     }
@@ -20,7 +20,7 @@ static int compare_entries(const void *left, const void *right)
     return (first > second) - (first < second);
 }
 
-void log_entries_sort(struct log_entries *entries)
+void query_entries_sort(struct query_entries *entries)
 {
     for (size_t i = 1; i < entries->count; i++) {
         if (entries->items[i].logged_ms != entries->items->logged_ms) {
@@ -30,7 +30,7 @@ void log_entries_sort(struct log_entries *entries)
     }
 }
 
-void timeline_add(struct timeline *timeline, uint64_t key, struct log_entry *entry)
+void timeline_add(struct timeline *timeline, uint64_t key, struct query_entry *entry)
 {
     timeline->items = memory_reserve(timeline->items, &timeline->capacity, timeline->count + 1,
                                      sizeof *timeline->items);
@@ -73,8 +73,8 @@ static size_t pass_dropped(struct timeline *timeline, size_t start)
     return end;
 }
 
-struct log_entry *timeline_find(struct timeline *timeline, uint64_t key, int64_t from_ms,
-                                int64_t to_ms)
+struct query_entry *timeline_find(struct timeline *timeline, uint64_t key, int64_t from_ms,
+                                  int64_t to_ms)
 {
     const struct timeline_item *items = timeline->items;
     size_t low = 0;

@@ -9,13 +9,13 @@ enum { CLOCK_SLACK_MS = 100 };
 struct timeline_item {
     uint64_t key;
     int64_t at_ms;
-    struct log_entry *entry;
+    struct query_entry *entry;
     size_t skip; /* this many items from here on are known to be dropped */
 };
 
 /* Puts them in order of time, as logs of several servers may have been joined. The order of the
  * lines remains only where the log has no times. */
-void log_entries_sort(struct log_entries *entries);
+void query_entries_sort(struct query_entries *entries);
 
 /* A zeroed one is empty. Add the items, sort them, and then look for them. */
 struct timeline {
@@ -23,17 +23,17 @@ struct timeline {
     size_t count, capacity;
 };
 
-void timeline_add(struct timeline *timeline, uint64_t key, struct log_entry *entry);
+void timeline_add(struct timeline *timeline, uint64_t key, struct query_entry *entry);
 void timeline_sort(struct timeline *timeline);
 void timeline_finish(struct timeline *timeline);
 
 /* The earliest entry that is not dropped, from one time to another; NULL if there is none. */
-struct log_entry *timeline_find(struct timeline *timeline, uint64_t key, int64_t from_ms,
-                                int64_t to_ms);
+struct query_entry *timeline_find(struct timeline *timeline, uint64_t key, int64_t from_ms,
+                                  int64_t to_ms);
 
 /* The same, while another entry ran. */
-static inline struct log_entry *timeline_during(struct timeline *timeline, uint64_t key,
-                                                const struct log_entry *other)
+static inline struct query_entry *timeline_during(struct timeline *timeline, uint64_t key,
+                                                  const struct query_entry *other)
 {
     return timeline_find(timeline, key, other->started_ms - CLOCK_SLACK_MS,
                          other->ended_ms + CLOCK_SLACK_MS);

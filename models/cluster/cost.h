@@ -129,7 +129,8 @@ static inline double cost_query(const struct hardware *hardware, const struct se
            cost_return_documents(hardware, search->returned, search->returned * document_bytes);
 }
 
-/* An update, which changes no indexed field, has no `indexes`; a delete has no bytes. */
+/* `indexes` counts the index entries written for each document: none for an update, or two if it
+ * changes the shard key. A delete has no bytes. */
 static inline double cost_change(const struct hardware *hardware, const struct search *search,
                                  double document_bytes, double indexes)
 {

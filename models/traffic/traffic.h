@@ -34,6 +34,12 @@ struct part {
     float bytes;       /* inserted; for a filter, the shard's share of the matches */
 };
 
+/* Writes that the release refuses under the shard key. */
+struct refusals {
+    int64_t logged[WRITE_REFUSALS]; /* these fail */
+    int64_t generated;              /* these go to every shard, as a write of many documents does */
+};
+
 struct request {
     enum step step;
     enum operation_kind kind;
@@ -51,6 +57,9 @@ struct request {
     struct part only_part;
     struct item only_item; /* in place of an array of one */
     struct operation operation;
+    /* For a write of several rounds; see writes.h. */
+    const struct round *rounds; /* from the one in hand on; NULL for any other request */
+    int32_t owner, recipient;   /* the shard of its document, before and after */
 };
 
 struct traffic {
@@ -63,6 +72,8 @@ struct traffic {
     int64_t lead_ns; /* from a reply to the client's next event */
     int64_t end_ns;  /* of the last reply */
     int64_t sent;
+    int64_t key_changes;
+    struct refusals refusals; /* of the load */
     double weights[OPERATION_KINDS];
     int32_t *part_of; /* scratch: each shard's part in the round being routed, or -1 */
     uint64_t *stored; /* a bit for each document, in scenarios that delete; otherwise NULL */

@@ -78,7 +78,8 @@ struct access access_plan(const struct collection_spec *collection,
             best = access;
         }
     }
-    best.by_id = field_count == 1 && fixes(&filter, "_id");
+    best.broadcasts = fixes(&filter, "_id");
+    best.by_id = field_count == 1 && best.broadcasts;
     const struct key_field *lead = &collection->shard_key.fields[0];
     for (size_t i = 0; i < field_count && !lead->hashed && is_monotonic(documents, lead->name);
          i++) {

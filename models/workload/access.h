@@ -1,8 +1,8 @@
-/* How a shard finds the documents for a filter: a small query planner that knows only which fields
- * are constrained, and how. */
+/* How a shard finds the documents for a filter, and what becomes of them: a small query planner
+ * that knows only which fields are constrained, and how. */
 #pragma once
 
-#include "models/scenario.h"
+#include "models/workload/write_rules.h"
 
 enum { FILTER_FIELDS_MAX = 64 };
 
@@ -18,6 +18,17 @@ struct access {
     bool clustered;        /* the matches lie together in shard key order */
     bool sequential;       /* the index has its documents in the order in which they were stored */
     uint64_t bound_fields; /* bit i is set if the index narrows the scan by the filter's field i */
+
+    /* A logged read may make its results from all its matches, as a count does. */
+    float results;   /* how many it then makes; otherwise 0 */
+    bool summarizes; /* each shard makes its own, and sends no documents */
+
+    /* For a write of one document. */
+    bool broadcasts;  /* it names an _id, so every shard can be sent it as it is */
+    bool changes_key; /* of the document */
+
+    /* For a logged write, as in `struct write_verdict`. */
+    enum write_refusal refusal : 8, refusal_on_one_shard : 8;
 };
 
 /* `sort` may be NULL. */

@@ -4,12 +4,16 @@
 #include "models/documents/logged.h"
 #include "models/replay_log.h"
 #include "models/workload/replay_ranges.h"
+#include "models/workload/write_rules.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 /* An operation is planned again once the collection has grown by one part in this many. */
 enum { REPLAN_GROWTH = 128 };
+
+/* Of a longer list of values, this many stand for all. */
+enum { INTERVALS_SEEN_MAX = 32 };
 
 struct plan {
     struct operation operation;
@@ -22,7 +26,7 @@ struct replay_player {
     const struct scenario *scenario;
     const struct documents *documents;
     const struct field **fields; /* for each of the log's; NULL where the documents have none */
-    struct operation_spec specs[OPERATION_KINDS];
+    struct operation_spec specs[OPERATION_KINDS], unordered_insert;
     struct plan *plans;
     int64_t stored;
     struct replay_ranges *ranges;
@@ -47,6 +51,8 @@ struct replay_player *replay_player_create(const struct replay *replay,
         player->specs[kind] = (struct operation_spec){
             .kind = kind, .share = 1, .batch = 1, .ordered = true, .limit = 1, .limit_min = 1};
     }
+    player->unordered_insert = player->specs[OPERATION_INSERT];
+    player->unordered_insert.ordered = false;
     return player;
 }
 
@@ -87,15 +93,18 @@ static double selectivity(const struct replay_player *player,
         return share_of_any_value(field, player->stored);
     }
     double share = 0;
-    for (size_t i = 0; i < condition->interval_count; i++) {
-        const struct replay_interval *interval = &condition->intervals[i];
+    size_t count = condition->interval_count,
+           seen = (size_t)min64((int64_t)count, INTERVALS_SEEN_MAX);
+    for (size_t i = 0; i < seen; i++) {
+        const struct replay_interval *interval =
+            &condition->intervals[(2 * i + 1) * count / (2 * seen)];
         struct logged_span span =
             logged_span(field, &interval->low, &interval->high, player->stored);
         span.codes.first += interval->low_open && span.low && span.low_found;
         span.codes.end -= interval->high_open && span.high && span.high_found;
         share += logged_share(&span, player->stored);
     }
-    return fmin(share, 1);
+    return seen ? fmin(share * (double)count / (double)seen, 1) : 0;
 }
 
 /* Conditions are taken to be independent. The branches of an $or add up, and one without an index
@@ -108,24 +117,27 @@ static void plan_access(const struct replay_player *player, const struct replay_
     for (size_t c = 0; c < logged->clause_count; c++) {
         const struct replay_clause *clause = &logged->clauses[c];
         struct filter_field fields[FILTER_FIELDS_MAX];
-        size_t count = (size_t)min64((int64_t)clause->condition_count, FILTER_FIELDS_MAX);
-        for (size_t i = 0; i < count; i++) {
+        double shares[FILTER_FIELDS_MAX], matching = 1, scanned = 1;
+        size_t count = 0;
+        for (size_t i = 0; i < clause->condition_count; i++) {
             const struct replay_condition *condition = &clause->conditions[i];
-            fields[i] = (struct filter_field){player->replay->fields[condition->field],
-                                              condition->equality};
+            double share = selectivity(player, condition);
+            matching *= share;
+            if (!condition->broad && count < FILTER_FIELDS_MAX) {
+                shares[count] = share;
+                fields[count++] = (struct filter_field){player->replay->fields[condition->field],
+                                                        condition->equality};
+            }
         }
         struct access access = access_plan(&player->scenario->collection, player->documents, fields,
                                            count, logged->sort);
-        double matching = 1, scanned = 1;
         for (size_t i = 0; i < count; i++) {
-            double share = selectivity(player, &clause->conditions[i]);
-            matching *= share;
-            scanned *= access.bound_fields >> i & 1 ? share : 1;
+            scanned *= access.bound_fields >> i & 1 ? shares[i] : 1;
         }
         matches += matching;
         candidates += scanned;
-        access.by_id =
-            access.by_id && logged->clause_count == 1 && clause->conditions[0].interval_count == 1;
+        access.by_id = access.by_id && logged->clause_count == 1 && clause->condition_count == 1 &&
+                       clause->conditions[0].interval_count == 1;
         plan->access = plan->access.indexed ? access : plan->access;
     }
     double stored = (double)player->stored;
@@ -134,13 +146,37 @@ static void plan_access(const struct replay_player *player, const struct replay_
     plan->operation.candidates = (float)fmin(fmax(candidates * stored, matches), stored);
 }
 
+/* What becomes of the matches. */
+static void plan_outcome(const struct replay_player *player, const struct replay_operation *logged,
+                         struct plan *plan)
+{
+    struct access *access = &plan->access;
+    /* A count without a filter takes the number that each shard keeps. */
+    if (logged->command == COMMAND_COUNT && !logged->reads_all) {
+        *access = (struct access){.by_id = true, .indexed = true, .bound_fields = 1};
+        plan->operation.matches = plan->operation.candidates = 1;
+    }
+    access->summarizes = logged->summarizes;
+    access->results =
+        logged->reads_all || logged->summarizes ? (float)max64(logged->returned, 1) : 0;
+    const struct collection_spec *collection = &player->scenario->collection;
+    struct write_verdict verdict =
+        write_judge(&(struct keyed_log){player->replay, &collection->shard_key, collection,
+                                        player->scenario->cluster.release},
+                    logged);
+    access->broadcasts = !verdict.two_phase;
+    access->changes_key = verdict.changes_key;
+    access->refusal = verdict.refusal;
+    access->refusal_on_one_shard = verdict.refusal_on_one_shard;
+}
+
 static void make_plan(struct replay_player *player, size_t index)
 {
     const struct replay_operation *logged = &player->replay->operations[index];
     struct plan *plan = &player->plans[index];
     plan->operation = (struct operation){
         .document = -1,
-        .spec = &player->specs[logged->kind],
+        .spec = logged->unordered ? &player->unordered_insert : &player->specs[logged->kind],
         .access = &plan->access,
         .count = logged->count,
         .size_bytes = (int32_t)player->documents->mean_size_bytes,
@@ -150,6 +186,7 @@ static void make_plan(struct replay_player *player, size_t index)
     if (logged->kind != OPERATION_INSERT) {
         replay_ranges_target(player->ranges, index, player->stored, &plan->operation);
         plan_access(player, logged, plan);
+        plan_outcome(player, logged, plan);
     }
 }
 

@@ -4,23 +4,24 @@
 
 enum { CARDINALITY_MIN = 100, VALUES_PER_SHARD_MIN = 10 };
 
-static double loose_share_of(const struct key_pattern *key, const struct subject *subject)
+static double loose_share_of(const struct candidate *candidate, const struct replay *log)
 {
-    if (key->field_count == 1) {
+    const struct key_field *fields = candidate->key.fields;
+    if (candidate->key.field_count == 1 || isinf(candidate->lead.first_jumbo_bytes)) {
         return 0;
     }
-    const char *first = key->fields[0].name;
-    struct field_usage second = usage_of_field(subject->log, key->fields[1].name, first);
-    double loose = usage_of_field(subject->log, first, NULL).bounded -
-                   (key->fields[1].hashed ? second.equality : second.bounded);
-    return loose > 0 && traits_are_coarse(subject, &(struct key_pattern){key->fields, 1, false})
-               ? loose
-               : 0;
+    struct field_usage second = usage_of_field(log, fields[1].name, fields[0].name);
+    return usage_of_field(log, fields[0].name, NULL).bounded -
+           (fields[1].hashed ? second.equality : second.bounded);
 }
 
 void candidate_study(struct candidate *candidate, const struct subject *subject)
 {
     candidate->traits = traits_of(subject, &candidate->key);
+    candidate->lead =
+        candidate->key.field_count == 1
+            ? candidate->traits
+            : traits_of(subject, &(struct key_pattern){candidate->key.fields, 1, false});
     candidate->refusal = key_refusal_of(&candidate->key, &subject->collection, subject->release);
     if (subject->log) {
         struct collection_spec collection = {.collated = subject->collection.collated,
@@ -29,7 +30,7 @@ void candidate_study(struct candidate *candidate, const struct subject *subject)
         struct keyed_log keyed = {subject->log, &candidate->key, &collection, subject->release};
         candidate->reach = usage_reach(&keyed);
         candidate->writes = writes_under(&keyed);
-        candidate->loose_share = loose_share_of(&candidate->key, subject);
+        candidate->loose_share = loose_share_of(candidate, subject->log);
     }
 }
 
@@ -39,7 +40,7 @@ static const struct field *rising_lead(const struct key_pattern *key, const stru
 {
     const struct key_field *lead = key->fields;
     while (lead + 1 < key->fields + key->field_count &&
-           documents_field(subject->grown, lead->name)->code_count == 1) {
+           documents_field(subject->grown.documents, lead->name)->code_count == 1) {
         lead++;
     }
     const struct field *field = documents_field(subject->recorded, lead->name);
@@ -48,14 +49,12 @@ static const struct field *rising_lead(const struct key_pattern *key, const stru
 
 /* The documents of one day, say, do not shrink with the model. They may fill several of its chunks
  * and so spread out, where at full size they would share one. */
-static void undo_scale(struct outcome *outcome, const struct field *lead,
+static void undo_scale(struct outcome *outcome, const struct key_traits *lead,
                        const struct subject *subject)
 {
-    int64_t value_bytes = lead ? subject->file.document_count * subject->file.mean_size_bytes /
-                                     (int64_t)lead->code_count
-                               : 0;
-    if (2 * value_bytes > subject->model_chunk_bytes &&
-        2 * value_bytes < subject->chunk_size_bytes) {
+    double value_bytes = lead->largest_share * (double)subject->size_bytes;
+    if (2 * value_bytes > (double)subject->model_chunk_bytes &&
+        2 * value_bytes < (double)subject->chunk_size_bytes) {
         outcome->insert_share = 1;
         for (size_t step = 0; step < GROWTH_STEPS; step++) {
             outcome->insert_shares[step] = 1;
@@ -68,7 +67,9 @@ void candidate_conclude(struct candidate *candidate, const struct subject *subje
     const struct field *rising = rising_lead(&candidate->key, subject);
     for (size_t i = 0; i < subject->start_count; i++) {
         struct outcome *outcome = &candidate->starts[i];
-        undo_scale(outcome, rising, subject);
+        if (rising) {
+            undo_scale(outcome, &candidate->lead, subject);
+        }
         candidate->insert_share = fmax(candidate->insert_share, outcome->insert_share);
         candidate->moved_bytes = fmax(candidate->moved_bytes, outcome->moved_bytes);
         if (outcome->throughput < candidate_outcome(candidate)->throughput) {

@@ -26,7 +26,7 @@ struct candidate {
     size_t number;
 
     /* From the documents, the catalog and the log. */
-    struct key_traits traits;
+    struct key_traits traits, lead; /* of the key, and of its first field alone */
     struct key_refusal refusal;
     struct reach_counts reach;
     struct write_effects writes;

@@ -61,8 +61,7 @@ static void describe_model(const struct subject *subject, json_t *notes, struct 
                              "%s%s. The collection was sharded %s.",
                              format_bytes((double)subject->size_bytes).text, subject->shards,
                              subject->release->name, scale, start));
-    note(notes, source_growth_note(subject->source,
-                                   subject_documents_in(subject, subject->size_bytes), arena));
+    note(notes, subject->grown.note);
     if (subject->file.document_count < SAMPLE_DOCUMENTS_MIN) {
         note(notes, "So few documents say little about how values repeat; export some thousands.");
     }

@@ -81,6 +81,12 @@ static const struct field *field_named(const struct subject *subject, const char
     return documents_field(subject->recorded, name);
 }
 
+/* Whether one value would ever outgrow a chunk. */
+static bool is_coarse(const struct subject *subject, struct key_pattern key)
+{
+    return isfinite(traits_of(subject, &key).first_jumbo_bytes);
+}
+
 /* A hash drops a number's fraction. */
 static bool is_hashable(const struct field *field)
 {
@@ -133,7 +139,7 @@ static void add_splitting_forms(const struct subject *subject, json_t *forms,
     while (coarse && key.field_count <= COMPANIONS_MAX &&
            (fields[key.field_count].name = companion_of(subject, key))) {
         key.field_count++;
-        coarse = traits_are_coarse(subject, &key);
+        coarse = is_coarse(subject, key);
     }
     struct key_pattern companions = key;
     if (coarse && !pattern_has_field(&key, time_field ? time_field : "_id")) {
@@ -154,7 +160,7 @@ static json_t *forms_of(const struct subject *subject, const char *name)
     json_t *forms = json_array();
     const struct field *field = field_named(subject, name);
     bool hashable = is_hashable(field);
-    bool coarse = traits_are_coarse(subject, &KEY(RANGED(name)));
+    bool coarse = is_coarse(subject, KEY(RANGED(name)));
     if (coarse) {
         bool hashed = field->monotonic && hashable && subject->release->compound_hashed_keys;
         add_splitting_forms(subject, forms, (struct key_field){name, hashed});

@@ -43,7 +43,7 @@ enum burden ranking_reason(const struct candidate *ahead, const struct candidate
                            const struct subject *subject)
 {
     enum burden reason = BURDENS;
-    double most = 0.002;
+    double most = 0.0005;
     for (enum burden burden = 0; burden < BURDENS; burden++) {
         double gap = burden_of(behind, subject, burden) - burden_of(ahead, subject, burden);
         if (gap > most) {

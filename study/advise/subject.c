@@ -195,6 +195,24 @@ static bool read_cluster(struct subject *subject, struct error *error)
     return ok;
 }
 
+/* At full size, as a scale model cannot show how large one value gets. */
+static void grow_documents(struct subject *subject)
+{
+    int64_t loaded = subject_documents_in(subject, subject->loaded_bytes[subject->start_count - 1]);
+    int64_t judged = subject_documents_in(subject, subject->size_bytes);
+    bool preloaded = loaded > subject->file.document_count;
+    struct source_setting setting = {
+        .bound = subject_documents_in(subject, subject_horizon_bytes(subject)),
+        .expected = judged,
+        .existing = preloaded ? loaded : judged,
+        .preloaded = preloaded,
+        .part = subject->part,
+        .logs = &subject->log,
+        .log_count = subject->log != NULL,
+    };
+    subject->grown = source_grow(subject->source, &setting, &subject->arena);
+}
+
 bool subject_init(struct subject *subject, const struct advise_request *request,
                   struct error *error)
 {
@@ -222,9 +240,7 @@ bool subject_init(struct subject *subject, const struct advise_request *request,
         return false;
     }
     scale_choose(subject);
-    subject->grown = source_documents(subject->source,
-                                      subject_documents_in(subject, subject_horizon_bytes(subject)),
-                                      &subject->arena);
+    grow_documents(subject);
     return true;
 }
 

@@ -38,7 +38,8 @@ struct subject {
     int64_t model_chunk_bytes; /* and has chunks of this size */
 
     const struct documents *recorded; /* the file's own; their codes leave no gaps */
-    const struct documents *grown;    /* up to the horizon */
+    enum source_part part;
+    struct grown_documents grown; /* up to the horizon */
     struct arena arena;
 };
 

@@ -1,5 +1,6 @@
 #include "study/advise/traits.h"
 
+#include "data/growth/unseen.h"
 #include "models/values/hash.h"
 
 #include <math.h>
@@ -15,6 +16,7 @@ struct key_index {
     const struct field *recorded[KEY_FIELDS_MAX], *grown[KEY_FIELDS_MAX];
     uint32_t *codes[KEY_FIELDS_MAX]; /* of each document */
     uint32_t *order;
+    struct unseen unseen; /* of a compound key's values */
 };
 
 /* A hash drops a number's fraction, so such numbers get the first code of their whole part. */
@@ -85,51 +87,98 @@ static bool same_key(const struct key_index *index, uint32_t a, uint32_t b)
     return part == index->part_count;
 }
 
-static double share_of(const struct field *field, int64_t document, int64_t documents)
+/* One value of the key, as the collection grows. */
+struct followed {
+    int64_t frequency; /* in the file */
+    uint64_t grown_codes[KEY_FIELDS_MAX];
+    double recorded_shares[KEY_FIELDS_MAX]; /* of each field's value */
+};
+
+static struct followed followed_of(const struct key_index *index, struct common_value common)
 {
-    uint64_t code;
-    field->type->codes(field, &document, 1, &code);
-    return field->type->share(field, code, code, documents);
+    struct followed followed;
+    followed.frequency = common.frequency;
+    for (size_t part = 0; part < index->part_count; part++) {
+        const struct field *field = index->recorded[part];
+        struct field_scratch scratch;
+        uint64_t code;
+        field->type->codes(field, &common.document, 1, &code);
+        struct value value = field->type->value(field, code, &scratch);
+        followed.grown_codes[part] = field_code_from(index->grown[part], &value);
+        followed.recorded_shares[part] =
+            field->type->share(field, code, code, (int64_t)index->count);
+    }
+    return followed;
 }
 
 /* The part of its share of the file that a value keeps in a collection of this size. The field
- * that gains the most new values decides. */
-static double dilution(const struct key_index *index, int64_t document, double bytes)
+ * that gains the most new values decides, unless new combinations of them thin it out more. */
+static double dilution(const struct key_index *index, const struct followed *value, double bytes)
 {
     int64_t documents = subject_documents_in(index->subject, (int64_t)bytes);
-    double least = 1;
-    for (size_t part = 0; documents > (int64_t)index->count && part < index->part_count; part++) {
-        least = fmin(least, share_of(index->grown[part], document, documents) /
-                                share_of(index->recorded[part], document, (int64_t)index->count));
+    double passes = (double)documents / (double)index->count;
+    if (passes <= 1) {
+        return 1;
     }
-    return least;
+    double least =
+        index->part_count == 1
+            ? 1
+            : 1 / fmin(unseen_spread(&index->unseen, (uint32_t)value->frequency), passes);
+    for (size_t part = 0; part < index->part_count; part++) {
+        const struct field *field = index->grown[part];
+        uint64_t code = value->grown_codes[part];
+        least = fmin(least, field->type->share(field, code, code, documents) /
+                                value->recorded_shares[part]);
+    }
+    return fmax(least, 1 / passes);
 }
 
-static double bytes_with(const struct key_index *index, struct common_value value, double bytes)
+static double bytes_with(const struct key_index *index, const struct followed *value, double bytes)
 {
-    return bytes * (double)value.frequency / (double)index->count *
-           dilution(index, value.document, bytes);
+    return bytes * (double)value->frequency / (double)index->count * dilution(index, value, bytes);
 }
 
-static void follow_value(const struct key_index *index, struct common_value value,
+static void follow_value(const struct key_index *index, struct common_value common,
                          struct key_traits *traits)
 {
     const struct subject *subject = index->subject;
+    struct followed value = followed_of(index, common);
     double size = (double)subject->size_bytes, chunk = (double)subject->chunk_size_bytes;
-    double kept = dilution(index, value.document, size);
+    double kept = dilution(index, &value, size);
     double share = kept * (double)value.frequency / (double)index->count;
     traits->grown_distinct += 1 / kept;
     traits->jumbo_chunks += share * size > chunk ? 1 / kept : 0;
     traits->largest_share = fmax(traits->largest_share, share);
 
     double high = fmin(traits->first_jumbo_bytes, (double)subject_horizon_bytes(subject));
-    if (high * share > chunk / 2 && bytes_with(index, value, high) > chunk) {
+    if (high * share > chunk / 2 && bytes_with(index, &value, high) > chunk) {
         for (double low = chunk; high > 1.001 * low;) {
             double middle = sqrt(low * high);
-            *(bytes_with(index, value, middle) > chunk ? &high : &low) = middle;
+            *(bytes_with(index, &value, middle) > chunk ? &high : &low) = middle;
         }
         traits->first_jumbo_bytes = high;
     }
+}
+
+/* The end of the run of documents with one value that begins at `start` in the index. */
+static size_t value_end(const struct key_index *index, size_t start)
+{
+    size_t end = start + 1;
+    while (end < index->count && same_key(index, index->order[start], index->order[end])) {
+        end++;
+    }
+    return end;
+}
+
+static void estimate_combinations(struct key_index *index)
+{
+    for (size_t start = 0, end; start < index->count; start = end) {
+        end = value_end(index, start);
+        if (end - start <= UNSEEN_FREQUENCY_MAX) {
+            index->unseen.values_seen[end - start]++;
+        }
+    }
+    unseen_estimate(&index->unseen);
 }
 
 static void rank_value(struct common_value value, struct common_value *common)
@@ -148,10 +197,8 @@ static void rank_value(struct common_value value, struct common_value *common)
 static void count_values(const struct key_index *index, struct key_traits *traits)
 {
     size_t singles = 0;
-    for (size_t start = 0, end = 1; start < index->count; start = end++) {
-        while (end < index->count && same_key(index, index->order[start], index->order[end])) {
-            end++;
-        }
+    for (size_t start = 0, end; start < index->count; start = end) {
+        end = value_end(index, start);
         struct common_value value = {index->order[start], (int64_t)(end - start)};
         traits->distinct++;
         rank_value(value, traits->common);
@@ -189,11 +236,14 @@ struct key_traits traits_of(const struct subject *subject, const struct key_patt
     do {
         const struct key_field *field = &key->fields[--part];
         index.recorded[part] = documents_field(subject->recorded, field->name);
-        index.grown[part] = documents_field(subject->grown, field->name);
+        index.grown[part] = documents_field(subject->grown.documents, field->name);
         index.codes[part] = codes_of(index.recorded[part], field->hashed, index.count);
         sort_by_part(&index, part);
     } while (part);
     struct key_traits traits = {.first_jumbo_bytes = INFINITY};
+    if (key->field_count > 1) {
+        estimate_combinations(&index);
+    }
     count_values(&index, &traits);
     traits.correlation = correlation_of(&index, key, traits.distinct);
     for (part = 0; part < key->field_count; part++) {
@@ -201,9 +251,4 @@ struct key_traits traits_of(const struct subject *subject, const struct key_patt
     }
     free(index.order);
     return traits;
-}
-
-bool traits_are_coarse(const struct subject *subject, const struct key_pattern *key)
-{
-    return isfinite(traits_of(subject, key).first_jumbo_bytes);
 }

@@ -25,6 +25,3 @@ struct key_traits {
 
 /* The source has every field of the key. */
 struct key_traits traits_of(const struct subject *subject, const struct key_pattern *key);
-
-/* Whether one value would ever outgrow a chunk. */
-bool traits_are_coarse(const struct subject *subject, const struct key_pattern *key);

@@ -150,16 +150,17 @@ static const char *flaw_beside(const struct candidate *best, const struct candid
 static const char *tie_breaker(enum burden burden)
 {
     static const char *const texts[BURDENS + 1] = {
-        [BURDEN_CHANGES] = "writes change its fields",
-        [BURDEN_HOT_SHARD] = "its inserts crowd together more",
-        [BURDEN_FAN_OUT] = "its operations ask more shards",
-        [BURDEN_LOOSE] = "its operations will ask more shards as the collection grows",
-        [BURDEN_JUMBO] = "one of its values outgrows a chunk sooner",
-        [BURDEN_MIGRATIONS] = "it migrates more",
-        [BURDEN_ID] = "MongoDB would keep _id unique only within a shard",
-        [BURDEN_INDEX] = "it needs a new index",
-        [BURDEN_FIELDS] = "it has more fields",
-        [BURDENS] = "it was tried later",
+        [BURDEN_CHANGES] = "That one comes second as writes change its fields",
+        [BURDEN_HOT_SHARD] = "That one comes second as its inserts crowd together more",
+        [BURDEN_FAN_OUT] = "That one comes second as its operations ask more shards",
+        [BURDEN_LOOSE] =
+            "That one comes second as its operations will ask more shards as the collection grows",
+        [BURDEN_JUMBO] = "That one comes second as one of its values outgrows a chunk sooner",
+        [BURDEN_MIGRATIONS] = "That one comes second as it migrates more",
+        [BURDEN_ID] = "That one comes second as MongoDB would keep _id unique only within a shard",
+        [BURDEN_INDEX] = "That one comes second as it needs a new index",
+        [BURDEN_FIELDS] = "That one comes second as it has more fields",
+        [BURDENS] = "Nothing else tells them apart",
     };
     return texts[burden];
 }
@@ -175,10 +176,8 @@ static void say_runner_up(const char **text, const struct candidate *ranked,
     const struct candidate *next = &ranked[1];
     const char *flaw = flaw_beside(ranked, next, subject, arena);
     if (next->rank == ranked->rank) {
-        SAY(text, arena,
-            "It ties with %s, at %s operations a second against %s. That one comes "
-            "second as %s.",
-            next->text, format_count(candidate_outcome(ranked)->throughput).text,
+        SAY(text, arena, "It ties with %s, at %s operations a second against %s. %s.", next->text,
+            format_count(candidate_outcome(ranked)->throughput).text,
             format_count(candidate_outcome(next)->throughput).text,
             tie_breaker(ranking_reason(ranked, next, subject)));
     } else if (flaw) {

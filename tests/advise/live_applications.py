@@ -100,10 +100,11 @@ def follow(cluster, sender, application, keys, mongosh):
     for database in databases:
         create(cluster, database, application)
     script = "\n".join(key["command"].replace(f'"{DATABASE}', f'"{database}') for database, key in databases.items())
-    shell = subprocess.run([mongosh, f"mongodb://{cluster.address}", "--quiet", "--eval", script or "0"],
+    old_shell = cluster.programs / "mongo"  # up to 5.0; mongosh cannot talk to 4.2
+    shell = subprocess.run([old_shell if old_shell.exists() else mongosh, f"mongodb://{cluster.address}", "--quiet", "--eval", script or "0"],
                            capture_output=True, text=True)
     if shell.returncode:
-        yield f"the statements failed: {shell.stderr.strip()}"
+        yield f"the statements failed: {(shell.stderr or shell.stdout).strip()}"
     writes = [command for command in application.operations if next(iter(command)) in WRITES]
     for database, key in databases.items():
         if not shell.returncode:

@@ -5,7 +5,7 @@ subdir('balancers')
 model_sources = files(
   'indexes.c', 'key_rules.c', 'release.c',
   'documents/counts.c', 'documents/documents.c', 'documents/generated.c',
-  'documents/logged.c', 'documents/shard_key.c',
+  'documents/logged.c', 'documents/shard_key.c', 'documents/squeeze.c',
   'chunks/bag.c', 'chunks/chunk_load.c', 'chunks/chunk_table.c', 'chunks/key_map.c',
   'chunks/key_select.c', 'chunks/key_summary.c', 'chunks/keyset.c',
   'cluster/cluster.c', 'cluster/failures.c', 'cluster/host.c', 'cluster/log.c',

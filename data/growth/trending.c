@@ -320,8 +320,9 @@ static struct code_span trending_follow(const struct field *field, struct code_s
     uint64_t from = oldest + (uint64_t)round(place * (now - new_width));
     uint64_t first = code_at(self, rises(self) ? from : from + (uint64_t)new_width - 1);
     /* An end that lies outside the trend, as that of an open range does, stays. */
-    return (struct code_span){span.first < bottom ? span.first : first,
-                              span.end > top ? span.end : first + (uint64_t)new_width};
+    bool range = span.end - span.first > 1;
+    return (struct code_span){range && span.first <= bottom ? span.first : first,
+                              range && span.end >= top ? span.end : first + (uint64_t)new_width};
 }
 
 static void trending_hashes(const struct field *field, const uint64_t *codes, size_t count,

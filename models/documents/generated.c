@@ -154,6 +154,31 @@ static struct value object_id_value(const struct field *field, uint64_t code,
     return (struct value){VALUE_OBJECT_ID, 12, .bytes = scratch->bytes};
 }
 
+/* The share of the documents whose code is below this one, and in `own` of those that have it. The
+ * parts are taken to be independent. */
+static double composed_below(const struct generated *self, uint64_t code, int64_t documents,
+                             double *own)
+{
+    double below = 0;
+    *own = 1;
+    for (size_t p = self->spec->part_count; p-- > 0; code /= self->parts[p]->field.code_count) {
+        const struct field *part = &self->parts[p]->field;
+        uint64_t digit = code % part->code_count;
+        double share = part->type->share(part, digit, digit, documents);
+        below = below * share + (digit ? part->type->share(part, 0, digit - 1, documents) : 0);
+        *own *= share;
+    }
+    return below;
+}
+
+static double composed_share(const struct generated *self, uint64_t first, uint64_t last,
+                             int64_t documents)
+{
+    double own, before = composed_below(self, first, documents, &own);
+    double between = first == last ? 0 : composed_below(self, last, documents, &own) - before;
+    return fmin(1, fmax(between, 0) + own);
+}
+
 static double generated_share(const struct field *field, uint64_t first, uint64_t last,
                               int64_t documents)
 {
@@ -161,12 +186,7 @@ static double generated_share(const struct field *field, uint64_t first, uint64_
     const struct field_spec *spec = self->spec;
     double codes = (double)(last - first + 1);
     if (spec->generator == GENERATOR_COMPOSE) {
-        /* A range is taken to be as dense as its first value. */
-        for (size_t p = spec->part_count; p-- > 0; first /= self->parts[p]->field.code_count) {
-            uint64_t digit = first % self->parts[p]->field.code_count;
-            codes *= generated_share(&self->parts[p]->field, digit, digit, documents);
-        }
-        return fmin(1, codes);
+        return composed_share(self, first, last, documents);
     }
     if (spec->step == 0) {
         return 1;

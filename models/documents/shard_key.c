@@ -1,7 +1,7 @@
 #include "models/documents/shard_key.h"
 
 #include "base/numbers.h"
-#include "sim/random.h"
+#include "models/documents/generated.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +16,8 @@ struct landmark {
 
 #define SIGN_BIT (UINT64_C(1) << 63)
 
-enum { BLOCK = 256 };
+/* A hash of HASH_BITS_ENOUGH still tells nearly all values apart. */
+enum { BLOCK = 256, HASH_BITS = 64, HASH_BITS_ENOUGH = 40 };
 
 static int compare_landmarks(const void *a, const void *b)
 {
@@ -73,6 +74,27 @@ static void place_landmarks(struct key_part *part)
     }
 }
 
+/* Takes bits from the parts until the key fits: from a hash first, and then from the widest. */
+static void fit_bits(struct shard_key *key)
+{
+    for (; key->bits > KEY_BITS_MAX; key->bits--) {
+        struct key_part *widest = key->parts;
+        for (struct key_part *part = key->parts; part < key->parts + key->part_count; part++) {
+            if (part->hashed && part->bits > HASH_BITS_ENOUGH) {
+                widest = part;
+                break;
+            }
+            widest = part->bits > widest->bits ? part : widest;
+        }
+        widest->bits--;
+    }
+}
+
+static int bits_wanted(const struct key_part *part)
+{
+    return part->hashed ? HASH_BITS : bit_width(part->field->code_count) + part->gap_bits;
+}
+
 void shard_key_init(struct shard_key *key, const struct scenario *scenario,
                     const struct documents *documents)
 {
@@ -84,18 +106,24 @@ void shard_key_init(struct shard_key *key, const struct scenario *scenario,
         struct key_part *part = &key->parts[p];
         part->field = documents_field(documents, pattern->fields[p].name);
         part->hashed = pattern->fields[p].hashed;
-        int wanted = 64;
         if (!part->hashed) {
             part->landmarks = arena_allocate(&key->arena, literal_count, sizeof *part->landmarks);
             for (size_t i = 0; i < literal_count; i++) {
                 part->landmarks[part->landmark_count++].value = literals[i].values[p];
             }
             place_landmarks(part);
-            wanted = bit_width(part->field->code_count) + part->gap_bits;
         }
-        part->bits = (int)min64(wanted, KEY_BITS_MAX - key->bits);
-        part->dropped_bits = wanted - part->bits;
+        part->bits = bits_wanted(part);
         key->bits += part->bits;
+    }
+    fit_bits(key);
+    for (struct key_part *part = key->parts; part < key->parts + key->part_count; part++) {
+        if (part->hashed) {
+            part->dropped_bits = HASH_BITS - part->bits;
+        } else if (part->bits < bits_wanted(part)) {
+            part->squeeze = squeeze_make(part->field, part->gap_bits, part->bits,
+                                         documents_bound(scenario), &key->arena);
+        }
     }
     for (size_t p = key->part_count - 1; p > 0; p--) {
         key->parts[p - 1].shift = key->parts[p].shift + key->parts[p].bits;
@@ -110,7 +138,9 @@ void shard_key_finish(struct shard_key *key)
 
 static shardsim_key pack(const struct key_part *part, uint128 place)
 {
-    return place >> part->dropped_bits << part->shift;
+    return (part->squeeze.cell_count ? squeeze_place(&part->squeeze, place)
+                                     : place >> part->dropped_bits)
+           << part->shift;
 }
 
 /* Adds one field to each key. The codes are used up. */
@@ -124,6 +154,12 @@ static void pack_codes(const struct key_part *part, uint64_t *codes, size_t coun
         memcpy(codes, hashes, count * sizeof *codes);
         offset = SIGN_BIT;
     }
+    if (part->squeeze.cell_count) {
+        for (size_t i = 0; i < count; i++) {
+            keys[i] |= pack(part, (uint128)(codes[i] + 1) << part->gap_bits);
+        }
+        return;
+    }
     if (!part->dropped_bits && part->bits + part->shift <= 64) {
         for (size_t i = 0; i < count; i++) {
             keys[i] |= (codes[i] + offset) << (part->shift + part->gap_bits);
@@ -131,10 +167,9 @@ static void pack_codes(const struct key_part *part, uint64_t *codes, size_t coun
         return;
     }
     /* One shift each way, the second as a multiplication: 128-bit shifts are slow. */
-    int down = part->dropped_bits - part->gap_bits;
-    uint128 scale = (uint128)1 << (part->shift + (down < 0 ? -down : 0));
-    down = down < 0 ? 0 : down;
-    for (size_t i = 0; part->bits && i < count; i++) {
+    int down = part->dropped_bits;
+    uint128 scale = (uint128)1 << (part->shift + part->gap_bits);
+    for (size_t i = 0; i < count; i++) {
         keys[i] |= ((codes[i] + offset) >> down) * scale;
     }
 }
@@ -237,9 +272,10 @@ struct key_literal shard_key_decode(const struct shard_key *key, shardsim_key pa
     struct value *values = arena_allocate(arena, key->part_count, sizeof *values);
     for (size_t p = 0; p < key->part_count; p++) {
         const struct key_part *part = &key->parts[p];
-        uint128 place = (packed >> part->shift & (((uint128)1 << part->bits) - 1))
-                        << part->dropped_bits;
-        if (packed >> key->bits || (part->hashed && place == UINT64_MAX)) {
+        uint128 ones = ((uint128)1 << part->bits) - 1, bits = packed >> part->shift & ones;
+        uint128 place = part->squeeze.cell_count ? squeeze_undo(&part->squeeze, bits)
+                                                 : bits << part->dropped_bits;
+        if (packed >> key->bits || (part->hashed && bits == ones)) {
             values[p].type = VALUE_MAX_KEY;
         } else if (place == 0) {
             values[p].type = VALUE_MIN_KEY;

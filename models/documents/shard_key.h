@@ -3,10 +3,11 @@
  * Each field takes as many bits as its codes need, the first field highest; a hashed field takes
  * 64. Values that the scenario names as bounds but that no document holds (MinKey, MaxKey, a zone's
  * edge) get places of their own between the codes, so they keep their order and print as written.
- * Past KEY_BITS_MAX the last fields lose their low bits. */
+ * Past KEY_BITS_MAX a hash loses low bits, and then the widest fields are squeezed alike. */
 #pragma once
 
 #include "base/memory.h"
+#include "models/documents/squeeze.h"
 #include "models/scenario.h"
 
 #define KEY_MIN ((shardsim_key)0)
@@ -22,8 +23,9 @@ struct key_range {
 struct key_part {
     const struct field *field;
     bool hashed;
-    int gap_bits;     /* below each code, to make room for the named values */
-    int dropped_bits; /* lost to KEY_BITS_MAX */
+    int gap_bits;           /* below each code, to make room for the named values */
+    int dropped_bits;       /* of a hash, lost to KEY_BITS_MAX */
+    struct squeeze squeeze; /* without cells unless a ranged field has too few bits */
     int bits, shift;
     struct landmark *landmarks; /* the named values that no code has, in order */
     size_t landmark_count;

@@ -246,6 +246,85 @@ TEST(named_bounds_keep_their_place_and_their_value)
     arena_finish(&arena);
 }
 
+#define WIDE(field_name, ...) FIELD(field_name, .values = 1000000000000, .prefix = "", __VA_ARGS__)
+
+/* Most documents have the commonest value of every field but the counter. */
+TEST(a_key_that_is_too_long_stays_in_order_and_splittable)
+{
+    enum { COUNT = 1000, PARTS = 8 };
+    static const struct field_spec wide[PARTS] = {
+        WIDE("a", .generator = GENERATOR_ZIPF, .exponent = 6, .step = 1),
+        WIDE("b", .generator = GENERATOR_ZIPF, .exponent = 6, .step = -1),
+        WIDE("c", .generator = GENERATOR_ZIPF, .exponent = 6, .step = 1),
+        WIDE("d", .generator = GENERATOR_ZIPF, .exponent = 6, .step = -1),
+        WIDE("e", .generator = GENERATOR_ZIPF, .exponent = 6, .step = 1),
+        WIDE("f", .generator = GENERATOR_ZIPF, .exponent = 6, .step = 1),
+        FIELD("down", .step = -1, .prefix = ""),
+        FIELD("up", .step = 1, .prefix = ""),
+    };
+    static const struct key_field patterns[][PARTS] = {
+        {{"a", true}, {"b", false}, {"up", false}},
+        {{"a", false}, {"b", false}, {"c", false}, {"down", false}},
+        {{"a", false}, {"b", false}, {"c", false}, {"d", false}, {"up", true}},
+        {{"a", false},
+         {"b", true},
+         {"c", false},
+         {"d", false},
+         {"e", false},
+         {"f", false},
+         {"up", false}},
+    };
+    for (size_t p = 0; p < COUNT_OF(patterns); p++) {
+        size_t parts = 0;
+        while (patterns[p][parts].name) {
+            parts++;
+        }
+        struct scenario scenario = {.collection = {.shard_key = {patterns[p], parts, false},
+                                                   .fields = wide,
+                                                   .field_count = PARTS,
+                                                   .preloaded_documents = DOCUMENTS_MAX}};
+        struct arena arena = {0};
+        struct shard_key key;
+        shard_key_init(&key, &scenario, documents_of(&scenario, &arena, &(struct error){0}));
+        assert_int_equal(key.bits, KEY_BITS_MAX);
+        shardsim_key keys[COUNT];
+        struct key_literal literals[COUNT];
+        for (int i = 0; i < COUNT; i++) {
+            shard_key_of_documents(&key, &(int64_t){i * 1000}, 1, &keys[i]);
+            literals[i] = shard_key_decode(&key, keys[i], &arena);
+            assert_true(shard_key_encode(&key, literals[i]) == keys[i]);
+            for (int j = 0; j < i; j++) {
+                assert_true(keys[j] != keys[i]);
+                assert_int_equal(compare_literals(literals[j], literals[i], parts) < 0,
+                                 keys[j] < keys[i]);
+            }
+        }
+        shard_key_finish(&key);
+        arena_finish(&arena);
+    }
+}
+
+TEST(a_composed_fields_shares_agree_with_counts)
+{
+    enum { COUNT = 100000 };
+    struct scenario scenario = scenario_with(NULL, 0);
+    struct arena arena = {0};
+    const struct field *label =
+        documents_field(documents_of(&scenario, &arena, &(struct error){0}), "label");
+    static const uint64_t ranges[][2] = {{0, 599}, {2, 2}, {3, 61}, {12, 400}};
+    for (size_t r = 0; r < COUNT_OF(ranges); r++) {
+        double count = 0;
+        for (int64_t i = 0; i < COUNT; i++) {
+            uint64_t code;
+            label->type->codes(label, &i, 1, &code);
+            count += code >= ranges[r][0] && code <= ranges[r][1];
+        }
+        assert_close(label->type->share(label, ranges[r][0], ranges[r][1], COUNT), count / COUNT,
+                     0.05);
+    }
+    arena_finish(&arena);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -256,6 +335,8 @@ int main(void)
         cmocka_unit_test(a_generated_field_hashes_as_its_values_do),
         cmocka_unit_test(a_composed_field_joins_the_text_of_its_parts),
         cmocka_unit_test(named_bounds_keep_their_place_and_their_value),
+        cmocka_unit_test(a_key_that_is_too_long_stays_in_order_and_splittable),
+        cmocka_unit_test(a_composed_fields_shares_agree_with_counts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -321,3 +321,103 @@ def ring_buffer(rng):
     """MongoDB shards no capped collection."""
     return Application(lambda n: {"host": rng.randrange(900)}, [(1, lambda d: find(pick(d, "host")))], impossible,
                        indexes=[], options={"capped": True, "size": 1 << 26})
+
+
+@application
+def daily_sales(rng):
+    """All of today's sales have one date, so hashing the date spreads nothing. The export is a thin sample."""
+    return Application(lambda n: {"_id": object_id(n * 997), "day": date(n // 100 * 86400), "till": rng.randrange(10**6)},
+                       [(1, lambda d: find(pick(d, "day"), limit=10))],
+                       lambda best: spreads_inserts(best) and not best["jumbo_chunks"], inserts=4,
+                       export=lambda documents: rng.sample(documents, len(documents)))
+
+
+@application
+def invoices(rng):
+    """Invoice numbers count up and are looked up one by one: hashed, on a cluster of any size."""
+    return Application(lambda n: {"number": 100000 + n}, [(9, lambda d: find(pick(d, "number")))],
+                       lambda best: best["shard_key"] == {"number": "hashed"}, flags=("--shards", "12"))
+
+
+@application
+def nested_identity(rng):
+    """_id is an object, and reads give its first part."""
+    return Application(lambda n: {"_id": {"fleet": rng.randrange(3000), "trip": n}},
+                       [(9, lambda d: find({"_id.fleet": d["_id"]["fleet"]}, limit=20))], leads("_id.fleet"))
+
+
+@application
+def addresses(rng):
+    """An updateMany replaces the whole address, and so the postcode inside it."""
+    return Application(lambda n: {"address": {"postcode": rng.randrange(4000)}, "household": rng.randrange(4000)},
+                       [(6, lambda d: find({"address.postcode": d["address"]["postcode"]})),
+                        (2, lambda d: find(pick(d, "household"))),
+                        (1, lambda d: update(pick(d, "household"), {"$set": {"address": {"postcode": 4001}}}, multi=True))],
+                       leads("household"))
+
+
+@application
+def scores(rng):
+    """Scores are fractions that are read by range, and never change."""
+    return Application(lambda n: {"score": rng.random()},
+                       [(9, lambda d: find({"score": {"$gte": d["score"], "$lt": d["score"] + 0.001}}, limit=10))],
+                       lambda best: next(iter(best["shard_key"].items())) == ("score", 1))
+
+
+@application
+def feeds(rng):
+    """A feed asks for fifty authors at once, which is every shard under any key. Profiles decide."""
+    return Application(lambda n: {"author": rng.randrange(5000), "thread": rng.randrange(5000)},
+                       [(6, lambda d: find({"author": {"$in": rng.sample(range(5000), 50)}}, limit=20)),
+                        (3, lambda d: find(pick(d, "thread"), limit=20))], leads("thread"))
+
+
+@application
+def transfers(rng):
+    """Statements ask for either party, which no key narrows. Lookups by reference can be targeted."""
+    return Application(lambda n: {"payer": rng.randrange(4000), "payee": rng.randrange(4000),
+                                  "reference": rng.getrandbits(50)},
+                       [(5, lambda d: find({"$or": [pick(d, "payer"), {"payee": d["payer"]}]}, limit=20)),
+                        (4, lambda d: find(pick(d, "reference")))], leads("reference"))
+
+
+@application
+def telemetry(rng):
+    """Nearly all of the work is large batches. The few reads decide among keys that spread them."""
+    return Application(lambda n: {"vehicle": rng.randrange(1500), "at": date(n)},
+                       [(1, lambda d: find(pick(d, "vehicle"), sort={"at": -1}, limit=1))],
+                       lambda best: leads("vehicle")(best) and spreads_inserts(best), batch=100)
+
+
+@application
+def scans(rng):
+    """Large documents fill a chunk with a few hundred, so the archive alone is too coarse."""
+    return Application(lambda n: {"archive": rng.randrange(150), "page": n * 7919 % 10007, "note": "n" * 20000},
+                       [(9, lambda d: find(pick(d, "archive", "page")))],
+                       lambda best: best["shards_asked"] < 1.05 and not best["jumbo_chunks"], count=1500,
+                       flags=("--size", "2TiB"))
+
+
+@application
+def nightly_purge(rng):
+    """A rare deleteMany by date must not outweigh the reads by visitor."""
+    return Application(lambda n: {"visitor": rng.randrange(4000), "seen": date(n)},
+                       [(80, lambda d: find(pick(d, "visitor"), limit=20)),
+                        (0.5, lambda d: delete({"seen": {"$lt": date(20)}}, 0))], leads("visitor"), inserts=20)
+
+
+@application
+def profiles(rng):
+    """Whole documents are saved by _id. On 6.0 the router follows the new document's key, so the handle can lead."""
+    return Application(lambda n: {"handle": f"{rng.getrandbits(40):x}"},
+                       [(8, lambda d: find(pick(d, "handle"))), (1, lambda d: update(pick(d, "_id"), d))],
+                       leads("handle"), release="6.0")
+
+
+@application
+def stock(rng):
+    """Single updates by warehouse and article need the whole key on 7.0, so _id may not be added to it."""
+    return Application(lambda n: {"warehouse": n % 12, "article": n // 12 * 7919 % 100003},
+                       [(5, lambda d: update(pick(d, "warehouse", "article"), {"$inc": {"count": -1}})),
+                        (4, lambda d: find(pick(d, "article")))],
+                       lambda best: leads("article")(best) and "_id" not in fields(best), release="7.0")

@@ -58,9 +58,11 @@ struct replay log_sample_take(const struct replay *log, struct log_sample sample
     double gap_ns = (double)log->span_ns / (double)log->operation_count;
     for (size_t i = 0; i < count; i++) {
         operations[i].at_ns = (int64_t)fmin(gap_ns * (double)i, (double)TIME_MAX_NS);
-        operations[i].unordered |= !sample.ordered;
+        if (operations[i].kind == OPERATION_INSERT) {
+            operations[i].unordered |= !sample.ordered;
+            taken.inserted += operations[i].count;
+        }
         taken.total += operations[i].count;
-        taken.inserted += operations[i].kind == OPERATION_INSERT ? operations[i].count : 0;
     }
     taken.span_ns = (int64_t)fmin(gap_ns * (double)count, (double)TIME_MAX_NS);
     return taken;

@@ -14,6 +14,7 @@ model_sources = files(
   'placement/executor.c', 'placement/initial_chunks.c', 'placement/migration.c',
   'placement/orphans.c', 'placement/policy_calls.c',
   'traffic/clients.c', 'traffic/items.c', 'traffic/retries.c', 'traffic/targeting.c',
+  'traffic/writes.c',
   'workload/cycle.c', 'workload/survival.c',
   'monitor/key_space.c', 'monitor/monitor.c', 'monitor/series.c',
   'run/findings.c', 'run/invariants.c', 'run/phases.c', 'run/placement_findings.c',

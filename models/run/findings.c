@@ -69,16 +69,39 @@ static double asked_rate(const struct load_spec *load, const struct result_phase
            (to_ns - from_ns);
 }
 
+static void warn_of_failed_operations(struct run *run, size_t index)
+{
+    const struct refusals *refusals = &run->endings[index].refusals;
+    const char *name = run->scenario->phases[index].name;
+    const char *release = run->scenario->cluster.release->name;
+    int64_t timed_out = run->result->phases[index].failed_operations;
+    for (int i = WRITE_ACCEPTED + 1; i < WRITE_REFUSALS; i++) {
+        timed_out -= refusals->logged[i];
+        if (refusals->logged[i]) {
+            say(run, "In phase %zu (%s), %s failed, as MongoDB %s refuses %s.", index, name,
+                counted(run, refusals->logged[i], "write"), release, write_refusal_text(i));
+        }
+    }
+    if (refusals->generated) {
+        say(run,
+            "In phase %zu (%s), %s of one document had neither _id nor the whole shard key. "
+            "MongoDB "
+            "%s refuses those; they were sent to every shard, as writes of many documents are.",
+            index, name, counted(run, refusals->generated, "write"), release);
+    }
+    if (timed_out > 0) {
+        say(run, "In phase %zu (%s), %s failed, as a server that they needed stayed away too long.",
+            index, name, counted(run, timed_out, "operation"));
+    }
+}
+
 static void warn_of_load(struct run *run, size_t index)
 {
     const struct phase_spec *spec = &run->scenario->phases[index];
     const struct result_phase *phase = &run->result->phases[index];
     const char *limit = bottleneck(run, phase);
     double rate = asked_rate(&spec->load, phase);
-    if (phase->failed_operations) {
-        say(run, "In phase %zu (%s), %s failed, as a server that they needed stayed away too long.",
-            index, spec->name, counted(run, phase->failed_operations, "operation"));
-    }
+    warn_of_failed_operations(run, index);
     /* Chance arrivals, or a short load's last batch, also lower the throughput, but delay nobody.
      */
     if (phase->throughput < 0.95 * rate &&

@@ -61,6 +61,8 @@ static void run_load(struct run *run)
 {
     traffic_start(&run->traffic, run->phase, &run->phase_timer);
     play(run);
+    run->endings[run->phase].refusals = run->traffic.refusals;
+    run->traffic.refusals = (struct refusals){0};
     traffic_stop(&run->traffic);
 }
 

@@ -21,6 +21,7 @@ struct ending {
     enum work_left left;      /* of a settle */
     bool at_limit;            /* of a settle */
     struct log_entry setback; /* the stall or refusal that kept it from its aim; else zeroed */
+    struct refusals refusals; /* of a load */
 };
 
 struct run {

@@ -4,10 +4,12 @@
 
 #include "models/traffic/retries.h"
 #include "models/traffic/targeting.h"
+#include "models/traffic/writes.h"
 
 #include <math.h>
 
-ALWAYS_INLINE void target_filter(struct traffic *traffic, struct request *request)
+/* False if the router refuses the request. */
+ALWAYS_INLINE bool target_filter(struct traffic *traffic, struct request *request)
 {
     struct cluster *cluster = traffic->cluster;
     const struct operation *operation = &request->operation;
@@ -29,9 +31,16 @@ ALWAYS_INLINE void target_filter(struct traffic *traffic, struct request *reques
             counters->scatter_gather++;
         }
     }
-    if (!narrowed || (request->part_count > 1 && request_writes(request))) {
+    if (request_writes(request)) {
+        const struct access *access = operation->access;
+        bool plain = narrowed && request->part_count == 1 && !access->changes_key &&
+                     !access->refusal_on_one_shard;
+        return plain || write_plan(traffic, request, narrowed);
+    }
+    if (!narrowed) {
         target_all(traffic, request);
     }
+    return true;
 }
 
 /* Returns when the router is done. */
@@ -60,8 +69,9 @@ ALWAYS_INLINE int64_t route(struct traffic *traffic, struct request *request)
             target_more_inserts(traffic, request);
         }
         bytes = request->parts[0].bytes;
-    } else {
-        target_filter(traffic, request);
+    } else if (RARELY(!target_filter(traffic, request))) {
+        request->step = STEP_FAIL;
+        return router_work(cluster, router, hardware->router_request_ns);
     }
     double cost_ns =
         cost_route(hardware, first_round, request->part_count,
@@ -74,10 +84,14 @@ ALWAYS_INLINE int64_t route(struct traffic *traffic, struct request *request)
 
 static inline int64_t merge(struct traffic *traffic, struct request *request)
 {
+    if (RARELY(request->rounds)) {
+        return write_end_round(traffic, request);
+    }
     struct cluster *cluster = traffic->cluster;
+    float results = request->operation.access->results;
     double cost_ns = cost_merge(&cluster->hardware, request->part_count, request->returned,
                                 request->operation.size_bytes);
     request->step = STEP_REPLY;
-    request->returned = fminf(request->returned, request->operation.limit);
+    request->returned = fminf(request->returned, results > 0 ? results : request->operation.limit);
     return router_work(cluster, &cluster->routers[request->router], cost_ns);
 }

@@ -5,6 +5,7 @@
 
 #include "models/traffic/items.h"
 #include "models/traffic/retries.h"
+#include "models/traffic/writes.h"
 
 enum { PREFETCH_DISTANCE = 6 }; /* in documents of a batch */
 
@@ -124,10 +125,12 @@ ALWAYS_INLINE int64_t search_part(struct cluster *cluster, const struct operatio
 {
     int64_t now_ns = cluster->sim.now_ns;
     double bytes = kind == OPERATION_DELETE ? 0 : operation->size_bytes;
-    double cost_ns = kind == OPERATION_QUERY
-                         ? cost_query(shard->hardware, search, bytes)
-                         : cost_change(shard->hardware, search, bytes,
-                                       kind == OPERATION_DELETE ? cluster->indexes : 0);
+    double cost_ns =
+        kind == OPERATION_QUERY
+            ? cost_query(shard->hardware, search, bytes)
+            : cost_change(shard->hardware, search, bytes,
+                          kind == OPERATION_DELETE ? cluster->indexes
+                                                   : 2 * operation->access->changes_key);
     int64_t done_ns = work(cluster, shard, cost_ns, 0);
     if (RARELY(!shard_fits_cache(shard))) {
         done_ns += shard_read_misses(shard, now_ns, search, operation->coldness);
@@ -183,6 +186,11 @@ ALWAYS_INLINE int64_t serve_filter(struct traffic *traffic, struct request *requ
         bool owner = part_count == 1 || part->shard == chunk->view.shard;
         struct search search =
             plan_search(operation, shard, owner, together ? owner : part->bytes / documents);
+        const struct access *access = operation->access;
+        /* A pipeline for one shard runs there whole. */
+        if (RARELY(access->results > 0) && (access->summarizes || part_count == 1)) {
+            search.returned = search.returned < access->results ? search.returned : access->results;
+        }
         done_ns = max64(done_ns, search_part(cluster, operation, kind, shard, &search));
         returned += search.returned;
     }
@@ -204,7 +212,10 @@ ALWAYS_INLINE int64_t serve(struct traffic *traffic, struct request *request)
         return items == 1 ? serve_inserts(traffic, request, 1, 1)
                           : serve_inserts(traffic, request, request->part_count, items);
     }
-    return request->part_count == 1 && request->kind == OPERATION_QUERY
-               ? serve_filter(traffic, request, 1, OPERATION_QUERY)
+    if (request->part_count == 1 && request->kind == OPERATION_QUERY) {
+        return serve_filter(traffic, request, 1, OPERATION_QUERY);
+    }
+    return RARELY(request->rounds)
+               ? write_serve_round(traffic, request)
                : serve_filter(traffic, request, request->part_count, request->kind);
 }

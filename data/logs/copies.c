@@ -47,34 +47,41 @@ static bool drop(struct query_entry *entry)
     return entry;
 }
 
-/* A command that lacks its statements is no loss if they have lines of their own: on its
- * connection, on a shard in its session, or in a profile, which names neither. */
-static void drop_bare_commands(struct query_entries *entries)
+/* A log has a command's statements only if it has just one, and a router's log may lack even that.
+ */
+static bool is_bare(const struct query_entry *entry)
 {
-    struct timeline statements = {0};
-    int64_t unplaced = entries->unplaced;
+    return is_statement(entry) && entry->loss && !entry->alone && !entry->listed;
+}
+
+/* Such a command is no loss if its statements have lines of their own, on its connection or in a
+ * profile, which names none. A router's is none if a shard has the command too. */
+static void match_bare_commands(struct query_entries *entries)
+{
+    struct timeline lines = {0}, forwarded = {0};
     FOR_EACH_KEPT(entry, entries)
     {
-        if (entry->alone || (entry->listed && is_forwarded(entry))) {
-            timeline_add(
-                &statements,
-                key_of(entry, entry->command, entry->alone ? entry->connection : entry->session),
-                entry);
-            unplaced -= entry->alone && entry->in_bulk;
+        if (entry->alone) {
+            timeline_add(&lines, key_of(entry, entry->command, entry->connection), entry);
+            entries->unplaced -= entry->in_bulk && entries->unplaced;
+        } else if (is_statement(entry) && is_forwarded(entry)) {
+            timeline_add(&forwarded, key_of(entry, entry->command, entry->session), entry);
         }
     }
-    entries->unplaced = max64(unplaced, 0);
-    timeline_sort(&statements);
+    timeline_sort(&lines);
+    timeline_sort(&forwarded);
     FOR_EACH_KEPT(entry, entries)
     {
-        const uint64_t marks[] = {entry->connection, entry->session, 0};
-        bool bare = is_statement(entry) && entry->loss && !entry->alone && !entry->listed;
-        for (size_t i = 0; bare && i < COUNT_OF(marks); i++) {
-            entry->dropped |= timeline_during(&statements, key_of(entry, entry->command, marks[i]),
-                                              entry) != NULL;
+        if (is_bare(entry)) {
+            entry->matched =
+                timeline_during(&lines, key_of(entry, entry->command, entry->connection), entry) ||
+                timeline_during(&lines, key_of(entry, entry->command, 0), entry) ||
+                (!is_forwarded(entry) &&
+                 timeline_during(&forwarded, key_of(entry, entry->command, entry->session), entry));
         }
     }
-    timeline_finish(&statements);
+    timeline_finish(&lines);
+    timeline_finish(&forwarded);
 }
 
 /* The command says who sent a statement, and the statement's own line says what it did. */
@@ -151,9 +158,9 @@ static void join_cursors(struct query_entries *entries)
 /* Without an id for the request, copies are alike, start together, and are on different servers. A
  * write of one document matches on one of them. */
 static bool is_copy(const struct query_entry *entry, const struct query_entry *other,
-                    const uint64_t *servers)
+                    const uint64_t *servers, size_t server_count)
 {
-    for (int32_t i = 0; other->server && i < entry->copies; i++) {
+    for (size_t i = 0; other->server && i < server_count; i++) {
         if (servers[i] == other->server) {
             return false;
         }
@@ -161,42 +168,57 @@ static bool is_copy(const struct query_entry *entry, const struct query_entry *o
     return !changes_documents(entry) || entry->many || entry->returned <= 0 || other->returned <= 0;
 }
 
-/* Returns the most copies that an entry had. `width` bounds them where servers have no names. */
-static int32_t merge_copies(struct timeline *timeline, int32_t width)
+/* `width` bounds the copies where servers have no names. It is 0 while the entries that routers
+ * sent are merged, which are no copies of each other afterwards. */
+static void absorb_copies(const struct timeline_item *first, const struct timeline_item *end,
+                          int32_t width)
 {
-    int32_t widest = 1;
-    timeline_sort(timeline);
-    const struct timeline_item *end = timeline->items + timeline->count;
-    for (const struct timeline_item *first = timeline->items; first < end; first++) {
-        struct query_entry *entry = first->entry;
-        uint64_t servers[COPIES_SOUGHT_MAX];
-        servers[0] = entry->server;
-        for (const struct timeline_item *next = first + 1;
-             !entry->dropped && next < end && next->key == first->key; next++) {
-            if (entry->request) {
-                absorb(entry, next->entry);
-                entry->copies++;
-            } else if (next->at_ms > first->at_ms + CLOCK_SLACK_MS ||
-                       next - first == COPIES_SOUGHT_MAX ||
-                       (!entry->server && entry->copies >= width)) {
-                break;
-            } else if (!next->entry->dropped && is_copy(entry, next->entry, servers)) {
-                servers[entry->copies++] = next->entry->server;
-                absorb(entry, next->entry);
-            }
+    struct query_entry *entry = first->entry;
+    uint64_t servers[COPIES_SOUGHT_MAX];
+    size_t server_count = 0;
+    servers[server_count++] = entry->server;
+    bool identified = entry->request && !width;
+    for (const struct timeline_item *next = first + 1; next < end && next->key == first->key;
+         next++) {
+        struct query_entry *other = next->entry;
+        if (!identified &&
+            (next->at_ms > first->at_ms + CLOCK_SLACK_MS || next - first == COPIES_SOUGHT_MAX ||
+             (width && !entry->server && entry->copies >= width))) {
+            return;
         }
-        widest = changes_documents(entry) || entry->command == COMMAND_INSERT
-                     ? widest
-                     : (int32_t)max64(widest, entry->copies);
+        if (!identified) {
+            if (other->dropped || (width && is_forwarded(entry) && is_forwarded(other)) ||
+                !is_copy(entry, other, servers, server_count)) {
+                continue;
+            }
+            servers[server_count++] = other->server;
+        }
+        if (!is_forwarded(entry) && is_forwarded(other)) {
+            entry->sender = other->sender;
+            entry->session = other->session;
+        }
+        entry->copies += other->copies;
+        entry->matched |= other->matched;
+        absorb(entry, other);
     }
-    timeline_finish(timeline);
-    return widest;
 }
 
-/* Entries that do not say who sent them are merged only if the others show several shards. */
-static void merge_shards(struct query_entries *entries)
+static void merge_copies(struct timeline *timeline, int32_t width)
 {
-    struct timeline forwarded = {0}, unknown = {0};
+    timeline_sort(timeline);
+    for (size_t i = 0; i < timeline->count; i++) {
+        if (!timeline->items[i].entry->dropped) {
+            absorb_copies(&timeline->items[i], timeline->items + timeline->count, width);
+        }
+    }
+    timeline_finish(timeline);
+}
+
+/* Returns on how many shards a request was seen at most. An insert or a moved document may come to
+ * one shard several times. */
+static int32_t merge_forwarded(struct query_entries *entries)
+{
+    struct timeline forwarded = {0};
     FOR_EACH_KEPT(entry, entries)
     {
         if (is_forwarded(entry)) {
@@ -206,10 +228,27 @@ static void merge_shards(struct query_entries *entries)
                 entry);
         }
     }
-    int32_t width = merge_copies(&forwarded, INT32_MAX);
+    merge_copies(&forwarded, 0);
+    int32_t width = 1;
     FOR_EACH_KEPT(entry, entries)
     {
-        if (entry->sender == SENDER_UNKNOWN && entry->command != COMMAND_INSERT &&
+        if (entry->command != COMMAND_INSERT && !entry->moves && entry->copies > width) {
+            width = entry->copies;
+        }
+    }
+    return width;
+}
+
+/* Entries that do not say who sent them are merged only if the others show several shards. A
+ * statement may have come alone to one of them, and in a batch to another. */
+static void merge_unknown(struct query_entries *entries, int32_t width)
+{
+    struct timeline unknown = {0};
+    FOR_EACH_KEPT(entry, entries)
+    {
+        entry->dropped = is_bare(entry) && entry->matched;
+        bool unsure = entry->sender == SENDER_UNKNOWN || (is_forwarded(entry) && entry->listed);
+        if (unsure && entry->command != COMMAND_INSERT && !is_bare(entry) &&
             (width > 1 || entry->moves)) {
             timeline_add(&unknown, likeness(entry, entry->many, entry->filter), entry);
         }
@@ -348,10 +387,10 @@ static void drop_forwarded(struct query_entries *entries)
 
 void copies_drop(struct query_entries *entries)
 {
-    drop_bare_commands(entries);
+    match_bare_commands(entries);
     join_statements(entries);
     join_cursors(entries);
-    merge_shards(entries);
+    merge_unknown(entries, merge_forwarded(entries));
     join_phases(entries);
     drop_moves(entries);
     drop_subqueries(entries);

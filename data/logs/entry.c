@@ -307,7 +307,7 @@ static void add_listed_statements(struct reading *reading)
             entry->request = digest_pair(entry->request, numbered ? member_digest(&id) : i);
         }
     }
-    if (!list || count < element_count(list)) {
+    if (!count || count < element_count(list)) {
         add_entry(reading, &reading->body)->loss =
             reading->line->cut_in ? LOSS_CUT : LOSS_NO_FILTER;
     }

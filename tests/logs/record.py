@@ -3,10 +3,13 @@
 
     record.py RELEASE FOLDER
 
-FOLDER gets router.log, shard01.log and so on, a profile for each shard, and from 7.0 on sampled.json.
+FOLDER gets RELEASE-router.log.gz, RELEASE-shards.log.gz, RELEASE-profiles.json.gz and from 7.0 on
+RELEASE-sampled.json.gz.
 `shop.lines` and `shop.orders` are sharded over three shards; `plain` has the same collections unsharded.
 """
 
+import gzip
+import re
 import sys
 import time
 from datetime import datetime
@@ -67,7 +70,8 @@ def series(db):
             "bulkWrite", ops=[{"insert": 0, "document": {"_id": 2000, "order": 19}},
                               {"update": 0, "filter": {"order": 20}, "updateMods": {"$inc": {"n": 1}}},
                               {"delete": 0, "filter": {"order": 221}}], nsInfo=[{"ns": lines.full_name}]),
-        lambda: list(orders.aggregate([{"$match": {"_id": 22}}, {"$project": {"_id": {"$literal": 3000}, "order": "$_id"}},
+        lambda: list(orders.aggregate([{"$match": {"_id": 22}},
+                                       {"$project": {"_id": {"$literal": 3000}, "order": "$_id"}},
                                        {"$merge": {"into": "lines"}}])),
         lambda: db.command({"find": "lines", "projection": {f"field{i}": 1 for i in range(6000)},
                             "filter": {"order": 23}}),
@@ -101,9 +105,18 @@ def spread(admin, namespace, field):
         admin.command("moveChunk", namespace, find={field: bound}, to=shard, _waitForDelete=True)
 
 
-def save(path, documents):
-    path.write_text("".join(json_util.dumps(document, json_options=json_util.RELAXED_JSON_OPTIONS) + "\n"
-                            for document in documents))
+def save(path, lines):
+    """Keeps the operations on the two databases, without what describes the machine or only takes room."""
+    wanted = r'("ns": ?"|] (warning: .*? )?(command|update|remove) )(shop\.|plain\.|admin.*bulkWrite)'
+    filler = r'(?:\\?"?(?:field|none)\d+\\?"?(?:: ?1)?, ?)'
+    kept = [re.sub(r'"?\$client"?: ?\{.*?mongos"?: ?\{.*?\} ?\}, ?', "", line)
+            for line in lines if re.search(wanted, line) and "changelog" not in line]
+    kept = [re.sub(f"({filler}{{5}}){filler}+", r"\1", line) for line in kept]
+    path.write_bytes(gzip.compress("".join(line + "\n" for line in kept).encode(), mtime=0))
+
+
+def as_lines(documents):
+    return [json_util.dumps(document, json_options=json_util.RELAXED_JSON_OPTIONS) for document in documents]
 
 
 def record(cluster, release, folder):
@@ -132,15 +145,16 @@ def record(cluster, release, folder):
             attempt(action, f"operation {number} on {name}")
             time.sleep(0.05)
     router.admin.command("moveChunk", "shop.lines", find={"order": 200}, to="shard02", _waitForDelete=True)
-    for name in names:
-        (folder / f"{name}.log").write_bytes((cluster.folder / f"{name}.log").read_bytes()[starts[name]:])
-    for name, shard in cluster.shards.items():
-        save(folder / f"{name}.profile.json", list(shard.shop.system.profile.find()))
-    save(folder / "plain.profile.json", list(cluster.shards["shard01"].plain.system.profile.find()))
+    logs = {name: (cluster.folder / f"{name}.log").read_bytes()[starts[name]:].decode().splitlines() for name in names}
+    save(folder / f"{release}-router.log.gz", logs.pop("router"))
+    save(folder / f"{release}-shards.log.gz", sum(logs.values(), []))
+    save(folder / f"{release}-profiles.json.gz",
+         as_lines(entry for shard in cluster.shards.values() for name in ("shop", "plain")
+                  for entry in shard[name].system.profile.find()))
     if samples:
         time.sleep(95)  # the shards store their samples every 90 seconds
-        save(folder / "sampled.json", router.admin.aggregate([{"$listSampledQueries": {"namespace": "shop.lines"}}]))
-        print("config.sampledQueries through the router:", router.config.sampledQueries.count_documents({}))
+        save(folder / f"{release}-sampled.json.gz",
+             as_lines(router.admin.aggregate([{"$listSampledQueries": {"namespace": "shop.lines"}}])))
 
 
 if __name__ == "__main__":

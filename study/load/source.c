@@ -1,4 +1,6 @@
 /* Reads `collection.source`, once the rest of the scenario has said which fields matter. */
+#include "study/load/source.h"
+
 #include "models/documents/generated.h"
 #include "study/json/file.h"
 #include "study/load/inputs.h"
@@ -83,7 +85,7 @@ static void count_documents(struct loader *loader, json_t *collection, int64_t r
     }
 }
 
-static bool part_load(json_t *collection, struct source_setting *setting, struct error *error)
+bool source_part_read(json_t *collection, struct source_setting *setting, struct error *error)
 {
     const struct param part = {
         "source_part", CHOICE_AT(struct source_setting, part, "auto", "sample", "start", "end")};
@@ -97,7 +99,7 @@ bool source_load(struct loader *loader, json_t *collection)
                loader_fail(loader, "collection.source_part",
                            "it describes a file; give a \"source\", or remove this key");
     }
-    if (!part_load(collection, &(struct source_setting){0}, loader->error)) {
+    if (!source_part_read(collection, &(struct source_setting){0}, loader->error)) {
         return loader_within(loader, "collection");
     }
     loader->source = open_source(loader);
@@ -151,7 +153,8 @@ void source_attach(struct loader *loader)
         .preloaded = preloaded,
         .collection = spec,
     };
-    part_load(json_object_get(loader->loaded->resolved, "collection"), &setting, loader->error);
+    source_part_read(json_object_get(loader->loaded->resolved, "collection"), &setting,
+                     loader->error);
     list_logs(scenario, &setting, loader->arena);
     struct grown_documents grown = source_grow(loader->source, &setting, loader->arena);
     spec->source = grown.documents;

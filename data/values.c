@@ -179,9 +179,9 @@ static void real_to_bson(bson_t *out, const char *name, const struct value *valu
 
 static void code_to_bson(bson_t *out, const char *name, const struct value *value)
 {
-    char *code = bson_strndup(value->length ? value->bytes : "", value->length);
+    char *code = memory_checked(strndup(value->length ? value->bytes : "", value->length));
     BSON_APPEND_CODE(out, name, code);
-    bson_free(code);
+    free(code);
 }
 
 void value_to_bson(bson_t *out, const char *name, const struct value *value)

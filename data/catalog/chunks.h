@@ -16,5 +16,3 @@ struct exported_chunks {
 bool catalog_read_chunks_of(const char *path, const char *source_path,
                             const struct key_pattern *shard_key, struct arena *arena,
                             struct exported_chunks *chunks, struct error *error);
-
-#define catalog_read_chunks(path, ...) catalog_read_chunks_of(path, NULL, __VA_ARGS__)

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "data/formats/export_path.h"
 #include "data/formats/packed_column.h"
+#include "data/values.h"
 
 #define CURE "export the time series itself with mongoexport, which unpacks it"
 
@@ -11,18 +12,17 @@ enum { VERSION_MAX = 3, MEASUREMENTS_MAX = 100000 };
 
 /* Without compression it is a document, in which each value is named by its measurement's index. */
 struct column {
-    struct packed_column *packed;
-    const char *name;
     bson_iter_t value;
     bool has_value;
+    const char *name;
+    struct packed_column *packed;
 };
 
 struct buckets {
     char *meta_field;
-    bson_iter_t meta;
-    bool has_meta;
+    bson_value_t meta; /* without a type if the bucket has none */
     struct column *columns;
-    size_t column_count, column_capacity;
+    size_t column_count;
     uint32_t index;
     int64_t place;
     bson_t *measurement;
@@ -77,13 +77,14 @@ static void drop_columns(struct buckets *buckets)
     while (buckets->column_count) {
         packed_column_destroy(buckets->columns[--buckets->column_count].packed);
     }
+    free(buckets->columns);
+    buckets->columns = NULL;
 }
 
 void buckets_destroy(struct buckets *buckets)
 {
     if (buckets) {
         drop_columns(buckets);
-        free(buckets->columns);
         bson_free(buckets->meta_field);
         bson_destroy(buckets->measurement);
         free(buckets);
@@ -105,8 +106,6 @@ static bool add_column(struct buckets *buckets, const bson_iter_t *field)
     } else {
         return false;
     }
-    buckets->columns = memory_reserve(buckets->columns, &buckets->column_capacity,
-                                      buckets->column_count + 1, sizeof column);
     buckets->columns[buckets->column_count++] = column;
     return true;
 }
@@ -116,19 +115,22 @@ bool buckets_open(struct buckets *buckets, const struct record *bucket, struct e
     drop_columns(buckets);
     buckets->index = 0;
     buckets->place = bucket->place;
-    buckets->has_meta = find(bucket, "meta", &buckets->meta);
-    if (buckets->has_meta && !buckets->meta_field) {
+    bson_iter_t meta, version, data, field;
+    buckets->meta = find(bucket, "meta", &meta) ? *bson_iter_value(&meta) : (bson_value_t){0};
+    if (buckets->meta.value_type && !buckets->meta_field) {
         return error_input(error,
                            "these are the buckets of a time series, and the name of its meta "
                            "field is unknown; keep the dump's COLLECTION.metadata.json "
                            "beside its .bson file, or " CURE);
     }
-    bson_iter_t version, data, field;
     if (!record_is_bucket(bucket) || !find(bucket, "control.version", &version) ||
         bson_iter_as_double(&version) > VERSION_MAX || !find(bucket, "data", &data) ||
         !bson_iter_recurse(&data, &field)) {
         return damaged(error);
     }
+    /* libbson's iterators need more alignment than malloc gives. */
+    buckets->columns = memory_checked(
+        aligned_alloc(_Alignof(struct column), (element_count(&data) + 1) * sizeof(struct column)));
     while (bson_iter_next(&field)) {
         if (!add_column(buckets, &field)) {
             return damaged(error);
@@ -172,8 +174,8 @@ bool buckets_next(struct buckets *buckets, struct record *measurement, struct er
     if (bson_empty(document) || ++buckets->index > MEASUREMENTS_MAX) {
         return damaged(error);
     }
-    if (buckets->has_meta) {
-        bson_append_iter(document, buckets->meta_field, -1, &buckets->meta);
+    if (buckets->meta.value_type) {
+        bson_append_value(document, buckets->meta_field, -1, &buckets->meta);
     }
     measurement->bson = bson_get_data(document);
     measurement->size = document->len;

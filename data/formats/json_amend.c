@@ -1,5 +1,6 @@
 #include "data/formats/json_amend.h"
 
+#include "base/memory.h"
 #include "data/formats/dates.h"
 
 #include <bson/bson.h>
@@ -65,9 +66,9 @@ static bool is_decimal(const char *value)
         return true;
     }
     bson_decimal128_t decimal;
-    char *text = bson_strndup(value + 1, strcspn(value + 1, "\""));
+    char *text = memory_checked(strndup(value + 1, strcspn(value + 1, "\"")));
     bool valid = bson_decimal128_from_string(text, &decimal);
-    bson_free(text);
+    free(text);
     return valid;
 }
 

@@ -27,7 +27,8 @@ struct packed_column {
     struct series plain;
 
     int reference_kind; /* 0 unless a reference is in force */
-    bson_iter_t reference;
+    const uint8_t *reference;
+    size_t reference_size;
     struct series *leaves;
     size_t next_leaf;
 };
@@ -135,6 +136,13 @@ static void start_leaves(struct packed_column *column, bson_iter_t member)
     }
 }
 
+static bson_iter_t reference_members(const struct packed_column *column)
+{
+    bson_iter_t members;
+    bson_iter_init_from_data(&members, column->reference, column->reference_size);
+    return members;
+}
+
 static bool read_reference(struct packed_column *column)
 {
     column->reference_kind = *column->next++;
@@ -142,14 +150,15 @@ static bool read_reference(struct packed_column *column)
     if (size > room || !record_is_sound(column->next, size)) {
         return false;
     }
-    bson_iter_init_from_data(&column->reference, column->next, size);
+    column->reference = column->next;
+    column->reference_size = size;
     column->next += size;
     column->next_leaf = 0;
-    start_leaves(column, column->reference);
+    start_leaves(column, reference_members(column));
     size_t count = column->next_leaf;
     column->leaves = memory_allocate(count, sizeof *column->leaves);
     column->next_leaf = 0;
-    start_leaves(column, column->reference);
+    start_leaves(column, reference_members(column));
     return count > 0;
 }
 
@@ -191,7 +200,7 @@ enum column_step packed_column_next(struct packed_column *column, bson_t *measur
             return STEP_DAMAGED;
         }
         column->next_leaf = 0;
-        enum column_step step = append_branch(column, column->reference,
+        enum column_step step = append_branch(column, reference_members(column),
                                               column->reference_kind == CONTROL_ARRAY_REFERENCE,
                                               measurement, column->name);
         if (step != STEP_END) {

@@ -240,11 +240,11 @@ static bool read_regex(struct parser *parser, struct shell_slot slot)
          parser->next < parser->end && islower((unsigned char)*parser->next);) {
         parser->next++;
     }
-    char *pattern = bson_strndup(start + 1, (size_t)(flags - start - 2));
-    char *options = bson_strndup(flags, (size_t)(parser->next - flags));
+    char *pattern = memory_checked(strndup(start + 1, (size_t)(flags - start - 2)));
+    char *options = memory_checked(strndup(flags, (size_t)(parser->next - flags)));
     bool appended = bson_append_regex(SLOT(slot), pattern, options);
-    bson_free(pattern);
-    bson_free(options);
+    free(pattern);
+    free(options);
     return appended;
 }
 
@@ -342,9 +342,9 @@ static bool read_bare_code(struct parser *parser, struct shell_slot slot)
     while (end > start && end[-1] == ' ') {
         end--;
     }
-    char *code = bson_strndup(start, (size_t)(end - start));
+    char *code = memory_checked(strndup(start, (size_t)(end - start)));
     bool appended = parser->next < parser->end && bson_append_code(SLOT(slot), code);
-    bson_free(code);
+    free(code);
     return appended;
 }
 

@@ -1,6 +1,7 @@
 /* A libFuzzer harness that gives one file to every reader; docs/your-data.md has the command. */
 #include "data/catalog/chunks.h"
 #include "data/catalog/metadata.h"
+#include "data/formats/shell.h"
 #include "data/logs/query_log.h"
 #include "data/source.h"
 #include "models/workload/replay.h"
@@ -83,9 +84,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     struct arena arena = {0};
     struct error error;
     read_source(path, query_log_read(path, NULL, NULL, &arena, &error), &arena);
-    catalog_read_chunks(path, &(struct key_pattern){key_fields, 1, false}, &arena,
-                        &(struct exported_chunks){0}, &error);
+    catalog_read_chunks_of(path, NULL, &(struct key_pattern){key_fields, 1, false}, &arena,
+                           &(struct exported_chunks){0}, &error);
     catalog_read_indexes(path, &arena, &(struct exported_indexes){0}, &error);
+    bson_t document = BSON_INITIALIZER;
+    shell_read_document((const char *)bytes, size, SHELL_LOGGED, &document);
+    bson_destroy(&document);
     arena_finish(&arena);
     close(file);
     return 0;

@@ -3,7 +3,7 @@ folders = [
   '-DANSWERS="@0@/answers/"'.format(meson.current_source_dir()),
   '-DSAMPLE="@0@/scenarios/data/"'.format(meson.project_source_root()),
 ]
-foreach name : ['catalog', 'formats', 'paths', 'shell']
+foreach name : ['answers', 'catalog', 'formats', 'paths', 'shell']
   test(name, executable('test_' + name, 'test_' + name + '.c', c_args: folders,
     dependencies: [cmocka, data]), suite: 'data')
 endforeach

@@ -260,7 +260,7 @@ static void a_real_catalog_is_read(void **state)
     struct error error;
     struct exported_chunks table;
     struct key_pattern key = {&(struct key_field){"customer", false}, 1, false};
-    assert_true(catalog_read_chunks(RECORDED "chunks.json", &key, &arena, &table, &error));
+    assert_true(catalog_read_chunks_of(RECORDED "chunks.json", NULL, &key, &arena, &table, &error));
     assert_int_equal(table.chunk_count, 4);
     assert_int_equal(table.shard_count, 2);
     assert_memory_equal(table.chunks[2].min.values->bytes, "C10000", 6);
@@ -269,7 +269,7 @@ static void a_real_catalog_is_read(void **state)
     struct scratch_file gap =
         scratch_text("{'min':{'customer':{'$minKey':1}},'max':{'customer':1},'shard':'a'}"
                      "{'min':{'customer':2},'max':{'customer':{'$maxKey':1}},'shard':'a'}");
-    assert_false(catalog_read_chunks(gap.path, &key, &arena, &table, &error));
+    assert_false(catalog_read_chunks_of(gap.path, NULL, &key, &arena, &table, &error));
     assert_contains(error.message, "gaps");
 
     struct exported_indexes found;

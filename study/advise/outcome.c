@@ -61,13 +61,16 @@ static void read_load(struct outcome *outcome, const json_t *phase)
 {
     const json_t *shards = json_object_get(phase, "shards");
     const json_t *targeting = json_object_get(phase, "targeting");
-    double busiest = 0, all = 0;
+    double busiest = 0, all = 0, most_work = 0, work = 0;
     for (size_t i = 0; i < json_array_size(shards); i++) {
         const json_t *shard = json_array_get(shards, i);
         double served = json_figure_at(shard, "operations") - json_figure_at(shard, "inserts");
         busiest = fmax(busiest, served);
         all += served;
+        most_work = fmax(most_work, json_figure_at(shard, "utilization"));
+        work += json_figure_at(shard, "utilization");
     }
+    outcome->work_imbalance = most_work * (double)json_array_size(shards) / work;
     double filtered = json_figure_at(targeting, "single_shard") +
                       json_figure_at(targeting, "multi_shard") +
                       json_figure_at(targeting, "scatter_gather");

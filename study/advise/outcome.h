@@ -14,6 +14,7 @@ struct outcome {
     double insert_share;                /* over the second half of them */
     double query_share;                 /* of the operations with a filter; NAN if there are none */
     double shards_asked;                /* by one of those, on average */
+    double work_imbalance;              /* how busy that shard is, over the mean shard */
     double size_imbalance, moved_bytes, throughput, p99_ms;
 
     /* Of balancing what the collection held when it was sharded. */

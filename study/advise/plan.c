@@ -88,7 +88,8 @@ static double mean_batch(const struct replay *log)
 
 /* The warm-up is a request from each client. Without it, the load would mostly wait for the routers
  * of a large cluster to fetch their tables. Batches go unordered, as ordered ones would favour a
- * key that sends every insert to one shard. */
+ * key that sends every insert to one shard. Writes that would fail are served, or a key would gain
+ * by breaking them. */
 static json_t *load_json(const struct subject *subject, bool warm_up)
 {
     const struct replay *log = subject->log;
@@ -101,10 +102,10 @@ static json_t *load_json(const struct subject *subject, bool warm_up)
     double share = plan_insert_share(log);
     double batched = share * mean_batch(log) * REQUESTS_PER_CLIENT * (double)clients;
     total = warm_up ? total : max64(total, (int64_t)fmin(batched, LOAD_OPERATIONS_MAX));
-    return json_pack("{sssosssIsIsbs{sosb}}", "do", "replay", "log",
+    return json_pack("{sssosssIsIsbs{sosbsb}}", "do", "replay", "log",
                      path_json(subject->request->log_path), "namespace", log->namespace,
                      "operations", total, "clients", clients, "paced", false, "sample",
-                     "insert_share", json_figure(share), "ordered", false);
+                     "insert_share", json_figure(share), "ordered", false, "refusals", false);
 }
 
 /* Takes over the collection and the phases. */
@@ -178,8 +179,12 @@ bool plan_copy(const struct subject *subject, const struct key_pattern *key, int
     json_t *phases = json_pack("[{ss}{ss}{sssoss}]", "do", "stop_balancer", "do",
                                "shard_collection", "do", "move", "find", lowest, "to", "shard02");
     double bytes = (double)(documents * subject->file.mean_size_bytes);
-    return make_draft(subject, collection_json(subject, key, documents), phases, draft, error) &&
+    /* It starts as a trial, whose phases the user's settings may name. */
+    bool ok = plan_trial(subject, key, loaded_bytes, draft, error);
+    json_object_set_new(draft->json, "phases", phases);
+    json_object_del(draft->json, "expect");
+    return ok && draft_set(draft, "collection.preloaded", json_integer(documents), error) &&
+           draft_set(draft, "cluster.hardware.variability", json_integer(0), error) &&
            resize(4 * COPY_BYTES_MAX, (double)subject->cache_bytes * bytes / (double)loaded_bytes,
-                  draft, error) &&
-           draft_set(draft, "cluster.hardware.variability", json_integer(0), error);
+                  draft, error);
 }

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#define CHANCE_FACTOR_MAX 1.25
+
 /* The weights are a judgement, which is why they only settle ties. */
 static double burden_of(const struct candidate *candidate, const struct subject *subject,
                         enum burden burden)
@@ -105,14 +107,35 @@ static int compare_burdens(const void *left, const void *right, void *subject)
     return gap != 0 ? order_of(gap, 0) : order_of((double)a->number, (double)b->number);
 }
 
+/* A short log loads the shards unevenly by chance, all the more if a few writes of many documents
+ * are most of its work. This is about the largest of the shards' Poisson counts over their mean. */
+static double chance_imbalance(const struct candidate *candidate, const struct subject *subject)
+{
+    if (!subject->log) {
+        return 1;
+    }
+    double shards = (double)subject->shards;
+    int64_t count =
+        candidate->writes.multi ? candidate->writes.multi : (int64_t)subject->log->operation_count;
+    return fmin(1 + sqrt(log(shards) * (shards - 1) / (double)count), CHANCE_FACTOR_MAX);
+}
+
+/* A key is not held to an imbalance that chance would explain. */
+static bool ties_with(const struct candidate *fastest, const struct candidate *other,
+                      const struct subject *subject)
+{
+    double luck = fmin(candidate_outcome(other)->work_imbalance, chance_imbalance(other, subject));
+    return !compare_flaws(fastest, other) &&
+           throughput_of(other) * fmax(TIE_FACTOR, luck) >= throughput_of(fastest);
+}
+
 void ranking_sort(struct candidate *candidates, size_t count, const struct subject *subject)
 {
     qsort(candidates, count, sizeof *candidates, compare_results);
     double best = throughput_of(candidates);
     for (size_t first = 0, end = 1; first < count; first = end++) {
-        while (end < count && !compare_flaws(&candidates[first], &candidates[end]) &&
-               throughput_of(&candidates[end]) * TIE_FACTOR >= throughput_of(&candidates[first])) {
-            end++;
+        for (size_t i = end; i < count; i++) {
+            end = ties_with(&candidates[first], &candidates[i], subject) ? i + 1 : end;
         }
         qsort_r(&candidates[first], end - first, sizeof *candidates, compare_burdens,
                 (void *)subject);

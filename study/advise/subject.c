@@ -6,6 +6,7 @@
 #include "study/advise/plan.h"
 #include "study/advise/scale.h"
 #include "study/advise/usage.h"
+#include "study/load/source.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -183,8 +184,11 @@ static bool read_cluster(struct subject *subject, struct error *error)
     const struct key_pattern key = {&(struct key_field){.name = "_id"}, 1, false};
     struct draft draft;
     struct loaded_scenario loaded = {0};
+    struct source_setting setting = {0};
     bool ok = plan_trial(subject, &key, 0, &draft, error) &&
-              scenario_load(&draft, subject->inputs, &loaded, error);
+              scenario_load(&draft, subject->inputs, &loaded, error) &&
+              source_part_read(json_object_get(loaded.resolved, "collection"), &setting, error);
+    subject->part = setting.part;
     const struct cluster_spec *cluster = &loaded.scenario.cluster;
     subject->release = cluster->release;
     subject->shards = cluster->shard_count;

@@ -23,6 +23,7 @@ struct write_effects writes_under(const struct keyed_log *keyed)
         const struct replay_operation *operation = &keyed->log->operations[i];
         struct write_verdict verdict = write_judge(keyed, operation);
         effects.total += operation->write != NULL;
+        effects.multi += operation->write && operation->write->multi;
         if (verdict.refusal || verdict.changes_key) {
             vote(verdict.refusal ? &refused[verdict.refusal] : &changing, operation->write->shape);
         }

@@ -10,6 +10,7 @@ struct write_tally {
 
 struct write_effects {
     int64_t total;               /* updates, deletes and findAndModify */
+    int64_t multi;               /* those that may change many documents */
     struct write_tally failing;  /* that MongoDB would refuse */
     enum write_refusal reason;   /* the commonest, which is the example's */
     struct write_tally changing; /* accepted, though they change a field of the key */

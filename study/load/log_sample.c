@@ -1,6 +1,7 @@
 #include "study/load/log_sample.h"
 
 #include "base/numbers.h"
+#include "models/workload/write_rules.h"
 #include "sim/random.h"
 
 #include <math.h>
@@ -24,9 +25,10 @@ static void shuffle(struct replay_operation *operations, size_t count)
     }
 }
 
-struct replay log_sample_take(const struct replay *log, struct log_sample sample, int64_t total,
-                              struct arena *arena)
+struct replay log_sample_take(const struct keyed_log *keyed, struct log_sample sample,
+                              int64_t total, struct arena *arena)
 {
+    const struct replay *log = keyed->log;
     struct quota others = {.count = log->total - log->inserted};
     struct quota inserts = {.count = (int64_t)log->operation_count - others.count};
     double share =
@@ -61,6 +63,9 @@ struct replay log_sample_take(const struct replay *log, struct log_sample sample
         if (operations[i].kind == OPERATION_INSERT) {
             operations[i].unordered |= !sample.ordered;
             taken.inserted += operations[i].count;
+        }
+        if (!sample.refusals && write_judge(keyed, &operations[i]).refusal) {
+            operations[i].write = NULL; /* so no rule applies to it */
         }
         taken.total += operations[i].count;
     }

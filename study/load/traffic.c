@@ -75,6 +75,9 @@ const struct section sample_section = {
                  "has no inserts, single ones are made up."},
         {"ordered", FLAG_AT(struct log_sample, ordered), .preset = "true",
          .help = "With false, batches go unordered whatever the log says."},
+        {"refusals", FLAG_AT(struct log_sample, refusals), .preset = "true",
+         .help = "With false, writes that MongoDB would refuse under the key are served all the "
+                 "same."},
         {0},
     },
 };
@@ -216,7 +219,10 @@ static bool sample_load(struct loader *loader, json_t *json, int64_t total, stru
     if (replay->inserted == replay->total && sample.insert_share >= 0 && sample.insert_share < 1) {
         return loader_fail(loader, "insert_share", "the log has nothing but inserts; remove this");
     }
-    *replay = log_sample_take(replay, sample, total ? total : replay->total, loader->arena);
+    const struct collection_spec *collection = &loader->scenario->collection;
+    struct keyed_log keyed = {replay, &collection->shard_key, collection,
+                              loader->scenario->cluster.release};
+    *replay = log_sample_take(&keyed, sample, total ? total : replay->total, loader->arena);
     return true;
 }
 

@@ -2,7 +2,8 @@
 
 Each application runs on an unsharded collection, and `advise` is given that server's own log and metadata. Then, for
 every key that has statements, mongosh runs them on a copy with the documents, the chunks are spread, and the writes
-are sent again. As many must fail as the advice said.
+are sent again. Under the best key, as many must fail as the advice said. Under the others fewer may, as the advice
+cannot know that a write sets a field to the value that it has already.
 """
 
 import json
@@ -110,7 +111,7 @@ def follow(cluster, sender, application, keys, mongosh):
         if not shell.returncode:
             spread(cluster, database, application)
             failed, advised = sender.failures(cluster.router[database], writes), key["failing_writes"] or {"count": 0}
-            if failed != advised["count"]:
+            if failed > advised["count"] or (failed < advised["count"] and key is keys[0]):
                 yield f"under {json.dumps(key['shard_key'])}, {failed} writes failed, not {advised['count']}"
         cluster.router.drop_database(database)
 

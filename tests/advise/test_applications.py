@@ -15,8 +15,9 @@ def fault_in(advice, application):
     if (best["command"] is None) != advice["findings"][0].startswith("No shard key is possible"):
         return "the verdict does not match the command"
     flaws = {"refused", "low_cardinality", "breaks_writes", "jumbo"}
+    tie = 1.2501 if "by chance" in advice["findings"][0] else 1.1001
     for key in advice["keys"]:
-        if not flaws & set(key["findings"]) and key["throughput"] > 1.1001 * best["throughput"]:
+        if not flaws & set(key["findings"]) and key["throughput"] > tie * best["throughput"]:
             return f"{json.dumps(key['shard_key'])} is faster, and has no flaw"
     return None
 

@@ -44,6 +44,8 @@ def described():
     """Collections that a file or an option says more about."""
     yield scenario([SETTLE], {"shard_key": {"few": 1}, "preloaded": 100})
     yield {"collection": ORDERS, "phases": [{"do": "replay", "log": "batches.log", "sample": {}}]}
+    yield {"cluster": {"mongodb": "7.0"}, "collection": {**ORDERS, "shard_key": {"status": 1}},
+           "phases": [{"do": "replay", "log": "batches.log", "sample": {}}]}
     yield scenario([SETTLE], {"shard_key": {"k": 1, "at": 1}, "timeseries": {"timeField": "at", "metaField": "k"},
                               "fields": {**FIELDS, "at": {"generator": "sequence", "type": "date"}}})
 

@@ -44,18 +44,18 @@ static bool has_word(const char *text, const char *word)
     return false;
 }
 
-/* 0 if the names do not fit at all. Of names that are only words of the file's, the longer wins. */
+/* 0 if the names do not fit at all. Of those that fit in the same way, the longer wins. */
 static size_t fit_of_name(const struct log_collection *collection, const struct export_names *names)
 {
-    enum { SAME_COLLECTION = 1000, SAME_NAMESPACE };
-    size_t best = 0;
+    enum { SAME_COLLECTION = 1000, SAME_NAMESPACE = 2000 };
+    size_t best = 0, length = strlen(collection->name);
     for (size_t i = 0; i < names->count; i++) {
         const struct collection_name *name = &names->readings[i];
-        size_t fit =
-            !strcmp(name->collection, collection->name)
-                ? (is_in_database(collection, name->database) ? SAME_NAMESPACE : SAME_COLLECTION)
-            : !i && has_word(name->collection, collection->name) ? strlen(collection->name)
-                                                                 : 0;
+        size_t fit = !i && has_word(name->collection, collection->name) ? length : 0;
+        if (!strcmp(name->collection, collection->name)) {
+            fit = length +
+                  (is_in_database(collection, name->database) ? SAME_NAMESPACE : SAME_COLLECTION);
+        }
         best = fit > best ? fit : best;
     }
     return best;

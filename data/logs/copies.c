@@ -91,7 +91,7 @@ static void join_statements(struct query_entries *entries)
     FOR_EACH_KEPT(entry, entries)
     {
         if (entry->alone && entry->connection) {
-            timeline_add(&lines, likeness(entry, entry->connection, entry->logged_filter), entry);
+            timeline_add(&lines, likeness(entry, entry->connection, entry->filter), entry);
         }
     }
     timeline_sort(&lines);
@@ -99,10 +99,9 @@ static void join_statements(struct query_entries *entries)
     {
         /* Both times are from one clock, and differ only by rounding. */
         struct query_entry *line =
-            entry->listed
-                ? timeline_find(&lines, likeness(entry, entry->connection, entry->logged_filter),
-                                entry->started_ms - CLOCK_SLACK_MS, entry->ended_ms + 1)
-                : NULL;
+            entry->listed ? timeline_find(&lines, likeness(entry, entry->connection, entry->filter),
+                                          entry->started_ms - CLOCK_SLACK_MS, entry->ended_ms + 1)
+                          : NULL;
         if (drop(line)) {
             entry->returned = line->returned;
             entry->matched = true;
@@ -155,51 +154,69 @@ static void join_cursors(struct query_entries *entries)
     timeline_finish(&openers);
 }
 
-/* Without an id for the request, copies are alike, start together, and are on different servers. A
+/* The entries that have been found to be copies of the first. */
+struct group {
+    struct query_entry *entry;
+    int32_t width; /* the shards whose logs are there; 0 while that is being found out */
+    size_t server_count;
+    uint64_t servers[COPIES_SOUGHT_MAX];
+};
+
+/* Without an id for the request, copies are alike, start together, and are on different servers.
+ * Two shards may give a connection the same name, but a broadcast has a copy on each for certain. A
  * write of one document matches on one of them. */
-static bool is_copy(const struct query_entry *entry, const struct query_entry *other,
-                    const uint64_t *servers, size_t server_count)
+static bool is_copy(const struct group *group, const struct query_entry *other)
 {
-    for (size_t i = 0; other->server && i < server_count; i++) {
-        if (servers[i] == other->server) {
+    const struct query_entry *entry = group->entry;
+    bool broadcast = group->width > 1 && (entry->broadcast || other->broadcast);
+    if (group->width > 1 && entry->copies + other->copies > group->width) {
+        return false;
+    }
+    if (is_forwarded(entry) && is_forwarded(other) &&
+        (entry->session != other->session || entry->request != other->request)) {
+        return false;
+    }
+    for (size_t i = 0; !broadcast && other->server && i < group->server_count; i++) {
+        if (group->servers[i] == other->server) {
             return false;
         }
     }
     return !changes_documents(entry) || entry->many || entry->returned <= 0 || other->returned <= 0;
 }
 
-/* `width` bounds the copies where servers have no names. It is 0 while the entries that routers
- * sent are merged, which are no copies of each other afterwards. */
-static void absorb_copies(const struct timeline_item *first, const struct timeline_item *end,
+static void add_copy(struct query_entry *entry, struct query_entry *other)
+{
+    if (!is_forwarded(entry) && is_forwarded(other)) {
+        entry->sender = other->sender;
+        entry->session = other->session;
+        entry->request = other->request;
+    }
+    entry->copies += other->copies;
+    entry->broadcast |= other->broadcast;
+    entry->matched |= other->matched;
+    absorb(entry, other);
+}
+
+static void gather_copies(const struct timeline_item *first, const struct timeline_item *end,
                           int32_t width)
 {
-    struct query_entry *entry = first->entry;
-    uint64_t servers[COPIES_SOUGHT_MAX];
-    size_t server_count = 0;
-    servers[server_count++] = entry->server;
-    bool identified = entry->request && !width;
+    struct group group;
+    group.entry = first->entry;
+    group.width = width;
+    group.servers[0] = first->entry->server;
+    group.server_count = 1;
     for (const struct timeline_item *next = first + 1; next < end && next->key == first->key;
          next++) {
-        struct query_entry *other = next->entry;
-        if (!identified &&
-            (next->at_ms > first->at_ms + CLOCK_SLACK_MS || next - first == COPIES_SOUGHT_MAX ||
-             (width && !entry->server && entry->copies >= width))) {
+        if (group.entry->request && !width) {
+            add_copy(group.entry, next->entry);
+        } else if (next->at_ms > first->at_ms + CLOCK_SLACK_MS ||
+                   next - first == COPIES_SOUGHT_MAX ||
+                   (width > 1 && group.entry->copies >= width)) {
             return;
+        } else if (!next->entry->dropped && is_copy(&group, next->entry)) {
+            group.servers[group.server_count++] = next->entry->server;
+            add_copy(group.entry, next->entry);
         }
-        if (!identified) {
-            if (other->dropped || (width && is_forwarded(entry) && is_forwarded(other)) ||
-                !is_copy(entry, other, servers, server_count)) {
-                continue;
-            }
-            servers[server_count++] = other->server;
-        }
-        if (!is_forwarded(entry) && is_forwarded(other)) {
-            entry->sender = other->sender;
-            entry->session = other->session;
-        }
-        entry->copies += other->copies;
-        entry->matched |= other->matched;
-        absorb(entry, other);
     }
 }
 
@@ -208,92 +225,99 @@ static void merge_copies(struct timeline *timeline, int32_t width)
     timeline_sort(timeline);
     for (size_t i = 0; i < timeline->count; i++) {
         if (!timeline->items[i].entry->dropped) {
-            absorb_copies(&timeline->items[i], timeline->items + timeline->count, width);
+            gather_copies(&timeline->items[i], timeline->items + timeline->count, width);
         }
     }
     timeline_finish(timeline);
 }
 
-/* Returns on how many shards a request was seen at most. An insert or a moved document may come to
- * one shard several times. */
-static int32_t merge_forwarded(struct query_entries *entries)
+static bool is_anonymous_broadcast(const struct query_entry *entry)
 {
-    struct timeline forwarded = {0};
+    return entry->broadcast && !entry->request;
+}
+
+/* The most copies that requests commonly have; a few have more, having been sent again. An insert
+ * or a moved document may come to one shard several times. */
+static int32_t find_width(const struct query_entries *entries)
+{
+    enum { COMMON_ONE_IN = 20 };
+    int64_t requests[COPIES_SOUGHT_MAX] = {0}, scattered = 0;
     FOR_EACH_KEPT(entry, entries)
     {
-        if (is_forwarded(entry)) {
-            timeline_add(
-                &forwarded,
-                likeness(entry, entry->request ? entry->request : entry->session, entry->filter),
-                entry);
+        if (entry->command != COMMAND_INSERT && !entry->moves && entry->copies > 1) {
+            requests[min64(entry->copies, COPIES_SOUGHT_MAX - 1)]++;
+            scattered++;
         }
     }
-    merge_copies(&forwarded, 0);
-    int32_t width = 1;
-    FOR_EACH_KEPT(entry, entries)
-    {
-        if (entry->command != COMMAND_INSERT && !entry->moves && entry->copies > width) {
-            width = entry->copies;
-        }
+    int32_t width = COPIES_SOUGHT_MAX - 1;
+    while (width > 1 && requests[width] * COMMON_ONE_IN <= scattered) {
+        width--;
     }
     return width;
 }
 
-/* Entries that do not say who sent them are merged only if the others show several shards. A
- * statement may have come alone to one of them, and in a batch to another. */
-static void merge_unknown(struct query_entries *entries, int32_t width)
+/* First the entries that name their request or their shard, as these show how many shards there
+ * are. With only one, nothing shows that an entry without a sender is a shard's. A statement may
+ * have come alone to one shard, and in a batch to another. */
+static void merge_shards(struct query_entries *entries)
 {
-    struct timeline unknown = {0};
+    struct timeline named = {0}, others = {0};
+    FOR_EACH_KEPT(entry, entries)
+    {
+        if (is_forwarded(entry) && !is_anonymous_broadcast(entry)) {
+            timeline_add(
+                &named,
+                likeness(entry, entry->request ? entry->request : entry->session, entry->filter),
+                entry);
+        }
+    }
+    merge_copies(&named, 0);
+    int32_t width = find_width(entries);
     FOR_EACH_KEPT(entry, entries)
     {
         entry->dropped = is_bare(entry) && entry->matched;
-        bool unsure = entry->sender == SENDER_UNKNOWN || (is_forwarded(entry) && entry->listed);
-        if (unsure && entry->command != COMMAND_INSERT && !is_bare(entry) &&
-            (width > 1 || entry->moves)) {
-            timeline_add(&unknown, likeness(entry, entry->many, entry->filter), entry);
+        bool unsure = entry->sender == SENDER_UNKNOWN && entry->command != COMMAND_INSERT &&
+                      (width > 1 || entry->moves);
+        if (!entry->dropped && (unsure || (entry->broadcast && is_statement(entry)))) {
+            timeline_add(&others, likeness(entry, entry->many, entry->filter), entry);
         }
     }
-    merge_copies(&unknown, (int32_t)max64(width, 2));
+    merge_copies(&others, width);
 }
 
-/* A two-phase write first asks the shards for a match, and then writes by _id. In a profile, only
- * the first phase has the filter. */
+/* A two-phase write first asks the shards for a match, and then writes by _id. Only the first phase
+ * has the filter. A profile does not name the second one's transaction. */
 static void join_phases(struct query_entries *entries)
 {
-    struct timeline seekers = {0}, followers = {0};
+    struct timeline followers = {0};
     FOR_EACH_KEPT(entry, entries)
     {
-        if (entry->seeks) {
-            timeline_add(&seekers, key_of(entry, COMMAND_FIND, entry->session), entry);
-        } else if (entry->follows && entry->alone) {
-            timeline_add(&followers, key_of(entry, COMMAND_FIND, 0), entry);
+        if (changes_documents(entry) && (entry->transaction || (entry->follows && entry->alone))) {
+            timeline_add(&followers, key_of(entry, COMMAND_FIND, entry->transaction), entry);
         }
     }
-    timeline_sort(&seekers);
     timeline_sort(&followers);
     FOR_EACH_KEPT(entry, entries)
     {
-        if (entry->follows && !entry->alone) {
-            drop(timeline_during(&seekers, key_of(entry, COMMAND_FIND, entry->session), entry));
+        if (!entry->seeks) {
+            continue;
         }
-    }
-    for (size_t i = 0; i < seekers.count; i++) {
-        struct query_entry *seeker = seekers.items[i].entry;
-        bson_iter_t body = document_kept(seeker->body), filter;
-        struct query_entry *write =
-            !seeker->dropped && seeker->returned > 0
-                ? timeline_during(&followers, key_of(seeker, COMMAND_FIND, 0), seeker)
-                : NULL;
+        struct query_entry *write = timeline_find(
+            &followers, key_of(entry, COMMAND_FIND, entry->transaction), INT64_MIN, INT64_MAX);
+        if (!write && entry->returned > 0) {
+            write = timeline_during(&followers, key_of(entry, COMMAND_FIND, 0), entry);
+        }
+        bson_iter_t body = document_kept(entry->body), filter;
         if (write && element_find(&body, "pipeline.0.$match", &filter)) {
             struct query_entry whole = *write;
             query_entry_set_filter(&whole, &filter, entries->pool);
-            whole.logged_ms = seeker->logged_ms;
-            whole.started_ms = seeker->started_ms;
-            *seeker = whole;
+            whole.logged_ms = entry->logged_ms;
+            whole.started_ms = entry->started_ms;
+            whole.dropped = whole.conflicted;
+            *entry = whole;
             drop(write);
         }
     }
-    timeline_finish(&seekers);
     timeline_finish(&followers);
 }
 
@@ -390,7 +414,7 @@ void copies_drop(struct query_entries *entries)
     match_bare_commands(entries);
     join_statements(entries);
     join_cursors(entries);
-    merge_unknown(entries, merge_forwarded(entries));
+    merge_shards(entries);
     join_phases(entries);
     drop_moves(entries);
     drop_subqueries(entries);

@@ -5,7 +5,7 @@
 
 #include <strings.h>
 
-enum { WOULD_CHANGE_OWNING_SHARD = 283 };
+enum { WRITE_CONFLICT = 112, WOULD_CHANGE_OWNING_SHARD = 283 };
 
 struct command_form {
     const char *name;
@@ -38,7 +38,7 @@ enum envelope_member {
     CONFIG_STATE,
     SEEKS,
     FOLLOWS,
-    ORIGINAL_FILTER,
+
     COPIES_COLLECTION,
     DOCUMENTS,
     UPDATES,
@@ -60,7 +60,7 @@ static const char *const envelope_names[] = {
     [CONFIG_STATE] = "$configServerState",
     [SEEKS] = "$_isClusterQueryWithoutShardKeyCmd",
     [FOLLOWS] = "$_allowShardKeyUpdatesWithoutFullShardKeyInQuery",
-    [ORIGINAL_FILTER] = "$_originalQuery",
+
     [COPIES_COLLECTION] = "$_requestResumeToken",
     [DOCUMENTS] = "documents",
     [UPDATES] = "updates",
@@ -134,17 +134,19 @@ static struct log_collection *collection_of(struct query_entries *entries, const
 }
 
 /* A shard's version differs from every other shard's, but a write that goes to all carries none. */
-static uint64_t server_of(const struct reading *reading)
+static void read_server(struct reading *reading)
 {
     static const uint8_t ignored_epoch[] = {0, 0, 0, 0, 255, 255, 255, 255, 255, 255, 255, 255};
     const bson_iter_t *version = in_envelope(reading, SHARD_VERSION);
     const struct log_line *line = reading->line;
-    if (version && !member_holds(version, ignored_epoch, sizeof ignored_epoch)) {
-        return member_digest(version);
+    struct query_entry *entry = &reading->common;
+    entry->broadcast = version && member_holds(version, ignored_epoch, sizeof ignored_epoch);
+    if (version && !entry->broadcast) {
+        entry->server = member_digest(version);
+    } else if (line->connection) {
+        entry->server =
+            digest_pair(line->connection, member_digest(line_member(line, OUTCOME_PEER)));
     }
-    return line->connection
-               ? digest_pair(line->connection, member_digest(line_member(line, OUTCOME_PEER)))
-               : 0;
 }
 
 static void read_envelope(struct reading *reading)
@@ -161,15 +163,17 @@ static void read_envelope(struct reading *reading)
                     : line->cut_in ? SENDER_UNKNOWN
                                    : SENDER_CLIENT;
     entry->session = session && element_find(session, "id", &id) ? member_digest(&id) : 0;
-    entry->server = server_of(reading);
+    read_server(reading);
     entry->in_transaction = in_envelope(reading, AUTOCOMMIT);
     entry->moves = outcome_count(reading, OUTCOME_ERROR) == WOULD_CHANGE_OWNING_SHARD;
     entry->seeks = in_envelope(reading, SEEKS);
-    entry->follows = in_envelope(reading, FOLLOWS) || in_envelope(reading, ORIGINAL_FILTER);
-    /* Outside a transaction, the number is that of one retryable write. */
-    if (in_envelope(reading, TRANSACTION) && (!entry->in_transaction || entry->moves)) {
-        entry->request = digest_pair(
-            entry->session, (uint64_t)member_integer(in_envelope(reading, TRANSACTION), 0));
+    entry->follows = in_envelope(reading, FOLLOWS);
+    entry->conflicted = outcome_count(reading, OUTCOME_ERROR) == WRITE_CONFLICT;
+    uint64_t number = (uint64_t)member_integer(in_envelope(reading, TRANSACTION), 0);
+    if (session && element_find(session, "txnUUID", &id)) {
+        entry->request = entry->transaction = digest_pair(member_digest(session), number);
+    } else if (in_envelope(reading, TRANSACTION) && (!entry->in_transaction || entry->moves)) {
+        entry->request = digest_pair(entry->session, number); /* of one retryable write */
     } else {
         entry->request = member_digest(in_envelope(reading, OPERATION_KEY));
     }
@@ -197,10 +201,7 @@ static struct query_entry *add_entry(struct reading *reading, const bson_t *body
     struct query_entry *entry = &entries->items[entries->count++];
     *entry = reading->common;
     keep_body(entry, body, entries->pool);
-    entry->logged_filter = entry->filter;
-    if (in_envelope(reading, ORIGINAL_FILTER)) {
-        query_entry_set_filter(entry, in_envelope(reading, ORIGINAL_FILTER), entries->pool);
-    }
+
     return entry;
 }
 
@@ -517,7 +518,7 @@ void query_entries_add(struct query_entries *entries, const bson_iter_t *record)
                                               .ended_ms = line.ended_ms,
                                               .returned = -1,
                                               .connection = line.connection,
-                                              .copies = 1,
+                                              .copies = !line.continues,
                                               .continues = line.continues};
         bson_init(&reading.body);
         members_pick(&reading.envelope, &line.command, envelope_names, COUNT_OF(envelope_names),

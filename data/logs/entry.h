@@ -25,8 +25,8 @@ struct query_entry {
     int64_t returned; /* documents returned, matched, deleted or inserted; negative if unknown */
 
     /* Digests, each 0 if the log does not say. */
-    uint64_t filter;        /* or pipeline */
-    uint64_t logged_filter; /* the same, unless a router put the matching _id in its place */
+    uint64_t filter;      /* or pipeline */
+    uint64_t transaction; /* that a router runs on its own account */
     uint64_t session, connection, cursor;
     uint64_t request; /* all the shards that a request reaches log the same one */
     uint64_t server;  /* and each of them another one */
@@ -45,7 +45,9 @@ struct query_entry {
     bool merges : 1;      /* the half of a pipeline that reads the other shards' results */
     bool on_buckets : 1;  /* it names a time series' buckets, and their fields */
     bool seeks : 1;       /* the first phase of a two-phase write, which looks for a document */
-    bool follows : 1;     /* it is, or looks like, the second phase */
+    bool follows : 1;     /* it is alone, and looks like the second phase */
+    bool conflicted : 1;  /* with another write, so a router's transaction starts again */
+    bool broadcast : 1;   /* a write that a router sent to every shard */
     bool moves : 1;       /* an update whose document then belongs on another shard */
     bool in_transaction : 1;
     bool matched : 1; /* with an entry that repeats it */

@@ -198,6 +198,8 @@ const struct replay *query_log_read(const char *path, const char *namespace,
     struct arena scratch = {0};
     struct pool pool = {.arena = &scratch};
     struct reading reading = {.entries = {.pool = &pool, .collections.pool = &pool}};
+    reading.entries.items =
+        memory_reserve(NULL, &reading.entries.capacity, 1, sizeof *reading.entries.items);
     const struct replay *replay = read_records(&reading, path, error)
                                       ? use_entries(&reading, namespace, source_path, arena, error)
                                       : NULL;

@@ -14,7 +14,7 @@ struct exported_chunk {
 struct chunk_reading {
     const struct key_pattern *key;
     struct pool pool;
-    bool saw_sessions;
+    bool saw_chunks, saw_sessions;
     struct exported_chunk *chunks;
     size_t count, capacity;
 };
@@ -58,6 +58,7 @@ static bool visit_chunk(void *context, const bson_iter_t *document, struct error
         return error_input(error, "a chunk needs min, max and shard; export the chunks with "
                                   "mongoexport --db config --collection chunks");
     }
+    reading->saw_chunks = true;
     if (is_session_id(document, "min._id.id") || is_session_id(document, "max._id.id") ||
         !strcmp(element_text(document, "ns"), SESSIONS_NAMESPACE)) {
         reading->saw_sessions = true;
@@ -183,6 +184,9 @@ bool catalog_read_chunks_of(const char *path, const char *source_path,
         ok = keep_one_collection(&reading, path, source_path, error) &&
              check_tiling(&reading, error);
         number_shards(&reading, arena, chunks);
+    } else if (ok && !reading.saw_chunks) {
+        ok = error_input(error,
+                         "it is empty: it holds no chunks; export config.chunks through a mongos");
     } else if (ok) {
         ok = error_input(error, "no chunk here has the fields of the scenario's shard key; give "
                                 "the key that the real collection has");

@@ -43,6 +43,21 @@ static void amend_date(char *value)
     digit[-1] = milliseconds < 0 ? '-' : ' ';
 }
 
+/* Some tools write every number as a double, but libbson wants integers in a wrapper. */
+static void amend_integers(char *value)
+{
+    size_t length = strcspn(value, "$}");
+    if (!strncmp(value, "true", 4)) {
+        memset(value, ' ', 4);
+        *value = '1';
+    }
+    for (char *next = value; *value != '"' && next < value + length; next++) {
+        if (next[0] == '.' && next[1] == '0' && !isalnum((unsigned char)next[2])) {
+            next[0] = next[1] = ' ';
+        }
+    }
+}
+
 static bool is_subtype(const char *value)
 {
     return value[0] == '"' && isxdigit((unsigned char)value[1]) &&
@@ -88,6 +103,9 @@ bool json_amend(char *text, bool queries)
             sound &= is_double(value);
         } else if ((value = value_of(name, "$numberDecimal\""))) {
             sound &= is_decimal(value);
+        } else if ((value = value_of(name, "$minKey\"")) || (value = value_of(name, "$maxKey\"")) ||
+                   (value = value_of(name, "$timestamp\""))) {
+            amend_integers(value);
         } else if (queries && (((value = value_of(name, "$type\"")) && !is_subtype(value)) ||
                                value_of(name, "$regex\"") || value_of(name, "$options\""))) {
             name[1] = (char)toupper(name[1]);

@@ -193,7 +193,7 @@ struct reading {
     const struct column *column;
     struct scale scale;
     const char *format; /* of dates that do not sort */
-    double in_file_order;
+    double in_file_order, trust;
 };
 
 static bool read_time(const struct reading *reading, size_t index, double *time)
@@ -338,44 +338,59 @@ static uint32_t *shuffled_order(size_t count)
     return order;
 }
 
+static struct reading reading_of(const struct column *column)
+{
+    struct reading reading = {column, scale_of_column(column),
+                              .in_file_order =
+                                  chronology_correlation(&(struct chronology){0}, column, NULL)};
+    if (reading.scale.step_ms == 0) {
+        reading.format = written_format(column->values, column->value_count);
+    }
+    reading.trust = trust_in(&reading);
+    return reading;
+}
+
+static void follow_clock(struct chronology *chronology, const struct reading *clock)
+{
+    chronology->clock = clock->column;
+    if (clock->format || clock->in_file_order <= IN_ORDER) {
+        chronology->order = order_by_time(clock);
+        double correlation = correlation_with_file(chronology->order, clock->column->row_count);
+        chronology->mixed = fabs(correlation) < RELATED;
+        if (correlation > IN_ORDER) {
+            free(chronology->order);
+            chronology->order = NULL;
+        }
+    }
+}
+
 struct chronology chronology_of(const struct witnesses *witnesses, size_t row_count)
 {
     struct chronology chronology = {0};
-    struct reading best = {0};
-    double best_trust = TRUST_NONE;
+    struct reading readings[COUNT_OF(witnesses->columns)];
+    const struct reading *clock = NULL, *time = NULL, *end = readings + witnesses->count;
     bool by_random_id = false;
-    for (size_t i = 0; i < witnesses->count; i++) {
-        const struct column *column = witnesses->columns[i];
-        struct reading reading = {column, scale_of_column(column),
-                                  .in_file_order =
-                                      chronology_correlation(&chronology, column, NULL)};
-        if (reading.scale.step_ms == 0) {
-            reading.format = written_format(column->values, column->value_count);
-        }
-        double trust = trust_in(&reading);
-        bool in_order = fabs(reading.in_file_order) > IN_ORDER;
+    for (struct reading *each = readings; each < end; each++) {
+        *each = reading_of(witnesses->columns[each - readings]);
+        bool in_order = fabs(each->in_file_order) > IN_ORDER;
         chronology.sorted |= in_order;
-        by_random_id |=
-            in_order && !strcmp(column->name, "_id") && scale_is_random(&reading.scale, column);
-        if (trust > best_trust) {
-            best_trust = trust;
-            best = reading;
-        }
+        by_random_id |= in_order && !strcmp(each->column->name, "_id") &&
+                        scale_is_random(&each->scale, each->column);
+        clock = each->trust > (clock ? clock->trust : TRUST_NONE) ? each : clock;
     }
-    if (!best.column) {
+    if (!clock) {
         chronology.order = by_random_id ? shuffled_order(row_count) : NULL;
         chronology.mixed = by_random_id;
         return chronology;
     }
-    chronology.clock = best.column;
-    chronology.scale = best.format ? (struct scale){0} : best.scale;
-    if (best.format || best.in_file_order <= IN_ORDER) {
-        chronology.order = order_by_time(&best);
-        double correlation = correlation_with_file(chronology.order, row_count);
-        chronology.mixed = fabs(correlation) < RELATED;
-        if (correlation > IN_ORDER) {
-            free(chronology.order);
-            chronology.order = NULL;
+    follow_clock(&chronology, clock);
+    /* The clock may be a counter. */
+    for (const struct reading *each = readings; each < end; each++) {
+        if (each->scale.step_ms > 0 && each->trust > (time ? time->trust : TRUST_NONE) &&
+            (each == clock || chronology_correlation(&chronology, each->column, NULL) > RELATED)) {
+            time = each;
+            chronology.time = time->column;
+            chronology.scale = time->scale;
         }
     }
     return chronology;
@@ -387,7 +402,7 @@ double chronology_span_ms(const struct chronology *chronology)
         return 0;
     }
     /* Between two quantiles, so that a stray date does not count. */
-    const struct column *clock = chronology->clock;
+    const struct column *clock = chronology->time;
     size_t margin = clock->row_count / 20, steps = clock->row_count - 1 - 2 * margin;
     wide times[2];
     for (size_t i = 0; i < 2; i++) {

@@ -20,7 +20,8 @@ struct witnesses witnesses_choose(struct column_set *set, const struct record *f
 
 struct chronology {
     const struct column *clock; /* gives the order; NULL if no field does */
-    struct scale scale;         /* of the clock */
+    const struct column *time;  /* when each document was made, if a field that sorts says so */
+    struct scale scale;         /* of that */
     uint32_t *order;            /* the rows from the oldest on; NULL if the file has them so */
     bool mixed;                 /* the file's order has nothing to do with age */
     bool sorted;                /* but is that of another field */
@@ -34,7 +35,7 @@ static inline uint32_t chronology_row(const struct chronology *chronology, size_
     return chronology->order ? chronology->order[age] : (uint32_t)age;
 }
 
-/* The time from the oldest document to the newest; 0 if the clock does not tell it. */
+/* The time from the oldest document to the newest; 0 if no field tells it. */
 double chronology_span_ms(const struct chronology *chronology);
 
 /* Spearman's, between a row's age and its value, over the rows whose value is `counted`, or all if

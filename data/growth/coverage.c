@@ -6,6 +6,7 @@
 
 /* Logs are often a little newer than the export. This many passes make it the mere start. */
 #define FAR_PASSES 2.0
+#define CLOCKWORK_ERROR 1e-4 /* of a pace, as a share of it */
 /* Few collections are older. */
 #define AGE_MAX_MS (20 * YEAR_MS)
 
@@ -128,14 +129,18 @@ struct coverage coverage_of(const struct evidence *evidence, struct arena *arena
 }
 
 /* Whether the file's pace, which would bring the newest mention after this share of the existing
- * documents, must give way to one that brings it at their end. Counters keep their pace unless it
- * is too slow, but collections seldom fill at one rate. */
+ * documents, must give way to one that brings it at their end. A counter keeps its pace unless that
+ * is too slow or uncertain. Collections seldom fill at one rate, unless they do so like clockwork.
+ */
 static bool needs_other_pace(const struct outlook *outlook, const struct mentions *mentions,
                              double share)
 {
-    return share > 1 || mentions->is_now ||
-           (mentions->logged && share > 1 - 4 * outlook->pace.error) ||
-           (outlook->scale.step_ms > 0 && share < (mentions->logged ? 0.5 : 1 / 3.0));
+    bool time = outlook->scale.step_ms > 0;
+    if (share > 1 || mentions->is_now || (time && share < 1 / 3.0)) {
+        return true;
+    }
+    bool clockwork = outlook->pace.error < CLOCKWORK_ERROR;
+    return mentions->logged && (share > 1 - 4 * outlook->pace.error || (time && !clockwork));
 }
 
 struct course coverage_course(const struct evidence *evidence, struct coverage coverage,

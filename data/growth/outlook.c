@@ -82,7 +82,7 @@ static bool follows_clock(const struct column *column, const struct scale *scale
                           const struct chronology *chronology)
 {
     enum { ROWS = 500, LEAD_DAYS = 400 };
-    const struct column *clock = chronology->clock;
+    const struct column *clock = chronology->time;
     if (scale->step_ms == 0 || chronology->scale.step_ms == 0 || column == clock) {
         return false;
     }

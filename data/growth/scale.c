@@ -355,7 +355,8 @@ static void find_step(struct scale *scale, wide low, wide high)
     }
 }
 
-/* The probes are in order. Those of another type than the middle one have no say. */
+/* The probes are in order. Those of another type than the middle one have no say. Of the scales
+ * that fit, the first wins, unless a later one shows the values to be times. */
 static struct scale fit_scale(const struct value *probes, size_t count)
 {
     const struct value *middle = &probes[count / 2];
@@ -368,6 +369,7 @@ static struct scale fit_scale(const struct value *probes, size_t count)
         numeral_scale(middle, upper_hex),
         numeral_scale(middle, base32),
     };
+    struct scale best = {0};
     for (const struct scale *scale = scales; scale < scales + COUNT_OF(scales); scale++) {
         wide numbers[PROBES];
         size_t alike = 0, read = 0;
@@ -378,10 +380,13 @@ static struct scale fit_scale(const struct value *probes, size_t count)
         if (read && read >= alike - alike / 20) {
             struct scale found = *scale;
             find_step(&found, numbers[read / 20], numbers[read - 1 - read / 20]);
-            return found;
+            if (found.step_ms > 0) {
+                return found;
+            }
+            best = best.kind ? best : found;
         }
     }
-    return (struct scale){0};
+    return best;
 }
 
 struct scale scale_of_column(const struct column *column)

@@ -1,9 +1,11 @@
 /* A sample of 2,000 documents from known distributions is grown to 400,000. */
 #include "base/numbers.h"
 #include "data/source.h"
+#include "models/documents/logged.h"
 #include "sim/random.h"
 #include "tests/data/files.h"
 
+#include <bson/bson.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -137,7 +139,16 @@ static void assert_values_rise(const struct field *field)
         struct value low = field->type->value(field, code - 1, &scratch[0]);
         struct value high = field->type->value(field, code, &scratch[1]);
         assert_true(value_compare(&low, &high) < 0);
+        assert_true(code % 97 || field_code_from(field, &high) == code);
     }
+}
+
+/* The file as this part of a collection whose size is no multiple of its own. */
+static const struct documents *documents_as(enum source_part part)
+{
+    struct source_setting setting = {
+        .bound = GROWN / 4, .existing = 24 * SAMPLED + 777, .part = part};
+    return source_grow(source, &setting, &arena).documents;
 }
 
 static void values_sort_as_their_codes(void **state)
@@ -145,26 +156,131 @@ static void values_sort_as_their_codes(void **state)
     (void)state;
     for (size_t i = 0; i < documents->field_count; i++) {
         assert_values_rise(documents->fields[i]);
+        assert_values_rise(documents_as(SOURCE_PART_SAMPLE)->fields[i]);
     }
+    assert_values_rise(documents_field(documents_as(SOURCE_PART_END), "_id"));
+    assert_values_rise(documents_field(documents_as(SOURCE_PART_END), "day"));
+    assert_values_rise(documents_field(documents_as(SOURCE_PART_END), "down"));
 }
 
 static void shares_agree_with_counts(void **state)
 {
     (void)state;
     struct random random = random_stream(2, "ranges");
-    for (size_t round = 0; round < 10 * documents->field_count; round++) {
-        const struct field *field = documents->fields[round % documents->field_count];
-        int64_t stored = 10 * SAMPLED + (int64_t)random_below(random_next(&random), GROWN / 4),
-                count = 0;
-        uint64_t a = code_at(field, (int64_t)random_below(random_next(&random), stored));
-        uint64_t b = code_at(field, (int64_t)random_below(random_next(&random), 2 * stored));
-        uint64_t first = a < b ? a : b, last = a < b ? b : a;
-        for (int64_t i = 0; i < stored; i++) {
-            count += code_at(field, i) >= first && code_at(field, i) <= last;
+    for (enum source_part part = SOURCE_PART_SAMPLE; part <= SOURCE_PART_END; part++) {
+        const struct documents *grown = documents_as(part);
+        for (size_t round = 0; round < 4 * grown->field_count; round++) {
+            const struct field *field = grown->fields[round % grown->field_count];
+            int64_t stored = GROWN / 4 - (int64_t)random_below(random_next(&random), 2 * SAMPLED),
+                    count = 0;
+            uint64_t a = code_at(field, (int64_t)random_below(random_next(&random), stored));
+            uint64_t b = code_at(field, (int64_t)random_below(random_next(&random), GROWN / 4));
+            uint64_t first = a < b ? a : b, last = a < b ? b : a;
+            for (int64_t i = 0; i < stored; i++) {
+                uint64_t code = code_at(field, i);
+                assert_true(code < field->code_count);
+                count += code >= first && code <= last;
+            }
+            double share = field->type->share(field, first, last, stored);
+            if (!(fabs(share - (double)count / (double)stored) < 0.03)) {
+                fail_msg("%s, part %d: %g, but %ld of %ld", field->name, part, share, count,
+                         stored);
+            }
         }
-        double share = field->type->share(field, first, last, stored);
-        assert_true(fabs(share - (double)count / (double)stored) < 0.03);
     }
+}
+
+#define INTEGER(n) (&(struct value){VALUE_INTEGER, .integer = (n)})
+
+static void logged_values_follow_a_trend_as_it_grows(void **state)
+{
+    (void)state;
+    const struct field *down = documents_field(documents, "down");
+    struct logged_span newest =
+        logged_span(down, INTEGER(INT64_MIN), INTEGER(50 - SAMPLED - 1), GROWN);
+    assert_int_equal(newest.codes.end - 1, code_at(down, GROWN - 49));
+    assert_int_equal(llround(logged_share(&newest, GROWN) * GROWN), 49);
+    struct logged_span middle = logged_span(down, INTEGER(-1000), INTEGER(-1000), GROWN);
+    assert_in_range(middle.codes.first, code_at(down, GROWN / 2 + 500),
+                    code_at(down, GROWN / 2 - 500));
+    /* A smaller collection keeps the share, and a value that stays keeps its code. */
+    struct logged_span tenth = logged_span(down, INTEGER(-999), INTEGER(-800), SAMPLED / 2);
+    assert_int_equal(llround(logged_share(&tenth, SAMPLED / 2) * 100), 10);
+    struct logged_span unshipped =
+        logged_span(documents_field(documents, "shipped"), INTEGER(0), INTEGER(0), GROWN);
+    assert_int_equal(llround(logged_share(&unshipped, GROWN) * 100), 25);
+}
+
+static void a_value_that_the_sample_missed_has_a_rare_ones_matches(void **state)
+{
+    (void)state;
+    const struct value *between = &(struct value){VALUE_REAL, .real = 3.000001};
+    struct logged_span user =
+        logged_span(documents_field(documents, "user"), between, between, GROWN);
+    assert_in_range(llround(logged_share(&user, GROWN) * GROWN), 15, 27);
+    struct logged_span zone =
+        logged_span(documents_field(documents, "zone"), between, between, GROWN);
+    assert_true(logged_share(&zone, GROWN) == 0);
+}
+
+static int64_t count_pairs(const struct source *pairs, const char *first, const char *second)
+{
+    enum { VALUES = 100 };
+    struct collection_spec collection = {
+        .shard_key = {(struct key_field[]){{first, false}, {second, false}}, 2, false}};
+    const struct documents *grown =
+        source_grow(pairs, &(struct source_setting){.bound = GROWN, .collection = &collection},
+                    &arena)
+            .documents;
+    const struct field *a = documents_field(grown, first), *b = documents_field(grown, second);
+    assert_true(a->code_count <= VALUES && b->code_count <= VALUES);
+    bool seen[VALUES][VALUES] = {0};
+    int64_t count = 0;
+    for (int64_t i = 0; i < GROWN; i++) {
+        bool *pair = &seen[code_at(a, i)][code_at(b, i)];
+        count += !*pair;
+        *pair = true;
+    }
+    return count;
+}
+
+static void only_rare_combinations_gain_new_ones(void **state)
+{
+    (void)state;
+    struct scratch_file file = scratch_open();
+    struct random random = random_stream(3, "pairs");
+    for (int i = 0; i < SAMPLED; i++) {
+        int store = (int)random_below(random_next(&random), 100);
+        fprintf(file.out, "{\"store\":%d,\"city\":%d,\"product\":%d}\n", store, store / 5,
+                (int)random_below(random_next(&random), 100));
+    }
+    struct source *pairs =
+        source_open(file.path, (const char *[]){"store", "city", "product"}, 3, &(struct error){0});
+    assert_in_range(count_pairs(pairs, "store", "product"), 5000, 10000); /* the file has 1,800 */
+    assert_int_equal(count_pairs(pairs, "city", "store"), 100);
+    source_close(pairs);
+}
+
+static void a_cursor_gives_the_documents_oldest_first(void **state)
+{
+    (void)state;
+    struct scratch_file file = write_sample(true);
+    struct error error;
+    struct source *shuffled = source_open(file.path, NULL, 0, &error);
+    struct source_cursor *cursor = source_cursor_open(file.path, &error);
+    assert_true(source_cursor_sort(cursor, source_documents(shuffled, 0, &arena), &error));
+    const uint8_t *bytes;
+    size_t size;
+    for (int i = 0; i < SAMPLED; i++) {
+        bson_iter_t member;
+        assert_true(source_cursor_next(cursor, &bytes, &size, &error) &&
+                    bson_iter_init_from_data(&member, bytes, size) &&
+                    bson_iter_find(&member, "down"));
+        assert_int_equal(bson_iter_as_int64(&member), -i);
+    }
+    assert_true(source_cursor_next(cursor, &bytes, &size, &error) && !bytes);
+    source_cursor_close(cursor);
+    source_close(shuffled);
 }
 
 static void object_ids_reveal_the_order_of_a_shuffled_sample(void **state)
@@ -219,6 +335,10 @@ int main(void)
         cmocka_unit_test(fields_keep_their_dependence),
         cmocka_unit_test(values_sort_as_their_codes),
         cmocka_unit_test(shares_agree_with_counts),
+        cmocka_unit_test(logged_values_follow_a_trend_as_it_grows),
+        cmocka_unit_test(a_value_that_the_sample_missed_has_a_rare_ones_matches),
+        cmocka_unit_test(only_rare_combinations_gain_new_ones),
+        cmocka_unit_test(a_cursor_gives_the_documents_oldest_first),
         cmocka_unit_test(object_ids_reveal_the_order_of_a_shuffled_sample),
     };
     return cmocka_run_group_tests(tests, open_sample, close_sample);

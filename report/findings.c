@@ -93,7 +93,9 @@ static void compare_extremes(json_t *sentences, struct arena *arena, const json_
                      metric->format(low.mean).text, combination_label(arena, lowest, varied, true),
                      metric->format(high.mean).text,
                      combination_label(arena, highest, varied, true),
-                     isnan(low.high) ? ", on one seed each" : low.high >= high.low ? ", but the confidence intervals overlap" : ""));
+                     isnan(low.high)        ? ", on one seed each"
+                     : low.high >= high.low ? ", but the confidence intervals overlap"
+                                            : ""));
     json_decref(varied);
 }
 
@@ -108,8 +110,8 @@ static void describe_sweep(json_t *sentences, struct arena *arena, const json_t 
     }
 }
 
-/* The sentence without its figures and plurals, so that runs which differ only in those share it. A unit goes
- * with its figure, and a phase keeps its number. */
+/* The sentence without its figures and plurals, so that runs which differ only in those share it.
+ * A unit goes with its figure, and a phase keeps its number. */
 static const char *pattern_of(struct arena *arena, const char *sentence)
 {
     char *pattern = arena_allocate(arena, strlen(sentence) + 1, 1), *end = pattern;

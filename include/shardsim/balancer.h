@@ -167,7 +167,8 @@ struct shardsim_policy {
     const char *window; /* NULL if the policy counts no load */
     bool counts_writes; /* whether a write weighs as much as a query, or nothing */
 
-    /* Not called while nothing has happened since a round in which it asked for nothing. */
+    /* Not called while nothing has happened since a round in which it asked for nothing. It is also
+     * called outside any round, to learn whether it has work left; its requests then all fail. */
     void (*plan)(void *state, struct shardsim_cluster *cluster);
 
     /* Optional. Called outside any round when an auto-split has cut a small chunk off an end of the

@@ -11,6 +11,7 @@
 
 #define UNEVEN 1.2 /* the busiest shard over the mean, from which it needs a word */
 #define SATURATED 0.9
+#define BACKLOG_NS 1e9
 enum { FINDINGS_MAX = 20, FINDING_BYTES = 700 };
 
 void say(struct run *run, const char *format, ...)
@@ -54,6 +55,17 @@ static const char *bottleneck(struct run *run, const struct result_phase *phase)
     return phase->router_utilization > SATURATED   ? "the routers' cores"
            : phase->client_utilization > SATURATED ? "the clients' cores"
                                                    : NULL;
+}
+
+/* The documents and chunks at the phase's end. */
+static struct result_shard total_of(const struct result_phase *phase)
+{
+    struct result_shard total = {0};
+    for (size_t i = 0; i < phase->shard_count; i++) {
+        total.documents += phase->shards[i].documents;
+        total.chunks += phase->shards[i].chunks;
+    }
+    return total;
 }
 
 /* Operations a second that the load asked for, after its warm-up; 0 if it set no pace. */
@@ -101,11 +113,12 @@ static void warn_of_load(struct run *run, size_t index)
     const struct result_phase *phase = &run->result->phases[index];
     const char *limit = bottleneck(run, phase);
     double rate = asked_rate(&spec->load, phase);
+    double turn_ns =
+        1e9 * (double)spec->load.clients / rate; /* between two of a client's requests */
     warn_of_failed_operations(run, index);
     /* Chance arrivals, or a short load's last batch, also lower the throughput, but delay nobody.
      */
-    if (phase->throughput < 0.95 * rate &&
-        phase->latency.mean_ns > 1e9 * (double)spec->load.clients / rate &&
+    if (phase->throughput < 0.95 * rate && phase->latency.mean_ns > turn_ns &&
         (double)phase->elapsed_ns / 100 < phase->latency.p999_ns) {
         say(run,
             "In phase %zu (%s), the clients reached %s of the %s a second asked for, held back by "
@@ -114,6 +127,21 @@ static void warn_of_load(struct run *run, size_t index)
             limit                 ? limit
             : spec->failure_count ? "its failures, or by waiting for replies"
                                   : "waiting for replies; more clients may help");
+    } else if (rate > 0 && phase->latency.p99_ns > fmax(BACKLOG_NS, 10 * turn_ns)) {
+        say(run,
+            "In phase %zu (%s), the clients fell behind their schedule for a time%s, and 1%% of "
+            "the "
+            "requests took over %s from when they were due.",
+            index, spec->name,
+            spec->failure_count              ? " during its failures"
+            : spec->load.cycle_amplitude > 0 ? " at the cycle's peak"
+                                             : "",
+            format_duration(phase->latency.p99_ns).text);
+    }
+    if (spec->kind != PHASE_INSERT && !total_of(phase).documents) {
+        say(run,
+            "In phase %zu (%s), the collection ran out of documents, so operations found none.",
+            index, spec->name);
     }
     if (isnan(phase->throughput) && spec->load.warmup_ns) {
         say(run,
@@ -197,8 +225,12 @@ static void remark_on_load(struct run *run, size_t index)
     if (limit && asked_rate(&spec->load, phase) == 0) {
         say(run, "In %s, %s set the pace.", name, limit);
     }
-    if (spec->kind == PHASE_INSERT && phase->load_imbalance > UNEVEN && run->cluster.sharded &&
-        lead->field->monotonic && !lead->hashed) {
+    struct result_shard total = total_of(phase);
+    if (!total.documents || !total.chunks) {
+        return;
+    }
+    if (spec->kind == PHASE_INSERT && phase->load_imbalance > UNEVEN && lead->field->monotonic &&
+        !lead->hashed) {
         say(run,
             "In %s, the busiest shard took %.1f times its share: %.60s only rises or falls, so new "
             "documents crowd at one end of the key space.",

@@ -1,5 +1,7 @@
 #include "models/workload/filter.h"
 
+#include <math.h>
+
 static bool matches(const struct filter *filter, const struct field *field)
 {
     for (size_t i = 0; i < filter->spec->match_count; i++) {
@@ -63,6 +65,9 @@ void filter_describe(const struct filter *filter, struct population *population,
     int64_t document = operation->document < 0 ? 0 : operation->document;
     double found = (double)(population->numbered - population->survivors.deleted);
     double candidates = found;
+    /* Fields that rise or fall with time all select a stretch of it around the picked document, so
+     * only the narrowest of them counts. */
+    double found_stretch = 1, candidate_stretch = 1;
     uint64_t last = 0;
     for (size_t i = filter->counts_matter ? 0 : spec->match_count; i < filter->field_count; i++) {
         const struct field *field = filter->fields[i];
@@ -72,13 +77,19 @@ void filter_describe(const struct filter *filter, struct population *population,
         if (filter->counts_matter) {
             double share = survival_share(&population->survival, &population->survivors,
                                           population->numbered, field, first, last);
-            found *= share;
-            candidates *= filter->access.bound_fields >> i & 1 ? share : 1;
+            double bound_share = filter->access.bound_fields >> i & 1 ? share : 1;
+            if (field->monotonic) {
+                found_stretch = fmin(found_stretch, share);
+                candidate_stretch = fmin(candidate_stretch, bound_share);
+            } else {
+                found *= share;
+                candidates *= bound_share;
+            }
         }
     }
     if (filter->counts_matter) {
-        operation->matches = (float)(found > 1 ? found : 1);
-        operation->candidates = (float)(candidates > 1 ? candidates : 1);
+        operation->matches = (float)fmax(1, found * found_stretch);
+        operation->candidates = (float)fmax(1, candidates * candidate_stretch);
     }
     if (filter->targeting == TARGET_RANGE) {
         operation->range = range_of(filter, operation->key, last);

@@ -28,6 +28,6 @@ static inline bool filter_is_plain(const struct filter *filter)
 }
 
 /* Sets the range and the counts of an operation whose document and key are known. Fields are taken
- * to be independent. */
+ * to be independent, unless they rise or fall with time. */
 void filter_describe(const struct filter *filter, struct population *population,
                      struct operation *operation);

@@ -132,6 +132,19 @@ class Loads(Case):
             self.assertEqual(sum(column(after)), 95000)
             self.assertNear(after["seconds"], before["seconds"], 0.05 if field is SEQUENCE else 0.3)
 
+    def test_a_backlog_that_was_caught_up_is_reported(self):
+        result = run({"_id": 1}, [insert(10), {**BY_ID, "duration": "40s", "rate": 1700,
+                                               "cycle": {"amplitude": 0.9, "period": "40s"}}])
+        self.assertNear(result["phases"][1]["throughput"], 1700, 0.01)
+        self.assertFinds(result, "fell behind their schedule for a time at the cycle's peak")
+
+    def test_a_wider_rising_field_does_not_narrow_a_filter(self):
+        def seconds(match):
+            scan = {"do": "query", "operations": 100, "match": match, "limit": 0}
+            fields = {"year": {**SEQUENCE, "every": 20000}, "week": {**SEQUENCE, "every": 2000}}
+            return run({"week": 1}, [scan], fields=fields, collection={"preloaded": 200000})["phases"][0]["seconds"]
+        self.assertNear(seconds(["week", "year"]), seconds(["week"]), 0.02)
+
     def test_even_deletes_thin_every_range(self):
         scan = {"do": "query", "operations": 300, "range": {"field": "_id", "width": 5000}, "limit": 0}
         before, _, after = run({"_id": 1}, [scan, {"do": "delete", "operations": 150000, "match": ["_id"]}, scan],
@@ -147,8 +160,8 @@ class Loads(Case):
 
 class Findings(Case):
     def placed(self, cuts, **cluster):
-        """A thousand documents, in chunks that go round the shards."""
-        chunks = [{"min": {"_id": cut}, "shard": f"shard{i % 4 + 1:02}"} for i, cut in enumerate([{"$minKey": 1}, *cuts])]
+        """A thousand documents, in one chunk on each shard."""
+        chunks = [{"min": {"_id": cut}, "shard": f"shard0{i + 1}"} for i, cut in enumerate([{"$minKey": 1}, *cuts])]
         return run({"_id": 1}, [SETTLE], collection={"preloaded": 1000, "chunks": chunks}, shards=4, **cluster)
 
     def test_even_means_within_a_tenth(self):
@@ -172,6 +185,11 @@ class Findings(Case):
         findings = " ".join(run({"_id": "hashed"}, [insert(9000), remove("shard03")])["findings"])
         self.assertIn("shard03 is not drained", findings)
         self.assertNotIn("evenly", findings)
+
+    def test_an_empty_collection_has_no_hot_key(self):
+        result = run({"_id": "hashed"}, [insert(100), {"do": "delete", "match": ["_id"], "operations": 2000}])
+        self.assertFinds(result, "ran out of documents")
+        self.assertNotIn("one key alone", " ".join(result["findings"]))
 
     def test_many_full_disks_do_not_crowd_out_other_warnings(self):
         outage = {"do": "stop_router", "at": "1ms", "duration": "2min"}

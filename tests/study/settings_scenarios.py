@@ -43,6 +43,7 @@ def loads():
 def described():
     """Collections that a file or an option says more about."""
     yield scenario([SETTLE], {"shard_key": {"few": 1}, "preloaded": 100})
+    yield {"collection": {**ORDERS, "preloaded": 5000}, "phases": [SETTLE]}
     yield {"collection": ORDERS, "phases": [{"do": "replay", "log": "batches.log", "sample": {}}]}
     yield {"cluster": {"mongodb": "7.0"}, "collection": {**ORDERS, "shard_key": {"status": 1}},
            "phases": [{"do": "replay", "log": "batches.log", "sample": {}}]}
@@ -85,7 +86,8 @@ def servers():
            "operations": 400, "clients": 32}
     phases = [mix, {"do": "split", "at": {"k": 5}}, {"do": "split", "at": {"k": 6}}, SETTLE]
     spread = {"shard_key": {"k": "hashed"}, "preloaded": 1000, "indexes": [{"few": 1}]}
-    for hardware in ({"cache": "64KiB", "disk_queue": 2, "router_cores": 2, "client_cores": 2, "disk": "100MiB"}, {"shared_cores": 2}):
+    for hardware in ({"cache": "64KiB", "disk_queue": 2, "router_cores": 2, "client_cores": 2, "disk": "100MiB"},
+                     {"shared_cores": 2}):
         yield scenario(phases, spread, {"replicas": 3, "routers": 8, "hardware": hardware})
     yield scenario([{"do": "insert", "duration": "10s", "rate": 50, "clients": 3, "failures": FAILURES}],
                    cluster={"replicas": 3, "routers": 2})

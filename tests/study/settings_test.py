@@ -44,7 +44,7 @@ EXAMPLES = {
     "log": ["short.log"], "namespace": ["shop.returns"], "router": [2], "path": ["phases.0.merges"],
     "base": ["paper"], "disk": ["1KiB"], "shared_cores": [2], "window": ["1min"], "collated": [True],
     "timeseries": [{"timeField": "few"}], "timeField": ["few"], "metaField": ["few"], "insert_share": [0.9],
-    "sample": [{"insert_share": 0.9}],
+    "sample": [{"insert_share": 0.9}], "source_part": ["sample", "start"],
 }
 
 

@@ -9,6 +9,7 @@ data_sources += files(
   'operations.c',
   'query_log.c',
   'reads.c',
+  'scattered.c',
   'text_log.c',
   'timeline.c',
 )

@@ -335,14 +335,13 @@ static void add_bulk(struct reading *reading)
     }
     common->listed = true;
     while (bson_iter_next(&statement)) {
-        const char *kind = member_first_key(&statement);
+        const char *kind = element_integer(&statement, "insert", -1) >= 0   ? "insert"
+                           : element_integer(&statement, "update", -1) >= 0 ? "update"
+                                                                            : "delete";
         char path[32];
         snprintf(path, sizeof path, "%d.ns", (int)element_integer(&statement, kind, 0));
-        enum replay_command command;
-        if (!find_form(kind, &command) ||
-            (command != COMMAND_INSERT && !forms[command].statements)) {
-            continue;
-        }
+        enum replay_command command = COMMAND_DELETE;
+        find_form(kind, &command);
         common->command = command;
         common->collection = collection_of(reading->entries, element_text(namespaces, path));
         if (command != COMMAND_INSERT) {
@@ -495,8 +494,8 @@ static void read_line(struct reading *reading)
         common->alone = command == COMMAND_INSERT && common->in_bulk;
         common->sender = common->alone ? SENDER_UNKNOWN : common->sender;
         add_command(reading);
-    } else if (line->continues || !strcasecmp(name, "mapReduce") || !strcmp(name, "group") ||
-               !strcmp(name, "geoNear")) {
+    } else if (line->continues || line->sampled || !strcasecmp(name, "mapReduce") ||
+               !strcmp(name, "group") || !strcmp(name, "geoNear")) {
         common->returned = outcome_count(reading, OUTCOME_RETURNED);
         add_entry(reading, &reading->body)->loss = line->continues ? LOSS_NO_FILTER : LOSS_KIND;
     } else if (*element_text(&line->command, "viewOn")) {

@@ -74,10 +74,11 @@ static void append_old_query(bson_t *command, const bson_iter_t *query)
 static bool is_command(const struct log_line *line, const bson_iter_t *query)
 {
     const char *dot = strchr(member_string(line_member(line, OUTCOME_NAMESPACE)), '.');
-    const char *first = member_first_key(query);
-    bool named = !strcmp(first, "find") || !strcmp(first, "insert");
-    return !strcmp(first, "getMore") ||
-           (dot && named && !strcmp(element_text(query, first), dot + 1));
+    bson_iter_t cursor;
+    return element_find(query, "getMore", &cursor) ||
+           (dot && dot[1] &&
+            (!strcmp(element_text(query, "find"), dot + 1) ||
+             !strcmp(element_text(query, "insert"), dot + 1)));
 }
 
 /* Before 3.6 a line has the parts of a command, and does not say whether a write had a limit. */

@@ -26,7 +26,8 @@ static inline bool is_forwarded(const struct query_entry *entry)
 }
 
 /* The same for entries of one command on one collection or its views, with one `mark`. */
-static inline uint64_t key_of(const struct query_entry *entry, enum replay_command command, uint64_t mark)
+static inline uint64_t key_of(const struct query_entry *entry, enum replay_command command,
+                              uint64_t mark)
 {
     return digest_pair(digest_pair((uintptr_t)log_collection_root(entry->collection), command),
                        mark);

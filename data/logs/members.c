@@ -1,6 +1,7 @@
 #include "data/logs/members.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 void members_pick(struct members *members, const bson_iter_t *document, const char *const *names,
                   size_t count, bson_t *others)
@@ -29,6 +30,10 @@ const char *member_string(const bson_iter_t *member)
 
 int64_t member_integer(const bson_iter_t *member, int64_t otherwise)
 {
+    const char *text = member_string(member);
+    if (*text && strlen(text) < 12 && !text[strspn(text, "0123456789")]) {
+        return strtoll(text, NULL, 10);
+    }
     bool numeric = member && (BSON_ITER_HOLDS_NUMBER(member) || BSON_ITER_HOLDS_BOOL(member));
     /* Counts need no more than a double's range, and this bounds later sums. */
     return numeric && fabs(bson_iter_as_double(member)) < 0x1p40 ? bson_iter_as_int64(member)

@@ -170,11 +170,22 @@ static bool read_line(struct text line, bson_t *record)
     return true;
 }
 
+/* NULL if the line has no end yet. */
+static const char *line_end(const char *next, const char *end)
+{
+    for (; next < end; next++) {
+        if (*next == '\n' || (*next == '\r' && next[1] != '\n')) {
+            return next;
+        }
+    }
+    return NULL;
+}
+
 /* At the end of the file, the line is NULL. */
 static bool take_line(struct input *input, struct text *line, struct error *error)
 {
     const char *end;
-    while (!(end = memchr(input->next, '\n', input_available(input))) && !input->exhausted) {
+    while (!(end = line_end(input->next, input->end)) && !input->exhausted) {
         if (input_available(input) > TEXT_BYTES_MAX) {
             return error_input(error, "a line runs on past 128 MiB, which no server writes");
         }
@@ -225,7 +236,7 @@ static bool recognizes(const struct input *input)
     static const char *const contexts[] = {CONNECTION_START, " [initandlisten] ", " [main] ",
                                            " [mongosMain] ", " [listener] "};
     for (struct text rest = {input->next, input->end}; rest.next < rest.end;) {
-        const char *end = memchr(rest.next, '\n', length_of(rest));
+        const char *end = line_end(rest.next, rest.end);
         struct text line = {rest.next, end ? end : rest.end};
         const char *brace = memchr(line.next, '{', length_of(line));
         for (size_t i = 0; i < COUNT_OF(contexts); i++) {

@@ -105,7 +105,7 @@ TEST(the_source_names_the_collection)
         {"sample_Loans-2024.json", "d.loans"}, {"export.json", "d.old.loans"},
     };
     folder_add("dump/e/loans.bson", "");
-folder_add("export.json", "{\"shelf\": 1}\n");
+    folder_add("export.json", "{\"shelf\": 1}\n");
     struct scratch_file file = scratch_text(
         FIND("fines", "{'sum':1}") FIND("fines", "{'sum':2}") FIND("fines", "{'sum':3}")
             FIND("loans", "{'due':1}") FIND("loans", "{'due':1}")

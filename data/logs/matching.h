@@ -5,10 +5,12 @@
 #include "data/logs/members.h"
 #include "data/logs/timeline.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `entry` */
 #define FOR_EACH_KEPT(entry, entries)                                                              \
     for (struct query_entry *entry = (entries)->items;                                             \
          (entry) < (entries)->items + (entries)->count; (entry)++)                                 \
         if (!(entry)->dropped)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline bool is_statement(const struct query_entry *entry)
 {

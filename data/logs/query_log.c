@@ -64,9 +64,9 @@ static const char *describe_losses(const struct reading *reading, const struct o
 {
     static const char *const reasons[LOSSES] = {
         [LOSS_CUT] = "with a filter that the log cut short",
-        [LOSS_NO_FILTER] = "with no filter in the log (mongos leaves out those of updates and "
-                           "deletes, so these writes are not checked or simulated; add the shards' "
-                           "logs, which have them)",
+        [LOSS_NO_FILTER] =
+            ("with no filter in the log (mongos leaves out those of updates and deletes, so these "
+             "writes are not checked or simulated; add the shards' logs, which have them)"),
         [LOSS_KIND] = "of a kind that is not simulated (change streams, statistics, mapReduce)",
         [LOSS_OUTPUT] = "that write into it by $merge or $out",
     };

@@ -20,8 +20,30 @@ static int compare_entries(const void *left, const void *right)
     return (first > second) - (first < second);
 }
 
+/* A few lines whose time cannot be read must not cost a log its pace, so they take a neighbour's.
+ */
+static void fill_times(struct query_entries *entries)
+{
+    enum { FEW_ONE_IN = 10 };
+    size_t unknown = 0;
+    int64_t last_ms = TIME_UNKNOWN;
+    for (size_t i = entries->count; i--;) {
+        bool known = entries->items[i].logged_ms != TIME_UNKNOWN;
+        last_ms = known ? entries->items[i].logged_ms : last_ms;
+        unknown += !known;
+    }
+    for (size_t i = 0; unknown * FEW_ONE_IN <= entries->count && i < entries->count; i++) {
+        struct query_entry *entry = &entries->items[i];
+        if (entry->logged_ms == TIME_UNKNOWN) {
+            entry->logged_ms = entry->started_ms = entry->ended_ms = last_ms;
+        }
+        last_ms = entry->logged_ms;
+    }
+}
+
 void query_entries_sort(struct query_entries *entries)
 {
+    fill_times(entries);
     for (size_t i = 1; i < entries->count; i++) {
         if (entries->items[i].logged_ms != entries->items->logged_ms) {
             qsort(entries->items, entries->count, sizeof *entries->items, compare_entries);

@@ -225,6 +225,14 @@ TEST(a_rough_log_loses_nothing_silently)
     assert_contains(log->note, "2 with broken JSON, the first at line 3");
 }
 
+TEST(one_unreadable_time_leaves_the_pace)
+{
+    struct scratch_file file = scratch_text(
+        FIND("c", "{}") AT("00:00:01Z") AT("00:00:02Z") AT("00:00:03Z") AT("00:00:04Z")
+            AT("00:00:05Z") AT("00:00:06Z") AT("00:00:07Z") AT("00:00:08Z") AT("00:00:10Z"));
+    assert_int_equal(read_log(file.path, NULL, NULL)->span_ns, 10 * SECOND_NS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -238,6 +246,7 @@ int main(void)
         cmocka_unit_test(a_filter_that_was_cut_off_is_not_an_empty_one),
         cmocka_unit_test(a_repeat_is_no_copy),
         cmocka_unit_test(a_rough_log_loses_nothing_silently),
+        cmocka_unit_test(one_unreadable_time_leaves_the_pace),
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
     arena_finish(&arena);

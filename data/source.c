@@ -237,9 +237,3 @@ const struct documents *source_documents(const struct source *source, int64_t bo
 {
     return source_grow(source, &(struct source_setting){.bound = bound}, arena).documents;
 }
-
-const char *source_growth_note(const struct source *source, int64_t bound, struct arena *arena)
-{
-    struct source_setting setting = {.expected = bound, .existing = bound};
-    return source_grow(source, &setting, arena).note;
-}

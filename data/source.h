@@ -32,7 +32,6 @@ bool source_covers(const struct source *source, const char *const *fields, size_
 enum field_use {
     FIELD_IN_FILTER, /* some document must have it */
     FIELD_IN_KEY,    /* and none may hold an array there */
-    FIELD_IN_HASHED_KEY = FIELD_IN_KEY,
 };
 
 /* The error names the file and the first document at fault. `may_be_missing` is false for the
@@ -49,9 +48,6 @@ struct grown_documents source_grow(const struct source *source,
  */
 const struct documents *source_documents(const struct source *source, int64_t bound,
                                          struct arena *arena);
-
-/* The note of source_grow for a collection that inserts bring to `bound` documents. */
-const char *source_growth_note(const struct source *source, int64_t bound, struct arena *arena);
 
 /* The file's whole documents as BSON, in order, each with the `_id` that the source gives it. */
 struct source_cursor *source_cursor_open(const char *path, struct error *error);

@@ -275,8 +275,8 @@ static struct scale numeral_scale(const struct value *value, const char *alphabe
         return (struct scale){0};
     }
     size_t base = strlen(alphabet), start = value->length;
-    while (start &&
-           (value->bytes[start - 1] == '-' || memchr(alphabet, value->bytes[start - 1], base))) {
+    while (start && (value->bytes[start - 1] == '-' ||
+                     (value->bytes[start - 1] && strchr(alphabet, value->bytes[start - 1])))) {
         start--;
     }
     wide count = 1;

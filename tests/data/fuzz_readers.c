@@ -56,8 +56,8 @@ static void read_source(const char *path, const struct replay *log, struct arena
         return;
     }
     source_survey(path, arena, &(size_t){0}, &error);
-    source_growth_note(source, 100000, arena);
     struct source_setting setting = {.bound = 100000,
+                                     .expected = 100000,
                                      .existing = 777,
                                      .logs = &log,
                                      .log_count = log != NULL,

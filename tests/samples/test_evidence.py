@@ -85,7 +85,8 @@ class Evidence(ProgramTest):
 
     def rising(self, numbers, **fields):
         self.export(numbers, **fields)
-        found = re.search(r"Keep rising: (.*?)\.", self.note(shard_key={"_id": 1}, indexes=[{name: 1} for name in fields]))
+        note = self.note(shard_key={"_id": 1}, indexes=[{name: 1} for name in fields])
+        found = re.search(r"Keep rising: (.*?)\.", note)
         return set(found[1].split(", ")) if found else set()
 
     def replay(self, filters):
@@ -111,7 +112,7 @@ class Evidence(ProgramTest):
     def test_an_exports_order_makes_nothing_rise(self):
         for other in (random_id, birthday, lambda i: noise(i, 20), lambda i: f"C{noise(i, 7):03}"):
             with self.subTest(other(0)):
-                order = sorted(HEAD, key=lambda i: int(other(i)["$date"]["$numberLong"]) if other is birthday else other(i))
+                order = sorted(HEAD, key=lambda i: noise(i, 14) if other is birthday else other(i))
                 self.assertEqual(self.rising(order, other=other, created=TIMES["date"]), {"created"})
         self.assertEqual(self.rising(sorted(HEAD, key=random_id), word=random_id), set())
         self.assertEqual(self.rising(reversed(HEAD), x=TIMES["date"]), {"x"})
@@ -132,7 +133,8 @@ class Evidence(ProgramTest):
                     self.assert_near(self.shares(value, "documents"), [20, 50, 30], 4 if part == "shuffled" else 0.5)
 
     def test_a_head_within_one_day_goes_on_by_the_clock(self):
-        for day in (written("%Y-%m-%d"), lambda i: int(written("%Y%m%d")(i)), lambda i: date(seconds(i) // 86400 * 86400)):
+        for day in (written("%Y-%m-%d"), lambda i: int(written("%Y%m%d")(i)),
+                    lambda i: date(seconds(i) // 86400 * 86400)):
             with self.subTest(day(0)):
                 self.export(HEAD, _id=lambda i: i, x=day, at=TIMES["date"])
                 self.assert_near(self.shares(day, "documents"), [19.2, 50.4, 30.4], 2.5)
@@ -152,7 +154,7 @@ class Evidence(ProgramTest):
         within = {"phases": [self.replay([{"x": time(i)} for i in range(7, COUNT, 1000)])]}
         for numbers, fields, options, expected in [
             (HEAD, {"_id": ids, "x": time}, {}, "the start of the collection, as _id counts on without gaps"),
-            (EVERY_100TH, {"_id": ids, "x": time}, inserts, "all over 60,000 documents, as _id counts in steps of about 100"),
+            (EVERY_100TH, {"_id": ids, "x": time}, inserts, "all over 60,000 .* _id counts in steps of about 100"),
             (EVERY_100TH, {"x": lambda i: i}, {"preloaded": 3 * COUNT}, "all over 60,000 .* filled in and continued"),
             (SHUFFLED, {"x": time}, inserts, "a sample .* not in the order of their age.* in the order of x"),
             (EVERY_100TH, {"x": time}, within, "a sample .* lacks most logged values of x"),

@@ -283,6 +283,11 @@ static void a_cursor_gives_the_documents_oldest_first(void **state)
     source_close(shuffled);
 }
 
+static const char *note_of(const struct source *file, int64_t expected)
+{
+    return source_grow(file, &(struct source_setting){.expected = expected}, &arena).note;
+}
+
 static void object_ids_reveal_the_order_of_a_shuffled_sample(void **state)
 {
     (void)state;
@@ -292,9 +297,9 @@ static void object_ids_reveal_the_order_of_a_shuffled_sample(void **state)
     for (int64_t i = 1; i < GROWN; i++) {
         assert_true(code_at(day, i) >= code_at(day, i - 1));
     }
-    assert_contains(source_growth_note(shuffled, GROWN, &arena), "Keep rising: _id, day.");
-    assert_contains(source_growth_note(shuffled, SAMPLED, &arena), "in the order of _id.");
-    assert_null(source_growth_note(source, SAMPLED, &arena));
+    assert_contains(note_of(shuffled, GROWN), "Keep rising: _id, day.");
+    assert_contains(note_of(shuffled, SAMPLED), "in the order of _id.");
+    assert_null(note_of(source, SAMPLED));
     source_close(shuffled);
 }
 

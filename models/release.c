@@ -14,11 +14,13 @@
 #define WEIGHING_ERA                                                                               \
     .chunk_size = "128MiB", .orphan_cleanup_delay = "15min", .write_concern = "majority",          \
     .policy = "data_size", .compound_hashed_keys = true, .accepts_missing_key_fields = true,       \
-    .shards_time_series = true, .batch_limit = 100000, .auto_split = AUTO_SPLIT_NEVER,             \
-    .cut_rule = CUT_FULL, .cuts_required = 1, .move_limit_percent = 200,                           \
-    .drain_ignores_move_limit = true, .refusal_takes_one_cut = true,                               \
+    .shards_time_series = true, .writes_to_any_one_shard = true, .batch_limit = 100000,            \
+    .auto_split = AUTO_SPLIT_NEVER, .cut_rule = CUT_FULL, .cuts_required = 1,                      \
+    .move_limit_percent = 200, .drain_ignores_move_limit = true, .refusal_takes_one_cut = true,    \
     .orphan_rule = ORPHANS_WAIT_BRIEFLY, .recipient_blocks_writes = true,                          \
     .clone_poll_ns = 100 * MILLISECOND_NS, .throttle_ns = SECOND_NS
+
+#define SKILLS_OF_4_2 (SKILL_EXPR_EQUALITY | SKILL_PAST_GROUP)
 
 const struct release releases[] = {
     {
@@ -38,7 +40,7 @@ const struct release releases[] = {
     {
         .name = "4.2",
         COUNTING_ERA,
-        .router_skills = SKILL_EXPR_EQUALITY,
+        .router_skills = SKILLS_OF_4_2 | SKILL_EMPTY_LIST,
         .changes_keys = true,
         .orphan_cleanup_delay = "15min",
         .write_concern = "1",
@@ -54,7 +56,7 @@ const struct release releases[] = {
         .name = "4.4",
         COUNTING_ERA,
         .drain_ignores_move_limit = true,
-        .router_skills = SKILL_EXPR_EQUALITY,
+        .router_skills = SKILLS_OF_4_2 | SKILL_EMPTY_LIST,
         .changes_keys = true,
         .orphan_cleanup_delay = "15min",
         .write_concern = "1",
@@ -72,7 +74,7 @@ const struct release releases[] = {
         .name = "5.0", /* as 5.0.3 behaves; docs/agreement.md says how later patches differ */
         COUNTING_ERA,
         .drain_ignores_move_limit = true,
-        .router_skills = SKILL_EXPR_EQUALITY | SKILL_EXPR_RANGE,
+        .router_skills = SKILLS_OF_4_2 | SKILL_EXPR_RANGE | SKILL_EMPTY_LIST,
         .changes_keys = true,
         .orphan_cleanup_delay = "15min",
         .write_concern = "majority",
@@ -88,7 +90,7 @@ const struct release releases[] = {
     {
         .name = "6.0",
         WEIGHING_ERA,
-        .router_skills = SKILL_EXPR_EQUALITY | SKILL_EXPR_RANGE | SKILL_PAST_GROUP,
+        .router_skills = SKILLS_OF_4_2 | SKILL_EXPR_RANGE | SKILL_EMPTY_LIST,
         .changes_keys = true,
         .bookkeeping_writes = 9,
         .initial_chunks_per_shard = 2,
@@ -96,17 +98,19 @@ const struct release releases[] = {
     {
         .name = "7.0",
         WEIGHING_ERA,
-        .router_skills = SKILL_EXPR_EQUALITY | SKILL_EXPR_RANGE | SKILL_PAST_GROUP,
+        .router_skills =
+            SKILLS_OF_4_2 | SKILL_EXPR_RANGE | SKILL_EMPTY_LIST | SKILL_MOVED_ELEMENT_MATCH,
         .changes_keys = true,
         .bookkeeping_writes = 10,
         .initial_chunks_per_shard = 2,
         .auto_merges = true,
+        .deletes_any_measurements = true,
         .unique_needs_simple_collation = true,
     },
     {
         .name = "8.0",
         WEIGHING_ERA,
-        .router_skills = SKILL_EXPR_EQUALITY | SKILL_EXPR_RANGE | SKILL_PAST_GROUP,
+        .router_skills = SKILLS_OF_4_2 | SKILL_EXPR_RANGE | SKILL_MOVED_ELEMENT_MATCH,
         .changes_keys = true,
         .writes_without_key = true,
         .bookkeeping_writes = 20,
@@ -114,6 +118,7 @@ const struct release releases[] = {
         .shuffles_initial_chunks = true,
         .routers_need_config = true,
         .auto_merges = true,
+        .deletes_any_measurements = true,
         .unique_needs_simple_collation = true,
     },
     {0},

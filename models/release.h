@@ -28,6 +28,8 @@ enum router_skill {
     SKILL_EXPR_EQUALITY = 2, /* $eq in $expr */
     SKILL_EXPR_RANGE = 4,    /* $lt and the like in $expr */
     SKILL_PAST_GROUP = 8,    /* a $match on a $group's _id moves ahead of it */
+    SKILL_EMPTY_LIST = 16,   /* {$in: []} bounds its field; otherwise it voids its whole clause */
+    SKILL_MOVED_ELEMENT_MATCH = 32, /* an $elemMatch moves ahead of other stages */
 };
 
 struct release {
@@ -47,8 +49,11 @@ struct release {
     int64_t batch_limit;               /* writes in one request from a router to a shard */
 
     unsigned router_skills;
-    bool changes_keys;       /* an update may change a field of the shard key */
-    bool writes_without_key; /* a write to one document needs neither the key nor _id */
+    bool changes_keys;            /* an update may change a field of the shard key */
+    bool writes_to_any_one_shard; /* a deleteOne or findAndModify may lack the key if it reaches one
+                                   */
+    bool deletes_any_measurements; /* of a time series; otherwise only all, by their metadata */
+    bool writes_without_key;       /* a write to one document needs neither the key nor _id */
 
     int initial_chunks_per_shard; /* of an empty collection whose key starts with a hashed field */
     bool shuffles_initial_chunks;

@@ -24,6 +24,8 @@ struct replay_condition {
     const struct replay_interval *points;
     size_t point_count;
     const struct value *exact; /* of one plain equality outside any $or; otherwise NULL */
+    /* What is left of it without the operators that compare strings; NULL if nothing is. */
+    const struct replay_condition *under_collation;
 };
 
 /* All its conditions hold; each is on another field. With none, everything matches. */
@@ -59,8 +61,10 @@ struct replay_write {
     bool multi, upsert;
     bool drops_others;        /* it removes every field but _id and those that it holds */
     struct path_list changed; /* with all that is inside them */
+    struct path_list removed; /* those of them that it takes away */
     struct path_list kept;    /* set to the value that the filter gives them */
     struct path_list held;    /* by a replacement or an inclusive $project */
+    struct path_list strings; /* those of a replacement that a collation would apply to */
 };
 
 struct replay_operation {

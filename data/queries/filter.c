@@ -77,22 +77,25 @@ static struct alternatives bound_field(struct filter_draft *draft, const char *n
         name = draft->renaming->stored_name(draft->renaming, name, &draft->scratch, &needs);
         draft->stranded += !name;
     }
-    if (!name || !condition || !number_field(draft->reader, name, &condition->field)) {
+    /* A $group makes a missing field null, so $exists and $type stay behind it. */
+    if (!name || !condition || (condition->broad && needs & SKILL_PAST_GROUP) ||
+        !number_field(draft->reader, name, &condition->field)) {
         return anything();
     }
-    condition->needs |= needs;
+    condition->needs |= draft->element_matches ? needs : needs & ~SKILL_MOVED_ELEMENT_MATCH;
     struct replay_clause clause = {pool_copy(&draft->scratch, condition, sizeof *condition), 1};
     return (struct alternatives){pool_copy(&draft->scratch, &clause, sizeof clause), 1};
 }
 
-/* An equality inside it no longer holds for the filter as a whole. */
-static struct replay_clause without_exact_values(struct filter_draft *draft,
-                                                 struct replay_clause clause)
+/* For a clause whose equalities do not hold for the filter as a whole. */
+static struct replay_clause loosen(struct filter_draft *draft, struct replay_clause clause,
+                                   bool unhashable)
 {
     struct replay_condition *conditions =
         pool_copy(&draft->scratch, clause.conditions, clause.condition_count * sizeof *conditions);
     for (size_t i = 0; i < clause.condition_count; i++) {
         conditions[i].exact = NULL;
+        conditions[i].points = unhashable ? NULL : conditions[i].points;
     }
     return (struct replay_clause){conditions, clause.condition_count};
 }
@@ -106,16 +109,22 @@ static struct alternatives read_element_match(struct filter_draft *draft, const 
 {
     struct alternatives all = anything();
     bson_iter_t member;
-    if (operators_are(operand)) {
+    bool plain = operators_are(operand);
+    draft->element_matches++;
+    if (plain) {
         all = read_field(draft, name, operand);
-    } else {
-        for (bool entered = element_enter(operand, &member); entered && bson_iter_next(&member);) {
-            const char *path = arena_format(&draft->arena, "%s.%s", name, bson_iter_key(&member));
-            all = both_of(draft, all, read_field(draft, path, &member));
-        }
     }
-    struct replay_clause clause = without_exact_values(draft, *all.clauses);
-    return (struct alternatives){pool_copy(&draft->scratch, &clause, sizeof clause), 1};
+    for (bool entered = !plain && element_enter(operand, &member);
+         entered && bson_iter_next(&member);) {
+        const char *path = arena_format(&draft->arena, "%s.%s", name, bson_iter_key(&member));
+        all = both_of(draft, all, read_field(draft, path, &member));
+    }
+    draft->element_matches--;
+    if (all.count) {
+        struct replay_clause clause = loosen(draft, *all.clauses, plain);
+        all.clauses = pool_copy(&draft->scratch, &clause, sizeof clause);
+    }
+    return all;
 }
 
 static struct alternatives read_operator(struct filter_draft *draft, const char *name,
@@ -127,7 +136,7 @@ static struct alternatives read_operator(struct filter_draft *draft, const char 
         return read_element_match(draft, name, operand);
     }
     if (!strcmp(key, "$all") && element_enter(operand, &item)) {
-        struct alternatives all = anything();
+        struct alternatives all = {anything().clauses, element_count(operand) > 0};
         while (bson_iter_next(&item)) {
             all = both_of(draft, all, read_field(draft, name, &item));
         }
@@ -169,18 +178,17 @@ static struct alternatives read_and(struct filter_draft *draft, const bson_iter_
 static struct alternatives read_or(struct filter_draft *draft, const bson_iter_t *list,
                                    reader_of *read)
 {
-    if (element_count(list) < 2) {
-        return read_and(draft, list, read);
-    }
+    size_t branches = element_count(list);
     struct alternatives any = {0};
     size_t capacity = 0, stranded = draft->stranded;
     bson_iter_t branch;
-    for (element_enter(list, &branch); bson_iter_next(&branch);) {
+    for (bool entered = element_enter(list, &branch); entered && bson_iter_next(&branch);) {
         struct alternatives added = read(draft, &branch);
         any.clauses =
             memory_reserve(any.clauses, &capacity, any.count + added.count, sizeof *any.clauses);
         for (size_t i = 0; i < added.count; i++) {
-            any.clauses[any.count++] = without_exact_values(draft, added.clauses[i]);
+            any.clauses[any.count++] =
+                branches > 1 ? loosen(draft, added.clauses[i], false) : added.clauses[i];
         }
     }
     struct replay_clause *grown = any.clauses;
@@ -188,6 +196,21 @@ static struct alternatives read_or(struct filter_draft *draft, const bson_iter_t
     free(grown);
     /* An $or moves to the front of a pipeline whole or not at all. */
     return draft->stranded == stranded ? any : anything();
+}
+
+/* The server rewrites a $nor of one condition as a $not. */
+static struct alternatives read_nor(struct filter_draft *draft, const bson_iter_t *list)
+{
+    bson_iter_t branch, member;
+    if (element_count(list) != 1 || !element_find(list, "0", &branch) ||
+        element_count(&branch) != 1 || !element_enter(&branch, &member) ||
+        !bson_iter_next(&member) || *bson_iter_key(&member) == '$') {
+        return anything();
+    }
+    struct replay_condition condition;
+    bool read =
+        operators_are(&member) && operator_read("$not", &member, NULL, &draft->scratch, &condition);
+    return bound_field(draft, bson_iter_key(&member), read ? &condition : NULL);
 }
 
 static const char *text_of(const bson_iter_t *element)
@@ -290,6 +313,8 @@ static struct alternatives read_conjunction(struct filter_draft *draft, const bs
             all = both_of(draft, all, read_or(draft, &member, read_conjunction));
         } else if (!strcmp(name, "$and")) {
             all = both_of(draft, all, read_and(draft, &member, read_conjunction));
+        } else if (!strcmp(name, "$nor")) {
+            all = both_of(draft, all, read_nor(draft, &member));
         } else if (!strcmp(name, "$expr")) {
             all = both_of(draft, all, read_expression(draft, &member));
         }
@@ -320,11 +345,15 @@ static struct replay_condition keep_condition(const struct replay_condition *con
     } else if (condition->points) {
         kept.points = keep_intervals(condition->points, condition->point_count, pool);
     }
-    if (condition->exact && kept.point_count == 1) {
+    if (condition->exact && condition->points && kept.point_count == 1) {
         kept.exact = &kept.points->low;
     } else if (condition->exact) {
         struct value exact = value_keep(*condition->exact, pool);
         kept.exact = pool_copy(pool, &exact, sizeof exact);
+    }
+    if (condition->under_collation) {
+        struct replay_condition rest = keep_condition(condition->under_collation, pool);
+        kept.under_collation = pool_copy(pool, &rest, sizeof rest);
     }
     return kept;
 }
@@ -332,11 +361,15 @@ static struct replay_condition keep_condition(const struct replay_condition *con
 static struct replay_clause keep_clause(struct replay_clause clause, struct pool *pool)
 {
     struct replay_condition *kept = pool_allocate(pool, clause.condition_count * sizeof *kept);
+    bool contradicts = false; /* then the bounds of one field decide whether the router sees it */
+    for (size_t i = 0; i < clause.condition_count; i++) {
+        contradicts |= !clause.conditions[i].interval_count;
+    }
     size_t count = 0;
     for (size_t i = 0; i < clause.condition_count; i++) {
         const struct replay_condition *condition = &clause.conditions[i];
-        if (!intervals_span_all(
-                (struct intervals){condition->intervals, condition->interval_count})) {
+        if (contradicts || !intervals_span_all((struct intervals){condition->intervals,
+                                                                  condition->interval_count})) {
             kept[count++] = keep_condition(condition, pool);
         }
     }
@@ -368,16 +401,4 @@ void filter_draft_finish(struct filter_draft *draft, struct replay_operation *op
     operation->clauses = clauses;
     operation->clause_count = found.count;
     arena_finish(&draft->arena);
-}
-
-void filter_read(struct filter_reader *reader, const bson_iter_t *filter, bool collated,
-                 struct replay_operation *operation)
-{
-    struct filter_draft draft;
-    filter_draft_init(&draft, reader, NULL);
-    if (filter) {
-        filter_draft_add(&draft, filter, NULL);
-    }
-    filter_draft_finish(&draft, operation);
-    operation->collation = collated ? COLLATION_OTHER : COLLATION_INHERITED;
 }

@@ -33,7 +33,8 @@ struct filter_draft {
     const bson_iter_t *command; /* its `let` binds the variables */
     struct alternatives found;
     const struct renaming *renaming;
-    size_t stranded; /* conditions so far on fields that the stored documents do not have */
+    size_t stranded;        /* conditions so far on fields that the stored documents do not have */
+    size_t element_matches; /* around the condition in hand */
     bool searches_text;
     struct arena arena;
     struct pool scratch;
@@ -48,7 +49,3 @@ void filter_draft_add(struct filter_draft *draft, const bson_iter_t *filter,
 
 /* Sets the operation's clauses, and frees the draft. */
 void filter_draft_finish(struct filter_draft *draft, struct replay_operation *operation);
-
-/* Sets the operation's clauses and collation. A NULL filter matches everything. */
-void filter_read(struct filter_reader *reader, const bson_iter_t *filter, bool collated,
-                 struct replay_operation *operation);

@@ -185,6 +185,11 @@ bool operators_are(const bson_iter_t *element)
            strcmp(bson_iter_key(&first), "$ref") != 0;
 }
 
+static const struct replay_condition *under_collation(const struct replay_condition *condition)
+{
+    return condition->needs & SKILL_STRINGS ? condition->under_collation : condition;
+}
+
 struct replay_condition conditions_intersect(const struct replay_condition *a,
                                              const struct replay_condition *b, struct pool *pool)
 {
@@ -194,7 +199,10 @@ struct replay_condition conditions_intersect(const struct replay_condition *a,
     struct replay_condition both = a->points ? *a : *b;
     both.broad = a->broad && b->broad;
     both.needs = a->needs | b->needs;
-    both.exact = a->exact && b->exact ? NULL : a->exact ? a->exact : b->exact;
+    const struct replay_condition *exact = a->exact ? a : b, *other = a->exact ? b : a;
+    bool conflict = other->exact ? value_compare(exact->exact, other->exact)
+                                 : other->points && !other->point_count;
+    both.exact = conflict ? NULL : exact->exact;
     set_intervals(&both, intervals_intersect(intervals_of(a), intervals_of(b), pool));
     if (a->points && b->points) {
         struct intervals points =
@@ -203,13 +211,18 @@ struct replay_condition conditions_intersect(const struct replay_condition *a,
         both.points = points.items;
         both.point_count = points.count;
     }
+    const struct replay_condition *x = under_collation(a), *y = under_collation(b);
+    if (both.needs & SKILL_STRINGS && (x || y)) {
+        struct replay_condition rest = x && y ? conditions_intersect(x, y, pool) : x ? *x : *y;
+        both.under_collation = pool_copy(pool, &rest, sizeof rest);
+    }
     return both;
 }
 
 static void negate(struct replay_condition *condition, struct pool *pool)
 {
     *condition = (struct replay_condition){.broad = true,
-                                           .needs = condition->needs,
+                                           .needs = condition->needs & SKILL_STRINGS,
                                            .intervals = condition->intervals,
                                            .interval_count = condition->interval_count};
     set_intervals(condition, intervals_complement(intervals_of(condition), pool));
@@ -268,6 +281,7 @@ static bool read_list(const bson_iter_t *list, struct pool *pool,
         }
     }
     *condition = finish_gathering(&gathering);
+    condition->needs |= gathering.count ? 0 : SKILL_EMPTY_LIST;
     /* The server rewrites a list of one value as an equality. */
     condition->exact = condition->point_count == 1 ? &condition->points->low : NULL;
     return true;

@@ -10,6 +10,7 @@ struct tracing {
     const char *name;
     struct pool *pool;
     uint8_t needs;
+    bool leading; /* only a $match can come before this stage */
 };
 
 struct stage_kind {
@@ -28,6 +29,7 @@ struct earlier_stages {
         const struct stage_kind *kind;
     } stages[STAGES_MAX];
     size_t count;
+    size_t matches; /* that it starts with */
 };
 
 static const char *text_of(const bson_iter_t *element)
@@ -86,6 +88,12 @@ static const char *unchanged(const bson_iter_t *stage, struct tracing *tracing)
 {
     (void)stage;
     return tracing->name;
+}
+
+/* The server copies a $match to just before a $redact, and moves it no further. */
+static const char *before_redact(const bson_iter_t *stage, struct tracing *tracing)
+{
+    return tracing->leading ? unchanged(stage, tracing) : NULL;
 }
 
 static const char *before_set(const bson_iter_t *stage, struct tracing *tracing)
@@ -188,6 +196,7 @@ static const struct stage_kind *kind_of(const char *name)
                                        {"$lookup", before_lookup, .one_for_one = true},
                                        {"$graphLookup", before_lookup, .one_for_one = true},
                                        {"$unwind", before_unwind, .one_for_one = false},
+                                       {"$redact", before_redact, .one_for_one = false},
                                        {"$unionWith", unchanged, .one_for_one = false},
                                        {"$replaceRoot", .one_for_one = true},
                                        {"$replaceWith", .one_for_one = true},
@@ -217,9 +226,11 @@ static const char *stored_name(const struct renaming *self, const char *name, st
                                uint8_t *needs)
 {
     const struct earlier_stages *earlier = (const struct earlier_stages *)self;
-    struct tracing tracing = {name, pool, 0};
+    struct tracing tracing = {
+        name, pool, earlier->count > earlier->matches ? SKILL_MOVED_ELEMENT_MATCH : 0, false};
     for (size_t i = earlier->count; tracing.name && i--;) {
         const struct stage_kind *kind = earlier->stages[i].kind;
+        tracing.leading = i <= earlier->matches;
         tracing.name =
             kind->name_before ? kind->name_before(&earlier->stages[i].body, &tracing) : NULL;
     }
@@ -245,7 +256,7 @@ void pipeline_read(struct filter_draft *draft, const bson_iter_t *pipeline,
 {
     struct earlier_stages earlier;
     earlier.renaming.stored_name = stored_name;
-    earlier.count = 0;
+    earlier.count = earlier.matches = 0;
     bool in_front = true; /* a $sort or $limit here still applies to the stored documents */
     int64_t skipped = 0;
     bson_iter_t item, stage, query;
@@ -256,6 +267,7 @@ void pipeline_read(struct filter_draft *draft, const bson_iter_t *pipeline,
         const struct stage_kind *kind = kind_of(name);
         if (!strcmp(name, "$match")) {
             filter_draft_add(draft, &stage, &earlier.renaming);
+            earlier.matches += earlier.matches == earlier.count;
         } else if (!strcmp(name, "$geoNear") && element_find(&stage, "query", &query)) {
             filter_draft_add(draft, &query, &earlier.renaming);
         } else if (in_front && !strcmp(name, "$sort")) {

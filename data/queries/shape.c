@@ -96,8 +96,8 @@ void shape_of_write(struct shape *shape, enum replay_command command,
     }
     append(shape, write->upsert ? ", {upsert: true})" : ")");
     bool full = shape->length == SHAPE_BYTES - sizeof "...";
-    while (full && shape->text[shape->length - 1] & 0x80) { /* not to end inside a character */
-        shape->length--;
+    while (full && (shape->text[--shape->length] & 0xc0) == 0x80) {
+        /* The last character may be incomplete, so it goes. */
     }
     snprintf(shape->text + shape->length, sizeof "...", "%s", full ? "..." : "");
 }

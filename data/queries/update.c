@@ -19,9 +19,9 @@ struct growing_list {
 
 struct reading {
     const struct filter_reader *reader;
-    const struct replay_clause *clause; /* has the filter's exact values */
+    struct replay_clause clause; /* has the filter's exact values */
     struct pool scratch;
-    struct growing_list changed, kept, held;
+    struct growing_list changed, removed, kept, held, strings;
     bool drops_others;
 };
 
@@ -61,8 +61,8 @@ static void compare_values(struct reading *reading, const char *path, const stru
 static void compare_with_filter(struct reading *reading, const char *path,
                                 const bson_iter_t *element)
 {
-    for (size_t i = 0; i < reading->clause->condition_count; i++) {
-        const struct replay_condition *condition = &reading->clause->conditions[i];
+    for (size_t i = 0; i < reading->clause.condition_count; i++) {
+        const struct replay_condition *condition = &reading->clause.conditions[i];
         const char *field = reading->reader->fields[condition->field];
         if (!condition->exact || !paths_overlap(field, path)) {
             continue;
@@ -90,6 +90,9 @@ static void read_operators(struct reading *reading, const bson_iter_t *update)
         while (entered && bson_iter_next(&member)) {
             const char *path = bson_iter_key(&member);
             add_path(reading, &reading->changed, path);
+            if (!strcmp(name, "$unset") || !strcmp(name, "$rename")) {
+                add_path(reading, &reading->removed, path);
+            }
             if (!strcmp(name, "$set") || !strcmp(name, "$min") || !strcmp(name, "$max")) {
                 compare_with_filter(reading, path, &member);
             } else if (!strcmp(name, "$rename") && BSON_ITER_HOLDS_UTF8(&member)) {
@@ -113,6 +116,9 @@ static void hold_leaves(struct reading *reading, const char *outer, const bson_i
             hold_leaves(reading, path, &member);
         } else {
             add_path(reading, &reading->held, path);
+        }
+        if (BSON_ITER_HOLDS_UTF8(&member)) {
+            add_path(reading, &reading->strings, path);
         }
     }
 }
@@ -154,6 +160,7 @@ static void read_removals(struct reading *reading, const bson_iter_t *paths)
     bson_iter_t item;
     if (BSON_ITER_HOLDS_UTF8(paths)) {
         add_path(reading, &reading->changed, bson_iter_utf8(paths, NULL));
+        add_path(reading, &reading->removed, bson_iter_utf8(paths, NULL));
     }
     for (bool entered = element_enter(paths, &item); entered && bson_iter_next(&item);) {
         read_removals(reading, &item);
@@ -224,6 +231,7 @@ share_write(struct filter_reader *reader, const struct reading *reading, struct 
     uint64_t flags = write.style << 3 | write.multi << 2 | write.upsert << 1 | write.drops_others;
     uint64_t digest = stir_list(stir_text(flags, write.shape), &reading->changed);
     digest = stir_list(stir_list(digest, &reading->kept), &reading->held);
+    digest = stir_list(stir_list(digest, &reading->removed), &reading->strings);
     struct known_write **slot = &reader->writes;
     for (uint64_t bits = digest; *slot && (*slot)->digest != digest; bits >>= 1) {
         slot = &(*slot)->next[bits & 1];
@@ -233,6 +241,8 @@ share_write(struct filter_reader *reader, const struct reading *reading, struct 
         write.changed = keep_list(&reading->changed, reader->pool);
         write.kept = keep_list(&reading->kept, reader->pool);
         write.held = keep_list(&reading->held, reader->pool);
+        write.strings = keep_list(&reading->strings, reader->pool);
+        write.removed = keep_list(&reading->removed, reader->pool);
         *slot = pool_copy(reader->pool, &(struct known_write){digest, write, {0}}, sizeof **slot);
     }
     return &(*slot)->write;
@@ -244,7 +254,9 @@ const struct replay_write *update_read(struct filter_reader *reader,
                                        const bson_iter_t *update)
 {
     struct arena arena = {0};
-    struct reading reading = {reader, operation->clauses, .scratch.arena = &arena};
+    struct reading reading = {
+        reader, operation->clause_count ? *operation->clauses : (struct replay_clause){0},
+        .scratch.arena = &arena};
     if (update && BSON_ITER_HOLDS_ARRAY(update)) {
         write.style = UPDATE_PIPELINE;
         read_stages(&reading, update);

@@ -78,31 +78,44 @@ void target_all(struct traffic *traffic, struct request *request)
     }
 }
 
+/* The first of the ranges that does not end inside the chunk. A long list has many in each. */
+static const struct key_range *skip_ranges(const struct key_range *range,
+                                           const struct key_range *end, const struct chunk *chunk)
+{
+    while (chunk->next && range < end) {
+        const struct key_range *middle = range + (end - range) / 2;
+        if (middle->last < chunk->next->view.min) {
+            range = middle + 1;
+        } else {
+            end = middle;
+        }
+    }
+    return end;
+}
+
 void target_ranges(struct traffic *traffic, struct request *request, const struct key_range *ranges,
                    size_t count)
 {
     const struct cluster *cluster = traffic->cluster;
-    const struct chunk *last = NULL;
+
     request->part_count = 0;
-    for (const struct key_range *range = ranges; range < ranges + count; range++) {
-        for (struct chunk *chunk = chunks_find(&cluster->table, range->first);
-             chunk && chunk->view.min <= range->last; chunk = chunk->next) {
-            if (chunk != last) {
-                int32_t shard = chunk_owner_at(chunk, request->routed_stamp);
-                part_for(traffic, request, shard)->bytes += (float)chunk->view.documents;
-                if (!request->retried) {
-                    shardsim_key key =
-                        range->first > chunk->view.min ? range->first : chunk->view.min;
-                    traffic_count_load(traffic, chunk, key, request->kind);
-                }
-            }
-            last = chunk;
-            /* With every shard reached, only the count of load needs the rest of the walk. */
-            if (request->part_count == cluster->shard_count &&
-                !(traffic->weights[request->kind] > 0)) {
-                break;
-            }
+    /* With every shard reached, only the count of load needs the rest of the walk. */
+    int64_t enough = traffic->weights[request->kind] > 0 ? INT64_MAX : cluster->shard_count;
+    const struct key_range *range = ranges, *end = ranges + count;
+    struct chunk *chunk = chunks_find(&cluster->table, range->first);
+    while (request->part_count < enough) {
+        int32_t shard = chunk_owner_at(chunk, request->routed_stamp);
+        part_for(traffic, request, shard)->bytes += (float)chunk->view.documents;
+        if (!request->retried) {
+            shardsim_key key = range->first > chunk->view.min ? range->first : chunk->view.min;
+            traffic_count_load(traffic, chunk, key, request->kind);
         }
+        range = skip_ranges(range, end, chunk);
+        if (range == end) {
+            break;
+        }
+        chunk = range->first <= chunk->next->view.min ? chunk->next
+                                                      : chunks_find(&cluster->table, range->first);
     }
     forget_parts(traffic, request);
 }

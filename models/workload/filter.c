@@ -12,6 +12,14 @@ static bool matches(const struct filter *filter, const struct field *field)
     return false;
 }
 
+/* Chunks divide strings byte by byte, so a router cannot place one under a collation. */
+static bool is_routable(const struct collection_spec *collection, const struct field *field)
+{
+    struct field_scratch scratch;
+    return !collection->collated ||
+           field->type->value(field, field->code_count / 2, &scratch).type != VALUE_STRING;
+}
+
 void filter_init(struct filter *filter, const struct operation_spec *spec,
                  const struct collection_spec *collection, const struct documents *documents,
                  const struct shard_key *shard_key)
@@ -28,12 +36,14 @@ void filter_init(struct filter *filter, const struct operation_spec *spec,
 
     const struct key_part *parts = shard_key->parts;
     size_t fixed = 0;
-    while (fixed < shard_key->part_count && matches(filter, parts[fixed].field)) {
+    while (fixed < shard_key->part_count && matches(filter, parts[fixed].field) &&
+           is_routable(collection, parts[fixed].field)) {
         fixed++;
     }
     filter->fixed_parts = fixed;
     filter->ranges_next_part = fixed < shard_key->part_count && spec->range_field &&
                                !parts[fixed].hashed &&
+                               is_routable(collection, parts[fixed].field) &&
                                parts[fixed].field == filter->fields[spec->match_count];
     filter->targeting = fixed == shard_key->part_count      ? TARGET_KEY
                         : fixed || filter->ranges_next_part ? TARGET_RANGE

@@ -8,12 +8,32 @@ bool key_filter_collated(const struct keyed_log *keyed, const struct replay_oper
                                                        : operation->collation == COLLATION_OTHER;
 }
 
-static bool can_use(const struct keyed_log *keyed, const struct replay_operation *operation,
-                    const struct replay_condition *condition)
+/* As much of the condition as the router can use; NULL if none. */
+static const struct replay_condition *usable(const struct keyed_log *keyed,
+                                             const struct replay_operation *operation,
+                                             const struct replay_condition *condition)
 {
-    unsigned skills = keyed->release->router_skills;
-    skills |= key_filter_collated(keyed, operation) ? 0 : SKILL_STRINGS;
-    return !(condition->needs & ~skills);
+    if (condition->needs & SKILL_STRINGS && key_filter_collated(keyed, operation)) {
+        condition = condition->under_collation;
+    }
+    return condition && !(condition->needs & ~(keyed->release->router_skills | SKILL_STRINGS))
+               ? condition
+               : NULL;
+}
+
+/* The router drops such a clause before it plans, and asks every shard if none is left. */
+static bool is_void(const struct keyed_log *keyed, const struct replay_clause *clause)
+{
+    unsigned needs = 0;
+    for (size_t i = 0; i < clause->condition_count; i++) {
+        needs |= clause->conditions[i].needs;
+    }
+    return needs & ~keyed->release->router_skills & SKILL_EMPTY_LIST;
+}
+
+static bool is_series_time(const struct keyed_log *keyed, const char *field)
+{
+    return keyed->collection->time_field && !strcmp(keyed->collection->time_field, field);
 }
 
 const struct value *key_filter_exact(const struct keyed_log *keyed,
@@ -32,20 +52,47 @@ const struct value *key_filter_exact(const struct keyed_log *keyed,
                                              : NULL;
         }
     }
-    return equalities == 1 && found && found->type != VALUE_ARRAY ? found : NULL;
+    return equalities == 1 && found && found->type != VALUE_ARRAY &&
+                   !is_void(keyed, operation->clauses)
+               ? found
+               : NULL;
 }
 
 bool key_filter_is_exact(const struct keyed_log *keyed, const struct replay_operation *operation)
 {
     bool collated = key_filter_collated(keyed, operation);
     for (size_t part = 0; part < keyed->key->field_count; part++) {
-        const struct value *value =
-            key_filter_exact(keyed, operation, keyed->key->fields[part].name);
-        if (!value || (collated && (value->type == VALUE_STRING || value->type == VALUE_OBJECT))) {
+        const struct key_field *field = &keyed->key->fields[part];
+        const struct value *value = key_filter_exact(keyed, operation, field->name);
+        /* The router looks for strings after hashing. It doubts every hash, but for findAndModify.
+         */
+        bool textual = field->hashed
+                           ? operation->command != COMMAND_FIND_AND_MODIFY
+                           : value && (value->type == VALUE_STRING || value->type == VALUE_OBJECT);
+        if (!value || is_series_time(keyed, field->name) || (collated && textual)) {
             return false;
         }
     }
     return true;
+}
+
+static struct field_bounds bounds_of(const struct keyed_log *keyed, const struct key_field *field,
+                                     const struct replay_condition *condition)
+{
+    struct field_bounds bounds = {field->hashed ? condition->points : condition->intervals,
+                                  field->hashed ? condition->point_count
+                                                : condition->interval_count,
+                                  condition->unknown, false};
+    if (is_series_time(keyed, field->name) && !bounds.unknown) {
+        if (!bounds.count) {
+            return condition->needs & SKILL_EMPTY_LIST ? (struct field_bounds){0} : bounds;
+        }
+        bounds.bucketed = true;
+        bool dated = bounds.intervals->low.type == VALUE_DATE ||
+                     bounds.intervals[bounds.count - 1].high.type == VALUE_DATE;
+        return dated && !condition->broad ? bounds : (struct field_bounds){0};
+    }
+    return bounds;
 }
 
 struct field_bounds key_filter_bounds(const struct keyed_log *keyed,
@@ -54,14 +101,13 @@ struct field_bounds key_filter_bounds(const struct keyed_log *keyed,
 {
     const struct key_field *field = &keyed->key->fields[part];
     const struct replay_clause *own = &operation->clauses[clause];
+    if (is_void(keyed, own)) {
+        return (struct field_bounds){.intervals = own->conditions->intervals};
+    }
     for (size_t i = 0; i < own->condition_count; i++) {
-        const struct replay_condition *found = &own->conditions[i];
-        if (!strcmp(keyed->log->fields[found->field], field->name) &&
-            can_use(keyed, operation, found)) {
-            return field->hashed
-                       ? (struct field_bounds){found->points, found->point_count, found->unknown}
-                       : (struct field_bounds){found->intervals, found->interval_count,
-                                               found->unknown};
+        if (!strcmp(keyed->log->fields[own->conditions[i].field], field->name)) {
+            const struct replay_condition *found = usable(keyed, operation, &own->conditions[i]);
+            return found ? bounds_of(keyed, field, found) : (struct field_bounds){0};
         }
     }
     return (struct field_bounds){0};
@@ -69,12 +115,14 @@ struct field_bounds key_filter_bounds(const struct keyed_log *keyed,
 
 bool key_filter_narrows(const struct keyed_log *keyed, const struct replay_operation *operation)
 {
+    bool any_left = false;
     for (size_t clause = 0; clause < operation->clause_count; clause++) {
         if (!key_filter_bounds(keyed, operation, clause, 0).intervals) {
             return false;
         }
+        any_left = any_left || !is_void(keyed, &operation->clauses[clause]);
     }
-    return operation->clause_count > 0;
+    return any_left;
 }
 
 bool key_filter_fixes(const struct keyed_log *keyed, const struct replay_operation *operation,
@@ -83,7 +131,7 @@ bool key_filter_fixes(const struct keyed_log *keyed, const struct replay_operati
     const struct value *only = NULL;
     for (size_t clause = 0; clause < operation->clause_count; clause++) {
         struct field_bounds bounds = key_filter_bounds(keyed, operation, clause, part);
-        if (!bounds.intervals || bounds.count > 1) {
+        if (!bounds.intervals || bounds.count > 1 || bounds.bucketed) {
             return false;
         }
         if (bounds.count) {
@@ -104,18 +152,24 @@ bool key_filter_yields_to_document(const struct keyed_log *keyed,
            operation->write->style == UPDATE_REPLACEMENT && !keyed->release->writes_without_key;
 }
 
+bool key_filter_names_one_key(const struct keyed_log *keyed,
+                              const struct replay_operation *operation)
+{
+    if (key_filter_is_exact(keyed, operation)) {
+        return true;
+    }
+    bool fixed = key_filter_narrows(keyed, operation);
+    for (size_t part = 0; fixed && part < keyed->key->field_count; part++) {
+        fixed = key_filter_fixes(keyed, operation, part);
+    }
+    return fixed;
+}
+
 enum reach key_filter_reach(const struct keyed_log *keyed, const struct replay_operation *operation)
 {
-    if (key_filter_is_exact(keyed, operation) || key_filter_yields_to_document(keyed, operation)) {
+    if (key_filter_yields_to_document(keyed, operation) ||
+        key_filter_names_one_key(keyed, operation)) {
         return REACH_SINGLE_SHARD;
     }
-    if (!key_filter_narrows(keyed, operation)) {
-        return REACH_SCATTER_GATHER;
-    }
-    for (size_t part = 0; part < keyed->key->field_count; part++) {
-        if (!key_filter_fixes(keyed, operation, part)) {
-            return REACH_MULTI_SHARD;
-        }
-    }
-    return REACH_SINGLE_SHARD;
+    return key_filter_narrows(keyed, operation) ? REACH_MULTI_SHARD : REACH_SCATTER_GATHER;
 }

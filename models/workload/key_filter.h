@@ -32,7 +32,8 @@ bool key_filter_is_exact(const struct keyed_log *keyed, const struct replay_oper
 struct field_bounds {
     const struct replay_interval *intervals; /* NULL if the router can use none */
     size_t count;
-    bool unknown; /* one value, which the log lacks */
+    bool unknown;  /* one value, which the log lacks */
+    bool bucketed; /* the time of a series, whose key has the start of each bucket in its place */
 };
 
 struct field_bounds key_filter_bounds(const struct keyed_log *keyed,
@@ -45,6 +46,10 @@ bool key_filter_narrows(const struct keyed_log *keyed, const struct replay_opera
 /* Whether all the clauses together leave that field of the key at most one value. */
 bool key_filter_fixes(const struct keyed_log *keyed, const struct replay_operation *operation,
                       size_t part);
+
+/* Whether the filter leaves at most one key, by equalities or otherwise. */
+bool key_filter_names_one_key(const struct keyed_log *keyed,
+                              const struct replay_operation *operation);
 
 /* Whether it is a replacement that the router sends to the owner of the new document's key, should
  * its filter reach several shards. */

@@ -6,6 +6,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+enum { BUCKET_SPAN_MS = 3600000 }; /* of a time series with the default granularity */
+
 /* An operation's ranges, if it has several. */
 struct kept_ranges {
     struct key_range *ranges;
@@ -76,7 +78,7 @@ static struct key_places span_of(const struct replay_ranges *self, const struct 
 
 static size_t count_spans(struct field_bounds bounds)
 {
-    return bounds.intervals ? bounds.count : 1;
+    return bounds.intervals && !bounds.bucketed ? bounds.count : 1;
 }
 
 static struct key_places span_at(const struct replay_ranges *self, const struct question *question,
@@ -85,6 +87,11 @@ static struct key_places span_at(const struct replay_ranges *self, const struct 
     shardsim_key mask = mask_from(self->key, part) ^ mask_from(self->key, part + 1);
     if (!bounds.intervals) {
         return span_of_bits(0, mask);
+    }
+    if (bounds.bucketed) { /* A bucket that starts one span earlier may still hold the time. */
+        struct value low = bounds.intervals->low;
+        low.integer -= low.type == VALUE_DATE && low.integer > INT64_MIN / 2 ? BUCKET_SPAN_MS : 0;
+        return span_of(self, question, part, &low, &bounds.intervals[bounds.count - 1].high);
     }
     return bounds.unknown ? span_of_bits(question->anywhere & mask, question->anywhere & mask)
                           : span_of(self, question, part, &bounds.intervals[index].low,
@@ -236,7 +243,8 @@ void replay_ranges_target(struct replay_ranges *ranges, size_t index, int64_t st
     if (key_filter_is_exact(&ranges->keyed, logged)) {
         find_exact_key(ranges, &question);
     } else if (key_filter_yields_to_document(&ranges->keyed, logged)) {
-        ranges->found_count = 0;
+        set_ranges(operation, &(struct key_range){question.anywhere, question.anywhere}, 1);
+        return;
     } else if (key_filter_narrows(&ranges->keyed, logged)) {
         find_ranges(ranges, &question);
     } else {
@@ -249,7 +257,7 @@ void replay_ranges_target(struct replay_ranges *ranges, size_t index, int64_t st
         set_ranges(operation, kept->ranges, kept->count);
     } else if (ranges->found_count) {
         set_ranges(operation, ranges->found, 1);
-    } else { /* Bounds that hold no key still go to one shard. */
-        set_ranges(operation, &(struct key_range){question.anywhere, question.anywhere}, 1);
+    } else { /* Bounds that hold no key still go to one shard: the first chunk's. */
+        set_ranges(operation, &(struct key_range){KEY_MIN, KEY_MIN}, 1);
     }
 }

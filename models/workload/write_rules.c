@@ -15,8 +15,10 @@ static bool any_path(struct path_list list, bool (*related)(const char *, const 
 
 static bool drops_field(const struct replay_write *write, const char *field)
 {
-    return write->drops_others && !path_within(field, "_id") &&
-           !any_path(write->held, paths_overlap, field);
+    return any_path(write->removed, path_within, field) ||
+           (write->drops_others && !path_within(field, "_id") &&
+            !any_path(write->held, paths_overlap, field) &&
+            !any_path(write->changed, paths_overlap, field));
 }
 
 static bool changes_field(const struct replay_write *write, const char *field)
@@ -44,28 +46,75 @@ static bool names_one_id(const struct keyed_log *keyed, const struct replay_oper
                   key_filter_collated(keyed, operation) == keyed->collection->collated);
 }
 
+/* The router places a replacement by its new key, which it cannot do under a collation. */
+static bool collation_hides_key(const struct keyed_log *keyed,
+                                const struct replay_operation *operation)
+{
+    bool textual = false;
+    for (size_t part = 0; part < keyed->key->field_count; part++) {
+        const struct key_field *field = &keyed->key->fields[part];
+        textual = textual || field->hashed ||
+                  any_path(operation->write->strings, paths_overlap, field->name);
+    }
+    return textual && key_filter_collated(keyed, operation);
+}
+
+static bool is_metadata(const struct keyed_log *keyed, const char *path)
+{
+    return keyed->collection->meta_field && path_within(path, keyed->collection->meta_field);
+}
+
+/* A time series takes writes only to whole buckets: by their metadata, and of their metadata. */
+static bool time_series_allows(const struct keyed_log *keyed,
+                               const struct replay_operation *operation)
+{
+    const struct replay_write *write = operation->write;
+    if (operation->command == COMMAND_DELETE && keyed->release->deletes_any_measurements) {
+        return true;
+    }
+    bool allowed = write->multi && !write->upsert && write->style != UPDATE_PIPELINE;
+    for (size_t i = 0; i < write->changed.count; i++) {
+        allowed = allowed && is_metadata(keyed, write->changed.paths[i]);
+    }
+    for (size_t i = 0; i < operation->clause_count; i++) {
+        const struct replay_clause *clause = &operation->clauses[i];
+        for (size_t j = 0; j < clause->condition_count; j++) {
+            allowed =
+                allowed && is_metadata(keyed, keyed->log->fields[clause->conditions[j].field]);
+        }
+    }
+    return allowed;
+}
+
 static enum write_refusal router_refusal(const struct keyed_log *keyed,
                                          const struct replay_operation *operation, bool one_shard)
 {
     const struct replay_write *write = operation->write;
     const struct release *release = keyed->release;
+    if (keyed->collection->time_field && !time_series_allows(keyed, operation)) {
+        return REFUSED_ON_TIME_SERIES;
+    }
     if (key_filter_is_exact(keyed, operation) || (release->writes_without_key && !write->multi)) {
         return WRITE_ACCEPTED;
     }
+    bool lenient = one_shard && release->writes_to_any_one_shard;
     if (operation->command == COMMAND_FIND_AND_MODIFY) {
-        return one_shard ? WRITE_ACCEPTED : REFUSED_FIND_AND_MODIFY_WITHOUT_KEY;
+        return lenient ? WRITE_ACCEPTED : REFUSED_FIND_AND_MODIFY_WITHOUT_KEY;
     }
     if (write->upsert) {
         return REFUSED_UPSERT_WITHOUT_KEY;
+    }
+    if (write->style == UPDATE_REPLACEMENT) {
+        return !one_shard && collation_hides_key(keyed, operation) ? REFUSED_COLLATED_REPLACEMENT
+                                                                   : WRITE_ACCEPTED;
     }
     if (write->multi || names_one_id(keyed, operation)) {
         return WRITE_ACCEPTED;
     }
     if (operation->command == COMMAND_DELETE) {
-        return REFUSED_DELETE_WITHOUT_KEY;
+        return lenient ? WRITE_ACCEPTED : REFUSED_DELETE_WITHOUT_KEY;
     }
-    return one_shard || write->style == UPDATE_REPLACEMENT ? WRITE_ACCEPTED
-                                                           : REFUSED_UPDATE_WITHOUT_KEY;
+    return one_shard ? WRITE_ACCEPTED : REFUSED_UPDATE_WITHOUT_KEY;
 }
 
 static enum write_refusal key_change_refusal(const struct keyed_log *keyed,
@@ -74,7 +123,7 @@ static enum write_refusal key_change_refusal(const struct keyed_log *keyed,
     const struct release *release = keyed->release;
     if (!release->accepts_missing_key_fields &&
         any_key_field(keyed, operation->write, drops_field)) {
-        return REFUSED_REPLACEMENT_WITHOUT_KEY;
+        return REFUSED_KEY_REMOVED;
     }
     if (!release->changes_keys) {
         return REFUSED_KEY_IMMUTABLE;
@@ -94,10 +143,11 @@ struct write_verdict write_judge(const struct keyed_log *keyed,
     if (!write) {
         return (struct write_verdict){0};
     }
-    bool one_chunk = key_filter_reach(keyed, operation) == REACH_SINGLE_SHARD;
+    bool one_chunk = key_filter_names_one_key(keyed, operation);
     struct write_verdict verdict = {
         .refusal = router_refusal(keyed, operation, one_chunk),
-        .refusal_on_one_shard = router_refusal(keyed, operation, true),
+        .refusal_on_one_shard = router_refusal(
+            keyed, operation, one_chunk || !key_filter_yields_to_document(keyed, operation)),
         .changes_key = any_key_field(keyed, write, changes_field),
     };
     enum write_refusal by_shard =
@@ -123,12 +173,14 @@ const char *write_refusal_text(enum write_refusal refusal)
             "a delete of one document whose filter has neither _id nor the whole shard key",
         [REFUSED_FIND_AND_MODIFY_WITHOUT_KEY] =
             "a findAndModify whose filter lacks the whole shard key",
-        [REFUSED_REPLACEMENT_WITHOUT_KEY] = "a replacement that lacks a field of the shard key",
+        [REFUSED_KEY_REMOVED] = "a write that leaves a document without a field of the shard key",
+        [REFUSED_COLLATED_REPLACEMENT] =
+            "a replacement under a collation whose filter does not lead to one shard",
         [REFUSED_KEY_CHANGE_BY_MANY] = "an updateMany that changes a field of the shard key",
         [REFUSED_KEY_CHANGE_WITHOUT_KEY] =
             "a change to a field of the shard key whose filter lacks the whole key",
         [REFUSED_KEY_IMMUTABLE] = "any change to a field of the shard key",
-        [REFUSED_ON_TIME_SERIES] = "such a write to a sharded time series",
+        [REFUSED_ON_TIME_SERIES] = "such a write to a time series under any key",
     };
     return texts[refusal];
 }

@@ -5,7 +5,7 @@
 enum {
     CHUNKS_PER_SHARD = 64,
     /* A scale model keeps at least this many documents, in all and in a chunk. */
-    MODEL_DOCUMENTS_MIN = 500000,
+    MODEL_DOCUMENTS_MIN = 600000,
     MODEL_CHUNK_DOCUMENTS_MIN = 100,
     /* Past this many documents it makes do with fewer chunks on each shard. */
     MODEL_DOCUMENTS_MANY = 2000000,
@@ -19,17 +19,14 @@ static void shrink(struct subject *subject)
     int64_t documents = subject_documents_in(subject, subject->size_bytes);
     int64_t documents_min = max64(MODEL_DOCUMENTS_MIN, subject->file.document_count);
     int64_t chunk_min = max64(KIB, MODEL_CHUNK_DOCUMENTS_MIN * subject->file.mean_size_bytes);
-    while (documents / (2 * subject->scale) >= documents_min) {
-        int64_t chunk = subject->model_chunk_bytes;
-        int64_t chunks_left = subject->size_bytes / (2 * subject->scale) / chunk / subject->shards;
-        bool many = documents / subject->scale > MODEL_DOCUMENTS_MANY;
-        if (chunk / 2 >= chunk_min) {
-            subject->model_chunk_bytes /= 2;
-        } else if (chunks_left < (many ? MODEL_CHUNKS_PER_SHARD_MIN : CHUNKS_PER_SHARD)) {
-            break;
-        }
-        subject->scale *= 2;
-    }
+    int64_t scale = max64(1, documents / documents_min);
+    int64_t chunk_scale = max64(1, min64(scale, subject->chunk_size_bytes / chunk_min));
+    int64_t chunks_each = subject->size_bytes / subject->chunk_size_bytes / subject->shards;
+    int64_t with_usual_chunks = min64(scale, chunk_scale * chunks_each / CHUNKS_PER_SHARD);
+    int64_t with_few_chunks = min64(documents / max64(documents_min, MODEL_DOCUMENTS_MANY),
+                                    chunk_scale * chunks_each / MODEL_CHUNKS_PER_SHARD_MIN);
+    subject->scale = max64(chunk_scale, max64(with_usual_chunks, with_few_chunks));
+    subject->model_chunk_bytes = subject->chunk_size_bytes / chunk_scale;
 }
 
 void scale_choose(struct subject *subject)

@@ -16,7 +16,7 @@ static void collect_clause(struct intervals *list, const struct replay *log,
 {
     for (size_t c = 0; c < clause->condition_count; c++) {
         const struct replay_condition *condition = &clause->conditions[c];
-        if (strcmp(log->fields[condition->field], field) != 0) {
+        if (condition->unknown || strcmp(log->fields[condition->field], field) != 0) {
             continue;
         }
         list->items = memory_reserve(list->items, &list->capacity,

@@ -100,6 +100,22 @@ static void find_ages(struct source *source)
     }
 }
 
+/* Runs then read the rows one after the other, which is several times faster. */
+static void put_oldest_first(const struct source *source, uint32_t *rows)
+{
+    size_t count = source->set.row_count;
+    uint32_t *copy = memcpy(memory_allocate(count, sizeof *copy), rows, count * sizeof *copy);
+    for (size_t age = 0; age < count; age++) {
+        rows[age] = copy[source->growth.chronology.order[age]];
+    }
+    free(copy);
+}
+
+static void reorder_column(struct source *source, size_t column)
+{
+    put_oldest_first(source, source->set.columns[column]->rows);
+}
+
 struct source *source_open(const char *path, const char *const *fields, size_t field_count,
                            struct error *error)
 {
@@ -116,6 +132,10 @@ struct source *source_open(const char *path, const char *const *fields, size_t f
     for_each_column(source, sort_column);
     find_ages(source);
     for_each_column(source, foresee_column);
+    if (source->growth.chronology.order) {
+        for_each_column(source, reorder_column);
+        put_oldest_first(source, (uint32_t *)set->sizes);
+    }
     return source;
 }
 

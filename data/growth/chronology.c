@@ -364,6 +364,31 @@ static void follow_clock(struct chronology *chronology, const struct reading *cl
     }
 }
 
+static double span_ms_of(const struct chronology *chronology)
+{
+    if (chronology->scale.step_ms == 0) {
+        return 0;
+    }
+    /* Between two quantiles, so that a stray date does not count. */
+    const struct column *clock = chronology->time;
+    size_t margin = clock->row_count / 20, steps = clock->row_count - 1 - 2 * margin;
+    wide times[2];
+    for (size_t i = 0; i < 2; i++) {
+        size_t age = margin + i * steps;
+        while (!scale_read(&chronology->scale,
+                           &clock->values[clock->rows[chronology_row(chronology, age)]],
+                           &times[i])) {
+            if (++age == clock->row_count) {
+                return 0;
+            }
+        }
+    }
+    return steps && times[1] > times[0]
+               ? (double)(times[1] - times[0]) * chronology->scale.step_ms *
+                     (double)clock->row_count / (double)steps
+               : 0;
+}
+
 struct chronology chronology_of(const struct witnesses *witnesses, size_t row_count)
 {
     struct chronology chronology = {0};
@@ -393,30 +418,6 @@ struct chronology chronology_of(const struct witnesses *witnesses, size_t row_co
             chronology.scale = time->scale;
         }
     }
+    chronology.span_ms = span_ms_of(&chronology);
     return chronology;
-}
-
-double chronology_span_ms(const struct chronology *chronology)
-{
-    if (chronology->scale.step_ms == 0) {
-        return 0;
-    }
-    /* Between two quantiles, so that a stray date does not count. */
-    const struct column *clock = chronology->time;
-    size_t margin = clock->row_count / 20, steps = clock->row_count - 1 - 2 * margin;
-    wide times[2];
-    for (size_t i = 0; i < 2; i++) {
-        size_t age = margin + i * steps;
-        while (!scale_read(&chronology->scale,
-                           &clock->values[clock->rows[chronology_row(chronology, age)]],
-                           &times[i])) {
-            if (++age == clock->row_count) {
-                return 0;
-            }
-        }
-    }
-    return steps && times[1] > times[0]
-               ? (double)(times[1] - times[0]) * chronology->scale.step_ms *
-                     (double)clock->row_count / (double)steps
-               : 0;
 }

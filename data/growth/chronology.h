@@ -22,6 +22,7 @@ struct chronology {
     const struct column *clock; /* gives the order; NULL if no field does */
     const struct column *time;  /* when each document was made, if a field that sorts says so */
     struct scale scale;         /* of that */
+    double span_ms;             /* from the oldest document to the newest; 0 without such a field */
     uint32_t *order;            /* the rows from the oldest on; NULL if the file has them so */
     bool mixed;                 /* the file's order has nothing to do with age */
     bool sorted;                /* but is that of another field */
@@ -34,9 +35,6 @@ static inline uint32_t chronology_row(const struct chronology *chronology, size_
 {
     return chronology->order ? chronology->order[age] : (uint32_t)age;
 }
-
-/* The time from the oldest document to the newest; 0 if no field tells it. */
-double chronology_span_ms(const struct chronology *chronology);
 
 /* Spearman's, between a row's age and its value, over the rows whose value is `counted`, or all if
  * that is NULL. It is 0 if chance could explain it. */

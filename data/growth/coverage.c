@@ -89,7 +89,7 @@ static const char *reason_for_sample(const struct evidence *evidence, const stru
         return arena_format(arena, "logged values or chunk bounds of %s lie in its range",
                             found->within);
     }
-    return preloaded && chronology_span_ms(chronology) * ratio > AGE_MAX_MS
+    return preloaded && chronology->span_ms * ratio > AGE_MAX_MS
                ? "at its pace the collection would have taken decades"
                : NULL;
 }

@@ -24,8 +24,7 @@ static struct passes passes_of(const struct growth *growth, struct coverage cove
     uint64_t rows = growth->set->row_count, era = (uint64_t)coverage.spanned;
     uint64_t own_era = ((uint64_t)coverage.earlier + era - 1) / era;
     uint64_t skipped = own_era * era - (uint64_t)coverage.earlier;
-    return (struct passes){.chronology = &growth->chronology,
-                           .rows = rows,
+    return (struct passes){.rows = rows,
                            .era_documents = era,
                            .copies = (era + rows - 1) / rows,
                            .eras =

@@ -7,7 +7,7 @@
 
 /* What the file shows by itself. */
 struct growth {
-    const struct column_set *set;
+    const struct column_set *set; /* with its rows in order of age */
     struct chronology chronology;
     struct stride stride;
     struct outlook *outlooks; /* one for each named column */

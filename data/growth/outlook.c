@@ -87,7 +87,7 @@ static bool follows_clock(const struct column *column, const struct scale *scale
         return false;
     }
     double furthest =
-        column->value_count < 3 ? DAY_MS : fmax(LEAD_DAYS * DAY_MS, chronology_span_ms(chronology));
+        column->value_count < 3 ? DAY_MS : fmax(LEAD_DAYS * DAY_MS, chronology->span_ms);
     size_t count = BSON_MIN(column->row_count, ROWS), timed = 0, following = 0;
     for (size_t i = 0; i < count; i++) {
         size_t row = i * column->row_count / count;
@@ -234,7 +234,7 @@ static void find_trend(struct outlook *outlook, const struct column *column,
         follows && moving ? TREND_RISING : (r >= TREND_CORRELATION) - (r <= -TREND_CORRELATION);
     if (outlook->trend && outlook->scale.kind) {
         bool own_pace = !follows || (r > 0.99 && moving >= PACE_VALUES_MIN);
-        measure_pace(outlook, column, own_pace ? 0 : chronology_span_ms(chronology));
+        measure_pace(outlook, column, own_pace ? 0 : chronology->span_ms);
     }
 }
 

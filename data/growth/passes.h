@@ -1,14 +1,13 @@
-/* How the numbers of a collection's documents lead to the rows of a smaller file.
+/* How the numbers of a collection's documents lead to the rows of a smaller file, oldest first.
  *
  * An era is a stretch of the collection as long as the one that the file was drawn from. The file
  * is one era, and the others repeat it. If the file is a sample, each row stands for several copies
  * within an era. */
 #pragma once
 
-#include "data/growth/chronology.h"
+#include <bson/bson.h>
 
 struct passes {
-    const struct chronology *chronology;
     uint64_t rows;
     uint64_t era_documents, copies; /* `rows` and 1, unless the file is a sample */
     uint64_t eras, own_era;         /* the file's is the first, unless it is the collection's end */
@@ -48,7 +47,7 @@ static inline struct position passes_by_age(const struct passes *passes, int64_t
         age = (uint64_t)(scaled / passes->era_documents);
         at.copy = ((uint64_t)scaled - age * passes->era_documents) / passes->rows;
     }
-    at.row = chronology_row(passes->chronology, age);
+    at.row = (uint32_t)age;
     return at;
 }
 
@@ -70,6 +69,6 @@ static inline struct position passes_in_turn(const struct passes *passes, int64_
         at.copy = turn / width;
         age = first + turn % width;
     }
-    at.row = chronology_row(passes->chronology, age);
+    at.row = (uint32_t)age;
     return at;
 }

@@ -13,6 +13,7 @@ struct steady {
     const struct pairing *pairing;
     struct passes passes;
     const uint64_t *starts; /* each value's code, and the code count */
+    uint64_t common_spread; /* if all values have the same, as unique ones do; otherwise 0 */
 };
 
 /* A code taken apart. */
@@ -39,22 +40,22 @@ static void steady_codes(const struct field *field, const int64_t *documents, si
         struct position at = passes_in_turn(&self->passes, documents[i]);
         uint64_t pass = at.era * self->passes.copies + at.copy;
         uint32_t row = self->pairing ? pairing_row(self->pairing, at.row, pass) : at.row;
-        const uint64_t *start = &self->starts[self->column->rows[row]];
-        uint64_t spread = start[1] - start[0];
-        codes[i] = start[0] + (spread > 1 ? pass % spread : 0);
+        uint32_t value = self->column->rows[row];
+        uint64_t spread = self->common_spread, start = value * spread;
+        if (!spread) {
+            start = self->starts[value];
+            spread = self->starts[value + 1] - start;
+        }
+        codes[i] = start + (pass < spread ? pass : spread > 1 ? pass % spread : 0);
     }
 }
 
 static struct origin origin_of(const struct steady *self, uint64_t code)
 {
-    size_t count = self->column->value_count;
-    if (self->field.code_count == count * self->starts[1]) {
-        size_t value = code / self->starts[1]; /* right if all spreads are alike */
-        if (self->starts[value] <= code && code < self->starts[value + 1]) {
-            return (struct origin){value, code - self->starts[value]};
-        }
+    if (self->common_spread) {
+        return (struct origin){code / self->common_spread, code % self->common_spread};
     }
-    size_t value = last_not_above(self->starts, count, code);
+    size_t value = last_not_above(self->starts, self->column->value_count, code);
     return (struct origin){value, code - self->starts[value]};
 }
 
@@ -133,15 +134,18 @@ struct field *steady_field(const struct column *column, const struct outlook *ou
                                            .missed_share = steady_missed_share};
     uint64_t *starts = arena_allocate(arena, column->value_count + 1, sizeof *starts);
     uint64_t most = passes_count(passes);
+    bool alike = true;
     for (size_t i = 0; i < column->value_count; i++) {
         uint32_t spread = outlook->spreads[i];
         starts[i + 1] = starts[i] + (spread == SPREAD_ENDLESS ? most : BSON_MIN(spread, most));
+        alike &= starts[i + 1] - starts[i] == starts[1];
     }
     struct steady *self = arena_allocate(arena, 1, sizeof *self);
     struct field field = {.type = &type,
                           .name = column->name,
                           .code_count = starts[column->value_count],
                           .monotonic = outlook->tells_time};
-    *self = (struct steady){field, column, outlook, pairing, *passes, starts};
+    *self =
+        (struct steady){field, column, outlook, pairing, *passes, starts, alike ? starts[1] : 0};
     return &self->field;
 }

@@ -107,5 +107,6 @@ struct grown_documents grow(const struct growth *growth, const struct source_set
         .passes = passes,
         .sizes = set->sizes,
     };
-    return (struct grown_documents){&self->documents, growth_note(&evidence, coverage, arena)};
+    return (struct grown_documents){&self->documents, growth_note(&evidence, coverage, arena),
+                                    coverage.reason};
 }

@@ -19,4 +19,5 @@ struct source_setting {
 struct grown_documents {
     const struct documents *documents;
     const char *note; /* what was assumed; NULL if they are the file's own, in its order */
+    bool evident;     /* something showed which part of the collection the file is */
 };

@@ -158,6 +158,11 @@ bool plan_trial(const struct subject *subject, const struct key_pattern *key, in
     if (!subject->release) {
         return true;
     }
+    /* A run would take the model's size, or one that was only assumed, for evidence. */
+    if (!subject->grown.evident &&
+        !draft_set(draft, "collection.source_part", json_string("start"), error)) {
+        return false;
+    }
     if (subject->scale > 1) {
         json_object_set_new(draft->json, "description",
                             json_sprintf("A model at 1/%" PRId64 " scale of %s in chunks of %s.",

@@ -199,10 +199,11 @@ static bool read_cluster(struct subject *subject, struct error *error)
     return ok;
 }
 
-/* At full size, as a scale model cannot show how large one value gets. */
+/* At full size, as a scale model cannot show how large one value gets. Only a size that the
+ * user gives is evidence of what the file is. */
 static void grow_documents(struct subject *subject)
 {
-    int64_t loaded = subject_documents_in(subject, subject->loaded_bytes[subject->start_count - 1]);
+    int64_t loaded = subject_documents_in(subject, subject->request->loaded_bytes);
     int64_t judged = subject_documents_in(subject, subject->size_bytes);
     bool preloaded = loaded > subject->file.document_count;
     struct source_setting setting = {

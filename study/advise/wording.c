@@ -180,10 +180,11 @@ static void say_runner_up(const char **text, const struct candidate *ranked,
             format_count(candidate_outcome(ranked)->throughput).text,
             format_count(candidate_outcome(next)->throughput).text,
             tie_breaker(ranking_reason(ranked, next, subject)));
-        if (ranked->cost > TIE_FACTOR) {
+        double gap = fmax(ranked->cost, next->cost);
+        if (gap > TIE_FACTOR) {
             SAY(text, arena,
-                "The fastest key is %.0f%% ahead, which so short a log gives by chance.",
-                100 * (ranked->cost - 1));
+                "The fastest key leads by %.0f%%, which so short a log can give by chance.",
+                100 * (gap - 1));
         }
     } else if (flaw) {
         SAY(text, arena, "The next is %s, but %s.", next->text, flaw);

@@ -73,6 +73,7 @@ const struct release releases[] = {
     {
         .name = "5.0", /* as 5.0.3 behaves; docs/agreement.md says how later patches differ */
         COUNTING_ERA,
+        .hashes_despite_collation = true,
         .drain_ignores_move_limit = true,
         .router_skills = SKILLS_OF_4_2 | SKILL_EXPR_RANGE | SKILL_EMPTY_LIST,
         .changes_keys = true,

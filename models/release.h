@@ -49,6 +49,8 @@ struct release {
     int64_t batch_limit;               /* writes in one request from a router to a shard */
 
     unsigned router_skills;
+    bool
+        hashes_despite_collation; /* a fault: it asks only the shard of the string as it is spelt */
     bool changes_keys;            /* an update may change a field of the shard key */
     bool writes_to_any_one_shard; /* a deleteOne or findAndModify may lack the key if it reaches one
                                    */

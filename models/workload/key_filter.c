@@ -67,7 +67,8 @@ bool key_filter_is_exact(const struct keyed_log *keyed, const struct replay_oper
         /* The router looks for strings after hashing. It doubts every hash, but for findAndModify.
          */
         bool textual = field->hashed
-                           ? operation->command != COMMAND_FIND_AND_MODIFY
+                           ? operation->command != COMMAND_FIND_AND_MODIFY &&
+                                 !keyed->release->hashes_despite_collation
                            : value && (value->type == VALUE_STRING || value->type == VALUE_OBJECT);
         if (!value || is_series_time(keyed, field->name) || (collated && textual)) {
             return false;

@@ -53,8 +53,8 @@ static bool collation_hides_key(const struct keyed_log *keyed,
     bool textual = false;
     for (size_t part = 0; part < keyed->key->field_count; part++) {
         const struct key_field *field = &keyed->key->fields[part];
-        textual = textual || field->hashed ||
-                  any_path(operation->write->strings, paths_overlap, field->name);
+        textual |= field->hashed ? !keyed->release->hashes_despite_collation
+                                 : any_path(operation->write->strings, paths_overlap, field->name);
     }
     return textual && key_filter_collated(keyed, operation);
 }

@@ -1,13 +1,12 @@
 subdir('values')
+subdir('documents')
 subdir('workload')
+subdir('chunks')
 subdir('balancers')
+subdir('jobs')
 
 model_sources = files(
   'indexes.c', 'key_rules.c', 'release.c',
-  'documents/counts.c', 'documents/documents.c', 'documents/generated.c',
-  'documents/logged.c', 'documents/shard_key.c', 'documents/squeeze.c',
-  'chunks/bag.c', 'chunks/chunk_load.c', 'chunks/chunk_table.c', 'chunks/key_map.c',
-  'chunks/key_select.c', 'chunks/key_summary.c', 'chunks/keyset.c',
   'cluster/cluster.c', 'cluster/failures.c', 'cluster/host.c', 'cluster/log.c',
   'cluster/meters.c', 'cluster/shard.c',
   'placement/auto_merge.c', 'placement/auto_split.c', 'placement/balancer.c', 'placement/cuts.c',
@@ -24,7 +23,7 @@ model_sources = files(
 # Linked whole, so that plugins find every function of the public header in the program.
 models = declare_dependency(
   link_whole: static_library('models', model_sources, value_sources, workload_sources,
-    balancer_sources,
+    document_sources, chunk_sources, balancer_sources, job_sources,
     dependencies: [sim, libmd, balancer_dependencies]),
   dependencies: [sim, libmd, balancer_dependencies],
 )

@@ -26,6 +26,20 @@ struct result_shard {
     bool draining;
 };
 
+/* One collection in one phase. Its shards have no utilization. */
+struct result_phase_collection {
+    int64_t migrations, moved_bytes;
+    struct result_shard *shards; /* as many as the phase has */
+};
+
+/* What a command cost that copies or changes a collection. */
+struct result_command {
+    bool refused;
+    int64_t documents, bytes;  /* copied, changed or deleted */
+    int64_t disk_needed_bytes; /* the most that a shard needed beyond what it had */
+    int64_t write_pause_ns;
+};
+
 struct result_phase {
     int64_t start_ns;
     int64_t duration_ns; /* for a settle, the time to the last change */
@@ -50,6 +64,8 @@ struct result_phase {
 
     struct result_shard *shards;
     size_t shard_count;
+    struct result_phase_collection *collections; /* one for each of the scenario's; may be NULL */
+    struct result_command command;
 };
 
 /* The monitor's view of one shard over one step of time; sizes are those at the step's end. */
@@ -93,20 +109,28 @@ struct decision {
     int64_t at_ns;
     enum decision_kind kind;
     const char *reason;
-    struct key_literal min, max;       /* with NULL values if it concerns no range */
-    double min_position, max_position; /* as in result_chunk */
-    int32_t shard, recipient;          /* -1 where there is none */
+    const struct collection_spec *collection; /* with the key that it had then; NULL for none */
+    struct key_literal min, max;              /* with NULL values if it concerns no range */
+    double min_position, max_position;        /* as in result_chunk */
+    int32_t shard, recipient;                 /* -1 where there is none */
     int64_t documents, bytes;
     int64_t duration_ns; /* of a migration */
 };
 
 enum { DECISIONS_MAX = 10000 };
 
-struct result {
-    struct arena arena;
+struct result_collection {
+    const struct collection_spec *spec; /* at the end; the initial chunks have the scenario's key */
     struct result_chunk *initial_chunks, *chunks;
     size_t initial_chunk_count, chunk_count;
-    struct result_phase *phases; /* one for each phase of the scenario */
+};
+
+struct result {
+    struct arena arena;
+    struct result_collection *collections; /* one for each of the scenario's */
+    /* One for each phase, in the scenario's numbering. A member of a together has its times, its
+     * command, `settled`, and its own operations, throughput and latency, but no shards. */
+    struct result_phase *phases;
     struct series_point *series;
     size_t series_count;
     struct key_space_frame *frames;

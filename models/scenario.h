@@ -23,6 +23,8 @@ enum {
     CHUNKS_MAX = 5000000,
     KEY_FIELDS_MAX = 32,
     ZONES_MAX = 63,
+    COLLECTIONS_MAX = 10000,
+    PORTIONS_MAX = 2000000, /* collections times shards */
 };
 
 /* Generators make an index from the document number; the value is start + step * index. */
@@ -32,6 +34,7 @@ enum generator {
     GENERATOR_ZIPF,
     GENERATOR_UNIQUE,  /* a different index below 2^40 for each document, in no order */
     GENERATOR_COMPOSE, /* a string: `prefix`, then the text of `parts` joined by `separator` */
+    GENERATOR_CLOCK,   /* the date at which the document is inserted */
 };
 
 enum generated_type {
@@ -82,8 +85,29 @@ struct initial_chunk {
     bool jumbo;
 };
 
+/* A document expires so long after the date in its field. */
+struct ttl_index {
+    const char *field;
+    int64_t expire_after_ns;
+};
+
+struct database_spec {
+    const char *name; /* NULL for that of a scenario's lone `collection` */
+    int64_t primary;  /* negative to leave the choice to the server's rule */
+};
+
+/* A collection as the scenario starts it, or as a phase leaves it: see `phase_spec.keyed_as`. */
 struct collection_spec {
+    const char *namespace; /* NULL for a scenario's lone `collection` */
+    size_t number;         /* its place in the scenario's list */
+    size_t database;
+    /* It has no shard key. `shard_key` is then {_id: 1}, which only orders its documents. */
+    bool unsharded;
     struct key_pattern shard_key;
+    int64_t chunk_size_bytes; /* its own; 0 for the cluster's */
+    bool no_balance;
+    const struct ttl_index *ttl_indexes; /* each is among the indexes too */
+    size_t ttl_index_count;
     const struct key_pattern *indexes; /* besides _id and the shard key */
     size_t index_count;
     bool collated; /* its default collation is not the simple one; operations inherit that */
@@ -103,8 +127,6 @@ struct collection_spec {
 
     const struct zone_range *zone_ranges; /* in key order, not overlapping */
     size_t zone_range_count;
-    const char *const *zone_names; /* zone z is named zone_names[z - 1] */
-    size_t zone_count;
 };
 
 struct shard_spec {
@@ -130,6 +152,9 @@ struct cluster_spec {
     int64_t chunks_per_shard;                       /* at which a growing limit doubles */
     int64_t orphan_cleanup_delay_ns;
     int64_t first_round_ns; /* negative to draw it from the seed */
+    int64_t resharding_minimum_ns;
+    const char *const *zone_names; /* zone z is named zone_names[z - 1] */
+    size_t zone_count;
 };
 
 enum operation_kind { OPERATION_QUERY, OPERATION_INSERT, OPERATION_UPDATE, OPERATION_DELETE };
@@ -157,9 +182,12 @@ struct pick_spec {
     int64_t slide_ns;       /* hotspot: it slides once round the keys in this time; 0 for never */
 };
 
+enum read_preference { READ_PRIMARY, READ_SECONDARY };
+
 /* One kind of operation in a load. A phase that is no mix has one, with a share of 1. */
 struct operation_spec {
     enum operation_kind kind;
+    size_t collection;
     double share;  /* of the load's requests; the shares add up to 1 */
     int64_t batch; /* 1 unless it inserts */
     bool ordered;
@@ -171,6 +199,11 @@ struct operation_spec {
     int64_t limit;     /* 0 for none; always 1 for a delete */
     int64_t limit_min; /* if below `limit`, each operation draws its own from limit_min to limit */
     struct pick_spec pick;
+    enum read_preference read_preference; /* of a query */
+    int64_t grow_bytes;                   /* that an update adds to its document */
+    /* An insert's own distributions, each in place of the collection's field of that name. */
+    const struct field_spec *fields;
+    size_t field_count;
 };
 
 enum failure_kind {
@@ -190,11 +223,23 @@ struct failure_spec {
 
 enum arrivals { ARRIVALS_EVEN, ARRIVALS_POISSON };
 
+/* What a log holds for one collection. */
+struct replay_part {
+    const struct replay *log;
+    size_t collection;
+};
+
 struct load_spec {
     const struct operation_spec *operations;
     size_t operation_count;
-    const struct replay *replay; /* a log of real operations, in place of `operations` */
-    int64_t total;               /* documents and other operations to send; 0 to go by duration */
+    /* A log of real operations, in place of `operations`. If it has one part, it is that part's
+     * log. Otherwise it has only the counts and the span of the whole. The parts then have that
+     * span too, and their times count from the start of the whole. */
+    const struct replay *replay;
+    const struct replay_part *parts; /* each for another collection, and none is empty */
+    size_t part_count;
+    const uint32_t *part_order; /* the part of each operation in turn; NULL if there is one part */
+    int64_t total;              /* documents and other operations to send; 0 to go by duration */
     int64_t clients;
     double rate; /* a second, over all clients; 0 for a closed loop */
     enum arrivals arrivals;
@@ -220,6 +265,14 @@ enum phase_kind {
     PHASE_MOVE,
     PHASE_SETTLE,
     PHASE_WAIT,
+    PHASE_TOGETHER,
+    PHASE_RESHARD_COLLECTION,
+    PHASE_REFINE_SHARD_KEY,
+    PHASE_MOVE_COLLECTION,
+    PHASE_MOVE_PRIMARY,
+    PHASE_DELETE_MANY,
+    PHASE_UPDATE_MANY,
+    PHASE_KINDS,
 };
 
 struct phase_spec {
@@ -231,18 +284,40 @@ struct phase_spec {
     const struct failure_spec *failures;
     size_t failure_count;
     bool auto_split;                /* stop_balancer */
-    int64_t shard;                  /* remove_shard; the recipient of a move */
+    int64_t shard;                  /* that is added or removed, or to which something moves */
     const struct key_literal *keys; /* split: where to cut; move: one key in the chunk */
     size_t key_count;
+
+    size_t collection; /* of a command; a load's operations and parts name their own */
+    size_t database;   /* move_primary */
+    /* For split and move, the collection under whose shard key `keys` are written. For
+     * reshard_collection, refine_shard_key and move_collection, a copy of the collection as the
+     * phase leaves it: with its new key, its indexes, and the `initial_chunk_count` asked for. */
+    const struct collection_spec *keyed_as;
+    /* delete_many and update_many: a log of that one operation, with its filter. */
+    const struct replay *statement;
+    int64_t grow_bytes; /* that update_many adds to each document */
+
+    /* A together has members, none of which is a together. Shards are numbered in the order in
+     * which they are added, so by `at_ns` among members. */
+    const struct phase_spec *members;
+    size_t member_count;
+    const struct phase_spec *parent; /* a member's together; otherwise NULL */
+    int64_t at_ns;                   /* when a member starts, from the start of its together */
 };
 
 struct scenario {
     uint64_t seed;
     struct cluster_spec cluster;
-    struct collection_spec collection;
+    const struct database_spec *databases;
+    size_t database_count;
+    const struct collection_spec *collections;
+    size_t collection_count;
     struct balancer_spec balancer;
+    /* First the scenario's own phases, and then the members of all its togethers. A place in this
+     * list is a phase's number. */
     const struct phase_spec *phases;
-    size_t phase_count;
+    size_t phase_count, member_count;
     int64_t monitor_interval_ns;
     int64_t exact_keys; /* keys kept in memory; past this, chunks keep a sample of theirs */
     bool check_invariants;
@@ -251,6 +326,18 @@ struct scenario {
 static inline bool phase_is_load(const struct phase_spec *phase)
 {
     return phase->kind <= PHASE_REPLAY;
+}
+
+static inline size_t scenario_phase_total(const struct scenario *scenario)
+{
+    return scenario->phase_count + scenario->member_count;
+}
+
+/* Each collection has random streams of its own. */
+static inline uint64_t collection_seed(const struct scenario *scenario,
+                                       const struct collection_spec *collection)
+{
+    return scenario->seed + collection->number * UINT64_C(0xd1b54a32d192ed03);
 }
 
 /* How a collection came by its preloaded documents. */
@@ -262,11 +349,15 @@ enum start {
 
 /* A hashed key spreads documents from the first one on, and so does a given table. Other
  * collections are spread only by the balancer. */
-static inline enum start scenario_start(const struct scenario *scenario)
+static inline enum start scenario_start(const struct scenario *scenario,
+                                        const struct collection_spec *collection)
 {
-    const struct collection_spec *collection = &scenario->collection;
-    for (size_t i = 0; i < scenario->phase_count; i++) {
-        if (scenario->phases[i].kind == PHASE_SHARD_COLLECTION) {
+    if (collection->unsharded) {
+        return START_UNSHARDED;
+    }
+    for (size_t i = 0; i < scenario_phase_total(scenario); i++) {
+        const struct phase_spec *phase = &scenario->phases[i];
+        if (phase->kind == PHASE_SHARD_COLLECTION && phase->collection == collection->number) {
             return START_UNSHARDED;
         }
     }

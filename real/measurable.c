@@ -77,7 +77,7 @@ static bool check_balancer(const struct loaded_scenario *loaded, struct error *e
 
 static bool check_documents(const struct scenario *scenario, struct error *error)
 {
-    const struct collection_spec *collection = &scenario->collection;
+    const struct collection_spec *collection = &scenario->collections[0];
     int64_t wanted = collection->preloaded_documents;
     for (size_t i = 0; i < scenario->phase_count; i++) {
         wanted += scenario->phases[i].kind == PHASE_INSERT ? scenario->phases[i].load.total : 0;
@@ -97,7 +97,7 @@ static bool check_documents(const struct scenario *scenario, struct error *error
 
 static bool sharded_with_documents(const struct scenario *scenario)
 {
-    bool stored = scenario->collection.preloaded_documents > 0;
+    bool stored = scenario->collections[0].preloaded_documents > 0;
     for (size_t i = 0; i < scenario->phase_count; i++) {
         const struct phase_spec *phase = &scenario->phases[i];
         if (phase->kind == PHASE_SHARD_COLLECTION) {
@@ -112,7 +112,7 @@ static bool sharded_with_documents(const struct scenario *scenario)
 
 static bool check_collection(const struct scenario *scenario, struct error *error)
 {
-    const struct collection_spec *collection = &scenario->collection;
+    const struct collection_spec *collection = &scenario->collections[0];
     if (collection->initial_chunk_count &&
         (scenario->cluster.release->shuffles_initial_chunks || collection->zone_range_count ||
          collection->chunk_count || sharded_with_documents(scenario))) {

@@ -199,11 +199,13 @@ json_t *result_json_brief(const struct loaded_scenario *loaded, const struct res
 json_t *result_json(const struct loaded_scenario *loaded, const struct result *result)
 {
     const struct scenario *scenario = &loaded->scenario;
-    const struct key_pattern *key = &scenario->collection.shard_key;
+    const struct key_pattern *key = &scenario->collections[0].shard_key;
     json_t *json = result_json_brief(loaded, result);
     put(json, "initial_chunks",
-        chunks_json(key, result->initial_chunks, result->initial_chunk_count));
-    put(json, "chunks", chunks_json(key, result->chunks, result->chunk_count));
+        chunks_json(key, result->collections[0].initial_chunks,
+                    result->collections[0].initial_chunk_count));
+    put(json, "chunks",
+        chunks_json(key, result->collections[0].chunks, result->collections[0].chunk_count));
     if (result->series_count) {
         put(json, "series", series_json(scenario, result));
     }

@@ -114,7 +114,7 @@ json_t *key_space_json(const struct scenario *scenario, const struct result *res
     json_t *bins = json_array();
     for (size_t bin = 0; bin < KEY_SPACE_BINS; bin++) {
         json_array_append_new(bins,
-                              key_json(&scenario->collection.shard_key, result->bin_keys[bin]));
+                              key_json(&scenario->collections[0].shard_key, result->bin_keys[bin]));
     }
     json_t *frames = json_array();
     for (size_t i = 0; i < result->frame_count; i++) {

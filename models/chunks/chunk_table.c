@@ -34,10 +34,13 @@ static void enter(struct chunk_table *table, struct chunk *chunk)
     account(table, chunk, 1);
 }
 
-void chunks_init(struct chunk_table *table, const struct scenario *scenario, int key_bits,
+void chunks_init(struct chunk_table *table, const struct scenario *scenario,
+                 const struct collection_spec *collection, int32_t primary, int key_bits,
                  const struct documents *documents)
 {
     const struct cluster_spec *cluster = &scenario->cluster;
+    int64_t chunk_size_bytes =
+        collection->chunk_size_bytes ? collection->chunk_size_bytes : cluster->chunk_size_bytes;
     int64_t window_ns = scenario->balancer.window_ns;
     *table = (struct chunk_table){
         .shard_total = (int32_t)cluster->shard_total,
@@ -47,20 +50,21 @@ void chunks_init(struct chunk_table *table, const struct scenario *scenario, int
         .entry_budget = scenario->exact_keys,
         .bucket_budget = min64(BUCKETS_MAX, 1 + scenario->exact_keys / KEYS_PER_BUCKET),
         .bucket_size_max =
-            cluster->chunk_size_bytes / max64(1, documents->mean_size_bytes) / BUCKETS_PER_CHUNK,
-        .store =
-            key_store_create(key_bits, documents->sizes, random_stream(scenario->seed, "sample")),
+            chunk_size_bytes / max64(1, documents->mean_size_bytes) / BUCKETS_PER_CHUNK,
+        .store = key_store_create(key_bits, documents->sizes,
+                                  random_stream(collection_seed(scenario, collection), "sample")),
     };
     table->shards = arena_allocate(&table->arena, table->shard_total, sizeof *table->shards);
     table->holdings = arena_allocate(&table->arena, table->shard_total, sizeof *table->holdings);
     for (int32_t i = 0; i < table->shard_total; i++) {
         int64_t *counts =
-            arena_allocate(&table->arena, scenario->collection.zone_count + 1, sizeof *counts);
+            arena_allocate(&table->arena, scenario->cluster.zone_count + 1, sizeof *counts);
         table->shards[i].zone_chunks = table->holdings[i].zone_chunks = counts;
         table->shards[i].zones = cluster->shards[i].zones | 1U << SHARDSIM_NO_ZONE;
     }
     table->first = allocate_chunk(table);
     table->first->view.max = KEY_MAX;
+    table->first->view.shard = primary;
     enter(table, table->first);
 }
 

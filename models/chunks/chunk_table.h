@@ -57,8 +57,9 @@ struct chunk_table {
     struct arena arena;
 };
 
-/* One empty chunk on the first shard. */
-void chunks_init(struct chunk_table *table, const struct scenario *scenario, int key_bits,
+/* One empty chunk on the `primary` shard. */
+void chunks_init(struct chunk_table *table, const struct scenario *scenario,
+                 const struct collection_spec *collection, int32_t primary, int key_bits,
                  const struct documents *documents);
 void chunks_finish(struct chunk_table *table);
 

@@ -7,7 +7,7 @@
 
 static void count_indexes(struct cluster *cluster, const struct documents *documents)
 {
-    struct index_list indexes = indexes_of(&cluster->scenario->collection);
+    struct index_list indexes = indexes_of(&cluster->scenario->collections[0]);
     cluster->indexes = (double)indexes.count;
     for (size_t i = 0; i < indexes.count; i++) {
         const struct key_field *first = indexes.each[i].fields;
@@ -47,7 +47,8 @@ void cluster_init(struct cluster *cluster, const struct scenario *scenario,
         .error = error,
     };
     sim_init(&cluster->sim);
-    chunks_init(&cluster->table, scenario, shard_key->bits, documents);
+    chunks_init(&cluster->table, scenario, &scenario->collections[0], 0, shard_key->bits,
+                documents);
     jitter_init(&cluster->jitter, hardware->variability, random_stream(scenario->seed, "service"));
     count_indexes(cluster, documents);
 

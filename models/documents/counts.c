@@ -5,26 +5,35 @@
 
 #include <math.h>
 
-/* The documents and the other operations in a load's mean request. */
+/* A load's mean request: the documents that it adds to one collection, and all that it counts. */
 struct request_mix {
-    double inserts, others;
+    double inserts, size;
 };
 
-static struct request_mix mix_of(const struct load_spec *load)
+/* In one pass of its log. */
+static double logged_inserts(const struct load_spec *load, size_t collection)
+{
+    for (size_t i = 0; i < load->part_count; i++) {
+        if (load->parts[i].collection == collection) {
+            return (double)load->parts[i].log->inserted;
+        }
+    }
+    return 0;
+}
+
+static struct request_mix mix_of(const struct load_spec *load, size_t collection)
 {
     struct request_mix mix = {0};
     if (load->replay) {
-        mix.inserts = (double)load->replay->inserted / (double)load->replay->operation_count;
-        mix.others =
-            (double)load->replay->total / (double)load->replay->operation_count - mix.inserts;
+        mix.inserts = logged_inserts(load, collection) / (double)load->replay->operation_count;
+        mix.size = (double)load->replay->total / (double)load->replay->operation_count;
     }
     for (size_t i = 0; i < load->operation_count; i++) {
         const struct operation_spec *spec = &load->operations[i];
-        if (spec->kind == OPERATION_INSERT) {
-            mix.inserts += spec->share * (double)spec->batch;
-        } else {
-            mix.others += spec->share;
-        }
+        bool inserts = spec->kind == OPERATION_INSERT;
+        double size = spec->share * (inserts ? (double)spec->batch : 1);
+        mix.size += size;
+        mix.inserts += inserts && spec->collection == collection ? size : 0;
     }
     return mix;
 }
@@ -40,43 +49,46 @@ static double total_of(const struct phase_spec *phase, double closed_loop_rate)
     return load->total ? (double)load->total : rate * (double)phase->duration_ns / SECOND_NS;
 }
 
-static double most_inserts(const struct phase_spec *phase)
+static double most_inserts(const struct phase_spec *phase, size_t collection)
 {
     const struct load_spec *load = &phase->load;
     double total = total_of(phase, INFINITY);
     if (!load->total) { /* The margins cover a cycle's peak and the luck of Poisson arrivals. */
         total = (load->rate > 0 ? 3 * total : total) + (load->replay ? 1 : 64.0 * BATCH_MAX);
     }
-    return load->replay ? ceil(total / (double)load->replay->total) * (double)load->replay->inserted
-                        : total;
+    return load->replay
+               ? ceil(total / (double)load->replay->total) * logged_inserts(load, collection)
+               : total;
 }
 
-static double likely_inserts(const struct phase_spec *phase)
+static double likely_inserts(const struct phase_spec *phase, size_t collection)
 {
-    struct request_mix mix = mix_of(&phase->load);
-    double size = mix.inserts + mix.others;
-    return total_of(phase, 1000 * (double)phase->load.clients * sqrt(size)) * mix.inserts / size;
+    struct request_mix mix = mix_of(&phase->load, collection);
+    return total_of(phase, 1000 * (double)phase->load.clients * sqrt(mix.size)) * mix.inserts /
+           mix.size;
 }
 
 static int64_t count_documents(const struct scenario *scenario,
-                               double (*inserts)(const struct phase_spec *))
+                               const struct collection_spec *collection,
+                               double (*inserts)(const struct phase_spec *, size_t))
 {
-    double count = (double)scenario->collection.preloaded_documents;
-    for (size_t i = 0; i < scenario->phase_count; i++) {
+    double count = (double)collection->preloaded_documents;
+    for (size_t i = 0; i < scenario_phase_total(scenario); i++) {
         const struct phase_spec *phase = &scenario->phases[i];
-        if (phase_is_load(phase) && mix_of(&phase->load).inserts > 0) {
-            count += inserts(phase);
+        if (phase_is_load(phase) && mix_of(&phase->load, collection->number).inserts > 0) {
+            count += inserts(phase, collection->number);
         }
     }
     return (int64_t)fmin(round(count), DOCUMENTS_MAX);
 }
 
-int64_t documents_bound(const struct scenario *scenario)
+int64_t documents_bound(const struct scenario *scenario, const struct collection_spec *collection)
 {
-    return count_documents(scenario, most_inserts);
+    return count_documents(scenario, collection, most_inserts);
 }
 
-int64_t documents_expected(const struct scenario *scenario)
+int64_t documents_expected(const struct scenario *scenario,
+                           const struct collection_spec *collection)
 {
-    return count_documents(scenario, likely_inserts);
+    return count_documents(scenario, collection, likely_inserts);
 }

@@ -65,6 +65,7 @@ static void generated_codes(const struct field *field, const int64_t *restrict d
 {
     const struct generated *self = generated_of(field);
     switch (self->spec->generator) {
+    case GENERATOR_CLOCK:
     case GENERATOR_SEQUENCE:
         sequence_indexes(self->spec, documents, count, codes);
         break;
@@ -324,10 +325,10 @@ static bool init_field(struct generated *self, const struct documents *earlier, 
                        self->text_length, FIELD_SCRATCH_BYTES);
 }
 
-const struct documents *documents_of(const struct scenario *scenario, struct arena *arena,
+const struct documents *documents_of(const struct scenario *scenario,
+                                     const struct collection_spec *collection, struct arena *arena,
                                      struct error *error)
 {
-    const struct collection_spec *collection = &scenario->collection;
     if (collection->source) {
         return collection->source;
     }
@@ -335,16 +336,20 @@ const struct documents *documents_of(const struct scenario *scenario, struct are
     const struct field **fields = arena_allocate(arena, collection->field_count, sizeof *fields);
     *documents =
         (struct documents){.fields = fields, .mean_size_bytes = collection->document_size_bytes};
-    int64_t bound = documents_bound(scenario);
+    int64_t bound = documents_bound(scenario, collection);
     for (size_t i = 0; i < collection->field_count; i++) {
         struct generated *self = arena_allocate(arena, 1, sizeof *self);
         self->spec = &collection->fields[i];
         self->field.name = self->spec->name;
-        self->stream =
-            random_stream(random_stream(scenario->seed, "field").state, self->spec->name);
+        self->stream = random_stream(
+            random_stream(collection_seed(scenario, collection), "field").state, self->spec->name);
         if (!init_field(self, documents, bound, arena, error)) {
             error_prepend_key(error, self->spec->name);
-            error_prepend_key(error, "collection.fields");
+            error_prepend_key(error, "fields");
+            if (collection->namespace) {
+                error_prepend_key(error, collection->namespace);
+            }
+            error_prepend_key(error, collection->namespace ? "collections" : "collection");
             return NULL;
         }
         fields[documents->field_count++] = &self->field;

@@ -25,12 +25,12 @@ static int compare_landmarks(const void *a, const void *b)
                          &((const struct landmark *)b)->value);
 }
 
-/* Every point of the key space that the scenario names. */
-static struct key_literal *list_literals(const struct scenario *scenario, size_t *count)
+/* Every point of the collection's key space that the scenario names. */
+static struct key_literal *list_literals(const struct scenario *scenario,
+                                         const struct collection_spec *collection, size_t *count)
 {
-    const struct collection_spec *collection = &scenario->collection;
     size_t capacity = collection->chunk_count + 2 * collection->zone_range_count;
-    for (size_t p = 0; p < scenario->phase_count; p++) {
+    for (size_t p = 0; p < scenario_phase_total(scenario); p++) {
         capacity += scenario->phases[p].key_count;
     }
     struct key_literal *literals = memory_allocate(capacity, sizeof *literals);
@@ -42,8 +42,9 @@ static struct key_literal *list_literals(const struct scenario *scenario, size_t
         literals[(*count)++] = collection->zone_ranges[i].min;
         literals[(*count)++] = collection->zone_ranges[i].max;
     }
-    for (size_t p = 0; p < scenario->phase_count; p++) {
-        for (size_t i = 0; i < scenario->phases[p].key_count; i++) {
+    for (size_t p = 0; p < scenario_phase_total(scenario); p++) {
+        for (size_t i = 0;
+             scenario->phases[p].keyed_as == collection && i < scenario->phases[p].key_count; i++) {
             literals[(*count)++] = scenario->phases[p].keys[i];
         }
     }
@@ -96,12 +97,12 @@ static int bits_wanted(const struct key_part *part)
 }
 
 void shard_key_init(struct shard_key *key, const struct scenario *scenario,
-                    const struct documents *documents)
+                    const struct collection_spec *collection, const struct documents *documents)
 {
-    const struct key_pattern *pattern = &scenario->collection.shard_key;
+    const struct key_pattern *pattern = &collection->shard_key;
     *key = (struct shard_key){.part_count = pattern->field_count};
     size_t literal_count;
-    struct key_literal *literals = list_literals(scenario, &literal_count);
+    struct key_literal *literals = list_literals(scenario, collection, &literal_count);
     for (size_t p = 0; p < key->part_count; p++) {
         struct key_part *part = &key->parts[p];
         part->field = documents_field(documents, pattern->fields[p].name);
@@ -122,7 +123,7 @@ void shard_key_init(struct shard_key *key, const struct scenario *scenario,
             part->dropped_bits = HASH_BITS - part->bits;
         } else if (part->bits < bits_wanted(part)) {
             part->squeeze = squeeze_make(part->field, part->gap_bits, part->bits,
-                                         documents_bound(scenario), &key->arena);
+                                         documents_bound(scenario, collection), &key->arena);
         }
     }
     for (size_t p = key->part_count - 1; p > 0; p--) {

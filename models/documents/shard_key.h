@@ -39,7 +39,7 @@ struct shard_key {
 };
 
 void shard_key_init(struct shard_key *key, const struct scenario *scenario,
-                    const struct documents *documents);
+                    const struct collection_spec *collection, const struct documents *documents);
 void shard_key_finish(struct shard_key *key);
 
 void shard_key_of_documents(const struct shard_key *key, const int64_t *documents, size_t count,

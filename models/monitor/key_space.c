@@ -8,8 +8,10 @@ enum { SCALE_KEYS = 40 * KEY_SPACE_BINS, HOT_KEY_COUNTERS = 1024 };
 
 void key_space_init(struct key_space *space, const struct cluster *cluster)
 {
-    key_order_update(&space->scale, cluster->shard_key,
-                     max64(1, documents_expected(cluster->scenario)), SCALE_KEYS);
+    key_order_update(
+        &space->scale, cluster->shard_key,
+        max64(1, documents_expected(cluster->scenario, &cluster->scenario->collections[0])),
+        SCALE_KEYS);
     for (size_t bin = 1; bin < KEY_SPACE_BINS; bin++) {
         space->bin_mins[bin] = space->scale.keys[bin * space->scale.count / KEY_SPACE_BINS];
     }

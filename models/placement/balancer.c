@@ -219,7 +219,7 @@ void balancer_init(struct balancer *balancer, struct executor *executor)
     const struct balancer_spec *spec = &scenario->balancer;
     *balancer = (struct balancer){
         .view = {.window_ns = spec->window_ns,
-                 .zone_count = (int32_t)scenario->collection.zone_count + 1,
+                 .zone_count = (int32_t)scenario->cluster.zone_count + 1,
                  .shards = cluster->table.shards},
         .executor = executor,
         .cluster = cluster,

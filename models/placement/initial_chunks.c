@@ -40,7 +40,7 @@ static size_t list_shards(const struct cluster *cluster, int32_t zone, int32_t *
 
 static void take_given(struct cluster *cluster)
 {
-    const struct collection_spec *collection = &cluster->scenario->collection;
+    const struct collection_spec *collection = &cluster->scenario->collections[0];
     struct chunk **chunks = memory_allocate(collection->chunk_count, sizeof *chunks);
     for (size_t i = 0; i < collection->chunk_count; i++) {
         chunks[i] = cut_at(&cluster->table,
@@ -72,7 +72,7 @@ static void spread_hashes(struct cluster *cluster)
     int32_t shards[SHARDS_MAX];
     size_t shard_count = list_shards(cluster, SHARDSIM_NO_ZONE, shards);
     assert(shard_count > 0);
-    size_t count = (size_t)cluster->scenario->collection.initial_chunk_count;
+    size_t count = (size_t)cluster->scenario->collections[0].initial_chunk_count;
     count = count ? count : shard_count * release->initial_chunks_per_shard;
     /* The server shuffles with a fixed seed. Ours is fixed too, but gives another order. */
     for (size_t i = shard_count; release->shuffles_initial_chunks && i > 1; i--) {
@@ -119,7 +119,7 @@ void split_as_if_grown(struct cluster *cluster)
 /* Pieces inherit their zone, so no chunk straddles a boundary from here on. */
 static void mark_zones(struct cluster *cluster)
 {
-    const struct collection_spec *collection = &cluster->scenario->collection;
+    const struct collection_spec *collection = &cluster->scenario->collections[0];
     for (size_t i = 0; i < collection->zone_range_count; i++) {
         const struct zone_range *range = &collection->zone_ranges[i];
         struct chunk *chunk =
@@ -147,7 +147,7 @@ static void spread_zones(struct cluster *cluster)
 
 void shard_collection(struct cluster *cluster)
 {
-    const struct collection_spec *collection = &cluster->scenario->collection;
+    const struct collection_spec *collection = &cluster->scenario->collections[0];
     bool empty = cluster->table.documents == 0;
     bool zoned = collection->zone_range_count > 0;
     if (collection->chunk_count) {

@@ -41,7 +41,7 @@ static const char *check_shards(const struct run *run, const struct shardsim_sha
 {
     const struct cluster *cluster = &run->cluster;
     int64_t documents = 0;
-    int64_t inserts = run->scenario->collection.preloaded_documents;
+    int64_t inserts = run->scenario->collections[0].preloaded_documents;
     for (int32_t i = 0; i < cluster->shard_count; i++) {
         const struct shardsim_shard *owned = &cluster->table.shards[i];
         struct shardsim_shard stored = *owned;

@@ -115,7 +115,7 @@ static const char *why_uneven(struct run *run, const struct extremes *extremes)
     if (strcmp(policy->name, "none") == 0) {
         return "the policy \"none\" moves nothing";
     }
-    if (run->scenario->collection.zone_range_count && !is_unfinished(run)) {
+    if (run->scenario->collections[0].zone_range_count && !is_unfinished(run)) {
         return "zones tie ranges of keys to shards, and the balancer evens out only within a zone";
     }
     bool weighs_load =
@@ -251,13 +251,13 @@ static void explain_disks(struct run *run)
 /* The simulation stores every document, so it says so where MongoDB cannot have. */
 static void explain_duplicates(struct run *run)
 {
-    struct index_list indexes = indexes_of(&run->scenario->collection);
+    struct index_list indexes = indexes_of(&run->scenario->collections[0]);
     for (const struct key_pattern *index = indexes.each; index < indexes.each + indexes.count;
          index++) {
-        double keys = index->unique && !run->scenario->collection.source ? 1 : INFINITY;
+        double keys = index->unique && !run->scenario->collections[0].source ? 1 : INFINITY;
         for (size_t i = 0; i < index->field_count; i++) {
             const struct field *field =
-                documents_field(run->workload.documents, index->fields[i].name);
+                documents_field(run->population.documents, index->fields[i].name);
             keys *= field ? (double)field->code_count : INFINITY;
         }
         /* Outside the shard key, an _id is unique only on each shard. */
@@ -336,8 +336,8 @@ static void remark_on_empty_chunks(struct run *run)
 static void remark_on_start(struct run *run)
 {
     const struct scenario *scenario = run->scenario;
-    const struct collection_spec *collection = &scenario->collection;
-    enum start start = scenario_start(scenario);
+    const struct collection_spec *collection = &scenario->collections[0];
+    enum start start = scenario_start(scenario, &scenario->collections[0]);
     bool matters = collection->preloaded_documents && scenario->cluster.shard_count > 1;
     if (matters && start == START_SHARDED_LOADED) {
         say(run,

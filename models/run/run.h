@@ -30,7 +30,7 @@ struct run {
     struct result *result;
     struct arena arena;
     struct shard_key shard_key;
-    struct workload workload;
+    struct population population;
     struct cluster cluster;
     struct executor executor;
     struct balancer balancer;

@@ -1,8 +1,8 @@
+#include "models/chunks/preload.h"
 #include "models/documents/generated.h"
 #include "models/monitor/scores.h"
 #include "models/placement/initial_chunks.h"
 #include "models/run/run.h"
-#include "models/traffic/items.h"
 
 #include <stdlib.h>
 
@@ -11,13 +11,14 @@ static struct run *run_create(const struct scenario *scenario, const struct docu
 {
     struct run *run = memory_allocate(1, sizeof *run);
     run->scenario = scenario;
-    shard_key_init(&run->shard_key, scenario, documents);
-    workload_init(&run->workload, scenario, documents, &run->shard_key);
+    shard_key_init(&run->shard_key, scenario, &scenario->collections[0], documents);
+    population_init(&run->population, scenario, &scenario->collections[0], documents,
+                    &run->shard_key);
     cluster_init(&run->cluster, scenario, documents, &run->shard_key, error);
     executor_init(&run->executor, &run->cluster);
     balancer_init(&run->balancer, &run->executor);
     auto_split_init(&run->splitter, &run->balancer);
-    traffic_init(&run->traffic, &run->workload, &run->splitter);
+    traffic_init(&run->traffic, &run->population, &run->splitter);
     run->endings = arena_allocate(&run->arena, scenario->phase_count, sizeof *run->endings);
     run->monitor = monitor_create(&run->cluster);
     return run;
@@ -32,7 +33,7 @@ static void run_destroy(struct run *run)
     migrations_abandon(&run->executor);
     executor_finish(&run->executor);
     cluster_finish(&run->cluster);
-    workload_finish(&run->workload);
+    population_finish(&run->population);
     shard_key_finish(&run->shard_key);
     arena_finish(&run->arena);
     free(run);
@@ -40,14 +41,20 @@ static void run_destroy(struct run *run)
 
 static void lay_out(struct run *run)
 {
-    enum start start = scenario_start(run->scenario);
+    enum start start = scenario_start(run->scenario, &run->scenario->collections[0]);
     if (start == START_SHARDED_EMPTY) {
         shard_collection(&run->cluster);
     }
-    items_preload(&run->traffic, run->scenario->collection.preloaded_documents);
+    struct cluster *cluster = &run->cluster;
+    chunks_preload(&cluster->table, &run->shard_key, run->population.documents,
+                   run->population.numbered);
+    for (int32_t i = 0; i < cluster->shard_count; i++) {
+        cluster->shards[i].documents = cluster->table.shards[i].documents;
+        cluster->shards[i].bytes = cluster->table.shards[i].bytes;
+    }
     if (start == START_SHARDED_LOADED) {
         shard_collection(&run->cluster);
-    } else if (start == START_SHARDED_EMPTY && !run->scenario->collection.chunk_count) {
+    } else if (start == START_SHARDED_EMPTY && !run->scenario->collections[0].chunk_count) {
         split_as_if_grown(&run->cluster);
     }
     auto_split_enable(&run->splitter, true);
@@ -86,6 +93,7 @@ static void publish_log(const struct run *run)
             .at_ns = entry->at_ns,
             .kind = entry->kind,
             .reason = arena_format(&result->arena, "%s", entry->reason),
+            .collection = &run->scenario->collections[0],
             .shard = entry->shard,
             .recipient = entry->recipient,
             .documents = entry->documents,
@@ -108,7 +116,8 @@ bool simulate(const struct scenario *scenario, const struct progress *progress,
               struct result *result, struct error *error)
 {
     *error = (struct error){0};
-    const struct documents *documents = documents_of(scenario, &result->arena, error);
+    const struct documents *documents =
+        documents_of(scenario, &scenario->collections[0], &result->arena, error);
     if (!documents) {
         return false;
     }
@@ -116,14 +125,17 @@ bool simulate(const struct scenario *scenario, const struct progress *progress,
     run->progress = progress;
     run->result = result;
     lay_out(run);
-    result->initial_chunks = publish_chunks(run, &result->initial_chunk_count);
+    result->collections = arena_allocate(&result->arena, 1, sizeof *result->collections);
+    result->collections[0].spec = &scenario->collections[0];
+    result->collections[0].initial_chunks =
+        publish_chunks(run, &result->collections[0].initial_chunk_count);
     result->phases = arena_allocate(&result->arena, scenario->phase_count, sizeof *result->phases);
     bool ok = true;
     for (; ok && run->phase < scenario->phase_count; run->phase++) {
         ok = run_phase(run) && (!scenario->check_invariants || run_check_invariants(run));
     }
     if (ok) {
-        result->chunks = publish_chunks(run, &result->chunk_count);
+        result->collections[0].chunks = publish_chunks(run, &result->collections[0].chunk_count);
         result->key_sampling = key_store_sampling(&run->cluster.table.store);
         publish_log(run);
         monitor_publish(run->monitor, result);

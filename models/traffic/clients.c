@@ -22,13 +22,13 @@ static bool may_delete(const struct scenario *scenario)
     return false;
 }
 
-void traffic_init(struct traffic *traffic, struct workload *workload, struct splitter *splitter)
+void traffic_init(struct traffic *traffic, struct population *population, struct splitter *splitter)
 {
     struct cluster *cluster = splitter->cluster;
     const struct balancer_spec *balancer = &cluster->scenario->balancer;
     *traffic = (struct traffic){
         .cluster = cluster,
-        .workload = workload,
+        .population = population,
         .splitter = splitter,
         .part_of = memory_allocate(cluster->table.shard_total, sizeof *traffic->part_of),
         .stored =
@@ -44,7 +44,6 @@ void traffic_init(struct traffic *traffic, struct workload *workload, struct spl
 
 void traffic_finish(struct traffic *traffic)
 {
-    traffic_stop(traffic);
     free(traffic->part_of);
     free(traffic->stored);
 }
@@ -64,7 +63,7 @@ void traffic_start(struct traffic *traffic, size_t phase, struct timer *done)
     const struct phase_spec *spec = &cluster->scenario->phases[phase];
     const struct hardware *hardware = &cluster->hardware;
     int64_t now_ns = cluster->sim.now_ns;
-    workload_start_phase(traffic->workload, phase);
+    workload_init(&traffic->workload, cluster->scenario, spec, traffic->population);
     if (cluster->counting_since_ns < 0 && counts_load(traffic, &spec->load)) {
         cluster->counting_since_ns = now_ns;
     }
@@ -102,7 +101,7 @@ void traffic_stop(struct traffic *traffic)
     free(traffic->requests);
     traffic->requests = NULL;
     traffic->clients = 0;
-    workload_end_phase(traffic->workload);
+    workload_finish(&traffic->workload);
     sim_use_slots(&traffic->cluster->sim, 1);
 }
 
@@ -128,7 +127,7 @@ static void fill_items(const struct traffic *traffic, struct request *request)
 static void look_ahead(struct traffic *traffic)
 {
     const struct chunk_table *table = &traffic->cluster->table;
-    const struct workload *workload = traffic->workload;
+    const struct workload *workload = &traffic->workload;
     for (int64_t first = 0; first < workload->end - workload->block; first += KEY_SEARCH_GROUP) {
         shardsim_key keys[KEY_SEARCH_GROUP];
         for (int64_t i = 0; i < KEY_SEARCH_GROUP; i++) {
@@ -145,7 +144,7 @@ static int64_t take(struct traffic *traffic, struct request *request)
     int64_t free_ns = sim->now_ns - traffic->lead_ns;
     const struct operation *operation =
         free_ns < traffic->deadline_ns
-            ? workload_next(traffic->workload, free_ns - traffic->start_ns)
+            ? workload_next(&traffic->workload, free_ns - traffic->start_ns)
             : NULL;
     if (!operation) {
         traffic->end_ns = max64(traffic->end_ns, free_ns);
@@ -154,10 +153,10 @@ static int64_t take(struct traffic *traffic, struct request *request)
         }
         return SIM_NEVER;
     }
-    if (RARELY(operation == traffic->workload->block)) {
+    if (RARELY(operation == traffic->workload.block)) {
         look_ahead(traffic);
     }
-    request->items[0].chunk = traffic->ahead[operation - traffic->workload->block];
+    request->items[0].chunk = traffic->ahead[operation - traffic->workload.block];
     request->found_stamp = traffic->ahead_stamp;
     request->operation = *operation;
     request->kind = operation->spec->kind;

@@ -13,8 +13,8 @@ void items_make(const struct traffic *traffic, int64_t first, int32_t count, str
         for (int32_t i = 0; i < size; i++) {
             documents[i] = first + done + i;
         }
-        shard_key_of_documents(traffic->workload->shard_key, documents, size, keys);
-        documents_sizes(traffic->workload->documents, documents, size, sizes);
+        shard_key_of_documents(traffic->population->shard_key, documents, size, keys);
+        documents_sizes(traffic->population->documents, documents, size, sizes);
         for (int32_t i = 0; i < size; i++) {
             items[done + i] =
                 (struct item){.key = keys[i], .size_bytes = sizes[i], .document = documents[i]};
@@ -53,18 +53,4 @@ void items_mark_stored(struct traffic *traffic, int64_t document)
         memset(traffic->stored + old, 0, (traffic->stored_words - old) * sizeof *traffic->stored);
     }
     traffic->stored[word] |= UINT64_C(1) << document % 64;
-}
-
-void items_preload(struct traffic *traffic, int64_t documents)
-{
-    enum { BLOCK = 256 };
-    for (int64_t first = 0; first < documents; first += BLOCK) {
-        struct item items[BLOCK];
-        int32_t count = (int32_t)min64(BLOCK, documents - first);
-        items_make(traffic, first, count, items);
-        items_find_chunks(&traffic->cluster->table, items, count);
-        for (int32_t i = 0; i < count; i++) {
-            item_store(traffic, &items[i]);
-        }
-    }
 }

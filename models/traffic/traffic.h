@@ -64,7 +64,8 @@ struct request {
 
 struct traffic {
     struct cluster *cluster;
-    struct workload *workload;
+    struct population *population;
+    struct workload workload;
     struct splitter *splitter;
     struct request *requests;
     int64_t clients, active;
@@ -84,7 +85,8 @@ struct traffic {
     void *ahead[WORKLOAD_BLOCK];
 };
 
-void traffic_init(struct traffic *traffic, struct workload *workload, struct splitter *splitter);
+void traffic_init(struct traffic *traffic, struct population *population,
+                  struct splitter *splitter);
 void traffic_finish(struct traffic *traffic);
 
 /* Starts a load. `done` is set to fire when its last reply has come. */

@@ -4,6 +4,7 @@ workload_sources = files(
   'key_filter.c',
   'key_order.c',
   'picker.c',
+  'population.c',
   'replay.c',
   'replay_ranges.c',
   'survivors.c',

@@ -32,4 +32,5 @@ struct operation {
     float candidates;   /* those that the index narrows the scan to */
     float coldness;     /* the share of the documents that are picked more often than this one */
     enum targeting targeting;
+    uint32_t collection;
 };

@@ -5,18 +5,8 @@
  * that falls on a deleted document passes to the next one. */
 #pragma once
 
-#include "models/workload/key_order.h"
-#include "models/workload/survival.h"
+#include "models/workload/population.h"
 #include "sim/zipf.h"
-
-/* The documents to pick from. */
-struct population {
-    const struct shard_key *shard_key;
-    int64_t numbered; /* the deleted ones included */
-    struct survivors survivors;
-    struct survival survival;
-    struct key_order order;
-};
 
 struct picker {
     const struct pick_spec *spec;

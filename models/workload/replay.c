@@ -24,6 +24,7 @@ struct plan {
 struct replay_player {
     const struct replay *replay;
     const struct scenario *scenario;
+    const struct collection_spec *collection;
     const struct documents *documents;
     const struct field **fields; /* for each of the log's; NULL where the documents have none */
     struct operation_spec specs[OPERATION_KINDS], unordered_insert;
@@ -35,13 +36,14 @@ struct replay_player {
 
 struct replay_player *replay_player_create(const struct replay *replay,
                                            const struct scenario *scenario,
+                                           const struct collection_spec *collection,
                                            const struct documents *documents,
                                            const struct shard_key *shard_key)
 {
     struct replay_player *player = memory_allocate(1, sizeof *player);
-    *player =
-        (struct replay_player){.replay = replay, .scenario = scenario, .documents = documents};
-    player->ranges = replay_ranges_create(replay, scenario, shard_key);
+    *player = (struct replay_player){
+        .replay = replay, .scenario = scenario, .collection = collection, .documents = documents};
+    player->ranges = replay_ranges_create(replay, scenario, collection, shard_key);
     player->plans = arena_allocate(&player->arena, replay->operation_count, sizeof *player->plans);
     player->fields = arena_allocate(&player->arena, replay->field_count, sizeof *player->fields);
     for (size_t i = 0; i < replay->field_count; i++) {
@@ -63,6 +65,23 @@ void replay_player_destroy(struct replay_player *player)
         arena_finish(&player->arena);
         free(player);
     }
+}
+
+void replay_player_rekey(struct replay_player *player, const struct collection_spec *collection,
+                         const struct shard_key *shard_key)
+{
+    replay_ranges_destroy(player->ranges);
+    player->ranges = replay_ranges_create(player->replay, player->scenario, collection, shard_key);
+    player->collection = collection;
+    for (size_t i = 0; i < player->replay->operation_count; i++) {
+        player->plans[i].stored = 0;
+    }
+}
+
+int64_t replay_player_number(const struct replay_player *player, const struct operation *operation)
+{
+    return ((const char *)operation->access - (const char *)&player->plans->access) /
+           (int64_t)sizeof *player->plans;
 }
 
 /* A value that the log lacks finds as many documents as a few stored ones do on average. */
@@ -129,8 +148,8 @@ static void plan_access(const struct replay_player *player, const struct replay_
                                                         condition->equality};
             }
         }
-        struct access access = access_plan(&player->scenario->collection, player->documents, fields,
-                                           count, logged->sort);
+        struct access access =
+            access_plan(player->collection, player->documents, fields, count, logged->sort);
         for (size_t i = 0; i < count; i++) {
             scanned *= access.bound_fields >> i & 1 ? shares[i] : 1;
         }
@@ -159,7 +178,7 @@ static void plan_outcome(const struct replay_player *player, const struct replay
     access->summarizes = logged->summarizes;
     access->results =
         logged->reads_all || logged->summarizes ? (float)max64(logged->returned, 1) : 0;
-    const struct collection_spec *collection = &player->scenario->collection;
+    const struct collection_spec *collection = player->collection;
     struct write_verdict verdict =
         write_judge(&(struct keyed_log){player->replay, &collection->shard_key, collection,
                                         player->scenario->cluster.release},
@@ -182,6 +201,7 @@ static void make_plan(struct replay_player *player, size_t index)
         .size_bytes = (int32_t)player->documents->mean_size_bytes,
         .limit = logged->limit ? (float)logged->limit : INFINITY,
         .coldness = 0.5F,
+        .collection = (uint32_t)player->collection->number,
     };
     if (logged->kind != OPERATION_INSERT) {
         replay_ranges_target(player->ranges, index, player->stored, &plan->operation);

@@ -31,14 +31,12 @@ struct question {
 
 struct replay_ranges *replay_ranges_create(const struct replay *replay,
                                            const struct scenario *scenario,
-
+                                           const struct collection_spec *collection,
                                            const struct shard_key *shard_key)
 {
-    const struct collection_spec *collection = &scenario->collection;
     struct replay_ranges *self = memory_allocate(1, sizeof *self);
     *self = (struct replay_ranges){
         .keyed = {replay, &collection->shard_key, collection, scenario->cluster.release},
-
         .key = shard_key,
         .kept = memory_allocate(replay->operation_count, sizeof *self->kept),
     };

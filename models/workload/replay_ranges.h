@@ -5,7 +5,7 @@
 
 struct replay_ranges *replay_ranges_create(const struct replay *replay,
                                            const struct scenario *scenario,
-
+                                           const struct collection_spec *collection,
                                            const struct shard_key *shard_key);
 void replay_ranges_destroy(struct replay_ranges *ranges);
 

@@ -1,7 +1,7 @@
 #include "models/workload/workload.h"
 
 #include "base/numbers.h"
-#include "models/documents/generated.h"
+#include "models/replay_log.h"
 #include "models/workload/cycle.h"
 #include "models/workload/filter.h"
 #include "models/workload/picker.h"
@@ -10,103 +10,151 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* One kind of operation in the current phase. */
+enum { GUIDE_BITS = 8 };
+
+/* One kind of operation in the load. */
 struct source {
     struct operation model; /* what all its operations have in common */
+    struct population *population;
+    uint64_t share_end; /* it is chosen by random bits up to this */
     struct filter filter;
     struct picker picker;
-    uint64_t share_end; /* it is chosen by random bits up to this */
+};
+
+/* A log's operations on one collection. */
+struct track {
+    struct replay_player *player;
+    int64_t played;
 };
 
 struct workload_state {
     const struct scenario *scenario;
-    int64_t document_limit;
-    struct population population;
-
     const struct phase_spec *phase;
-    struct arena phase_arena;
+    struct population *populations;
+    struct arena arena;
     struct source *sources;
-    struct replay_player *player;
+    struct source *guide[1 << GUIDE_BITS]; /* the first that these top bits can choose */
+    struct track *tracks;                  /* one for each part of the log */
     struct random stream;
     int64_t requests, sent; /* made so far; `sent` counts a batch's documents one by one */
     double schedule;        /* when the next is due, in operations at the mean rate */
     double cycle_ns;        /* when the last was due, under a cycle */
     bool ended;
 
+    size_t block_size;
+    uint8_t *chain_of; /* scratch: for each collection, 1 + its last place in the block, or 0 */
     struct operation block[WORKLOAD_BLOCK];
 };
 
-void workload_init(struct workload *workload, const struct scenario *scenario,
-                   const struct documents *documents, const struct shard_key *shard_key)
+/* Sets up what depends on the shard key. */
+static void key_source(struct workload_state *state, struct source *source)
 {
-    struct workload_state *state = memory_allocate(1, sizeof *state);
-    state->scenario = scenario;
-    state->document_limit = documents_bound(scenario);
-    state->population.shard_key = shard_key;
-    state->population.numbered = scenario->collection.preloaded_documents;
-    *workload = (struct workload){.documents = documents,
-                                  .shard_key = shard_key,
-                                  .inserted = state->population.numbered,
-                                  .state = state};
-}
-
-void workload_finish(struct workload *workload)
-{
-    struct workload_state *state = workload->state;
-    if (state) {
-        workload_end_phase(workload);
-        survivors_finish(&state->population.survivors);
-        survival_finish(&state->population.survival);
-        key_order_finish(&state->population.order);
-        free(state);
+    const struct operation_spec *spec = source->model.spec;
+    const struct population *population = source->population;
+    if (spec->kind != OPERATION_INSERT) {
+        filter_init(&source->filter, spec, population->spec, population->documents,
+                    population->shard_key);
+        picker_init(&source->picker, spec, collection_seed(state->scenario, population->spec),
+                    &state->arena);
+        source->model.targeting = source->filter.targeting;
     }
 }
 
-static void init_source(const struct workload *workload, const struct operation_spec *spec,
+static void init_source(struct workload_state *state, const struct operation_spec *spec,
                         struct source *source)
 {
-    struct workload_state *state = workload->state;
+    source->population = &state->populations[spec->collection];
     source->model = (struct operation){
         .due_ns = -1,
         .spec = spec,
         .access = &source->filter.access,
         .count = (int32_t)spec->batch,
-        .size_bytes = (int32_t)workload->documents->mean_size_bytes,
+        .size_bytes = (int32_t)source->population->documents->mean_size_bytes,
         .limit = spec->limit ? (float)spec->limit : INFINITY,
         .matches = 1,
         .candidates = 1,
+        .collection = (uint32_t)spec->collection,
     };
-    if (spec->kind != OPERATION_INSERT) {
-        filter_init(&source->filter, spec, &state->scenario->collection, workload->documents,
-                    workload->shard_key);
-        picker_init(&source->picker, spec, state->scenario->seed, &state->phase_arena);
-        source->model.targeting = source->filter.targeting;
+    key_source(state, source);
+}
+
+static void init_sources(struct workload_state *state, const struct load_spec *load)
+{
+    state->sources = arena_allocate(&state->arena, load->operation_count, sizeof *state->sources);
+    double shares = 0;
+    uint64_t guided = 0;
+    for (size_t i = 0; i < load->operation_count; i++) {
+        struct source *source = &state->sources[i];
+        init_source(state, &load->operations[i], source);
+        shares += load->operations[i].share;
+        bool last = i + 1 == load->operation_count || shares >= 1;
+        source->share_end = last ? UINT64_MAX : (uint64_t)(shares * 0x1p64);
+        while (guided <= source->share_end >> (64 - GUIDE_BITS)) {
+            state->guide[guided++] = source;
+        }
     }
 }
 
-void workload_start_phase(struct workload *workload, size_t phase)
+enum use { USE_NONE, USE_READS, USE_ADDS_OR_REMOVES };
+
+static enum use use_of(const struct phase_spec *phase, size_t collection)
 {
-    struct workload_state *state = workload->state;
-    const struct scenario *scenario = state->scenario;
-    const struct load_spec *load = &scenario->phases[phase].load;
-    state->phase = &scenario->phases[phase];
-    state->stream = random_substream(random_stream(scenario->seed, "workload"), (int64_t)phase);
-    state->requests = state->sent = 0;
-    state->schedule = state->cycle_ns = 0;
-    state->ended = false;
-    state->sources =
-        arena_allocate(&state->phase_arena, load->operation_count, sizeof *state->sources);
-    double shares = 0;
+    const struct load_spec *load = &phase->load;
+    bool uses = false;
+    bool changes = phase->kind == PHASE_DELETE_MANY && phase->collection == collection;
     for (size_t i = 0; i < load->operation_count; i++) {
-        init_source(workload, &load->operations[i], &state->sources[i]);
-        shares += load->operations[i].share;
-        bool last = i + 1 == load->operation_count || shares >= 1;
-        state->sources[i].share_end = last ? UINT64_MAX : (uint64_t)(shares * 0x1p64);
+        enum operation_kind kind = load->operations[i].kind;
+        bool here = load->operations[i].collection == collection;
+        uses |= here;
+        changes |= here && (kind == OPERATION_INSERT || kind == OPERATION_DELETE);
     }
-    if (load->replay) {
-        state->player =
-            replay_player_create(load->replay, scenario, workload->documents, workload->shard_key);
+    for (size_t i = 0; i < load->part_count; i++) {
+        changes |= load->parts[i].collection == collection;
     }
+    return changes ? USE_ADDS_OR_REMOVES : uses ? USE_READS : USE_NONE;
+}
+
+/* Whether the load and another member of its together would see each other's documents. */
+static bool is_entangled(const struct phase_spec *phase, size_t collection, enum use use)
+{
+    for (size_t i = 0; phase->parent && i < phase->parent->member_count; i++) {
+        const struct phase_spec *other = &phase->parent->members[i];
+        enum use theirs = other == phase ? USE_NONE : use_of(other, collection);
+        if (theirs && (use == USE_ADDS_OR_REMOVES || theirs == USE_ADDS_OR_REMOVES)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void workload_init(struct workload *workload, const struct scenario *scenario,
+                   const struct phase_spec *phase, struct population *populations)
+{
+    const struct load_spec *load = &phase->load;
+    struct workload_state *state = memory_allocate(1, sizeof *state);
+    state->scenario = scenario;
+    state->phase = phase;
+    state->populations = populations;
+    state->stream =
+        random_substream(random_stream(scenario->seed, "workload"), phase - scenario->phases);
+    init_sources(state, load);
+    state->tracks = arena_allocate(&state->arena, load->part_count, sizeof *state->tracks);
+    for (size_t i = 0; i < load->part_count; i++) {
+        const struct population *population = &populations[load->parts[i].collection];
+        state->tracks[i].player =
+            replay_player_create(load->parts[i].log, scenario, population->spec,
+                                 population->documents, population->shard_key);
+    }
+    state->block_size = WORKLOAD_BLOCK;
+    size_t used = 0;
+    for (size_t i = 0; i < scenario->collection_count; i++) {
+        enum use use = use_of(phase, i);
+        used += use != USE_NONE;
+        /* Working ahead would number documents out of the order in which they are sent. */
+        state->block_size = use && is_entangled(phase, i, use) ? 1 : state->block_size;
+    }
+    state->chain_of = arena_allocate(&state->arena, scenario->collection_count, 1);
+    *workload = (struct workload){.spread = used > 1, .state = state};
 }
 
 static bool deletes_document(const struct operation *operation)
@@ -114,22 +162,22 @@ static bool deletes_document(const struct operation *operation)
     return operation->spec->kind == OPERATION_DELETE && operation->document >= 0;
 }
 
-void workload_end_phase(struct workload *workload)
+void workload_finish(struct workload *workload)
 {
     struct workload_state *state = workload->state;
     for (; workload->next != workload->end; workload->next++) {
+        struct population *population = &state->populations[workload->next->collection];
         if (workload->next->spec->kind == OPERATION_INSERT) {
-            state->population.numbered -= workload->next->count;
+            population->numbered -= workload->next->count;
         } else if (deletes_document(workload->next)) {
-            survivors_toggle(&state->population.survivors, workload->next->document);
+            survivors_toggle(&population->survivors, workload->next->document);
         }
     }
-    workload->inserted = state->population.numbered;
-    if (state->player) {
-        replay_player_destroy(state->player);
-        state->player = NULL;
+    for (size_t i = 0; i < state->phase->load.part_count; i++) {
+        replay_player_destroy(state->tracks[i].player);
     }
-    arena_finish(&state->phase_arena);
+    arena_finish(&state->arena);
+    free(state);
 }
 
 /* The random choices of one request. */
@@ -161,20 +209,27 @@ static struct source *begin(struct workload_state *state, struct operation *oper
 {
     const struct load_spec *load = &state->phase->load;
     struct source *source = NULL;
-    if (state->player) {
-        replay_player_operation(state->player, state->requests, state->population.numbered,
+    if (load->replay) {
+        size_t index = (size_t)state->requests % load->replay->operation_count;
+        size_t part = load->part_order ? load->part_order[index] : 0;
+        struct track *track = &state->tracks[part];
+        replay_player_operation(track->player, track->played++,
+                                state->populations[load->parts[part].collection].numbered,
                                 operation);
     } else {
         source = state->sources;
-        for (uint64_t bits = load->operation_count > 1 ? choose(state, CHOICE_KIND) : 0;
-             bits > source->share_end;) {
-            source++;
+        if (load->operation_count > 1) {
+            uint64_t bits = choose(state, CHOICE_KIND);
+            for (source = state->guide[bits >> (64 - GUIDE_BITS)]; bits > source->share_end;) {
+                source++;
+            }
         }
         *operation = source->model;
     }
     int64_t room = (load->total ? load->total : DOCUMENTS_MAX) - state->sent;
     if (operation->spec->kind == OPERATION_INSERT) {
-        room = min64(room, state->document_limit - state->population.numbered);
+        const struct population *population = &state->populations[operation->collection];
+        room = min64(room, population->limit - population->numbered);
     }
     operation->count = (int32_t)min64(operation->count, room);
     if (load->rate > 0) {
@@ -187,7 +242,7 @@ static struct source *begin(struct workload_state *state, struct operation *oper
 static void choose_document(struct workload_state *state, struct source *source,
                             struct operation *operation, int64_t elapsed_ns)
 {
-    struct population *population = &state->population;
+    struct population *population = &state->populations[operation->collection];
     const struct operation_spec *spec = operation->spec;
     if (spec->kind == OPERATION_INSERT) {
         operation->document = population->numbered;
@@ -209,39 +264,69 @@ static void choose_document(struct workload_state *state, struct source *source,
     }
 }
 
-/* Adds what is cheaper to work out for a whole block at once. */
-static void complete(const struct workload *workload, const int64_t *documents,
-                     struct source *const *sources, size_t count)
+/* Adds what is cheaper to work out for many operations of one collection at once. A replayed one
+ * has no source. */
+static void complete(struct workload_state *state, struct operation *const *operations,
+                     struct source *const *sources, const int64_t *documents, size_t count)
 {
-    struct workload_state *state = workload->state;
+    struct population *population = &state->populations[operations[0]->collection];
     shardsim_key keys[WORKLOAD_BLOCK];
-    shard_key_of_documents(workload->shard_key, documents, count, keys);
+    shard_key_of_documents(population->shard_key, documents, count, keys);
     for (size_t i = 0; i < count; i++) {
-        struct operation *operation = &state->block[i];
+        struct operation *operation = operations[i];
         if (sources[i] || operation->spec->kind == OPERATION_INSERT) {
             operation->key = keys[i];
         }
         if (sources[i] && !filter_is_plain(&sources[i]->filter)) {
-            filter_describe(&sources[i]->filter, &state->population, operation);
+            filter_describe(&sources[i]->filter, population, operation);
         }
     }
-    if (workload->documents->sizes || state->player) {
+    if (population->documents->sizes || state->phase->load.replay) {
         int32_t sizes[WORKLOAD_BLOCK];
-        documents_sizes(workload->documents, documents, count, sizes);
+        documents_sizes(population->documents, documents, count, sizes);
         for (size_t i = 0; i < count; i++) {
-            state->block[i].size_bytes = sizes[i];
+            operations[i]->size_bytes = sizes[i];
         }
+    }
+}
+
+static void complete_by_collection(struct workload_state *state, struct source *const *sources,
+                                   size_t count)
+{
+    uint8_t earlier[WORKLOAD_BLOCK]; /* the links of each collection's chain */
+    uint32_t collections[WORKLOAD_BLOCK];
+    size_t collection_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t collection = collections[collection_count] = state->block[i].collection;
+        earlier[i] = state->chain_of[collection];
+        collection_count += !earlier[i];
+        state->chain_of[collection] = (uint8_t)(i + 1);
+    }
+    for (size_t c = 0; c < collection_count; c++) {
+        struct operation *operations[WORKLOAD_BLOCK];
+        struct source *own_sources[WORKLOAD_BLOCK];
+        int64_t documents[WORKLOAD_BLOCK];
+        size_t size = 0;
+        size_t place = state->chain_of[collections[c]];
+        do {
+            operations[size] = &state->block[place - 1];
+            own_sources[size] = sources[place - 1];
+            documents[size++] = max64(0, state->block[place - 1].document);
+        } while ((place = earlier[place - 1]));
+        state->chain_of[collections[c]] = 0;
+        complete(state, operations, own_sources, documents, size);
     }
 }
 
 bool workload_refill(struct workload *workload, int64_t elapsed_ns)
 {
     struct workload_state *state = workload->state;
+    struct operation *operations[WORKLOAD_BLOCK];
     int64_t documents[WORKLOAD_BLOCK];
     struct source *sources[WORKLOAD_BLOCK];
     size_t count = 0;
-    for (; count < WORKLOAD_BLOCK && !state->ended; count++) {
-        struct operation *operation = &state->block[count];
+    for (; count < state->block_size && !state->ended; count++) {
+        struct operation *operation = operations[count] = &state->block[count];
         sources[count] = begin(state, operation);
         if (state->ended) {
             break;
@@ -251,10 +336,60 @@ bool workload_refill(struct workload *workload, int64_t elapsed_ns)
         state->requests++;
         state->sent += operation->count;
     }
-    if (count) {
-        complete(workload, documents, sources, count);
+    if (workload->spread) {
+        complete_by_collection(state, sources, count);
+    } else if (count) {
+        complete(state, operations, sources, documents, count);
     }
     workload->block = workload->next = state->block;
     workload->end = state->block + count;
     return count > 0;
+}
+
+static struct replay_player *player_of(const struct workload_state *state, size_t collection)
+{
+    const struct load_spec *load = &state->phase->load;
+    for (size_t i = 0; i < load->part_count; i++) {
+        if (load->parts[i].collection == collection) {
+            return state->tracks[i].player;
+        }
+    }
+    return NULL;
+}
+
+void workload_rekey(struct workload *workload, size_t collection)
+{
+    struct workload_state *state = workload->state;
+    const struct population *population = &state->populations[collection];
+    for (size_t i = 0; i < state->phase->load.operation_count; i++) {
+        if (state->sources[i].population == population) {
+            key_source(state, &state->sources[i]);
+        }
+    }
+    struct replay_player *player = player_of(state, collection);
+    if (player) {
+        replay_player_rekey(player, population->spec, population->shard_key);
+    }
+    for (const struct operation *next = workload->next; next != workload->end; next++) {
+        if (next->collection == collection) {
+            workload_rekey_operation(workload, &state->block[next - workload->block]);
+        }
+    }
+}
+
+void workload_rekey_operation(struct workload *workload, struct operation *operation)
+{
+    struct workload_state *state = workload->state;
+    struct replay_player *player = player_of(state, operation->collection);
+    struct source *source =
+        player ? NULL : &state->sources[operation->spec - state->phase->load.operations];
+    if (source) {
+        operation->targeting = source->model.targeting;
+    } else if (operation->spec->kind != OPERATION_INSERT) {
+        int64_t due_ns = operation->due_ns;
+        replay_player_operation(player, replay_player_number(player, operation),
+                                state->populations[operation->collection].numbered, operation);
+        operation->due_ns = due_ns;
+    }
+    complete(state, &operation, &source, &(int64_t){max64(0, operation->document)}, 1);
 }

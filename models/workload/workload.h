@@ -1,28 +1,26 @@
-/* The stream of operations of a scenario's load phases. Operation k of a phase depends on the seed
- * and on k, and on the clock only where a hot spot moves in a closed loop, so every policy and the
- * real cluster meet the same workload. Operations are made a block at a time. Not thread-safe. */
+/* The stream of operations of one load. Operation k depends on the seed and on k, so every policy
+ * and the real cluster meet the same workload. The clock matters only where a hot spot moves in a
+ * closed loop, or where loads that run together change one collection. Operations are made a block
+ * at a time. Not thread-safe, and neither are two workloads that share a population. */
 #pragma once
 
 #include "models/workload/operation.h"
+#include "models/workload/population.h"
 
 enum { WORKLOAD_BLOCK = 128 };
 
 struct workload {
     const struct operation *block, *next, *end;
-    const struct documents *documents;
-    const struct shard_key *shard_key;
-    int64_t inserted; /* documents numbered so far; exact between phases */
+    bool spread; /* over several collections */
     struct workload_state *state;
 };
 
+/* `populations` has one for each collection of the scenario. */
 void workload_init(struct workload *workload, const struct scenario *scenario,
-                   const struct documents *documents, const struct shard_key *shard_key);
-void workload_finish(struct workload *workload);
-
-void workload_start_phase(struct workload *workload, size_t phase);
+                   const struct phase_spec *phase, struct population *populations);
 
 /* Takes back what was made ahead but not handed out. */
-void workload_end_phase(struct workload *workload);
+void workload_finish(struct workload *workload);
 
 bool workload_refill(struct workload *workload, int64_t elapsed_ns);
 
@@ -36,3 +34,8 @@ static inline const struct operation *workload_next(struct workload *workload, i
     }
     return workload->next++;
 }
+
+/* The collection's population has a new shard key. Each of its operations that has been handed out,
+ * and is still in use, must then go through the second function. */
+void workload_rekey(struct workload *workload, size_t collection);
+void workload_rekey_operation(struct workload *workload, struct operation *operation);

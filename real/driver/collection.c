@@ -51,12 +51,13 @@ bool collection_shard_plainly(mongoc_client_t *router, const char *database, con
 
 static bool add_zone_ranges(struct local_cluster *cluster, struct error *error)
 {
-    const struct collection_spec *spec = &cluster->scenario->collection;
+    const struct collection_spec *spec = &cluster->scenario->collections[0];
     bool ok = true;
     for (size_t i = 0; ok && i < spec->zone_range_count; i++) {
         const struct zone_range *range = &spec->zone_ranges[i];
-        bson_t *command = BCON_NEW("updateZoneKeyRange", LOCAL_NAMESPACE, "zone",
-                                   BCON_UTF8(spec->zone_names[range->zone - 1]));
+        bson_t *command =
+            BCON_NEW("updateZoneKeyRange", LOCAL_NAMESPACE, "zone",
+                     BCON_UTF8(cluster->scenario->cluster.zone_names[range->zone - 1]));
         encode_key(command, "min", &spec->shard_key, range->min);
         encode_key(command, "max", &spec->shard_key, range->max);
         ok = mongo_admin(cluster->router, command, error);
@@ -95,7 +96,7 @@ static bool read_table(struct local_cluster *cluster, struct arena *arena, struc
 bool collection_split(struct local_cluster *cluster, const struct key_literal *keys, size_t count,
                       struct error *error)
 {
-    const struct key_pattern *pattern = &cluster->scenario->collection.shard_key;
+    const struct key_pattern *pattern = &cluster->scenario->collections[0].shard_key;
     struct arena arena = {0};
     struct placement table;
     bool ok = read_table(cluster, &arena, &table, error);
@@ -123,7 +124,7 @@ static bool move_chunk(struct local_cluster *cluster, const struct placement *ta
                  "_waitForDelete", BCON_BOOL(wait_for_delete));
     bson_t bounds;
     BSON_APPEND_ARRAY_BEGIN(command, "bounds", &bounds);
-    placement_encode_bounds(&bounds, "0", "1", &cluster->scenario->collection.shard_key, table,
+    placement_encode_bounds(&bounds, "0", "1", &cluster->scenario->collections[0].shard_key, table,
                             chunk);
     bson_append_array_end(command, &bounds);
     return mongo_admin(cluster->router, command, error);
@@ -132,7 +133,7 @@ static bool move_chunk(struct local_cluster *cluster, const struct placement *ta
 bool collection_move(struct local_cluster *cluster, struct key_literal key, int64_t shard,
                      struct error *error)
 {
-    const struct key_pattern *pattern = &cluster->scenario->collection.shard_key;
+    const struct key_pattern *pattern = &cluster->scenario->collections[0].shard_key;
     struct arena arena = {0};
     struct placement table;
     bool ok = read_table(cluster, &arena, &table, error) &&
@@ -144,7 +145,7 @@ bool collection_move(struct local_cluster *cluster, struct key_literal key, int6
 static bool flag_jumbo(struct local_cluster *cluster, struct key_literal min, struct error *error)
 {
     bson_t filter = BSON_INITIALIZER;
-    encode_key(&filter, "min", &cluster->scenario->collection.shard_key, min);
+    encode_key(&filter, "min", &cluster->scenario->collections[0].shard_key, min);
     bson_t *command = BCON_NEW("update", "chunks", "updates", "[", "{", "q", BCON_DOCUMENT(&filter),
                                "u", "{", "$set", "{", "jumbo", BCON_BOOL(true), "}", "}", "}", "]");
     bson_destroy(&filter);
@@ -153,7 +154,7 @@ static bool flag_jumbo(struct local_cluster *cluster, struct key_literal min, st
 
 static bool arrange_chunks(struct local_cluster *cluster, struct error *error)
 {
-    const struct collection_spec *spec = &cluster->scenario->collection;
+    const struct collection_spec *spec = &cluster->scenario->collections[0];
     struct arena arena = {0};
     struct key_literal *keys = arena_allocate(&arena, spec->chunk_count, sizeof *keys);
     for (size_t i = 0; i < spec->chunk_count; i++) {
@@ -177,7 +178,7 @@ static bool arrange_chunks(struct local_cluster *cluster, struct error *error)
 /* Every release makes one chunk of a small collection, but may cut up an empty one. */
 static bool shard_as_one_chunk(struct local_cluster *cluster, struct error *error)
 {
-    const struct collection_spec *spec = &cluster->scenario->collection;
+    const struct collection_spec *spec = &cluster->scenario->collections[0];
     bson_t filler = BSON_INITIALIZER;
     for (size_t i = 0; i < spec->shard_key.field_count; i++) {
         BSON_APPEND_INT32(&filler, spec->shard_key.fields[i].name, 0);
@@ -197,7 +198,7 @@ static bool shard_as_one_chunk(struct local_cluster *cluster, struct error *erro
 
 bool collection_shard(struct local_cluster *cluster, bool empty, struct error *error)
 {
-    const struct collection_spec *spec = &cluster->scenario->collection;
+    const struct collection_spec *spec = &cluster->scenario->collections[0];
     if (!spec->chunk_count) {
         return add_zone_ranges(cluster, error) &&
                collection_shard_plainly(cluster->router, LOCAL_DATABASE, COLLECTION_NAME, spec,

@@ -245,11 +245,11 @@ bool local_add_shard(struct local_cluster *cluster, struct error *error)
                     BCON_NEW("addShard", BCON_UTF8(shard->address), "name", BCON_UTF8(shard->name)),
                     error);
     cluster->shards_added += ok;
-    for (size_t zone = 1; ok && zone <= scenario->collection.zone_count; zone++) {
+    for (size_t zone = 1; ok && zone <= scenario->cluster.zone_count; zone++) {
         if (scenario->cluster.shards[index].zones >> zone & 1) {
             ok = mongo_admin(cluster->router,
                              BCON_NEW("addShardToZone", BCON_UTF8(shard->name), "zone",
-                                      BCON_UTF8(scenario->collection.zone_names[zone - 1])),
+                                      BCON_UTF8(scenario->cluster.zone_names[zone - 1])),
                              error);
         }
     }

@@ -76,7 +76,7 @@ void placement_encode_bounds(bson_t *out, const char *min_name, const char *max_
 static bool count_chunk(struct local_cluster *cluster, struct placement *placement, size_t index,
                         struct error *error)
 {
-    const struct key_pattern *key = &cluster->scenario->collection.shard_key;
+    const struct key_pattern *key = &cluster->scenario->collections[0].shard_key;
     struct result_chunk *chunk = &placement->chunks[index];
     bson_t *command = BCON_NEW("dataSize", LOCAL_NAMESPACE);
     encode_pattern(command, "keyPattern", key);

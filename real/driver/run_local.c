@@ -86,7 +86,8 @@ static bool preload(struct local_run *run, struct error *error)
         .batch = max64(1, MIB / target->documents->mean_size_bytes),
     };
     const struct phase_spec phase = {
-        .load = {&insert, 1, .total = run->scenario->collection.preloaded_documents, .clients = 2},
+        .load = {&insert, 1, .total = run->scenario->collections[0].preloaded_documents,
+                 .clients = 2},
     };
     struct clients *clients = clients_start(target, &phase, NULL);
     clients_wait(clients, INT64_MAX);
@@ -95,7 +96,7 @@ static bool preload(struct local_run *run, struct error *error)
 
 static bool store_and_shard(struct local_run *run, struct error *error)
 {
-    switch (scenario_start(run->scenario)) {
+    switch (scenario_start(run->scenario, &run->scenario->collections[0])) {
     case START_SHARDED_EMPTY:
         return collection_shard(&run->cluster, true, error) && preload(run, error);
     case START_SHARDED_LOADED:
@@ -128,24 +129,24 @@ static bool set_up(struct local_run *run, struct error *error)
                                    BCON_UTF8(cluster->shards[0].name)),
                           error) &&
               collection_create(cluster->router, LOCAL_DATABASE, COLLECTION_NAME,
-                                &run->scenario->collection, error) &&
+                                &run->scenario->collections[0], error) &&
               store_and_shard(run, error) && update_placement(run, error);
     if (!ok) {
         return error_prepend_key(error, "collection");
     }
-    result->initial_chunks = run->placement.chunks;
-    result->initial_chunk_count = run->placement.chunk_count;
+    result->collections[0].initial_chunks = run->placement.chunks;
+    result->collections[0].initial_chunk_count = run->placement.chunk_count;
     return await_first_round(run, error) && allow_rounds(run, true, error);
 }
 
 static bool run_load(struct local_run *run, size_t index, struct error *error)
 {
     const struct phase_spec *phase = &run->scenario->phases[index];
-    struct workload *workload = &run->session.workload;
-    workload_start_phase(workload, index);
-    bool ok = watch_load(&run->cluster, &run->session.target, phase, workload,
+    struct workload workload;
+    workload_init(&workload, run->scenario, phase, &run->session.population);
+    bool ok = watch_load(&run->cluster, &run->session.target, phase, &workload,
                          &run->run->result->phases[index], &run->run->others[index], error);
-    workload_end_phase(workload);
+    workload_finish(&workload);
     if (phase->kind != PHASE_QUERY) {
         run->placement_changes = -1;
     }
@@ -308,8 +309,8 @@ static bool run_phases(struct local_run *run, struct error *error)
             return false;
         }
     }
-    result->chunks = run->placement.chunks;
-    result->chunk_count = run->placement.chunk_count;
+    result->collections[0].chunks = run->placement.chunks;
+    result->collections[0].chunk_count = run->placement.chunk_count;
     add_findings(run, result);
     return history_read(&run->cluster, run->times_ms, result, error);
 }

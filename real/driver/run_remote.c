@@ -26,13 +26,14 @@ static bool set_up(struct remote *remote, const struct collection_spec *spec, st
 static bool run_load(struct real_run *run, struct session *session, struct patience *patience,
                      size_t index, struct error *error)
 {
-    workload_start_phase(&session->workload, index);
+    struct workload workload;
+    workload_init(&workload, run->scenario, &run->scenario->phases[index], &session->population);
     int64_t deadline_ns = patience_step(patience);
     struct clients *clients =
-        clients_start(&session->target, &run->scenario->phases[index], &session->workload);
+        clients_start(&session->target, &run->scenario->phases[index], &workload);
     bool in_time = clients_wait(clients, deadline_ns - STEP_GRACE_NS);
     bool ok = clients_finish(clients, &run->result->phases[index], error) && in_time;
-    workload_end_phase(&session->workload);
+    workload_finish(&workload);
     return ok || patience_explain(patience, error) || error_in_phase(error, index);
 }
 
@@ -41,7 +42,8 @@ bool run_remote(struct real_run *run, struct remote *remote, struct error *error
     const struct scenario *scenario = run->scenario;
     struct session session = {0};
     memcpy(run->version, remote->facts.version, sizeof run->version);
-    bool ok = session_init(&session, run, error) && set_up(remote, &scenario->collection, error);
+    bool ok =
+        session_init(&session, run, error) && set_up(remote, &scenario->collections[0], error);
     session.target.database = remote->scratch.database;
     session.target.collection = remote->scratch.collection;
     session.target.routers = (const mongoc_uri_t *const *)&remote->uri;

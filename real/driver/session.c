@@ -30,11 +30,14 @@ bool session_init(struct session *session, const struct real_run *run, struct er
     const struct scenario *scenario = run->scenario;
     struct result *result = run->result;
     result->key_sampling = 1;
+    result->collections = arena_allocate(&result->arena, 1, sizeof *result->collections);
+    result->collections[0].spec = &scenario->collections[0];
     result->phases = arena_allocate(&result->arena, scenario->phase_count, sizeof *result->phases);
     for (size_t i = 0; i < scenario->phase_count; i++) {
         result->phases[i] = unknown_phase();
     }
-    const struct documents *documents = documents_of(scenario, &result->arena, error);
+    const struct documents *documents =
+        documents_of(scenario, &scenario->collections[0], &result->arena, error);
     if (!documents) {
         return false;
     }
@@ -44,8 +47,9 @@ bool session_init(struct session *session, const struct real_run *run, struct er
         .documents = documents,
         .padding = memset(arena_allocate(&result->arena, size, 1), 'x', size),
     };
-    shard_key_init(&session->shard_key, scenario, documents);
-    workload_init(&session->workload, scenario, documents, &session->shard_key);
+    shard_key_init(&session->shard_key, scenario, &scenario->collections[0], documents);
+    population_init(&session->population, scenario, &scenario->collections[0], documents,
+                    &session->shard_key);
     return !run->source_path ||
            ((session->target.source = source_cursor_open(run->source_path, error)) &&
             source_cursor_sort(session->target.source, documents, error));
@@ -57,7 +61,7 @@ void session_finish(struct session *session)
         source_cursor_close(session->target.source);
     }
     if (session->target.documents) {
-        workload_finish(&session->workload);
+        population_finish(&session->population);
         shard_key_finish(&session->shard_key);
     }
 }

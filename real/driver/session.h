@@ -8,7 +8,7 @@
 struct session {
     struct target target; /* the caller sets its database and routers */
     struct shard_key shard_key;
-    struct workload workload;
+    struct population population;
 };
 
 /* The session starts zeroed; finish it whatever the outcome. This also gives the result its phases,

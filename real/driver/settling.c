@@ -58,7 +58,7 @@ static bool read_layout(struct local_cluster *cluster, struct layout *layout, st
             layout->drain_pending |= counts[i] > 0;
         }
     }
-    layout->uneven_counts = !cluster->scenario->collection.zone_range_count && most - least > 1;
+    layout->uneven_counts = !cluster->scenario->collections[0].zone_range_count && most - least > 1;
     arena_finish(&arena);
     return ok;
 }

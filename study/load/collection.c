@@ -134,8 +134,7 @@ static bool index_load(struct loader *loader, json_t *json, struct key_pattern *
 static bool check_key(struct loader *loader, const struct collection_traits *traits)
 {
     const struct release *release = loader->scenario->cluster.release;
-    struct key_refusal refusal =
-        key_refusal_of(&loader->scenario->collection.shard_key, traits, release);
+    struct key_refusal refusal = key_refusal_of(&loader->collection->shard_key, traits, release);
     return !refusal.fault ||
            error_input(loader->error, "MongoDB refuses this shard key, as %s",
                        key_refusal_reason(refusal, traits, release, loader->arena));
@@ -167,7 +166,7 @@ static void note_unsimulated(struct loader *loader, const struct collection_trai
 
 static bool indexes_import(struct loader *loader, json_t *collection)
 {
-    struct collection_spec *spec = &loader->scenario->collection;
+    struct collection_spec *spec = loader->collection;
     const char *path = loader_file(loader, collection, "indexes");
     struct exported_indexes exported;
     if (!path || !catalog_read_indexes(path, loader->arena, &exported, loader->error)) {
@@ -196,7 +195,7 @@ static bool indexes_import(struct loader *loader, json_t *collection)
 
 static bool time_series_load(struct loader *loader, json_t *options)
 {
-    struct collection_spec *spec = &loader->scenario->collection;
+    struct collection_spec *spec = loader->collection;
     return params_read(time_series_section.params, options, spec, loader->error) &&
            check_key(loader, &(struct collection_traits){.time_field = spec->time_field,
                                                          .meta_field = spec->meta_field});
@@ -214,8 +213,8 @@ static bool indexes_load(struct loader *loader, json_t *collection)
                            INDEXES_MAX);
     }
     struct key_pattern *indexes = arena_allocate(loader->arena, count, sizeof *indexes);
-    loader->scenario->collection.indexes = indexes;
-    loader->scenario->collection.index_count = count;
+    loader->collection->indexes = indexes;
+    loader->collection->index_count = count;
     for (size_t i = 0; i < count; i++) {
         if (!index_load(loader, json_array_get(list, i), &indexes[i]) ||
             !check_index(loader, &indexes[i])) {
@@ -245,7 +244,7 @@ static bool documents_load(struct loader *loader, json_t *collection)
 
 bool collection_load(struct loader *loader, json_t *collection)
 {
-    struct collection_spec *spec = &loader->scenario->collection;
+    struct collection_spec *spec = loader->collection;
     if (!json_object_get(collection, "source")) {
         params_preset(collection, "document_size", json_string("256B"));
         params_preset(collection, "fields", json_object());

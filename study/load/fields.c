@@ -120,7 +120,7 @@ static bool field_load(struct loader *loader, const char *name, json_t *json,
 
 const struct field_spec *field_find(struct loader *loader, const char *name)
 {
-    const struct collection_spec *collection = &loader->scenario->collection;
+    const struct collection_spec *collection = loader->collection;
     for (size_t i = 0; i < collection->field_count; i++) {
         if (strcmp(collection->fields[i].name, name) == 0) {
             return &collection->fields[i];
@@ -168,8 +168,8 @@ bool fields_load(struct loader *loader, json_t *fields)
                            FIELDS_MAX);
     }
     struct field_spec *specs = arena_allocate(loader->arena, count, sizeof *specs);
-    loader->scenario->collection.fields = specs;
-    loader->scenario->collection.field_count = count;
+    loader->collection->fields = specs;
+    loader->collection->field_count = count;
 
     /* Composed fields fill the list from its end, and so follow their parts. */
     size_t plain = 0;

@@ -68,12 +68,12 @@ static void check_hardware(struct loader *loader)
 
 static void check_zones(struct loader *loader)
 {
-    const struct collection_spec *collection = &loader->scenario->collection;
+    const struct collection_spec *collection = loader->collection;
     uint64_t ranged = 0;
     for (size_t i = 0; i < collection->zone_range_count; i++) {
         ranged |= UINT64_C(1) << collection->zone_ranges[i].zone;
     }
-    for (size_t zone = 1; zone <= collection->zone_count; zone++) {
+    for (size_t zone = 1; zone <= loader->scenario->cluster.zone_count; zone++) {
         if (!(ranged >> zone & 1)) {
             note(loader,
                  arena_format(loader->arena, "the zone \"%.100s\"", loader->zone_names[zone - 1]),

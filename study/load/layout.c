@@ -67,7 +67,7 @@ static bool check_type(struct loader *loader, const struct key_field *field,
 
 static bool check_key_field(struct loader *loader, const char *name)
 {
-    const struct key_pattern *pattern = &loader->scenario->collection.shard_key;
+    const struct key_pattern *pattern = &loader->collection->shard_key;
     for (size_t i = 0; i < pattern->field_count; i++) {
         if (strcmp(name, pattern->fields[i].name) == 0) {
             return true;
@@ -83,7 +83,7 @@ static bool check_key_field(struct loader *loader, const char *name)
 /* Fields left off the end are MinKey, as in MongoDB's zone ranges. */
 bool key_load(struct loader *loader, json_t *json, struct key_literal *key)
 {
-    const struct key_pattern *pattern = &loader->scenario->collection.shard_key;
+    const struct key_pattern *pattern = &loader->collection->shard_key;
     const char *name;
     json_t *given;
     json_object_foreach(json, name, given)
@@ -114,7 +114,7 @@ bool key_load(struct loader *loader, json_t *json, struct key_literal *key)
 int key_compare(const struct loader *loader, struct key_literal a, struct key_literal b)
 {
     int order = 0;
-    for (size_t i = 0; !order && i < loader->scenario->collection.shard_key.field_count; i++) {
+    for (size_t i = 0; !order && i < loader->collection->shard_key.field_count; i++) {
         order = value_compare(&a.values[i], &b.values[i]);
     }
     return order;
@@ -122,7 +122,7 @@ int key_compare(const struct loader *loader, struct key_literal a, struct key_li
 
 bool key_is_all(const struct loader *loader, struct key_literal key, enum value_type type)
 {
-    for (size_t i = 0; i < loader->scenario->collection.shard_key.field_count; i++) {
+    for (size_t i = 0; i < loader->collection->shard_key.field_count; i++) {
         if (key.values[i].type != type) {
             return false;
         }
@@ -132,16 +132,16 @@ bool key_is_all(const struct loader *loader, struct key_literal key, enum value_
 
 bool zone_find(struct loader *loader, const char *name, int32_t *zone)
 {
-    struct collection_spec *collection = &loader->scenario->collection;
+    struct cluster_spec *cluster = &loader->scenario->cluster;
     size_t index = 0;
-    while (index < collection->zone_count && strcasecmp(loader->zone_names[index], name) != 0) {
+    while (index < cluster->zone_count && strcasecmp(loader->zone_names[index], name) != 0) {
         index++;
     }
     if (index == ZONES_MAX) {
         return error_input(loader->error, "too many zones; use at most %d", ZONES_MAX);
     }
-    if (index == collection->zone_count) {
-        loader->zone_names[collection->zone_count++] = name;
+    if (index == cluster->zone_count) {
+        loader->zone_names[cluster->zone_count++] = name;
     }
     *zone = (int32_t)index + 1;
     return strcmp(loader->zone_names[index], name) == 0 ||
@@ -173,8 +173,8 @@ static bool zones_load(struct loader *loader, const json_t *list)
 {
     size_t count = json_array_size(list);
     struct zone_range *ranges = arena_allocate(loader->arena, count, sizeof *ranges);
-    loader->scenario->collection.zone_ranges = ranges;
-    loader->scenario->collection.zone_range_count = count;
+    loader->collection->zone_ranges = ranges;
+    loader->collection->zone_range_count = count;
     for (size_t i = 0; i < count; i++) {
         if (!zone_load(loader, json_array_get(list, i), &ranges[i])) {
             return loader_within_list(loader, "zones", i);
@@ -223,8 +223,8 @@ static bool chunks_load(struct loader *loader, const json_t *list)
 {
     size_t count = json_array_size(list);
     struct initial_chunk *chunks = arena_allocate(loader->arena, count, sizeof *chunks);
-    loader->scenario->collection.chunks = chunks;
-    loader->scenario->collection.chunk_count = count;
+    loader->collection->chunks = chunks;
+    loader->collection->chunk_count = count;
     for (size_t i = 0; i < count; i++) {
         if (!chunk_load(loader, json_array_get(list, i), chunks, i)) {
             return loader_within_list(loader, "chunks", i);
@@ -235,7 +235,7 @@ static bool chunks_load(struct loader *loader, const json_t *list)
 
 static bool chunks_import(struct loader *loader, json_t *collection)
 {
-    struct collection_spec *spec = &loader->scenario->collection;
+    struct collection_spec *spec = loader->collection;
     const char *path = loader_file(loader, collection, "chunks");
     struct exported_chunks exported;
     if (!path || !catalog_read_chunks_of(path, loader->source_path, &spec->shard_key, loader->arena,
@@ -271,7 +271,7 @@ bool layout_import(struct loader *loader, json_t *collection)
 bool layout_load(struct loader *loader, json_t *collection)
 {
     const json_t *chunks = json_object_get(collection, "chunks");
-    if (chunks && loader->scenario->collection.initial_chunk_count) {
+    if (chunks && loader->collection->initial_chunk_count) {
         return loader_fail(loader, "initial_chunks",
                            "\"chunks\" gives the table already; remove one of the two keys");
     }

@@ -159,7 +159,12 @@ bool scenario_load(const struct draft *draft, struct inputs *inputs, struct load
         .zone_names = arena_allocate(&loaded->arena, ZONES_MAX, sizeof(char *)),
         .filtered_fields = json_object(),
     };
-    loaded->scenario.collection.zone_names = loader.zone_names;
+    static const struct database_spec unnamed = {0};
+    loaded->scenario.databases = &unnamed;
+    loaded->scenario.collections = loader.collection =
+        arena_allocate(&loaded->arena, 1, sizeof *loader.collection);
+    loaded->scenario.database_count = loaded->scenario.collection_count = 1;
+    loaded->scenario.cluster.zone_names = loader.zone_names;
     bool valid = load_parts(&loader, loaded->resolved);
     json_decref(loader.filtered_fields);
     if (!valid) {

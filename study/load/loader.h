@@ -17,6 +17,7 @@ struct loader {
     const char *folder;
 
     /* The scenario's lists, while they may still change. */
+    struct collection_spec *collection; /* the one being loaded */
     struct shard_spec *shards;
     struct phase_spec *phases;
     const char **zone_names;

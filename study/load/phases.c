@@ -136,6 +136,7 @@ static bool keys_load(struct loader *loader, json_t *json, const char *name,
     }
     struct key_literal *keys = arena_allocate(loader->arena, phase->key_count, sizeof *keys);
     phase->keys = keys;
+    phase->keyed_as = loader->collection;
     for (size_t i = 0; i < phase->key_count; i++) {
         bool valid = key_load(loader, several ? json_array_get(given, i) : given, &keys[i]);
         if (valid && (key_is_all(loader, keys[i], VALUE_MAX_KEY) ||

@@ -17,9 +17,9 @@ static const struct source *open_source(struct loader *loader)
 {
     const struct scenario *scenario = loader->scenario;
     json_t *wanted = json_copy(loader->filtered_fields);
-    want_pattern(wanted, &scenario->collection.shard_key);
-    for (size_t i = 0; i < scenario->collection.index_count; i++) {
-        want_pattern(wanted, &scenario->collection.indexes[i]);
+    want_pattern(wanted, &scenario->collections[0].shard_key);
+    for (size_t i = 0; i < scenario->collections[0].index_count; i++) {
+        want_pattern(wanted, &scenario->collections[0].indexes[i]);
     }
     for (size_t i = 0; i < scenario->phase_count; i++) {
         const struct replay *log = scenario->phases[i].load.replay;
@@ -39,7 +39,7 @@ static const struct source *open_source(struct loader *loader)
 
 static bool check_fields(struct loader *loader, const struct source *source)
 {
-    const struct key_pattern *key = &loader->scenario->collection.shard_key;
+    const struct key_pattern *key = &loader->collection->shard_key;
     for (const struct key_field *field = key->fields; field < key->fields + key->field_count;
          field++) {
         if (!source_check_field(source, field->name, FIELD_IN_KEY,
@@ -62,7 +62,7 @@ static bool check_fields(struct loader *loader, const struct source *source)
 /* An insert without a count takes the rest of the file, or as much again if none is left. */
 static void count_documents(struct loader *loader, json_t *collection, int64_t recorded)
 {
-    struct collection_spec *spec = &loader->scenario->collection;
+    struct collection_spec *spec = loader->collection;
     const json_t *phases = json_object_get(loader->loaded->resolved, "phases");
     int64_t stored = spec->preloaded_documents;
     bool inserts = false;
@@ -107,7 +107,7 @@ bool source_load(struct loader *loader, json_t *collection)
         return loader_within(loader, "collection.source");
     }
     struct source_summary summary = source_summarize(loader->source);
-    loader->scenario->collection.document_size_bytes = summary.mean_size_bytes;
+    loader->collection->document_size_bytes = summary.mean_size_bytes;
     count_documents(loader, collection, summary.document_count);
     return check_fields(loader, loader->source);
 }
@@ -138,17 +138,17 @@ static int64_t documents_before_logs(const struct scenario *scenario)
                                 !scenario->phases[start.phase_count].load.replay;) {
         start.phase_count++;
     }
-    return documents_expected(&start);
+    return documents_expected(&start, &start.collections[0]);
 }
 
 void source_attach(struct loader *loader)
 {
     struct scenario *scenario = loader->scenario;
-    struct collection_spec *spec = &scenario->collection;
+    struct collection_spec *spec = loader->collection;
     bool preloaded = spec->preloaded_documents > source_summarize(loader->source).document_count;
     struct source_setting setting = {
-        .bound = documents_bound(scenario),
-        .expected = documents_expected(scenario),
+        .bound = documents_bound(scenario, &scenario->collections[0]),
+        .expected = documents_expected(scenario, &scenario->collections[0]),
         .existing = preloaded ? spec->preloaded_documents : documents_before_logs(scenario),
         .preloaded = preloaded,
         .collection = spec,

@@ -167,7 +167,7 @@ static bool check_size(const struct timeline *timeline)
         return error_input(error, "the collection would pass %s documents; insert fewer",
                            format_count((double)DOCUMENTS_MAX).text);
     }
-    double bytes = timeline->documents * (double)scenario->collection.document_size_bytes;
+    double bytes = timeline->documents * (double)scenario->collections[0].document_size_bytes;
     if (bytes / (double)scenario->cluster.chunk_size_max_bytes > CHUNKS_MAX) {
         return error_input(
             error,
@@ -181,8 +181,8 @@ static bool check_start(struct timeline *timeline)
 {
     struct loader *loader = timeline->loader;
     const struct scenario *scenario = loader->scenario;
-    for (size_t i = 0; i < scenario->collection.zone_range_count; i++) {
-        timeline->ranged_zones |= UINT64_C(1) << scenario->collection.zone_ranges[i].zone;
+    for (size_t i = 0; i < scenario->collections[0].zone_range_count; i++) {
+        timeline->ranged_zones |= UINT64_C(1) << scenario->collections[0].zone_ranges[i].zone;
     }
     while (timeline->shards < scenario->cluster.shard_count) {
         count_shard(timeline, timeline->shards++, 1);
@@ -198,7 +198,7 @@ static bool check_start(struct timeline *timeline)
     }
     for (size_t i = 0; i < scenario->phase_count; i++) {
         if (scenario->phases[i].kind == PHASE_SHARD_COLLECTION) {
-            return !scenario->collection.chunk_count ||
+            return !scenario->collections[0].chunk_count ||
                    loader_fail(loader, "collection.chunks",
                                "a collection with chunks is sharded already; remove them, or the "
                                "shard_collection phase");
@@ -212,8 +212,8 @@ bool timeline_check(struct loader *loader)
     const struct scenario *scenario = loader->scenario;
     struct timeline timeline = {
         .loader = loader,
-        .has_documents = scenario->collection.preloaded_documents > 0,
-        .documents = (double)scenario->collection.preloaded_documents,
+        .has_documents = scenario->collections[0].preloaded_documents > 0,
+        .documents = (double)scenario->collections[0].preloaded_documents,
         .draining =
             arena_allocate(loader->arena, (size_t)scenario->cluster.shard_total, sizeof(bool)),
     };

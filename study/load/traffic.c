@@ -219,7 +219,7 @@ static bool sample_load(struct loader *loader, json_t *json, int64_t total, stru
     if (replay->inserted == replay->total && sample.insert_share >= 0 && sample.insert_share < 1) {
         return loader_fail(loader, "insert_share", "the log has nothing but inserts; remove this");
     }
-    const struct collection_spec *collection = &loader->scenario->collection;
+    const struct collection_spec *collection = loader->collection;
     struct keyed_log keyed = {replay, &collection->shard_key, collection,
                               loader->scenario->cluster.release};
     *replay = log_sample_take(&keyed, sample, total ? total : replay->total, loader->arena);
@@ -239,7 +239,10 @@ static bool replay_load(struct loader *loader, json_t *json, struct phase_readin
     *replay = *log;
     replay->span_ns = reading->paced ? log->span_ns : 0;
     struct load_spec *load = &reading->phase.load;
-    load->replay = replay;
+    struct replay_part *part = arena_allocate(loader->arena, 1, sizeof *part);
+    load->replay = part->log = replay;
+    load->parts = part;
+    load->part_count = 1;
     if (!load->total && !reading->phase.duration_ns) {
         load->total = log->total;
         json_object_set_new(json, "operations", json_integer(log->total));

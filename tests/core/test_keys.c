@@ -121,12 +121,14 @@ static const struct field_spec fields[] = {
           .start = -86400000, .step = 86400000, .prefix = ""),
 };
 
-static struct scenario scenario_with(const struct key_field *key, size_t count)
+static const struct scenario scenario;
+
+static struct collection_spec collection_with(const struct key_field *key, size_t count)
 {
-    return (struct scenario){.collection = {.shard_key = {key, count, false},
-                                            .fields = fields,
-                                            .field_count = COUNT_OF(fields),
-                                            .preloaded_documents = 100000}};
+    return (struct collection_spec){.shard_key = {key, count, false},
+                                    .fields = fields,
+                                    .field_count = COUNT_OF(fields),
+                                    .preloaded_documents = 100000};
 }
 
 static int compare_literals(struct key_literal a, struct key_literal b, size_t count)
@@ -146,11 +148,12 @@ TEST(packed_keys_sort_as_their_values_do)
         {{"falling", false}, {"user", true}, {"_id", false}},
     };
     for (size_t p = 0; p < COUNT_OF(patterns); p++) {
-        struct scenario scenario = scenario_with(patterns[p], PARTS);
+        struct collection_spec collection = collection_with(patterns[p], PARTS);
         struct arena arena = {0};
         struct error error;
         struct shard_key key;
-        shard_key_init(&key, &scenario, documents_of(&scenario, &arena, &error));
+        shard_key_init(&key, &scenario, &collection,
+                       documents_of(&scenario, &collection, &arena, &error));
         int64_t documents[COUNT];
         shardsim_key keys[COUNT];
         struct key_literal literals[COUNT];
@@ -174,10 +177,10 @@ TEST(packed_keys_sort_as_their_values_do)
 TEST(a_generated_field_hashes_as_its_values_do)
 {
     enum { COUNT = 300 };
-    struct scenario scenario = scenario_with(NULL, 0);
+    struct collection_spec collection = collection_with(NULL, 0);
     struct arena arena = {0};
     struct error error;
-    const struct documents *documents = documents_of(&scenario, &arena, &error);
+    const struct documents *documents = documents_of(&scenario, &collection, &arena, &error);
     for (size_t f = 0; f < documents->field_count; f++) {
         const struct field *field = documents->fields[f];
         uint64_t codes[COUNT];
@@ -199,10 +202,11 @@ TEST(a_generated_field_hashes_as_its_values_do)
 
 TEST(a_composed_field_joins_the_text_of_its_parts)
 {
-    struct scenario scenario = scenario_with(NULL, 0);
+    struct collection_spec collection = collection_with(NULL, 0);
     struct arena arena = {0};
     struct error error;
-    const struct field *label = documents_field(documents_of(&scenario, &arena, &error), "label");
+    const struct field *label =
+        documents_field(documents_of(&scenario, &collection, &arena, &error), "label");
     struct field_scratch scratch;
     struct value value = label->type->value(label, 7 * 5 + 1, &scratch);
     assert_int_equal(value_compare(&value, &(struct value)STRING("#user007/10")), 0);
@@ -229,13 +233,14 @@ TEST(named_bounds_keep_their_place_and_their_value)
         chunks[i] = (struct initial_chunk){.min.values = &rising[i]};
     }
     const struct key_field pattern = {"falling", false};
-    struct scenario scenario = scenario_with(&pattern, 1);
-    scenario.collection.chunks = chunks;
-    scenario.collection.chunk_count = COUNT_OF(chunks);
+    struct collection_spec collection = collection_with(&pattern, 1);
+    collection.chunks = chunks;
+    collection.chunk_count = COUNT_OF(chunks);
     struct arena arena = {0};
     struct error error;
     struct shard_key key;
-    shard_key_init(&key, &scenario, documents_of(&scenario, &arena, &error));
+    shard_key_init(&key, &scenario, &collection,
+                   documents_of(&scenario, &collection, &arena, &error));
     for (size_t i = 0; i < COUNT_OF(rising); i++) {
         shardsim_key packed = shard_key_encode(&key, chunks[i].min);
         assert_true(i == 0 || packed > shard_key_encode(&key, chunks[i - 1].min));
@@ -279,13 +284,14 @@ TEST(a_key_that_is_too_long_stays_in_order_and_splittable)
         while (patterns[p][parts].name) {
             parts++;
         }
-        struct scenario scenario = {.collection = {.shard_key = {patterns[p], parts, false},
-                                                   .fields = wide,
-                                                   .field_count = PARTS,
-                                                   .preloaded_documents = DOCUMENTS_MAX}};
+        struct collection_spec collection = {.shard_key = {patterns[p], parts, false},
+                                             .fields = wide,
+                                             .field_count = PARTS,
+                                             .preloaded_documents = DOCUMENTS_MAX};
         struct arena arena = {0};
         struct shard_key key;
-        shard_key_init(&key, &scenario, documents_of(&scenario, &arena, &(struct error){0}));
+        shard_key_init(&key, &scenario, &collection,
+                       documents_of(&scenario, &collection, &arena, &(struct error){0}));
         assert_int_equal(key.bits, KEY_BITS_MAX);
         shardsim_key keys[COUNT];
         struct key_literal literals[COUNT];
@@ -307,10 +313,10 @@ TEST(a_key_that_is_too_long_stays_in_order_and_splittable)
 TEST(a_composed_fields_shares_agree_with_counts)
 {
     enum { COUNT = 100000 };
-    struct scenario scenario = scenario_with(NULL, 0);
+    struct collection_spec collection = collection_with(NULL, 0);
     struct arena arena = {0};
     const struct field *label =
-        documents_field(documents_of(&scenario, &arena, &(struct error){0}), "label");
+        documents_field(documents_of(&scenario, &collection, &arena, &(struct error){0}), "label");
     static const uint64_t ranges[][2] = {{0, 599}, {2, 2}, {3, 61}, {12, 400}};
     for (size_t r = 0; r < COUNT_OF(ranges); r++) {
         double count = 0;

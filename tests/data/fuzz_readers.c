@@ -35,11 +35,13 @@ static void check_field(const struct field *field, int64_t bound)
 static void play(const struct replay *log, const struct documents *documents)
 {
     bool has_customer = documents_field(documents, "customer");
-    struct scenario scenario = {
-        .collection.shard_key = {key_fields + !has_customer, 1 + has_customer, false}};
+    struct scenario scenario = {0};
+    struct collection_spec collection = {
+        .shard_key = {key_fields + !has_customer, 1 + has_customer, false}};
     struct shard_key key;
-    shard_key_init(&key, &scenario, documents);
-    struct replay_player *player = replay_player_create(log, &scenario, documents, &key);
+    shard_key_init(&key, &scenario, &collection, documents);
+    struct replay_player *player =
+        replay_player_create(log, &scenario, &collection, documents, &key);
     for (size_t i = 0; i < log->operation_count; i++) {
         replay_player_operation(player, (int64_t)i, 1000, &(struct operation){0});
     }

@@ -28,7 +28,8 @@ static int load(void **state)
     struct error error;
     struct draft draft = {.json = json_text_read(SCENARIO, strlen(SCENARIO), &error)};
     bool ok = scenario_load(&draft, NULL, &loaded, &error) &&
-              (documents = documents_of(&loaded.scenario, &loaded.arena, &error));
+              (documents = documents_of(&loaded.scenario, loaded.scenario.collections,
+                                        &loaded.arena, &error));
     draft_finish(&draft);
     return !ok;
 }

@@ -57,7 +57,7 @@ static void cluster_is_read(void **state)
 static void collection_is_read(void **state)
 {
     const struct collection_spec *collection =
-        &((struct loaded_scenario *)*state)->scenario.collection;
+        &((struct loaded_scenario *)*state)->scenario.collections[0];
     const struct field_spec *day = &collection->fields[0];
     assert_int_equal(day->start, 1709251200000);
     assert_int_equal(day->step, 86400000);
@@ -67,7 +67,8 @@ static void collection_is_read(void **state)
     assert_true(collection->indexes[1].unique);
 
     const struct zone_range *first = &collection->zone_ranges[0];
-    assert_string_equal(collection->zone_names[first->zone - 1], "old");
+    assert_string_equal(
+        ((struct loaded_scenario *)*state)->scenario.cluster.zone_names[first->zone - 1], "old");
     assert_int_equal(first->max.values[0].integer, 1709337600000);
     assert_int_equal(first->max.values[1].type, VALUE_MIN_KEY);
     assert_int_equal(collection->chunks[1].shard, 1);
@@ -118,7 +119,7 @@ static void defaults_follow_the_release(void **state)
     assert_string_equal(scenario->balancer.policy->name, "data_size");
     assert_int_equal(scenario->cluster.chunk_size_bytes, 128 * MIB);
     assert_int_equal(scenario->cluster.shard_count, 3);
-    assert_int_equal(scenario->collection.document_size_bytes, 256);
+    assert_int_equal(scenario->collections[0].document_size_bytes, 256);
     assert_true(scenario->cluster.first_round_ns < 0);
     assert_true(scenario->phases[0].load.operations->ordered);
     loaded_scenario_finish(&loaded);
@@ -171,7 +172,7 @@ static void another_choice_drops_foreign_keys(void **state)
         "collection.fields.user.generator=unique;phases.1={\"do\":\"query\",\"operations\":1};"
         "phases.1.pick.fraction=0.1;phases.1.pick.distribution=zipf",
         &loaded);
-    assert_int_equal(loaded.scenario.collection.fields[0].values, 0);
+    assert_int_equal(loaded.scenario.collections[0].fields[0].values, 0);
     assert_int_equal(loaded.scenario.phases[1].load.operations->pick.distribution, PICK_ZIPF);
     loaded_scenario_finish(&loaded);
 }

@@ -1,0 +1,10 @@
+chunk_sources = files(
+  'bag.c',
+  'chunk_load.c',
+  'chunk_table.c',
+  'key_map.c',
+  'key_select.c',
+  'key_summary.c',
+  'keyset.c',
+  'preload.c',
+)

@@ -1,0 +1,2 @@
+job_sources = files(
+)

@@ -1,9 +1,10 @@
 /* What a run found, as plain data. The simulator and the real-cluster driver fill it in, and
  * study/ turns it into the JSON of docs/results.md. A figure that is unknown is NAN. Everything
- * that it points to is in its arena. */
+ * that it points to is in its arena. metric_list.h declares and describes the metrics. */
 #pragma once
 
 #include "base/memory.h"
+#include "models/metric_list.h"
 #include "models/scenario.h"
 
 struct result_latency {
@@ -19,49 +20,33 @@ struct result_chunk {
 };
 
 struct result_shard {
-    int64_t documents, chunks, jumbo, orphans;
-    int64_t operations, inserts;
-    int64_t data_bytes, allocated_bytes;
-    double utilization; /* of its cores, over the phase */
-    bool draining;
+    SHARD_METRICS(METRIC_FIGURE_MEMBER)
 };
 
-/* One collection in one phase. Its shards have no utilization. */
+/* One collection in one phase. Only the metrics marked IN_COLLECTIONS need be known. */
 struct result_phase_collection {
-    int64_t migrations, moved_bytes;
-    struct result_shard *shards; /* as many as the phase has */
+    COUNTER_METRICS(METRIC_COUNTER_MEMBER)
+    struct result_shard *shards; /* as many as the phase has; the previous ones if unchanged */
 };
 
-/* What a command cost that copies or changes a collection. */
 struct result_command {
-    bool refused;
-    int64_t documents, bytes;  /* copied, changed or deleted */
-    int64_t disk_needed_bytes; /* the most that a shard needed beyond what it had */
-    int64_t write_pause_ns;
+    COMMAND_METRICS(METRIC_FIGURE_MEMBER)
 };
+
+/* Whether the phase has the figures of a load. */
+static inline bool phase_has_load(const struct phase_spec *phase)
+{
+    for (size_t i = 0; i < phase->member_count; i++) {
+        if (phase_is_load(&phase->members[i])) {
+            return true;
+        }
+    }
+    return phase_is_load(phase);
+}
 
 struct result_phase {
-    int64_t start_ns;
-    int64_t duration_ns; /* for a settle, the time to the last change */
-    int64_t elapsed_ns;  /* on the clock, a settle's quiet time included */
-
-    /* Loads only. The warm-up is left out of these six. */
-    double throughput;
+    PHASE_METRICS(METRIC_FIGURE_MEMBER, METRIC_COUNTER_MEMBER, METRIC_IGNORE)
     struct result_latency latency, read_latency, write_latency;
-    double load_imbalance;
-    double load_floor; /* the least imbalance that its hottest single key allows */
-
-    int64_t operations, failed_operations, retries;
-    int64_t single_shard, multi_shard, scatter_gather; /* operations with a filter, by targeting */
-
-    int64_t migrations, moved_bytes, refusals, splits, merges, refreshes;
-    int64_t chunk_size_bytes;
-    double size_imbalance; /* the fullest shard's bytes over the mean shard's, at the end */
-    double thrashing;
-    double converge_ns; /* NAN for never */
-    double router_utilization, config_utilization, client_utilization;
-    bool settled; /* a settle that did not give up */
-
     struct result_shard *shards;
     size_t shard_count;
     struct result_phase_collection *collections; /* one for each of the scenario's; may be NULL */
@@ -135,6 +120,7 @@ struct result {
     size_t series_count;
     struct key_space_frame *frames;
     size_t frame_count;
+    const struct collection_spec *key_space_of; /* NULL for the first, as the scenario starts it */
     struct key_literal *bin_keys; /* where each of the KEY_SPACE_BINS starts; NULL without frames */
     struct decision *decisions;   /* the first DECISIONS_MAX */
     size_t decision_count;

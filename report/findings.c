@@ -58,7 +58,7 @@ static void describe_last_load(json_t *sentences, struct arena *arena, const jso
 }
 
 static void compare_extremes(json_t *sentences, struct arena *arena, const json_t *result,
-                             size_t phase, const struct metric *metric)
+                             size_t phase, enum metric_id metric)
 {
     const json_t *summary = json_object_get(result, "summary"), *lowest = NULL, *highest = NULL;
     struct estimate low = {.mean = INFINITY}, high = {.mean = -INFINITY};
@@ -80,32 +80,32 @@ static void compare_extremes(json_t *sentences, struct arena *arena, const json_
         return;
     }
     const char *start =
-        arena_format(arena, "In %s, %s", phase_label(arena, result, phase), metric->words);
+        arena_format(arena, "In %s, %s", phase_label(arena, result, phase), metrics[metric].words);
     if (high.mean <= 1.02 * low.mean) {
         add(sentences, arena_format(arena, "%s is about %s%s.", start,
-                                    metric->format((low.mean + high.mean) / 2).text,
+                                    format_metric(metric, (low.mean + high.mean) / 2).text,
                                     json_array_size(summary) > 1 ? " in every case" : ""));
         return;
     }
     json_t *varied = read_varied_parameters(summary);
-    add(sentences,
-        arena_format(arena, "%s goes from %s with %s to %s with %s%s.", start,
-                     metric->format(low.mean).text, combination_label(arena, lowest, varied, true),
-                     metric->format(high.mean).text,
-                     combination_label(arena, highest, varied, true),
-                     isnan(low.high)        ? ", on one seed each"
-                     : low.high >= high.low ? ", but the confidence intervals overlap"
-                                            : ""));
+    add(sentences, arena_format(arena, "%s goes from %s with %s to %s with %s%s.", start,
+                                format_metric(metric, low.mean).text,
+                                combination_label(arena, lowest, varied, true),
+                                format_metric(metric, high.mean).text,
+                                combination_label(arena, highest, varied, true),
+                                isnan(low.high)        ? ", on one seed each"
+                                : low.high >= high.low ? ", but the confidence intervals overlap"
+                                                       : ""));
     json_decref(varied);
 }
 
 static void describe_sweep(json_t *sentences, struct arena *arena, const json_t *result)
 {
-    static const int compared[] = {METRIC_THROUGHPUT, METRIC_P99, METRIC_LOAD_IMBALANCE};
+    static const int compared[] = {M_THROUGHPUT, M_P99, M_LOAD_IMBALANCE};
     size_t phase;
     if (read_compared_phases(json_object_get(result, "summary"), &phase, 1)) {
         for (size_t i = 0; i < COUNT_OF(compared); i++) {
-            compare_extremes(sentences, arena, result, phase, &metrics[compared[i]]);
+            compare_extremes(sentences, arena, result, phase, compared[i]);
         }
     }
 }

@@ -47,6 +47,6 @@ report_sources = files(
 
 report = declare_dependency(
   link_with: static_library('report', report_sources, plot_scripts, page_files,
-    dependencies: [base, jansson]),
-  dependencies: [base, jansson],
+    dependencies: [study]),
+  dependencies: [study],
 )

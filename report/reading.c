@@ -116,7 +116,7 @@ size_t read_compared_phases(const json_t *summary, size_t *indexes, size_t count
     const json_t *first = json_array_get(summary, 0);
     size_t phase_count = json_array_size(json_object_get(first, "phases")), count = 0;
     for (size_t phase = phase_count; phase-- > 0 && count < count_max;) {
-        if (isfinite(read_estimate(first, phase, &metrics[METRIC_THROUGHPUT]).mean)) {
+        if (isfinite(read_estimate(first, phase, M_THROUGHPUT).mean)) {
             memmove(indexes + 1, indexes, count++ * sizeof *indexes);
             indexes[0] = phase;
         }
@@ -235,19 +235,21 @@ struct formatted format_ratio(double ratio)
     return out;
 }
 
-const struct metric metrics[METRICS] = {
-    {"seconds", "Time", "the time taken", "Time (s)", format_seconds, 1},
-    {"throughput", "Throughput", "throughput", "Operations/s", format_rate, 1},
-    {"p99_ms", "p99", "p99 latency", "p99 latency (ms)", format_milliseconds, 1},
-    {"load_imbalance", "Load imbalance", "load imbalance", "Busiest shard / mean", format_ratio, 1},
-    {"size_imbalance", "Size imbalance", "size imbalance", "Fullest shard / mean", format_ratio, 1},
-    {"moved_bytes", "Moved", "the data moved", "Data moved (MiB)", format_bytes, MIB},
-};
+struct formatted format_metric(enum metric_id id, double figure)
+{
+    static struct formatted (*const formats[])(double) = {
+        [UNIT_COUNT] = format_count,     [UNIT_BYTES] = format_bytes,
+        [UNIT_SECONDS] = format_seconds, [UNIT_MILLISECONDS] = format_milliseconds,
+        [UNIT_RATE] = format_rate,       [UNIT_RATIO] = format_ratio,
+        [UNIT_FLAG] = format_count,
+    };
+    return isfinite(figure) ? formats[metrics[id].unit](figure) : dash;
+}
 
-struct estimate read_estimate(const json_t *combination, size_t phase, const struct metric *metric)
+struct estimate read_estimate(const json_t *combination, size_t phase, enum metric_id id)
 {
     const json_t *figures = json_array_get(json_object_get(combination, "phases"), phase);
-    const json_t *figure = json_object_get(figures, metric->key);
+    const json_t *figure = json_object_get(figures, metric_name(id));
     return (struct estimate){read_number(figure, "mean"), read_number(figure, "low"),
                              read_number(figure, "high")};
 }

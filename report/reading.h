@@ -4,8 +4,7 @@
 
 #include "base/format.h"
 #include "base/memory.h"
-
-#include <jansson.h>
+#include "study/metrics.h"
 
 /* A path is keys joined by dots: "latency_ms.p99". */
 json_t *read_value(const json_t *json, const char *path);
@@ -35,29 +34,13 @@ const char *combination_label(struct arena *arena, const json_t *combination, js
 const char *phase_label(struct arena *arena, const json_t *result, size_t index);
 
 /* A figure of a sweep's summary. */
-struct metric {
-    const char *key, *heading, *words, *axis;
-    struct formatted (*format)(double);
-    double axis_unit;
-};
-
-enum {
-    METRIC_SECONDS,
-    METRIC_THROUGHPUT,
-    METRIC_P99,
-    METRIC_LOAD_IMBALANCE,
-    METRIC_SIZE_IMBALANCE,
-    METRIC_MOVED_BYTES,
-    METRICS,
-};
-extern const struct metric metrics[METRICS];
-
 struct estimate {
     double mean, low, high;
 };
-struct estimate read_estimate(const json_t *combination, size_t phase, const struct metric *metric);
+struct estimate read_estimate(const json_t *combination, size_t phase, enum metric_id id);
 
 /* These give a dash for NAN. */
+struct formatted format_metric(enum metric_id id, double figure);
 struct formatted format_seconds(double seconds);
 struct formatted format_milliseconds(double milliseconds);
 struct formatted format_rate(double per_second); /* 5,004/s */

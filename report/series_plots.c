@@ -205,32 +205,32 @@ static void add_run_plots(struct plots *plots, const json_t *series)
 
     add_column(&chart, series, "completed", "throughput");
     add_column(&chart, series, "failed", "failed");
-    draw(plots, &chart, THROUGHPUT, metrics[METRIC_THROUGHPUT].axis);
+    draw(plots, &chart, THROUGHPUT, metrics[M_THROUGHPUT].axis);
     add_column(&chart, series, "p50", "p50_ms");
     add_column(&chart, series, "p99", "p99_ms");
     draw(plots, &chart, LATENCY, "Latency of a request (ms)");
     add_column(&chart, series, "load imbalance", "load_imbalance");
-    draw(plots, &chart, IMBALANCE, metrics[METRIC_LOAD_IMBALANCE].axis);
+    draw(plots, &chart, IMBALANCE, metrics[M_LOAD_IMBALANCE].axis);
 }
 
 static void add_overlays(struct plots *plots, const json_t *result)
 {
     static const int overlays[][2] = {
-        {THROUGHPUT, METRIC_THROUGHPUT}, {LATENCY, METRIC_P99}, {IMBALANCE, METRIC_LOAD_IMBALANCE}};
+        {THROUGHPUT, M_THROUGHPUT}, {LATENCY, M_P99}, {IMBALANCE, M_LOAD_IMBALANCE}};
     json_t *runs = read_first_runs(result), *run;
     json_t *varied = read_varied_parameters(json_object_get(result, "summary"));
     /* A big sweep hands over the series of its first runs only. */
     bool complete = json_object_get(read_last(runs), "series");
     for (size_t i = 0; complete && i < COUNT_OF(overlays); i++) {
-        const struct metric *metric = &metrics[overlays[i][1]];
+        enum metric_id metric = overlays[i][1];
         struct chart chart = {0};
         size_t index;
         json_array_foreach(runs, index, run)
         {
             add_column(&chart, json_object_get(run, "series"),
-                       combination_label(&chart.arena, run, varied, false), metric->key);
+                       combination_label(&chart.arena, run, varied, false), metric_name(metric));
         }
-        draw(plots, &chart, overlays[i][0], metric->axis);
+        draw(plots, &chart, overlays[i][0], metrics[metric].axis);
     }
     json_decref(varied);
     json_decref(runs);

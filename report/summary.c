@@ -197,15 +197,15 @@ static void print_shards(struct arena *arena, const json_t *run, FILE *out)
     print_table(&table, out);
 }
 
-static void add_estimate(struct table *table, struct estimate estimate, const struct metric *metric)
+static void add_estimate(struct table *table, struct estimate estimate, enum metric_id metric)
 {
     if (!isfinite(estimate.mean)) {
         table_cell(table, "-");
     } else if (estimate.mean > 0 && isfinite(estimate.high)) {
-        table_cell(table, "%s ±%2.0f%%", metric->format(estimate.mean).text,
+        table_cell(table, "%s ±%2.0f%%", format_metric(metric, estimate.mean).text,
                    100 * (estimate.high / estimate.mean - 1));
     } else {
-        table_cell(table, "%s", metric->format(estimate.mean).text);
+        table_cell(table, "%s", format_metric(metric, estimate.mean).text);
     }
 }
 
@@ -220,8 +220,10 @@ static void print_comparison(struct arena *arena, const json_t *result, size_t p
     {
         table_cell(&table, "%s", path);
     }
-    for (int m = 0; m < METRICS; m++) {
-        table_cell(&table, "%s", metrics[m].heading);
+    for (enum metric_id m = 0; m < METRIC_COUNT; m++) {
+        if (metric_is_in(m, IN_SWEEP_TABLES) && metrics[m].of != OF_COMMANDS) {
+            table_cell(&table, "%s", metrics[m].heading);
+        }
     }
     size_t count = json_array_size(summary);
     for (size_t i = 0; i < count; i = next_shown(&table, i, count, COMBINATIONS_SHOWN_MAX)) {
@@ -234,8 +236,10 @@ static void print_comparison(struct arena *arena, const json_t *result, size_t p
             table_cell(&table, "%s", label);
             free(label);
         }
-        for (int m = 0; m < METRICS; m++) {
-            add_estimate(&table, read_estimate(combination, phase, &metrics[m]), &metrics[m]);
+        for (enum metric_id m = 0; m < METRIC_COUNT; m++) {
+            if (metric_is_in(m, IN_SWEEP_TABLES) && metrics[m].of != OF_COMMANDS) {
+                add_estimate(&table, read_estimate(combination, phase, m), m);
+            }
         }
     }
     fprintf(out, "\nIn %s:", phase_label(arena, result, phase));

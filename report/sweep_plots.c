@@ -10,10 +10,10 @@ const char *const sweep_plot_names[] = {
     "compare-throughput", "compare-latency", "compare-imbalance", "compare-moved", NULL,
 };
 static const int plotted[] = {
-    METRIC_THROUGHPUT,
-    METRIC_P99,
-    METRIC_LOAD_IMBALANCE,
-    METRIC_MOVED_BYTES,
+    M_THROUGHPUT,
+    M_P99,
+    M_LOAD_IMBALANCE,
+    M_MOVED_BYTES,
 };
 
 enum { PANELS_MAX = 3, LINES_MAX = 8, BARS_MAX = 40, TREND_POINTS_MIN = 3 };
@@ -103,8 +103,7 @@ static void arrange(struct comparison *comparison, bool as_lines)
     json_decref(varied);
 }
 
-static bool has_values(const struct comparison *comparison, size_t phase,
-                       const struct metric *metric)
+static bool has_values(const struct comparison *comparison, size_t phase, enum metric_id metric)
 {
     for (size_t i = 0; i < comparison->mark_count; i++) {
         if (read_estimate(comparison->marks[i].combination, phase, metric).mean > 0) {
@@ -115,8 +114,9 @@ static bool has_values(const struct comparison *comparison, size_t phase,
 }
 
 static void write_panel(struct csv *csv, const struct comparison *comparison, size_t panel,
-                        size_t phase, const struct metric *metric)
+                        size_t phase, enum metric_id metric)
 {
+    double unit = metrics[metric].unit == UNIT_BYTES ? MIB : 1;
     for (size_t i = 0; i < comparison->mark_count; i++) {
         const struct mark *mark = &comparison->marks[i];
         struct estimate estimate = read_estimate(mark->combination, phase, metric);
@@ -127,15 +127,15 @@ static void write_panel(struct csv *csv, const struct comparison *comparison, si
         } else {
             csv_text(csv, mark->label);
         }
-        csv_number(csv, estimate.mean / metric->axis_unit);
-        csv_number(csv, fmin(estimate.low, estimate.mean) / metric->axis_unit);
-        csv_number(csv, fmax(estimate.high, estimate.mean) / metric->axis_unit);
+        csv_number(csv, estimate.mean / unit);
+        csv_number(csv, fmin(estimate.low, estimate.mean) / unit);
+        csv_number(csv, fmax(estimate.high, estimate.mean) / unit);
         csv_end_row(csv);
     }
 }
 
 static void add_plot(struct plots *plots, struct comparison *comparison, const char *name,
-                     const struct metric *metric)
+                     enum metric_id metric)
 {
     struct arena *arena = &comparison->arena;
     size_t phases[PANELS_MAX], panels = 0;
@@ -154,7 +154,8 @@ static void add_plot(struct plots *plots, struct comparison *comparison, const c
     }
     const char *settings = arena_format(
         arena, "axis = '%s'; titles = '%s'; panels = %zu; lines = %zu; bars = %zu; height = %zu",
-        metric->axis, titles, panels, json_object_size(comparison->lines), comparison->mark_count,
+        metrics[metric].axis, titles, panels, json_object_size(comparison->lines),
+        comparison->mark_count,
         panels * (comparison->swept ? 400 : 150 + 26 * comparison->mark_count));
     struct csv *csv = plots_add(plots, name, comparison->swept ? "trend.gp" : "bars.gp", settings);
     const char *headings[] = {"panel", "line", comparison->swept ? comparison->swept : "label",
@@ -190,7 +191,7 @@ void sweep_plots_add(struct plots *plots, const json_t *result)
     /* A larger sweep has no picture that could be read; the page and summary.csv hold it all. */
     if (comparison.swept || comparison.mark_count <= BARS_MAX) {
         for (size_t i = 0; i < COUNT_OF(plotted); i++) {
-            add_plot(plots, &comparison, sweep_plot_names[i], &metrics[plotted[i]]);
+            add_plot(plots, &comparison, sweep_plot_names[i], plotted[i]);
         }
     }
     json_decref(comparison.lines);

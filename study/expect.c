@@ -88,7 +88,7 @@ bool expect_foresee(const json_t *expectations, const json_t *outline, struct er
     for (size_t i = 0; i < json_array_size(expectations); i++) {
         const char *path = path_of(json_array_get(expectations, i));
         if (starts_at(path, "phases") && !strstr(path, ".shards") &&
-            !figure_of(expectations, i, outline, error)) {
+            !strstr(path, ".collections") && !figure_of(expectations, i, outline, error)) {
             return false;
         }
     }

@@ -33,6 +33,7 @@ study_sources = files(
   'load/source.c',
   'load/timeline.c',
   'load/traffic.c',
+  'metrics.c',
   'result_json.c',
   'series_json.c',
   'sweep/merge.c',

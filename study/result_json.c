@@ -4,7 +4,14 @@
 #include "base/numbers.h"
 #include "study/json/extended.h"
 #include "study/json/file.h"
+#include "study/metrics.h"
 #include "study/series_json.h"
+
+#include <math.h>
+
+/* Past this many figures of a collection on a shard, phases list only the collections that changed.
+ */
+enum { PORTIONS_LISTED_MAX = 200000 };
 
 static const char *const decision_names[DECISION_KINDS] = {
     [DECISION_SPLIT] = "split",     [DECISION_MERGE] = "merge", [DECISION_MIGRATION] = "migration",
@@ -32,13 +39,20 @@ static void put_shard(json_t *object, const char *key, int64_t shard)
     put(object, key, json_string(format_shard(shard).text));
 }
 
-static json_t *chunks_json(const struct key_pattern *key, const struct result_chunk *chunks,
-                           size_t count)
+static void put_namespace(json_t *object, const struct collection_spec *collection)
 {
-    json_t *list = json_array();
+    if (collection && collection->namespace) {
+        put(object, "collection", json_string(collection->namespace));
+    }
+}
+
+static void add_chunks(json_t *list, const struct collection_spec *collection,
+                       const struct result_chunk *chunks, size_t count)
+{
     for (size_t i = 0; i < count; i++) {
         json_t *json = json_object();
-        put(json, "min", key_json(key, chunks[i].min));
+        put_namespace(json, collection);
+        put(json, "min", key_json(&collection->shard_key, chunks[i].min));
         put_shard(json, "shard", chunks[i].shard);
         put(json, "jumbo", json_boolean(chunks[i].jumbo));
         put_count(json, "documents", chunks[i].documents);
@@ -46,106 +60,185 @@ static json_t *chunks_json(const struct key_pattern *key, const struct result_ch
         put_figure(json, "position", chunks[i].position);
         json_array_append_new(list, json);
     }
-    return list;
 }
 
-static json_t *latency_json(const struct result_latency *latency)
+/* What decides which metrics an object of the result has. */
+struct scope {
+    const struct scenario *scenario;
+    const struct phase_spec *phase;
+    enum metric_place place; /* 0 for the phase itself */
+    bool expires;
+};
+
+static bool is_within(struct scope scope, enum metric_scope of)
 {
-    json_t *json = json_object();
-    put_figure(json, "mean", latency->mean_ns / MILLISECOND_NS);
-    put_figure(json, "p50", latency->p50_ns / MILLISECOND_NS);
-    put_figure(json, "p99", latency->p99_ns / MILLISECOND_NS);
-    put_figure(json, "p999", latency->p999_ns / MILLISECOND_NS);
-    return json;
+    switch (of) {
+    case OF_LOADS:
+        return phase_has_load(scope.phase);
+    case OF_SETTLES:
+        return scope.phase->kind == PHASE_SETTLE;
+    case OF_COMMANDS:
+        return scope.phase->kind >= PHASE_RESHARD_COLLECTION;
+    case OF_EXPIRY:
+        return scope.expires;
+    default:
+        return true;
+    }
 }
 
-static json_t *shards_json(const struct result_phase *phase)
+static void put_metric(json_t *json, struct scope scope, enum metric_id id, double figure)
+{
+    bool applies = is_within(scope, metrics[id].of);
+    if (metric_is_in(id, scope.place) && (applies || metrics[id].null_otherwise)) {
+        metric_put(json, id, applies ? figure : NAN);
+    }
+}
+
+/* Each takes a metric from `figures` to `json`. */
+#define PUT(id, member, ...) put_metric(json, scope, M_##id, (double)figures->member);
+#define PUT_FIGURE(id, type, ...) PUT(id, __VA_ARGS__)
+
+static json_t *shards_json(struct scope scope, const struct result_shard *shards, size_t count)
 {
     json_t *list = json_array();
-    for (size_t i = 0; i < phase->shard_count; i++) {
-        const struct result_shard *shard = &phase->shards[i];
+    for (const struct result_shard *figures = shards; figures < shards + count; figures++) {
         json_t *json = json_object();
-        put_shard(json, "name", (int64_t)i);
-        put_count(json, "documents", shard->documents);
-        put_count(json, "chunks", shard->chunks);
-        put_count(json, "jumbo", shard->jumbo);
-        put_count(json, "orphans", shard->orphans);
-        put_count(json, "operations", shard->operations);
-        put_count(json, "inserts", shard->inserts);
-        put_count(json, "data_bytes", shard->data_bytes);
-        put_count(json, "allocated_bytes", shard->allocated_bytes);
-        put_figure(json, "utilization", shard->utilization);
-        put(json, "draining", json_boolean(shard->draining));
+        put_shard(json, "name", figures - shards);
+        SHARD_METRICS(PUT_FIGURE)
         json_array_append_new(list, json);
     }
     return list;
 }
 
-static void put_load(json_t *json, const struct result_phase *phase)
+static void put_command(json_t *json, struct scope scope, const struct result_command *figures)
 {
-    put_figure(json, "throughput", phase->throughput);
-    put(json, "latency_ms", latency_json(&phase->latency));
-    put(json, "read_latency_ms", latency_json(&phase->read_latency));
-    put(json, "write_latency_ms", latency_json(&phase->write_latency));
-    put_figure(json, "load_imbalance", phase->load_imbalance);
-    put_figure(json, "load_floor", phase->load_floor);
-    put_count(json, "operations", phase->operations);
-    put_count(json, "failed_operations", phase->failed_operations);
-    put_count(json, "retries", phase->retries);
-    put(json, "targeting",
-        json_pack("{sIsIsI}", "single_shard", (json_int_t)phase->single_shard, "multi_shard",
-                  (json_int_t)phase->multi_shard, "scatter_gather",
-                  (json_int_t)phase->scatter_gather));
+    COMMAND_METRICS(PUT_FIGURE)
 }
 
-static json_t *phase_json(const struct phase_spec *spec, const struct result_phase *phase)
+/* The collection of a command, or of a load that keeps to one; otherwise NULL. */
+static const struct collection_spec *collection_of(struct scope scope)
 {
-    json_t *json = json_pack("{ss}", "do", spec->name);
-    put(json, "start", json_seconds((double)phase->start_ns));
-    put(json, "seconds", json_seconds((double)phase->duration_ns));
-    put(json, "elapsed", json_seconds((double)phase->elapsed_ns));
-    if (spec->kind == PHASE_SETTLE) {
-        put(json, "settled", json_boolean(phase->settled));
+    const struct phase_spec *phase = scope.phase;
+    const struct load_spec *load = &phase->load;
+    if (!phase_is_load(phase)) {
+        bool has_one = phase->kind == PHASE_SHARD_COLLECTION || phase->kind == PHASE_SPLIT ||
+                       phase->kind == PHASE_MOVE ||
+                       (is_within(scope, OF_COMMANDS) && phase->kind != PHASE_MOVE_PRIMARY);
+        return has_one ? &scope.scenario->collections[phase->collection] : NULL;
     }
-    if (phase_is_load(spec)) {
-        put_load(json, phase);
-    } else {
-        put(json, "load_imbalance", json_null());
+    if (!load->operation_count) {
+        return load->part_count == 1 ? &scope.scenario->collections[load->parts->collection] : NULL;
     }
-    put_figure(json, "size_imbalance", phase->size_imbalance);
-    put_figure(json, "thrashing", phase->thrashing);
-    put(json, "converge_seconds", json_seconds(phase->converge_ns));
-    put_count(json, "migrations", phase->migrations);
-    put_count(json, "moved_bytes", phase->moved_bytes);
-    put_count(json, "refusals", phase->refusals);
-    put_count(json, "splits", phase->splits);
-    put_count(json, "merges", phase->merges);
-    put_count(json, "refreshes", phase->refreshes);
-    put_count(json, "chunk_size_bytes", phase->chunk_size_bytes);
-    put(json, "utilization",
-        json_pack("{sososo}", "routers", json_figure(phase->router_utilization), "config",
-                  json_figure(phase->config_utilization), "clients",
-                  json_figure(phase->client_utilization)));
-    put(json, "shards", shards_json(phase));
+    for (size_t i = 1; i < load->operation_count; i++) {
+        if (load->operations[i].collection != load->operations->collection) {
+            return NULL;
+        }
+    }
+    return &scope.scenario->collections[load->operations->collection];
+}
+
+static json_t *figures_json(struct scope scope, const struct result_phase *figures)
+{
+    json_t *json = json_pack("{ss}", "do", scope.phase->name);
+    put_namespace(json, collection_of(scope));
+    if (scope.phase->kind == PHASE_MOVE_PRIMARY) {
+        put(json, "database", json_string(scope.scenario->databases[scope.phase->database].name));
+    }
+    PHASE_METRICS(PUT_FIGURE, PUT, PUT)
+    put_command(json, scope, &figures->command);
     return json;
+}
+
+/* `before` is the previous phase, and `listed` holds each collection's shards as they were last
+ * written. Those that have not changed are shared, or left out if `only_changes` is set. */
+static json_t *collections_json(struct scope scope, const struct result_phase *phase,
+                                const struct result_phase *before, json_t *listed,
+                                bool only_changes)
+{
+    json_t *collections = json_object();
+    scope.place = IN_COLLECTIONS;
+    for (size_t i = 0; i < scope.scenario->collection_count; i++) {
+        const struct result_phase_collection *figures = &phase->collections[i];
+        const char *namespace = scope.scenario->collections[i].namespace;
+        if (!before || !before->collections || before->collections[i].shards != figures->shards) {
+            put(listed, namespace, shards_json(scope, figures->shards, phase->shard_count));
+        } else if (only_changes && !figures->migrations) {
+            continue;
+        }
+        json_t *json = json_object();
+        COUNTER_METRICS(PUT)
+        put(json, "shards", json_incref(json_object_get(listed, namespace)));
+        put(collections, namespace, json);
+    }
+    return collections;
 }
 
 /* `phases` may be NULL, for phases without figures. */
 static json_t *phases_json(const struct scenario *scenario, const struct result_phase *phases)
 {
     static const struct result_phase blank;
-    json_t *list = json_array();
-    for (size_t i = 0; i < scenario->phase_count; i++) {
-        json_array_append_new(list, phase_json(&scenario->phases[i], phases ? &phases[i] : &blank));
+    struct scope scope = {.scenario = scenario};
+    for (size_t i = 0; i < scenario->collection_count; i++) {
+        scope.expires |= scenario->collections[i].ttl_index_count > 0;
     }
+    bool crowded =
+        scenario->phase_count * scenario->collection_count * (size_t)scenario->cluster.shard_total >
+        PORTIONS_LISTED_MAX;
+    json_t *list = json_array(), *listed = json_object();
+    for (size_t i = 0; i < scenario->phase_count; i++) {
+        const struct result_phase *phase = phases ? &phases[i] : &blank;
+        scope.phase = &scenario->phases[i];
+        json_t *json = figures_json(scope, phase);
+        put(json, "shards", shards_json(scope, phase->shards, phase->shard_count));
+        if (phase->collections && scenario->collections->namespace) {
+            put(json, "collections",
+                collections_json(scope, phase, i ? phase - 1 : NULL, listed,
+                                 crowded && i + 1 < scenario->phase_count));
+        }
+        json_t *members = scope.phase->member_count ? json_array() : NULL;
+        for (size_t k = 0; k < scope.phase->member_count; k++) {
+            const struct phase_spec *member = &scope.phase->members[k];
+            json_array_append_new(
+                members, figures_json((struct scope){scenario, member, IN_MEMBERS, scope.expires},
+                                      phases ? &phases[member - scenario->phases] : &blank));
+        }
+        put(json, "of", members);
+        json_array_append_new(list, json);
+    }
+    json_decref(listed);
     return list;
 }
 
-static json_t *decision_json(const struct key_pattern *key, const struct decision *decision)
+static json_t *pattern_json(const struct key_pattern *key)
 {
+    json_t *json = json_object();
+    for (const struct key_field *field = key->fields; field < key->fields + key->field_count;
+         field++) {
+        put(json, field->name, field->hashed ? json_string("hashed") : json_integer(1));
+    }
+    return json;
+}
+
+/* Each collection's shard key at the end, or null. */
+static json_t *shard_keys_json(const struct scenario *scenario, const struct result *result)
+{
+    json_t *keys = json_object();
+    for (size_t i = 0; i < scenario->collection_count; i++) {
+        const struct result_collection *collection = &result->collections[i];
+        put(keys, scenario->collections[i].namespace,
+            collection->chunk_count ? pattern_json(&collection->spec->shard_key) : json_null());
+    }
+    return keys;
+}
+
+static json_t *decision_json(const struct scenario *scenario, const struct decision *decision)
+{
+    const struct key_pattern *key =
+        &(decision->collection ? decision->collection : scenario->collections)->shard_key;
     json_t *json = json_object();
     put(json, "at", json_seconds((double)decision->at_ns));
     put(json, "kind", json_string(decision_names[decision->kind]));
+    put_namespace(json, decision->collection);
     put(json, "reason", json_text(decision->reason ? decision->reason : ""));
     if (decision->min.values && decision->max.values) {
         put(json, "min", key_json(key, decision->min));
@@ -168,11 +261,11 @@ static json_t *decision_json(const struct key_pattern *key, const struct decisio
     return json;
 }
 
-static json_t *decisions_json(const struct key_pattern *key, const struct result *result)
+static json_t *decisions_json(const struct scenario *scenario, const struct result *result)
 {
     json_t *list = json_array();
     for (size_t i = 0; i < result->decision_count; i++) {
-        json_array_append_new(list, decision_json(key, &result->decisions[i]));
+        json_array_append_new(list, decision_json(scenario, &result->decisions[i]));
     }
     return list;
 }
@@ -192,6 +285,9 @@ json_t *result_json_brief(const struct loaded_scenario *loaded, const struct res
                              "scenario", loaded->resolved, "findings", findings);
     put_count(json, "key_sampling", result->key_sampling);
     put(json, "phases", phases_json(&loaded->scenario, result->phases));
+    if (loaded->scenario.collections->namespace) {
+        put(json, "shard_keys", shard_keys_json(&loaded->scenario, result));
+    }
     put(json, "decision_totals", totals);
     return json;
 }
@@ -199,20 +295,23 @@ json_t *result_json_brief(const struct loaded_scenario *loaded, const struct res
 json_t *result_json(const struct loaded_scenario *loaded, const struct result *result)
 {
     const struct scenario *scenario = &loaded->scenario;
-    const struct key_pattern *key = &scenario->collections[0].shard_key;
-    json_t *json = result_json_brief(loaded, result);
-    put(json, "initial_chunks",
-        chunks_json(key, result->collections[0].initial_chunks,
-                    result->collections[0].initial_chunk_count));
-    put(json, "chunks",
-        chunks_json(key, result->collections[0].chunks, result->collections[0].chunk_count));
+    json_t *json = result_json_brief(loaded, result), *initial = json_array(),
+           *final = json_array();
+    for (size_t i = 0; i < scenario->collection_count; i++) {
+        const struct result_collection *collection = &result->collections[i];
+        add_chunks(initial, &scenario->collections[i], collection->initial_chunks,
+                   collection->initial_chunk_count);
+        add_chunks(final, collection->spec, collection->chunks, collection->chunk_count);
+    }
+    put(json, "initial_chunks", initial);
+    put(json, "chunks", final);
     if (result->series_count) {
         put(json, "series", series_json(scenario, result));
     }
     if (result->bin_keys) {
         put(json, "key_space", key_space_json(scenario, result));
     }
-    put(json, "decisions", decisions_json(key, result));
+    put(json, "decisions", decisions_json(scenario, result));
     return json;
 }
 

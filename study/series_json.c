@@ -111,14 +111,16 @@ static json_t *frame_json(const struct key_space_frame *frame)
 
 json_t *key_space_json(const struct scenario *scenario, const struct result *result)
 {
+    const struct collection_spec *collection =
+        result->key_space_of ? result->key_space_of : scenario->collections;
     json_t *bins = json_array();
     for (size_t bin = 0; bin < KEY_SPACE_BINS; bin++) {
-        json_array_append_new(bins,
-                              key_json(&scenario->collections[0].shard_key, result->bin_keys[bin]));
+        json_array_append_new(bins, key_json(&collection->shard_key, result->bin_keys[bin]));
     }
     json_t *frames = json_array();
     for (size_t i = 0; i < result->frame_count; i++) {
         json_array_append_new(frames, frame_json(&result->frames[i]));
     }
-    return json_pack("{soso}", "bins", bins, "frames", frames);
+    return json_pack("{ss*soso}", "collection", collection->namespace, "bins", bins, "frames",
+                     frames);
 }

@@ -1,7 +1,7 @@
 #include "study/advise/outcome.h"
 
 #include "study/advise/plan.h"
-#include "study/json/file.h"
+#include "study/metrics.h"
 
 #include <math.h>
 
@@ -34,7 +34,7 @@ static struct inserts inserts_at(const json_t *shards, size_t point, double seco
 /* The busiest shard is found anew at each moment: a rising key's hot spot moves, but stays hot. */
 static void read_growth(struct outcome *outcome, const json_t *series, const json_t *phase)
 {
-    double begun = json_figure_at(phase, "start"), seconds = json_figure_at(phase, "seconds");
+    double begun = metric_get(phase, M_START), seconds = metric_get(phase, M_SECONDS);
     const json_t *shards = json_object_get(series, "shards");
     double most[GROWTH_STEPS] = {0}, all[GROWTH_STEPS] = {0};
     for (size_t point = 0; point < json_array_size(json_object_get(series, "time")); point++) {
@@ -60,24 +60,22 @@ static void read_growth(struct outcome *outcome, const json_t *series, const jso
 static void read_load(struct outcome *outcome, const json_t *phase)
 {
     const json_t *shards = json_object_get(phase, "shards");
-    const json_t *targeting = json_object_get(phase, "targeting");
     double busiest = 0, all = 0, most_work = 0, work = 0;
     for (size_t i = 0; i < json_array_size(shards); i++) {
         const json_t *shard = json_array_get(shards, i);
-        double served = json_figure_at(shard, "operations") - json_figure_at(shard, "inserts");
+        double served = metric_get(shard, M_SHARD_OPERATIONS) - metric_get(shard, M_INSERTS);
         busiest = fmax(busiest, served);
         all += served;
-        most_work = fmax(most_work, json_figure_at(shard, "utilization"));
-        work += json_figure_at(shard, "utilization");
+        most_work = fmax(most_work, metric_get(shard, M_SHARD_USE));
+        work += metric_get(shard, M_SHARD_USE);
     }
     outcome->work_imbalance = most_work * (double)json_array_size(shards) / work;
-    double filtered = json_figure_at(targeting, "single_shard") +
-                      json_figure_at(targeting, "multi_shard") +
-                      json_figure_at(targeting, "scatter_gather");
+    double filtered = metric_get(phase, M_SINGLE_SHARD) + metric_get(phase, M_MULTI_SHARD) +
+                      metric_get(phase, M_SCATTER_GATHER);
     outcome->query_share = filtered > 0 ? fmin(busiest / filtered, 1) : NAN;
     outcome->shards_asked = all / filtered;
-    outcome->throughput = json_figure_at(phase, "throughput");
-    outcome->p99_ms = json_figure_at(json_object_get(phase, "latency_ms"), "p99");
+    outcome->throughput = metric_get(phase, M_THROUGHPUT);
+    outcome->p99_ms = metric_get(phase, M_P99);
 }
 
 void outcome_read(struct outcome *outcome, const struct subject *subject, const json_t *result)
@@ -88,17 +86,16 @@ void outcome_read(struct outcome *outcome, const struct subject *subject, const 
     const json_t *settle = json_array_get(phases, TRIAL_SETTLE);
     read_growth(outcome, json_object_get(result, "series"), growth);
     read_load(outcome, json_array_get(phases, TRIAL_LOAD));
-    outcome->size_imbalance = json_figure_at(settle, "size_imbalance");
+    outcome->size_imbalance = metric_get(settle, M_SIZE_IMBALANCE);
 
     double scale = (double)subject->scale;
-    outcome->balance_bytes = scale * json_figure_at(balance, "moved_bytes");
-    outcome->moved_bytes = outcome->balance_bytes + scale * (json_figure_at(growth, "moved_bytes") +
-                                                             json_figure_at(settle, "moved_bytes"));
+    outcome->balance_bytes = scale * metric_get(balance, M_MOVED_BYTES);
+    outcome->moved_bytes = outcome->balance_bytes + scale * (metric_get(growth, M_MOVED_BYTES) +
+                                                             metric_get(settle, M_MOVED_BYTES));
     double chunks_for_one =
         scale * (double)subject->model_chunk_bytes / (double)subject->chunk_size_bytes;
-    outcome->balance_seconds = json_is_true(json_object_get(balance, "settled"))
-                                   ? chunks_for_one * json_figure_at(balance, "seconds")
-                                   : NAN;
+    outcome->balance_seconds =
+        metric_get(balance, M_SETTLED) > 0 ? chunks_for_one * metric_get(balance, M_SECONDS) : NAN;
 }
 
 void outcome_add_copying(struct outcome *outcome, const struct subject *subject,
@@ -106,7 +103,6 @@ void outcome_add_copying(struct outcome *outcome, const struct subject *subject,
 {
     const json_t *move = json_array_get(phases, json_array_size(phases) - 1);
     double left_out = 1 - (double)subject->model_chunk_bytes / (double)subject->chunk_size_bytes;
-    outcome->balance_seconds += outcome->balance_bytes * left_out *
-                                json_figure_at(move, "seconds") /
-                                json_figure_at(move, "moved_bytes");
+    outcome->balance_seconds += outcome->balance_bytes * left_out * metric_get(move, M_SECONDS) /
+                                metric_get(move, M_MOVED_BYTES);
 }

@@ -145,6 +145,7 @@ json_t *league_play(const struct league *league, int jobs,
     struct season season = {league, memory_allocate(count, sizeof *season.games)};
     struct batch batch = {.count = count,
                           .jobs = jobs,
+                          .brief = true,
                           .context = &season,
                           .draft = make_draft,
                           .finished = score_game,

@@ -2,6 +2,7 @@
 
 #include "study/estimate.h"
 #include "study/json/file.h"
+#include "study/metrics.h"
 #include "study/result_json.h"
 
 #include <math.h>
@@ -36,24 +37,12 @@ static const struct {
 
 static bool has_load(const json_t *phase)
 {
-    return isfinite(json_figure_at(phase, "load_imbalance"));
+    return isfinite(metric_get(phase, M_LOAD_IMBALANCE));
 }
 
 static bool only_inserts(const json_t *phase)
 {
     return strcmp(json_string_value(json_object_get(phase, "do")), "insert") == 0;
-}
-
-static double collection_bytes(const json_t *phase)
-{
-    double bytes = 0;
-    size_t index;
-    const json_t *shard;
-    json_array_foreach(json_object_get(phase, "shards"), index, shard)
-    {
-        bytes += json_figure_at(shard, "data_bytes");
-    }
-    return bytes;
 }
 
 static void score_loads(double *scores, const json_t *phases, bool with_inserts)
@@ -66,17 +55,16 @@ static void score_loads(double *scores, const json_t *phases, bool with_inserts)
         if (!has_load(phase) || (only_inserts(phase) && !with_inserts)) {
             continue;
         }
-        double weight = fmax(json_figure_at(phase, "operations"), 1);
+        double weight = fmax(metric_get(phase, M_OPERATIONS), 1);
         operations += weight;
-        imbalance += weight * json_figure_at(phase, "load_imbalance");
-        floor += weight * fmax(json_figure_at(phase, "load_floor"), 1);
+        imbalance += weight * metric_get(phase, M_LOAD_IMBALANCE);
+        floor += weight * fmax(metric_get(phase, M_LOAD_FLOOR), 1);
 
-        const json_t *latency = json_object_get(phase, "latency_ms");
-        scores[SCORE_P50] = fmax(scores[SCORE_P50], json_figure_at(latency, "p50"));
-        scores[SCORE_P99] = fmax(scores[SCORE_P99], json_figure_at(latency, "p99"));
-        scores[SCORE_P999] = fmax(scores[SCORE_P999], json_figure_at(latency, "p999"));
-        scores[SCORE_THRASHING] = fmax(scores[SCORE_THRASHING], json_figure_at(phase, "thrashing"));
-        double seconds = json_figure_at(phase, "converge_seconds");
+        scores[SCORE_P50] = fmax(scores[SCORE_P50], metric_get(phase, M_P50));
+        scores[SCORE_P99] = fmax(scores[SCORE_P99], metric_get(phase, M_P99));
+        scores[SCORE_P999] = fmax(scores[SCORE_P999], metric_get(phase, M_P999));
+        scores[SCORE_THRASHING] = fmax(scores[SCORE_THRASHING], metric_get(phase, M_THRASHING));
+        double seconds = metric_get(phase, M_CONVERGE);
         converge = fmax(converge, isnan(seconds) ? INFINITY : seconds);
     }
     if (operations > 0) {
@@ -102,10 +90,10 @@ struct game game_score(const json_t *result)
     size_t index;
     json_array_foreach(phases, index, phase)
     {
-        moved += json_figure_at(phase, "moved_bytes");
-        migrations += json_figure_at(phase, "migrations");
-        bytes = fmax(bytes, collection_bytes(phase));
-        game.scores[SCORE_SIZE_IMBALANCE] = json_figure_at(phase, "size_imbalance");
+        moved += metric_get(phase, M_MOVED_BYTES);
+        migrations += metric_get(phase, M_MIGRATIONS);
+        bytes = fmax(bytes, metric_sum(json_object_get(phase, "shards"), M_DATA_BYTES));
+        game.scores[SCORE_SIZE_IMBALANCE] = metric_get(phase, M_SIZE_IMBALANCE);
     }
     game.scores[SCORE_MOVED] = bytes > 0 ? moved / bytes : 0;
     game.scores[SCORE_MIGRATIONS] = migrations;

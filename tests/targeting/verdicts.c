@@ -18,7 +18,7 @@ int main(int count, char **arguments)
     const struct scenario *scenario = &loaded.scenario;
     for (size_t phase = 0; phase < scenario->phase_count; phase++) {
         const struct replay *log = scenario->phases[phase].load.replay;
-        struct keyed_log keyed = {log, &scenario->collection.shard_key, &scenario->collection,
+        struct keyed_log keyed = {log, &scenario->collections->shard_key, scenario->collections,
                                   scenario->cluster.release};
         for (size_t i = 0; log && i < log->operation_count; i++) {
             struct write_verdict verdict = write_judge(&keyed, &log->operations[i]);

@@ -131,7 +131,8 @@ int publish_sweep(const struct options *options, struct store *store)
     int status =
         ready ? publish(options, write_merged, &merged, merged.briefs) : console_fail(&error);
     if (ready && options->out && !merge_has_all_shards(merged.briefs)) {
-        console_note("shards.csv has only the first runs of so large a sweep; result.json has all");
+        console_note("the CSV files of shards and collections have only the first runs of so large "
+                     "a sweep; result.json has all");
     }
     json_decref(merged.briefs);
     return status;

@@ -23,7 +23,7 @@
            .heading = "Start", .in = IN_MEMBERS | IN_PAGE) \
     /* For a settle, the time to the last change. */ \
     FIGURE(SECONDS, int64_t, duration_ns, "seconds", UNIT_SECONDS, \
-           .heading = "Time", .in = IN_MEMBERS | IN_TABLES | IN_SWEEP_TABLES) \
+           .heading = "Time", .in = IN_MEMBERS | IN_TABLES | IN_COMMAND_TABLES | IN_SWEEP_TABLES) \
     /* On the clock, a settle's quiet time included. */ \
     FIGURE(ELAPSED, int64_t, elapsed_ns, "elapsed", UNIT_SECONDS, .in = IN_MEMBERS) \
     FIGURE(SETTLED, bool, settled, "settled", UNIT_FLAG, .of = OF_SETTLES, .in = IN_MEMBERS) \

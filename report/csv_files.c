@@ -3,12 +3,25 @@
 #include "report/parts.h"
 #include "report/reading.h"
 
+#include <math.h>
 #include <string.h>
 
-enum { PHASES, SHARDS, SUMMARY, DECISIONS, CHUNKS, SERIES, SHARD_SERIES };
+enum {
+    PHASES,
+    MEMBERS,
+    SHARDS,
+    COLLECTIONS,
+    COLLECTION_SHARDS,
+    SUMMARY,
+    DECISIONS,
+    CHUNKS,
+    SERIES,
+    SHARD_SERIES
+};
 const char *const csv_file_names[] = {
-    "phases.csv", "shards.csv", "summary.csv",      "decisions.csv",
-    "chunks.csv", "series.csv", "shard-series.csv", NULL,
+    "phases.csv",  "members.csv",   "shards.csv", "collections.csv", "collection-shards.csv",
+    "summary.csv", "decisions.csv", "chunks.csv", "series.csv",      "shard-series.csv",
+    NULL,
 };
 
 /* A table with a row for each item of a list that each owner, a run or a combination, has. */
@@ -17,9 +30,9 @@ struct listing {
     const json_t *owners;
     const char *owner_name, *owner_key; /* the columns that say whose a row is */
     const char *list, *index_name;
-    const char *inner_list; /* if set, the rows are this list's items, within each item */
-    json_t *parameters;     /* their paths, as keys; NULL to leave them out */
-    json_t *columns;        /* each key of an item, to null or to the keys nested in it */
+    json_t *(*rows_of)(json_t *item); /* if set, it makes a new array of each item's rows */
+    json_t *parameters;               /* their paths, as keys; NULL to leave them out */
+    json_t *columns;                  /* each key of an item, to null or to the keys nested in it */
 };
 
 static bool is_shard_key(const char *key)
@@ -34,6 +47,9 @@ static void collect_columns(json_t *columns, json_t *item)
     json_object_foreach(item, key, value)
     {
         json_t *known = json_object_get(columns, key);
+        if (strcmp(key, "collections") == 0) { /* They have files of their own. */
+            continue;
+        }
         if (json_is_object(value) && !is_shard_key(key)) {
             if (!json_is_object(known)) {
                 json_object_set_new(columns, key, known = json_object());
@@ -85,14 +101,12 @@ static void visit_rows(struct listing *listing, row_visitor *visit)
     {
         json_array_foreach(json_object_get(owner, listing->list), index, item)
         {
-            if (!listing->inner_list) {
-                visit(listing, owner_index, index, item);
-                continue;
-            }
-            json_array_foreach(json_object_get(item, listing->inner_list), inner_index, inner)
+            json_t *rows = listing->rows_of ? listing->rows_of(item) : json_pack("[O]", item);
+            json_array_foreach(rows, inner_index, inner)
             {
                 visit(listing, owner_index, index, inner);
             }
+            json_decref(rows);
         }
     }
 }
@@ -218,6 +232,66 @@ static void add_series(struct output *output, const json_t *runs)
     json_decref(shard_names);
 }
 
+static json_t *shard_rows(json_t *phase)
+{
+    return json_incref(json_object_get(phase, "shards"));
+}
+
+/* Adds a row that starts with `lead`, which it takes over, and goes on as `rest` does. */
+static json_t *add_row(json_t *rows, json_t *lead, json_t *rest)
+{
+    json_object_update(lead, rest);
+    json_array_append_new(rows, lead);
+    return lead;
+}
+
+static json_t *member_rows(json_t *phase)
+{
+    json_t *rows = json_array(), *member;
+    size_t index;
+    json_array_foreach(json_object_get(phase, "of"), index, member)
+    {
+        add_row(rows, json_pack("{sI}", "member", (json_int_t)index), member);
+    }
+    return rows;
+}
+
+static json_t *collection_rows(json_t *phase)
+{
+    json_t *rows = json_array(), *collection;
+    const char *name;
+    json_object_foreach(json_object_get(phase, "collections"), name, collection)
+    {
+        json_t *row = add_row(rows, json_pack("{ss}", "collection", name), collection);
+        const json_t *shards = json_object_get(collection, "shards");
+        for (enum metric_id id = 0; id < METRIC_COUNT; id++) {
+            if (!isnan(metric_get(json_array_get(shards, 0), id))) {
+                metric_put(row, id, metric_sum(shards, id));
+            }
+        }
+    }
+    return rows;
+}
+
+/* Most collections of a large cluster are on few of its shards, and the others get no row. */
+static json_t *collection_shard_rows(json_t *phase)
+{
+    json_t *rows = json_array(), *collection, *shard;
+    const char *name;
+    size_t index;
+    json_object_foreach(json_object_get(phase, "collections"), name, collection)
+    {
+        json_array_foreach(json_object_get(collection, "shards"), index, shard)
+        {
+            if (metric_get(shard, M_DOCUMENTS) > 0 || metric_get(shard, M_CHUNKS) > 0 ||
+                metric_get(shard, M_ORPHANS) > 0 || metric_get(shard, M_SHARD_OPERATIONS) > 0) {
+                add_row(rows, json_pack("{ss}", "collection", name), shard);
+            }
+        }
+    }
+    return rows;
+}
+
 void csv_files_add(struct output *output, const json_t *result)
 {
     json_t *runs = json_array();
@@ -226,11 +300,17 @@ void csv_files_add(struct output *output, const json_t *result)
     }
     struct listing phases = {
         .owners = runs, .owner_key = "seed", .list = "phases", .index_name = "phase"};
-    add_listing(output, PHASES, phases);
-
-    struct listing shards = phases;
-    shards.inner_list = "shards";
-    add_listing(output, SHARDS, shards);
+    json_t *(*const rows_of[SUMMARY])(json_t *) = {
+        [MEMBERS] = member_rows,
+        [SHARDS] = shard_rows,
+        [COLLECTIONS] = collection_rows,
+        [COLLECTION_SHARDS] = collection_shard_rows,
+    };
+    for (int file = PHASES; file < SUMMARY; file++) {
+        struct listing listing = phases;
+        listing.rows_of = rows_of[file];
+        add_listing(output, file, listing);
+    }
 
     struct listing summary = phases;
     summary.owners = json_object_get(result, "summary");

@@ -23,10 +23,10 @@ static void describe_placement(json_t *sentences, const json_t *run)
     json_t *shard;
     json_array_foreach(shards, index, shard)
     {
-        double documents = read_number(shard, "documents");
+        double documents = metric_get(shard, M_DOCUMENTS);
         total += documents;
-        active += documents > 0 || !json_is_true(json_object_get(shard, "draining"));
-        fullest = documents > read_number(fullest, "documents") ? shard : fullest;
+        active += documents > 0 || !(metric_get(shard, M_DRAINING) > 0);
+        fullest = documents > metric_get(fullest, M_DOCUMENTS) ? shard : fullest;
     }
     if (total > 0 && active > 1) {
         json_array_append_new(
@@ -34,7 +34,7 @@ static void describe_placement(json_t *sentences, const json_t *run)
             json_sprintf("The fullest of %zu shards, %s, ends with %.1f%% of the %s documents; an "
                          "even share is %.1f%%.",
                          active, read_text(fullest, "name"),
-                         100 * read_number(fullest, "documents") / total, format_count(total).text,
+                         100 * metric_get(fullest, M_DOCUMENTS) / total, format_count(total).text,
                          100.0 / (double)active));
     }
 }
@@ -44,8 +44,8 @@ static void describe_last_load(json_t *sentences, struct arena *arena, const jso
     const json_t *phases = read_value(run, "phases");
     for (size_t index = json_array_size(phases); index-- > 0;) {
         const json_t *phase = json_array_get(phases, index);
-        double throughput = read_number(phase, "throughput");
-        double p99 = read_number(phase, "latency_ms.p99");
+        double throughput = metric_get(phase, M_THROUGHPUT);
+        double p99 = metric_get(phase, M_P99);
         if (throughput > 0 && isfinite(p99)) {
             add(sentences,
                 arena_format(arena,

@@ -2,9 +2,10 @@
  * draw everything but the words at the top, which also show where scripts are off. */
 #include "base/embedded.h"
 #include "base/numbers.h"
+#include "report/collections.h"
 #include "report/findings.h"
 #include "report/parts.h"
-#include "report/reading.h"
+#include "report/run_tables.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -14,6 +15,7 @@ extern const struct embedded_file page_files[];
 
 enum {
     SHARD_POINTS_MAX = 60000, /* over all shards of a run */
+    COLLECTIONS_SHOWN_MAX = 100,
     SWEEP_DECISIONS_MAX = 1000,
     SUMMARY_PHASES_MAX = 6000, /* over all combinations */
     DETAIL_BYTES_MAX = 3 << 20,
@@ -112,16 +114,17 @@ static json_t *digest_key_space(const json_t *space)
     {
         json_array_append_new(bins, key_text(key));
     }
-    return json_pack("{s:o, s:O*}", "bins", bins, "frames", json_object_get(space, "frames"));
+    return json_pack("{s:O*, s:o, s:O*}", "collection", json_object_get(space, "collection"),
+                     "bins", bins, "frames", json_object_get(space, "frames"));
 }
 
-static json_t *digest_phases(const json_t *phases)
+static json_t *phase_starts(const json_t *phases)
 {
     json_t *digests = json_array(), *phase;
     size_t index;
     json_array_foreach(phases, index, phase)
     {
-        json_array_append_new(digests, without(phase, "shards"));
+        json_array_append_new(digests, json_real(metric_get(phase, M_START)));
     }
     return digests;
 }
@@ -131,7 +134,12 @@ static json_t *digest_run(const json_t *run, size_t decisions_max)
     const json_t *series = json_object_get(run, "series"), *phases = read_value(run, "phases");
     json_t *digest = json_object();
     json_object_set_new(digest, "findings", findings_of(run));
-    json_object_set_new(digest, "phases", digest_phases(phases));
+    json_object_set_new(digest, "phase_starts", phase_starts(phases));
+    json_object_set_new(digest, "phases_table", phases_table_of(run, IN_PAGE).rows);
+    json_object_set_new(digest, "commands_table", commands_table_of(run).rows);
+    json_object_set_new(digest, "collections_table",
+                        collections_table_of(run, COLLECTIONS_SHOWN_MAX).rows);
+    json_object_set_new(digest, "stacks", holdings_stacks(run));
     json_object_set(digest, "shards", json_object_get(read_last(phases), "shards"));
     json_object_set_new(digest, "series", without(series, "shards"));
     json_object_set_new(digest, "shard_series", digest_shard_series(series));
@@ -182,6 +190,50 @@ static json_t *digest_metrics(json_t *phase)
     return digest;
 }
 
+/* From the name of each metric that a sweep summarises to its heading and unit. */
+static json_t *digest_headings(void)
+{
+    static const char *const units[] = {
+        [UNIT_COUNT] = "count",     [UNIT_BYTES] = "bytes",
+        [UNIT_SECONDS] = "seconds", [UNIT_MILLISECONDS] = "milliseconds",
+        [UNIT_RATE] = "rate",       [UNIT_RATIO] = "ratio",
+        [UNIT_FLAG] = "count",
+    };
+    json_t *headings = json_object();
+    for (enum metric_id id = 0; id < METRIC_COUNT; id++) {
+        if (metric_is_in(id, IN_SWEEPS)) {
+            json_object_set_new(headings, metric_name(id),
+                                json_pack("[ss]", metrics[id].heading, units[metrics[id].unit]));
+        }
+    }
+    return headings;
+}
+
+/* The phases from `first` to `end`, and after them their members, as in the first combination. */
+static json_t *digest_combination(const json_t *summary, size_t index, size_t first, size_t end,
+                                  json_t *names)
+{
+    const json_t *phases = read_value(json_array_get(summary, index), "phases");
+    json_t *digests = json_array(), *member;
+    for (size_t phase = first; phase < end; phase++) {
+        json_array_append_new(digests, digest_metrics(json_array_get(phases, phase)));
+    }
+    for (size_t phase = first, place; phase < end; phase++) {
+        const json_t *model =
+            json_array_get(read_value(json_array_get(summary, 0), "phases"), phase);
+        const json_t *members = read_value(json_array_get(phases, phase), "of");
+        json_array_foreach(json_object_get(model, "of"), place, member)
+        {
+            json_array_append_new(digests, digest_metrics(json_array_get(members, place)));
+            if (index == 0) {
+                json_array_append_new(names, json_sprintf("phase %zu.%zu (%s)", phase, place,
+                                                          read_text(member, "do")));
+            }
+        }
+    }
+    return digests;
+}
+
 static json_t *digest_sweep(struct arena *arena, const json_t *result)
 {
     const json_t *summary = json_object_get(result, "summary");
@@ -203,18 +255,15 @@ static json_t *digest_sweep(struct arena *arena, const json_t *result)
     }
     json_array_foreach(summary, index, combination)
     {
-        json_t *phases = json_array();
-        for (size_t phase = first; phase < end; phase++) {
-            json_array_append_new(
-                phases, digest_metrics(json_array_get(read_value(combination, "phases"), phase)));
-        }
+        json_t *phases = digest_combination(summary, index, first, end, names);
         json_array_append_new(rows,
                               json_pack("{s:s, s:O*, s:o}", "label",
                                         combination_label(arena, combination, varied, false),
                                         "runs", read_value(combination, "runs"), "phases", phases));
     }
-    return json_pack("{s:o, s:o, s:i, s:o}", "varied", varied, "phases", names, "opening_phase",
-                     (int)(opening - first), "combinations", rows);
+    return json_pack("{s:o, s:o, s:o, s:i, s:o}", "metrics", digest_headings(), "varied", varied,
+                     "phases", names, "opening_phase", (int)(opening - first), "combinations",
+                     rows);
 }
 
 static json_t *digest(const struct report *report, size_t own_plots, const json_t *result)

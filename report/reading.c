@@ -81,6 +81,48 @@ json_t *read_first_runs(const json_t *result)
     return runs;
 }
 
+static void add_numbered(json_t *list, json_t *phase, json_t *number)
+{
+    json_t *copy = json_copy(phase);
+    json_object_set_new(copy, "number", number);
+    json_array_append_new(list, copy);
+}
+
+json_t *read_numbered_phases(const json_t *phases)
+{
+    json_t *list = json_array(), *phase, *member;
+    size_t index, place;
+    json_array_foreach(phases, index, phase)
+    {
+        add_numbered(list, phase, json_sprintf("%zu", index));
+        json_array_foreach(json_object_get(phase, "of"), place, member)
+        {
+            add_numbered(list, member, json_sprintf("%zu.%zu", index, place));
+        }
+    }
+    return list;
+}
+
+static int most_first(const void *a, const void *b, void *amounts)
+{
+    size_t left = *(const size_t *)a, right = *(const size_t *)b;
+    double difference = ((double *)amounts)[right] - ((double *)amounts)[left];
+    return difference != 0 ? (difference > 0 ? 1 : -1) : (left > right) - (left < right);
+}
+
+size_t *read_shard_order(struct arena *arena, const json_t *shards, enum metric_id id, bool sorted)
+{
+    size_t count = json_array_size(shards),
+           *order = arena_allocate(arena, count + 1, sizeof *order);
+    double *amounts = arena_allocate(arena, count + 1, sizeof *amounts);
+    for (size_t i = 0; i < count; i++) {
+        order[i] = i;
+        amounts[i] = sorted ? fmax(0, metric_get(json_array_get(shards, i), id)) : 0;
+    }
+    qsort_r(order, count, sizeof *order, most_first, amounts);
+    return order;
+}
+
 json_t *read_varied_parameters(const json_t *summary)
 {
     json_t *varied = json_object(), *combination, *value;
@@ -246,10 +288,14 @@ struct formatted format_metric(enum metric_id id, double figure)
     return isfinite(figure) ? formats[metrics[id].unit](figure) : dash;
 }
 
-struct estimate read_estimate(const json_t *combination, size_t phase, enum metric_id id)
+struct estimate read_estimate_in(const json_t *phase, enum metric_id id)
 {
-    const json_t *figures = json_array_get(json_object_get(combination, "phases"), phase);
-    const json_t *figure = json_object_get(figures, metric_name(id));
+    const json_t *figure = json_object_get(phase, metric_name(id));
     return (struct estimate){read_number(figure, "mean"), read_number(figure, "low"),
                              read_number(figure, "high")};
+}
+
+struct estimate read_estimate(const json_t *combination, size_t phase, enum metric_id id)
+{
+    return read_estimate_in(json_array_get(json_object_get(combination, "phases"), phase), id);
 }

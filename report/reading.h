@@ -19,6 +19,12 @@ const json_t *read_run(const json_t *result, size_t index);
 /* The first run of each entry of the sweep's summary, or null: a new array. */
 json_t *read_first_runs(const json_t *result);
 
+/* Each phase followed by its members, as copies with a `number` such as "2" or "2.1": a new array.
+ */
+json_t *read_numbered_phases(const json_t *phases);
+/* The shards' indexes, as they come or with the most of a metric first. */
+size_t *read_shard_order(struct arena *arena, const json_t *shards, enum metric_id id, bool sorted);
+
 /* The paths of the sweep's parameters that tell its combinations apart, as a new object's keys. */
 json_t *read_varied_parameters(const json_t *summary);
 
@@ -37,6 +43,7 @@ const char *phase_label(struct arena *arena, const json_t *result, size_t index)
 struct estimate {
     double mean, low, high;
 };
+struct estimate read_estimate_in(const json_t *phase, enum metric_id id);
 struct estimate read_estimate(const json_t *combination, size_t phase, enum metric_id id);
 
 /* These give a dash for NAN. */

@@ -1,14 +1,14 @@
-/* Plots over time: of one run's shards, or of the few combinations of a sweep. */
+/* Plots of one run, mostly over time, and of the few combinations of a sweep over time. */
 #include "base/numbers.h"
+#include "report/collections.h"
 #include "report/parts.h"
-#include "report/reading.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { DOCUMENTS, LOAD, STORAGE, THROUGHPUT, LATENCY, IMBALANCE };
+enum { DOCUMENTS, LOAD, STORAGE, THROUGHPUT, LATENCY, IMBALANCE, COLLECTIONS };
 const char *const series_plot_names[] = {
-    "documents", "load", "storage", "throughput", "latency", "imbalance", NULL,
+    "documents", "load", "storage", "throughput", "latency", "imbalance", "collections", NULL,
 };
 
 enum { LINES_MAX = 8, FEW_POINTS = 30, STEPPED_POINTS_MAX = 200, SPIKE_FACTOR = 30 };
@@ -213,6 +213,41 @@ static void add_run_plots(struct plots *plots, const json_t *series)
     draw(plots, &chart, IMBALANCE, metrics[M_LOAD_IMBALANCE].axis);
 }
 
+static void add_stacks(struct plots *plots, const json_t *run)
+{
+    json_t *stacks = holdings_stacks(run), *cell, *shard;
+    if (!stacks) {
+        return;
+    }
+    const json_t *layers = json_object_get(stacks, "layers"),
+                 *shards = read_value(stacks, "shards");
+    bool large = metric_sum(read_value(read_last(read_value(run, "phases")), "shards"),
+                            M_DATA_BYTES) > (double)(GIB * json_array_size(shards));
+    char settings[256];
+    snprintf(settings, sizeof settings,
+             "set xlabel '%s (%s)'; layers = %zu; bars = %zu; height = 190 + 24 * bars",
+             read_text(stacks, "title"), large ? "GiB" : "MiB", json_array_size(layers),
+             json_array_size(shards));
+    struct csv *csv = plots_add(plots, series_plot_names[COLLECTIONS], "stacks.gp", settings);
+    size_t row, column;
+    csv_text(csv, "shard");
+    json_array_foreach(layers, column, cell)
+    {
+        csv_value(csv, cell);
+    }
+    csv_end_row(csv);
+    json_array_foreach(shards, row, shard)
+    {
+        csv_text(csv, read_text(shard, "name"));
+        json_array_foreach(json_object_get(shard, "bytes"), column, cell)
+        {
+            csv_number(csv, json_number_value(cell) / (large ? GIB : MIB));
+        }
+        csv_end_row(csv);
+    }
+    json_decref(stacks);
+}
+
 static void add_overlays(struct plots *plots, const json_t *result)
 {
     static const int overlays[][2] = {
@@ -240,6 +275,7 @@ void series_plots_add(struct plots *plots, const json_t *result)
 {
     if (json_object_get(result, "phases")) {
         add_run_plots(plots, json_object_get(result, "series"));
+        add_stacks(plots, result);
     } else if (json_array_size(json_object_get(result, "summary")) <= LINES_MAX) {
         add_overlays(plots, result);
     }

@@ -1,8 +1,9 @@
 /* The summary for a terminal. However large the result, it stays within a screen or two. */
 #include "base/numbers.h"
+#include "report/collections.h"
 #include "report/findings.h"
-#include "report/reading.h"
 #include "report/report.h"
+#include "report/run_tables.h"
 #include "report/text.h"
 
 #include <math.h>
@@ -11,6 +12,7 @@
 
 enum {
     PHASES_SHOWN_MAX = 24,
+    COLLECTIONS_SHOWN_MAX = 12,
     SHARDS_SHOWN_MAX = 24,
     EXTREME_SHARDS_SHOWN = 10,
     COMBINATIONS_SHOWN_MAX = 40,
@@ -20,90 +22,65 @@ enum {
     VALUE_CHARACTERS_MAX = 48,
 };
 
-/* Of a list that is too long, only both ends are shown. Returns the index that follows `index`. */
-static size_t next_shown(struct table *table, size_t index, size_t count, size_t shown_max)
+/* Of a table that is too long, only both ends are shown. */
+static void print_table(struct table table, size_t rows_max, FILE *out)
 {
-    if (count <= shown_max || index + 1 != shown_max / 2) {
-        return index + 1;
+    size_t count = json_array_size(table.rows);
+    struct table shown = {json_array()};
+    for (size_t i = 0; i < count; i++) {
+        if (i <= rows_max / 2 || i + rows_max / 2 >= count || count <= rows_max + 1) {
+            json_array_append(shown.rows, json_array_get(table.rows, i));
+        } else if (i == rows_max / 2 + 1) {
+            table_row(&shown, "...", NULL);
+        }
     }
-    table_row(table, "...", NULL);
-    return count - shown_max / 2;
+    if (count) {
+        fputc('\n', out);
+        table_print(&shown, out);
+    }
+    table_finish(&shown);
+    table_finish(&table);
 }
 
-static void print_table(struct table *table, FILE *out)
+static const char *describe_data(struct arena *arena, const json_t *run)
 {
-    fputc('\n', out);
-    table_print(table, out);
-    table_finish(table);
+    json_t *keys = json_object_get(run, "shard_keys");
+    if (json_object_size(keys) > 1) {
+        return arena_format(arena, "%s collections",
+                            format_count((double)json_object_size(keys)).text);
+    }
+    const json_t *key = keys ? json_object_iter_value(json_object_iter(keys))
+                             : read_value(run, "scenario.collection.shard_key");
+    return json_is_object(key) ? arena_format(arena, "shard key %s", value_label(arena, key))
+                               : "no shard key";
 }
 
 static void print_setup(struct arena *arena, const json_t *run, FILE *out)
 {
     const json_t *scenario = json_object_get(run, "scenario");
-    text_print_paragraph(
-        out, "",
-        arena_format(arena, "MongoDB %s, shard key %s, balancer %s, seed %s",
-                     read_text(scenario, "cluster.mongodb"),
-                     value_label(arena, read_value(scenario, "collection.shard_key")),
-                     read_text(scenario, "balancer.policy"),
-                     value_label(arena, read_value(scenario, "seed"))));
-}
-
-static const char *count_or_blank(struct arena *arena, double count)
-{
-    return count > 0 ? arena_format(arena, "%s", format_count(count).text) : "";
-}
-
-static bool any_has(const json_t *list, const char *key)
-{
-    size_t index;
-    json_t *item;
-    json_array_foreach(list, index, item)
-    {
-        if (read_number(item, key) > 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static void print_phases(struct arena *arena, const json_t *phases, FILE *out)
-{
-    struct table table = {0};
-    table_row(&table, "", "Phase", "Time", "Throughput", "p50", "p99", "Load imbalance",
-              "Migrations", "Moved", any_has(phases, "failed_operations") ? "Failed" : "", NULL);
-    size_t count = json_array_size(phases);
-    for (size_t i = 0; i < count; i = next_shown(&table, i, count, PHASES_SHOWN_MAX)) {
-        const json_t *phase = json_array_get(phases, i);
-        double moved = read_number(phase, "moved_bytes");
-        table_row(&table, arena_format(arena, "%zu", i), read_text(phase, "do"),
-                  format_seconds(read_number(phase, "seconds")).text,
-                  format_rate(read_number(phase, "throughput")).text,
-                  format_milliseconds(read_number(phase, "latency_ms.p50")).text,
-                  format_milliseconds(read_number(phase, "latency_ms.p99")).text,
-                  format_ratio(read_number(phase, "load_imbalance")).text,
-                  count_or_blank(arena, read_number(phase, "migrations")),
-                  moved > 0 ? format_bytes(moved).text : "",
-                  count_or_blank(arena, read_number(phase, "failed_operations")), NULL);
-    }
-    print_table(&table, out);
+    text_print_paragraph(out, "",
+                         arena_format(arena, "MongoDB %s, %s, balancer %s, seed %s",
+                                      read_text(scenario, "cluster.mongodb"),
+                                      describe_data(arena, run),
+                                      read_text(scenario, "balancer.policy"),
+                                      value_label(arena, read_value(scenario, "seed"))));
 }
 
 /* One figure of every shard, at the end of one phase. */
 struct shares {
     const json_t *shards;
-    const char *key;
+    enum metric_id metric;
     double total, largest;
 };
 
 static double amount_of(const struct shares *shares, size_t shard)
 {
-    return fmax(0, read_number(json_array_get(shares->shards, shard), shares->key));
+    return fmax(0, metric_get(json_array_get(shares->shards, shard), shares->metric));
 }
 
-static struct shares shares_of(const json_t *phase, const char *key)
+static struct shares shares_of(const json_t *phase, enum metric_id metric)
 {
-    struct shares shares = {.shards = json_object_get(phase, "shards"), .key = key};
+    struct shares shares = {.shards = json_object_get(phase, "shards"), .metric = metric};
     for (size_t i = 0; i < json_array_size(shares.shards); i++) {
         shares.total += amount_of(&shares, i);
         shares.largest = fmax(shares.largest, amount_of(&shares, i));
@@ -127,74 +104,74 @@ static void add_bar(struct table *table, const struct shares *shares, size_t sha
 /* A bar one character wide for each shard. */
 static void print_strip(const struct shares *shares, const char *title, FILE *out)
 {
-    static const char *const heights[] = {"·", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     fprintf(out, "\n%s, a bar for each shard:", title);
     for (size_t i = 0; i < json_array_size(shares->shards); i++) {
         if (i % STRIP_COLUMNS == 0) {
             fprintf(out, "\n%-10s", format_shard((int64_t)i).text);
         }
-        double amount = amount_of(shares, i);
-        fputs(heights[amount > 0 ? (int)ceil(8 * amount / shares->largest) : 0], out);
+        fputs(text_column_bar(amount_of(shares, i) / shares->largest), out);
     }
     fputc('\n', out);
 }
 
-static int fullest_first(const void *a, const void *b, void *documents)
+/* Several collections differ in their documents' sizes, so their shares are of the data. */
+static void add_sizes(struct table *table, const struct shares *sizes, size_t index)
 {
-    size_t left = *(const size_t *)a, right = *(const size_t *)b;
-    double difference = amount_of(documents, right) - amount_of(documents, left);
-    return difference != 0 ? (difference > 0 ? 1 : -1) : (left > right) - (left < right);
-}
-
-static void add_shard(struct arena *arena, struct table *table, const struct shares *documents,
-                      const struct shares *load, size_t index)
-{
-    const json_t *shard = json_array_get(documents->shards, index);
-    double bytes = read_number(shard, "data_bytes");
+    const json_t *shard = json_array_get(sizes->shards, index);
+    bool holds = metric_get(shard, M_CHUNKS) > 0 || metric_get(shard, M_DOCUMENTS) > 0;
+    enum metric_id other = sizes->metric == M_DOCUMENTS ? M_DATA_BYTES : M_DOCUMENTS;
     table_row(table, NULL);
     table_cell(table, "%s%s", read_text(shard, "name"),
-               !json_is_true(json_object_get(shard, "draining")) ? ""
-               : read_number(shard, "chunks") > 0                ? " (draining)"
-                                                                 : " (removed)");
-    table_cell(table, "%s", format_count(amount_of(documents, index)).text);
-    add_bar(table, documents, index);
-    table_cell(table, "%s", isfinite(bytes) ? format_bytes(bytes).text : "-");
-    table_cell(table, "%s", format_count(read_number(shard, "chunks")).text);
-    table_cell(table, "%s", count_or_blank(arena, read_number(shard, "jumbo")));
-    if (load->total > 0) {
-        add_bar(table, load, index);
-    }
+               !(metric_get(shard, M_DRAINING) > 0) ? ""
+               : holds                              ? " (draining)"
+                                                    : " (removed)");
+    table_cell(table, "%s", format_metric(sizes->metric, amount_of(sizes, index)).text);
+    add_bar(table, sizes, index);
+    table_cell(table, "%s", format_metric(other, metric_get(shard, other)).text);
+    table_cell(table, "%s", format_count(metric_get(shard, M_CHUNKS)).text);
+    double jumbo = metric_get(shard, M_JUMBO);
+    table_cell(table, "%s", jumbo > 0 ? format_count(jumbo).text : "");
 }
 
 static void print_shards(struct arena *arena, const json_t *run, FILE *out)
 {
     const json_t *phases = json_object_get(run, "phases");
-    struct shares documents = shares_of(read_last(phases), "documents"), load = {0};
-    size_t load_phase = json_array_size(phases), count = json_array_size(documents.shards);
+    struct holdings holdings = holdings_of(arena, run, SIZE_MAX);
+    bool several = holdings.collections > 1, any_unsharded = false;
+    const char *measure = several ? "Data" : "Documents";
+    struct shares sizes = shares_of(read_last(phases), several ? M_DATA_BYTES : M_DOCUMENTS),
+                  load = {0};
+    size_t load_phase = json_array_size(phases), count = json_array_size(sizes.shards);
     while (load.total == 0 && load_phase > 0) {
-        load = shares_of(json_array_get(phases, --load_phase), "operations");
+        load = shares_of(json_array_get(phases, --load_phase), M_SHARD_OPERATIONS);
+    }
+    for (size_t i = 0; i < count; i++) {
+        any_unsharded |= holdings.unsharded_bytes[i] > 0;
     }
     const char *load_phase_name = arena_format(arena, "in phase %zu", load_phase);
-    size_t *order = arena_allocate(arena, count + 1, sizeof *order), shown = SHARDS_SHOWN_MAX;
-    for (size_t i = 0; i < count; i++) {
-        order[i] = i;
-    }
-    if (count > shown) {
-        shown = EXTREME_SHARDS_SHOWN;
-        qsort_r(order, count, sizeof *order, fullest_first, &documents);
-        print_strip(&documents, "Documents", out);
+    bool crowded = count > SHARDS_SHOWN_MAX;
+    if (crowded) {
+        print_strip(&sizes, measure, out);
         if (load.total > 0) {
             print_strip(&load, arena_format(arena, "Load %s", load_phase_name), out);
         }
     }
     struct table table = {0};
-    table_row(&table, count > shown ? "Fullest first" : "Shard", "Documents", "Share", "", "Data",
-              "Chunks", any_has(documents.shards, "jumbo") ? "Jumbo" : "",
-              load.total > 0 ? "Load" : NULL, load_phase_name, NULL);
-    for (size_t i = 0; i < count; i = next_shown(&table, i, count, shown)) {
-        add_shard(arena, &table, &documents, &load, order[i]);
+    table_row(&table, crowded ? "Fullest first" : "Shard", measure, "Share", "",
+              several ? "Documents" : "Data", "Chunks",
+              metric_sum(sizes.shards, M_JUMBO) > 0 ? "Jumbo" : "",
+              any_unsharded ? "Unsharded" : "", load.total > 0 ? "Load" : NULL, load_phase_name,
+              NULL);
+    const size_t *order = read_shard_order(arena, sizes.shards, sizes.metric, crowded);
+    for (size_t i = 0; i < count; i++) {
+        double unsharded = holdings.unsharded_bytes[order[i]];
+        add_sizes(&table, &sizes, order[i]);
+        table_cell(&table, "%s", unsharded > 0 ? format_bytes(unsharded).text : "");
+        if (load.total > 0) {
+            add_bar(&table, &load, order[i]);
+        }
     }
-    print_table(&table, out);
+    print_table(table, crowded ? EXTREME_SHARDS_SHOWN : SHARDS_SHOWN_MAX, out);
 }
 
 static void add_estimate(struct table *table, struct estimate estimate, enum metric_id metric)
@@ -209,10 +186,30 @@ static void add_estimate(struct table *table, struct estimate estimate, enum met
     }
 }
 
-static void print_comparison(struct arena *arena, const json_t *result, size_t phase, FILE *out)
+static bool is_compared(enum metric_id id, bool of_command)
+{
+    return metric_is_in(id, IN_SWEEP_TABLES) &&
+           (of_command ? metric_is_in(id, IN_COMMAND_TABLES) : metrics[id].of != OF_COMMANDS);
+}
+
+/* `member` is SIZE_MAX for the phase itself. */
+static const json_t *figures_of(const json_t *combination, size_t phase, size_t member)
+{
+    const json_t *figures = json_array_get(json_object_get(combination, "phases"), phase);
+    return member == SIZE_MAX ? figures : json_array_get(json_object_get(figures, "of"), member);
+}
+
+static bool is_command(const json_t *figures)
+{
+    return isfinite(read_estimate_in(figures, M_COMMAND_BYTES).mean);
+}
+
+static void print_comparison(struct arena *arena, const json_t *result, size_t phase, size_t member,
+                             FILE *out)
 {
     const json_t *summary = json_object_get(result, "summary");
-    json_t *varied = read_varied_parameters(summary), *unused;
+    const json_t *first = figures_of(json_array_get(summary, 0), phase, member);
+    json_t *varied = read_varied_parameters(summary), *unused, *combination;
     const char *path;
     struct table table = {0};
     table_row(&table, NULL);
@@ -220,14 +217,14 @@ static void print_comparison(struct arena *arena, const json_t *result, size_t p
     {
         table_cell(&table, "%s", path);
     }
-    for (enum metric_id m = 0; m < METRIC_COUNT; m++) {
-        if (metric_is_in(m, IN_SWEEP_TABLES) && metrics[m].of != OF_COMMANDS) {
-            table_cell(&table, "%s", metrics[m].heading);
+    for (enum metric_id id = 0; id < METRIC_COUNT; id++) {
+        if (is_compared(id, is_command(first))) {
+            table_cell(&table, "%s", metrics[id].heading);
         }
     }
-    size_t count = json_array_size(summary);
-    for (size_t i = 0; i < count; i = next_shown(&table, i, count, COMBINATIONS_SHOWN_MAX)) {
-        const json_t *combination = json_array_get(summary, i);
+    size_t index;
+    json_array_foreach(summary, index, combination)
+    {
         table_row(&table, NULL);
         json_object_foreach(varied, path, unused)
         {
@@ -236,15 +233,36 @@ static void print_comparison(struct arena *arena, const json_t *result, size_t p
             table_cell(&table, "%s", label);
             free(label);
         }
-        for (enum metric_id m = 0; m < METRIC_COUNT; m++) {
-            if (metric_is_in(m, IN_SWEEP_TABLES) && metrics[m].of != OF_COMMANDS) {
-                add_estimate(&table, read_estimate(combination, phase, m), m);
+        for (enum metric_id id = 0; id < METRIC_COUNT; id++) {
+            if (is_compared(id, is_command(first))) {
+                add_estimate(&table, read_estimate_in(figures_of(combination, phase, member), id),
+                             id);
             }
         }
     }
-    fprintf(out, "\nIn %s:", phase_label(arena, result, phase));
-    print_table(&table, out);
+    fprintf(out, "\nIn %s:",
+            member == SIZE_MAX
+                ? phase_label(arena, result, phase)
+                : arena_format(arena, "phase %zu.%zu (%s)", phase, member, read_text(first, "do")));
+    print_table(table, COMBINATIONS_SHOWN_MAX, out);
     json_decref(varied);
+}
+
+/* The first few commands, but for a phase that has been shown. */
+static void print_command_comparisons(struct arena *arena, const json_t *result, size_t shown_phase,
+                                      FILE *out)
+{
+    const json_t *first = json_array_get(json_object_get(result, "summary"), 0);
+    size_t shown = 0;
+    for (size_t phase = 0; figures_of(first, phase, SIZE_MAX); phase++) {
+        /* From SIZE_MAX, the count wraps round to the first member. */
+        for (size_t member = phase == shown_phase ? 0 : SIZE_MAX; figures_of(first, phase, member);
+             member++) {
+            if (is_command(figures_of(first, phase, member)) && shown++ < COMPARED_PHASES_MAX) {
+                print_comparison(arena, result, phase, member, out);
+            }
+        }
+    }
 }
 
 static void print_sweep(struct arena *arena, const json_t *result, FILE *out)
@@ -258,8 +276,9 @@ static void print_sweep(struct arena *arena, const json_t *result, FILE *out)
     size_t phases[COMPARED_PHASES_MAX];
     size_t count = read_compared_phases(summary, phases, COMPARED_PHASES_MAX);
     for (size_t i = 0; i < count; i++) {
-        print_comparison(arena, result, phases[i], out);
+        print_comparison(arena, result, phases[i], SIZE_MAX, out);
     }
+    print_command_comparisons(arena, result, count ? phases[0] : SIZE_MAX, out);
 }
 
 static void print_sentences(json_t *sentences, const char *prefix, FILE *out)
@@ -284,8 +303,11 @@ void report_print(const json_t *result, FILE *out)
     }
     if (json_object_get(result, "phases")) {
         print_setup(&arena, result, out);
-        print_phases(&arena, json_object_get(result, "phases"), out);
+        print_table(phases_table_of(result, IN_TABLES), PHASES_SHOWN_MAX, out);
+        print_table(commands_table_of(result), PHASES_SHOWN_MAX, out);
         print_shards(&arena, result, out);
+        print_table(collections_table_of(result, COLLECTIONS_SHOWN_MAX), COLLECTIONS_SHOWN_MAX,
+                    out);
     } else {
         print_sweep(&arena, result, out);
     }

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 
 #include <locale.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
@@ -85,4 +86,10 @@ void text_print_paragraph(FILE *out, const char *prefix, const char *text)
     }
     fputc('\n', out);
     free(plain);
+}
+
+const char *text_column_bar(double share)
+{
+    static const char *const heights[] = {"·", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    return heights[share > 0 ? (int)ceil(8 * share) : 0];
 }

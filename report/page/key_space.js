@@ -125,7 +125,8 @@ function keySpaceSection(run) {
   const names = run.shard_series.shards.map((shard) => shard.name);
   const hottest = darkestLoad(frames);
   const view = { byOwner: false, kinds: new Set(["split", "migration"]), frame: frames.length - 1 };
-  const map = heatMap(space, run.decisions, names, hottest, (frame) => update({ frame }));
+  const decisions = run.decisions.filter((decision) => decision.collection === space.collection);
+  const map = heatMap(space, decisions, names, hottest, (frame) => update({ frame }));
   const replay = lanes(space, names, hottest);
   const legend = html("div", { class: "legend" });
   const clock = html("output");
@@ -161,7 +162,7 @@ function keySpaceSection(run) {
   }), label);
 
   update({});
-  return section("key-space", "The key space over time",
+  return section("key-space", `The key space${space.collection ? ` of ${space.collection}` : ""} over time`,
     note(`The keys are cut into ${space.bins.length} slices that hold equally many documents. Their load is estimated from sampled keys.`),
     html("div", { class: "controls" },
       choice("Colour by", ["load", "owner"], (index) => update({ byOwner: index === 1 })),

@@ -1,14 +1,15 @@
 // The sections that show one run.
 
 const pair = (...charts) => html("div", { class: "pair" }, charts);
-const phaseStarts = (run) => run.phases.map((phase) => phase.start);
 
 function shardsSection(run) {
   const { time, shards } = run.shard_series;
   const lines = (key) => shards.map((shard) => ({ name: shard.name, times: time, values: shard[key] }));
   const fromZero = (line) => ({ ...line, times: [0, ...line.times], values: [0, ...line.values] });
-  const documents = JSON.parse(run.scenario ?? "{}").collection?.preloaded ? lines("documents") : lines("documents").map(fromZero);
-  const marks = phaseStarts(run);
+  const { collection, collections = {} } = JSON.parse(run.scenario ?? "{}");
+  const preloaded = [collection, ...Object.values(collections)].some((each) => each?.preloaded);
+  const documents = preloaded ? lines("documents") : lines("documents").map(fromZero);
+  const marks = run.phase_starts;
   const atEnd = run.shards ?? [];
   const total = sum(atEnd.map((shard) => shard.documents)) || 1;
   return section("shards", "Shards",
@@ -16,7 +17,7 @@ function shardsSection(run) {
       lineChart("Operations a second on each shard", lines("load"), { format: rate, marks })),
     html("h3", {}, "At the end"),
     table([["Shard", "Documents", "Share", "Data", "Allocated", "Chunks", "Jumbo"], ...atEnd.map((shard) => [
-      shard.name + (!shard.draining ? "" : shard.chunks ? " (draining)" : " (removed)"),
+      shard.name + (!shard.draining ? "" : shard.chunks || shard.documents ? " (draining)" : " (removed)"),
       count(shard.documents), `${((100 * shard.documents) / total).toFixed(1)}%`,
       bytes(shard.data_bytes), bytes(shard.allocated_bytes), count(shard.chunks), count(shard.jumbo),
     ])]));
@@ -24,7 +25,7 @@ function shardsSection(run) {
 
 function speedSection(run) {
   const line = (name, key) => ({ name, times: run.series?.time, values: run.series?.[key] });
-  const marks = phaseStarts(run);
+  const marks = run.phase_starts;
   const failed = run.series?.failed?.some((value) => value > 0) ? [line("failed", "failed")] : [];
   return section("speed", "Throughput and latency",
     pair(lineChart("Operations a second", [line("completed", "throughput"), ...failed], { format: rate, marks }),
@@ -33,19 +34,13 @@ function speedSection(run) {
         [line("imbalance", "load_imbalance"), line("least possible", "load_floor")], { format: ratio, marks }),
       lineChart("Migrations so far", [line("migrations", "migrations")], { stepped: false, marks })),
     html("h3", {}, "Phases"),
-    table([
-      ["", "Phase", "Start", "Time", "Throughput", "p50", "p99", "p99.9", "Load imbalance", "Migrations", "Moved", "Failed"],
-      ...run.phases.map((phase, i) => [
-        `${i}`, phase.do, seconds(phase.start), seconds(phase.seconds), rate(phase.throughput),
-        ...["p50", "p99", "p999"].map((key) => milliseconds(phase.latency_ms?.[key])),
-        ratio(phase.load_imbalance), count(phase.migrations), bytes(phase.moved_bytes), count(phase.failed_operations),
-      ]),
-    ]));
+    table(run.phases_table),
+    run.commands_table && [html("h3", {}, "Commands"), table(run.commands_table)]);
 }
 
-function decisionRow({ at, kind, shard, to, bytes: size, min, max, reason }) {
-  return [seconds(at), kind, [shard, to].filter(Boolean).join("\u00a0→\u00a0"), size ? bytes(size) : "", reason,
-    min ? `${min} to ${max ?? "the end"}` : ""];
+function decisionRow({ at, kind, shard, to, bytes: size, min, max, reason, collection }) {
+  return [seconds(at), kind, [shard, to].filter(Boolean).join("\u00a0→\u00a0"), size ? bytes(size) : "",
+    collection ? `${collection}: ${reason}` : reason, min ? `${min} to ${max ?? "the end"}` : ""];
 }
 
 function logSection({ decisions, decision_totals: totals = {} }) {
@@ -73,4 +68,4 @@ const scenarioSection = (run) => run.scenario && section("scenario", "The scenar
   html("div", { class: "scroll" }, html("pre", {}, run.scenario)));
 
 const runSections = (run) =>
-  [shardsSection, keySpaceSection, speedSection, logSection, scenarioSection].map((make) => make(run));
+  [collectionsSection, shardsSection, keySpaceSection, speedSection, logSection, scenarioSection].map((make) => make(run));

@@ -1,17 +1,6 @@
 // The sections that compare a sweep's combinations.
 
-const METRICS = {
-  seconds: ["Time", seconds],
-  throughput: ["Throughput", rate],
-  p50_ms: ["p50", milliseconds],
-  p99_ms: ["p99", milliseconds],
-  load_imbalance: ["Load imbalance", ratio],
-  size_imbalance: ["Size imbalance", ratio],
-  moved_bytes: ["Moved", bytes],
-  p999_ms: ["p99.9", milliseconds],
-  migrations: ["Migrations", count],
-};
-const describeMetric = (key) => METRICS[key] ?? [key.replaceAll("_", " "), key.endsWith("_bytes") ? bytes : count];
+const FORMATS = { count, bytes, seconds, milliseconds, rate, ratio };
 
 function estimateCell(estimate, scale, format) {
   if (!estimate) return html("td", {}, "-");
@@ -24,27 +13,26 @@ function estimateCell(estimate, scale, format) {
       high != null && html("div", { class: "interval", style: `left: ${percent(low)}%; width: ${percent(high) - percent(low)}%` })));
 }
 
-function comparisonSection({ varied, phases, opening_phase, combinations }) {
+function comparisonSection({ metrics, varied, phases, opening_phase, combinations }) {
   const view = { phase: opening_phase, sortKey: null, direction: 1, limit: 100 };
   const holder = html("div", { class: "scroll" });
 
   function update(change) {
     const { phase, sortKey, direction, limit } = Object.assign(view, change);
     const estimate = (combination, key) => combination.phases[phase][key];
-    const present = new Set(combinations.flatMap((combination) => Object.keys(combination.phases[phase])));
     const scale = (key) => largest(combinations.flatMap((combination) => estimate(combination, key) ?? []));
-    const keys = [...new Set([...Object.keys(METRICS), ...present])].filter((key) => scale(key) > 0);
+    const keys = Object.keys(metrics).filter((key) => scale(key) > 0);
     const scales = keys.map(scale);
     const mean = (combination) => estimate(combination, sortKey)?.[0] ?? direction * Number.MAX_VALUE;
     const rows = [...combinations].sort((a, b) => direction * (mean(a) - mean(b)));
     const heading = (key) => html("th", {}, html("button",
       { onclick: () => update({ sortKey: key, direction: key === sortKey ? -direction : 1 }) },
-      describeMetric(key)[0], key === sortKey && (direction > 0 ? " ↑" : " ↓")));
+      metrics[key][0], key === sortKey && (direction > 0 ? " ↑" : " ↓")));
     refill(holder,
       html("table", { class: "comparison" },
         html("tr", {}, html("th", {}, Object.keys(varied).map((path) => html("div", {}, path))), keys.map(heading)),
         rows.slice(0, limit).map((row) => html("tr", {}, html("td", {}, row.label),
-          keys.map((key, i) => estimateCell(estimate(row, key), scales[i], describeMetric(key)[1]))))),
+          keys.map((key, i) => estimateCell(estimate(row, key), scales[i], FORMATS[metrics[key][1]]))))),
       rows.length > limit && html("button", { onclick: () => update({ limit: limit * 10 }) }, `Show more of ${count(rows.length)}`));
   }
 

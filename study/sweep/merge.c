@@ -95,8 +95,10 @@ static void ration_shards(json_t *brief, size_t *rows)
     json_t *phase;
     json_array_foreach(json_object_get(brief, "phases"), index, phase)
     {
-        *rows += json_array_size(json_object_get(phase, "shards"));
+        *rows += json_array_size(json_object_get(phase, "shards")) *
+                 (1 + json_object_size(json_object_get(phase, "collections")));
         if (!room) {
+            json_object_del(phase, "collections");
             json_object_del(phase, "shards");
         }
     }

@@ -5,6 +5,9 @@
  * take effect at once. Moves are queued, and start in order as their two shards come free; the next
  * round comes when all of them have ended.
  *
+ * A policy sees one collection at a time, and has a state for each. In a round the collections take
+ * turns, in random order, until fewer than two shards are free.
+ *
  * A policy sees what a real one could: counts, sizes, sampled keys and the past. Every pointer that
  * it is given is a loan that ends when its callback returns. Runs share a process, so a policy
  * keeps its memory in its `state` and never in globals. */
@@ -41,6 +44,7 @@ struct shardsim_shard {
     uint64_t zones;             /* bit z is set if it may hold chunks of zone z */
     bool draining;              /* being removed, or removed: it takes no chunk */
     bool busy;                  /* it is in a move already, running or queued */
+    bool taken; /* it is busy with a move that another collection has queued in this round */
 };
 
 struct shardsim_cluster {
@@ -157,7 +161,8 @@ struct shardsim_policy {
     const char *name;
     const char *help;
 
-    /* Each run has its own state: `state_size` zeroed bytes, with the parameters filled in. */
+    /* Each collection of a run has its own state, and a new one when its shard key changes:
+     * `state_size` zeroed bytes, with the parameters filled in. */
     size_t state_size;
     const struct shardsim_param *params; /* ends with {0}; may be NULL */
 

@@ -14,6 +14,5 @@ balancer_sources = files(
   'plugin.c',
   'registry.c',
   'slicer.c',
-  '../monitor/scores.c',
 )
 balancer_dependencies = [dependency('dl')]

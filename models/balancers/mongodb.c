@@ -1,7 +1,7 @@
 /* MongoDB's own balancers: `chunk_count` (up to 5.0) and `data_size` (from 6.0.3).
  *
  * A round empties draining shards, then moves chunks that lie outside their zone, then evens out
- * each zone. A shard joins one move a round, and a donor gives its lowest chunk that is not jumbo.
+ * each zone. A shard joins one move a round over all collections, and a donor gives its lowest chunk that is not jumbo.
  * Like the real ones, they look neither at orphans nor at moves begun outside the round. */
 #include "base/memory.h"
 #include "models/balancers/builtin.h"
@@ -66,6 +66,8 @@ static void round_init(struct round *round)
     for (int32_t i = 0; i < count; i++) {
         const struct shardsim_shard *shard = &cluster->shards[round->order[i]];
         int64_t weight = round->rule == RULE_BYTES ? shard->bytes : shard->chunks;
+        round->used[round->order[i]] = shard->taken;
+        round->finished |= shard->taken && round->rule == RULE_THRESHOLD;
         round->recipients[i] = (struct ranked){weight, i, round->order[i]};
     }
     qsort(round->recipients, count, sizeof *round->recipients, lightest_first);

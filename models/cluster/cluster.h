@@ -1,21 +1,26 @@
-/* The servers of a cluster and their shared state. models/traffic sends requests through them, and
- * models/placement moves chunks among them. It must not move once it is set up. */
+/* The servers of a cluster, its clock and its log. models/collection puts data on them, and
+ * models/traffic sends requests through them. It must not move once it is set up. */
 #pragma once
 
-#include "models/chunks/chunk_table.h"
 #include "models/cluster/host.h"
+#include "models/cluster/job.h"
 #include "models/cluster/log.h"
 #include "models/cluster/meters.h"
 #include "models/cluster/shard.h"
 #include "sim/jitter.h"
 
-/* The stamp of a router that has just started. */
+/* The stamp of a table that a router has yet to fetch. */
 enum { NO_TABLE = -1 };
+
+/* What a router knows of one collection. */
+struct cached_table {
+    int64_t stamp;
+    int64_t open_ns; /* when its refresh, or the router's outage, ends */
+};
 
 struct router {
     struct station *cores;
-    int64_t stamp;   /* of its cached table */
-    int64_t open_ns; /* when its refresh or its outage ends */
+    struct cached_table *tables; /* one for each collection */
     int64_t down_until_ns;
     struct station own_cores;
 };
@@ -29,45 +34,36 @@ struct config_servers {
 struct cluster {
     struct sim sim;
     struct hardware hardware;
-    struct chunk_table table;
     struct shard *shards;
     struct router *routers;
     struct station *client_cores; /* NULL if each client has its own */
     int32_t shard_count;          /* added so far */
+    int32_t shard_total;          /* with those to come */
     int64_t route_tail_ns;
-    double indexes, scattered_indexes; /* the second: those whose new keys fall anywhere */
 
     const struct scenario *scenario;
     const struct release *release;
-    const struct shard_key *shard_key;
+    struct portion *portions; /* for each collection, one on each shard */
     struct config_servers config;
     struct host host; /* unused if each process has its own */
     struct station own_client_cores;
-    bool sharded;
-    const char *split_by_hand; /* why the server would not have made the initial chunks, or NULL */
-    int64_t chunk_size_bytes;
+    struct job *jobs;
     int64_t counting_since_ns; /* when the balancer's load was first counted; -1 before that */
-    int64_t upheavals;         /* counts what a balancer cares for besides traffic and the table */
+    int64_t upheavals;         /* counts changes to the servers that may give a balancer work */
     struct error *error;       /* setting it ends the run */
     struct log log;
     struct jitter jitter;
     struct meters meters;
 };
 
-void cluster_init(struct cluster *cluster, const struct scenario *scenario,
-                  const struct documents *documents, const struct shard_key *shard_key,
-                  struct error *error);
+void cluster_init(struct cluster *cluster, const struct scenario *scenario, struct error *error);
 void cluster_finish(struct cluster *cluster);
 
-/* A shard that is being removed counts until it is empty. */
+/* A shard that is being removed counts until nothing is left on it. */
 static inline bool cluster_uses_shard(const struct cluster *cluster, int32_t shard)
 {
-    return !cluster->table.shards[shard].draining || cluster->table.shards[shard].chunks > 0;
+    return !cluster->shards[shard].removed;
 }
-
-/* Lets a growing chunk size and the shards' files catch up with the data. */
-void cluster_update_sizes(struct cluster *cluster);
-void cluster_update_chunk_size(struct cluster *cluster);
 
 /* Reading needs one config server, and writing a majority of them. */
 bool config_is_readable(const struct cluster *cluster);
@@ -75,19 +71,3 @@ bool config_is_writable(const struct cluster *cluster);
 
 /* One round trip to the config servers, about so many chunks. Returns when the answer is back. */
 int64_t config_request(struct cluster *cluster, bool writes, int64_t chunks);
-
-/* Fetches the changes that the router lacks; its requests wait meanwhile. False if it cannot. */
-bool router_refresh(struct cluster *cluster, struct router *router);
-
-/* Adds a stored document to its chunk and its shard. */
-static inline void cluster_store(struct cluster *cluster, struct chunk *chunk, shardsim_key key,
-                                 int32_t size_bytes)
-{
-    struct shard *shard = &cluster->shards[chunk->view.shard];
-    shard->documents++;
-    shard->bytes += size_bytes;
-    chunks_add_document(&cluster->table, chunk, key, size_bytes);
-}
-
-void cluster_erase(struct cluster *cluster, struct chunk *chunk, shardsim_key key,
-                   int32_t size_bytes);

@@ -5,15 +5,14 @@
 #include <inttypes.h>
 
 struct failure {
-    struct timer timer;
-    struct cluster *cluster;
+    struct job job;
     const struct failure_spec *spec;
 };
 
 static void recover(void *owner)
 {
-    const struct failure *failure = owner;
-    struct cluster *cluster = failure->cluster;
+    struct failure *failure = owner;
+    struct cluster *cluster = failure->job.cluster;
     const struct failure_spec *spec = failure->spec;
     if (spec->kind == FAILURE_LOSE_CONFIG_SERVERS) {
         cluster->config.lost -= spec->target;
@@ -21,13 +20,20 @@ static void recover(void *owner)
         cluster->shards[spec->target].slowdown /= spec->factor;
     }
     cluster->upheavals++;
+    job_end(&failure->job);
 }
 
-static void stop_router(struct router *router, int64_t until_ns)
+static void forget_tables(const struct cluster *cluster, struct router *router, int64_t open_ns)
+{
+    for (size_t i = 0; i < cluster->scenario->collection_count; i++) {
+        router->tables[i] = (struct cached_table){NO_TABLE, max64(router->tables[i].open_ns, open_ns)};
+    }
+}
+
+static void stop_router(const struct cluster *cluster, struct router *router, int64_t until_ns)
 {
     router->down_until_ns = max64(router->down_until_ns, until_ns);
-    router->open_ns = max64(router->open_ns, until_ns);
-    router->stamp = NO_TABLE;
+    forget_tables(cluster, router, until_ns);
 }
 
 static void lose_config_servers(struct cluster *cluster, int64_t count)
@@ -35,22 +41,15 @@ static void lose_config_servers(struct cluster *cluster, int64_t count)
     cluster->config.lost += count;
     if (cluster->release->routers_need_config && !config_is_readable(cluster)) {
         for (int64_t i = 0; i < cluster->scenario->cluster.routers; i++) {
-            cluster->routers[i].stamp = NO_TABLE;
+            forget_tables(cluster, &cluster->routers[i], 0);
         }
     }
-}
-
-static void close_shard(struct shard *shard, int64_t until_ns)
-{
-    shard->down_until_ns = max64(shard->down_until_ns, until_ns);
-    shard->open_ns[false] = max64(shard->open_ns[false], until_ns);
-    shard->open_ns[true] = max64(shard->open_ns[true], until_ns);
 }
 
 static void strike(void *owner)
 {
     struct failure *failure = owner;
-    struct cluster *cluster = failure->cluster;
+    struct cluster *cluster = failure->job.cluster;
     const struct failure_spec *spec = failure->spec;
     struct log *log = &cluster->log;
     int64_t now_ns = cluster->sim.now_ns;
@@ -58,7 +57,7 @@ static void strike(void *owner)
     struct formatted duration = format_duration((double)spec->duration_ns);
     switch (spec->kind) {
     case FAILURE_STOP_ROUTER:
-        stop_router(&cluster->routers[spec->target], until_ns);
+        stop_router(cluster, &cluster->routers[spec->target], until_ns);
         log_add(log, log_notice(now_ns, -1), "router %" PRId64 " stopped for %s", spec->target + 1,
                 duration.text);
         break;
@@ -68,7 +67,7 @@ static void strike(void *owner)
                 spec->target, duration.text);
         break;
     case FAILURE_FAIL_OVER:
-        close_shard(&cluster->shards[spec->target], until_ns);
+        cluster->shards[spec->target].down_until_ns = max64(cluster->shards[spec->target].down_until_ns, until_ns);
         log_add(log, log_notice(now_ns, (int32_t)spec->target), "it has no primary for %s",
                 duration.text);
         break;
@@ -78,16 +77,14 @@ static void strike(void *owner)
                 "its work takes %g times as long for %s", spec->factor, duration.text);
         break;
     }
-    failure->timer.fire = recover;
-    sim_set_timer(&cluster->sim, &failure->timer, until_ns);
+    job_then(&failure->job, recover, until_ns);
 }
 
-void failures_schedule(struct cluster *cluster, const struct phase_spec *phase, struct arena *arena)
+void failures_schedule(struct cluster *cluster, const struct phase_spec *phase)
 {
     for (size_t i = 0; i < phase->failure_count; i++) {
-        struct failure *failure = arena_allocate(arena, 1, sizeof *failure);
-        *failure =
-            (struct failure){{.fire = strike, .owner = failure}, cluster, &phase->failures[i]};
-        sim_set_timer(&cluster->sim, &failure->timer, cluster->sim.now_ns + failure->spec->at_ns);
+        struct failure *failure = job_create(cluster, sizeof *failure);
+        failure->spec = &phase->failures[i];
+        job_then(&failure->job, strike, cluster->sim.now_ns + failure->spec->at_ns);
     }
 }

@@ -6,5 +6,4 @@
 #include "models/cluster/cluster.h"
 
 /* Sets the timers of the phase's failures, which live in the arena. */
-void failures_schedule(struct cluster *cluster, const struct phase_spec *phase,
-                       struct arena *arena);
+void failures_schedule(struct cluster *cluster, const struct phase_spec *phase);

@@ -23,19 +23,6 @@ void log_finish(struct log *log)
     free(log->entries);
 }
 
-struct log_entry log_chunk(int64_t now_ns, enum decision_kind kind,
-                           const struct shardsim_chunk *chunk)
-{
-    return (struct log_entry){.at_ns = now_ns,
-                              .kind = kind,
-                              .min = chunk->min,
-                              .max = chunk->max,
-                              .shard = chunk->shard,
-                              .recipient = -1,
-                              .documents = chunk->documents,
-                              .bytes = chunk->bytes};
-}
-
 struct log_entry log_notice(int64_t now_ns, int32_t shard)
 {
     return (struct log_entry){

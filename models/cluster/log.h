@@ -8,6 +8,7 @@ enum { REASON_BYTES = 200 };
 struct log_entry {
     int64_t at_ns;
     enum decision_kind kind;
+    struct codec *codec; /* of the collection that it concerns, at the time; NULL for none */
     shardsim_key min, max; /* equal if it concerns no range */
     int32_t shard, recipient;
     int64_t documents, bytes, duration_ns;
@@ -26,7 +27,5 @@ struct log {
 PRINTF_LIKE(3) void log_add(struct log *log, struct log_entry entry, const char *format, ...);
 void log_finish(struct log *log);
 
-/* An entry about a whole chunk, or about a shard (-1 for none). */
-struct log_entry log_chunk(int64_t now_ns, enum decision_kind kind,
-                           const struct shardsim_chunk *chunk);
+/* An entry about a shard, or with -1 about none. */
 struct log_entry log_notice(int64_t now_ns, int32_t shard);

@@ -6,7 +6,7 @@
 
 #include <shardsim/balancer.h>
 
-/* Running totals since the run began. */
+/* Running totals since the run began. Each collection has its own. */
 struct counters {
     int64_t operations[2]; /* that clients completed: reads, writes */
     int64_t deletions, failed_operations, retries, refreshes;
@@ -33,9 +33,7 @@ struct key_meter {
 };
 
 struct meters {
-    struct counters counters;
     struct work work;
-    struct key_meter keys;
     struct histogram latency[2]; /* reads, writes */
 };
 

@@ -1,5 +1,6 @@
 #include "models/cluster/shard.h"
 
+#include <assert.h>
 #include <math.h>
 
 enum { MMAPV1_RECORD_HEADER_BYTES = 16 };
@@ -9,7 +10,7 @@ enum { MMAPV1_RECORD_HEADER_BYTES = 16 };
 #define LEAF_PAGE_BYTES (32 * KIB) /* of documents that are read together */
 
 void shard_init(struct shard *shard, const struct cluster_spec *spec,
-                const struct hardware *hardware, struct station *host, int64_t indexes)
+                const struct hardware *hardware, struct station *host)
 {
     *shard = (struct shard){
         .cores = host ? host : &shard->own_cores,
@@ -22,8 +23,7 @@ void shard_init(struct shard *shard, const struct cluster_spec *spec,
         .secondaries = (int32_t)spec->replicas - 1,
         .group_start_ns = -HOUR_NS,
         .flush_ns = (int64_t)(hardware->journal_ns + hardware->journal_work_ns),
-        .index_bytes_each = indexes * INDEX_ENTRY_BYTES,
-        .cache_bytes = (int64_t)hardware->cache_bytes,
+        .cache = {.bytes = (int64_t)hardware->cache_bytes, .newcomer_bytes = hardware->cache_bytes},
         .flush_ns_per_byte = 1e9 / hardware->disk_bytes_per_second,
     };
     station_init(&shard->own_cores, (int64_t)hardware->shard_cores);
@@ -36,20 +36,33 @@ void shard_finish(struct shard *shard)
     station_finish(&shard->disk);
 }
 
-void shard_allocate(struct shard *shard, enum storage_engine engine)
+void shard_allocate(struct shard *shard, struct portion *portion, enum storage_engine engine)
 {
-    int64_t needed = shard->bytes + shard->documents * shard->index_bytes_each;
+    assert(portion->documents >= 0 && portion->bytes >= 0);
+    int64_t needed = portion->bytes + portion_index_bytes(portion);
     if (engine == STORAGE_WIREDTIGER) {
-        int64_t pages = (needed + WIREDTIGER_PAGE_BYTES - 1) / WIREDTIGER_PAGE_BYTES;
-        shard->allocated_bytes = max64(shard->allocated_bytes, pages * WIREDTIGER_PAGE_BYTES);
-        return;
+        needed = (needed + WIREDTIGER_PAGE_BYTES - 1) / WIREDTIGER_PAGE_BYTES * WIREDTIGER_PAGE_BYTES;
+    } else {
+        needed += portion->documents * MMAPV1_RECORD_HEADER_BYTES;
     }
-    needed += shard->documents * MMAPV1_RECORD_HEADER_BYTES;
-    while (shard->allocated_bytes < needed) {
+    int64_t growth = max64(0, needed - portion->file_bytes);
+    portion->file_bytes += growth;
+    shard->file_bytes += growth;
+    if (engine == STORAGE_WIREDTIGER) {
+        shard->allocated_bytes = shard->file_bytes;
+    }
+    while (shard->allocated_bytes < shard->file_bytes) {
         shard->last_file_bytes = max64(MMAPV1_FIRST_FILE_BYTES,
                                        min64(2 * shard->last_file_bytes, MMAPV1_FILE_MAX_BYTES));
         shard->allocated_bytes += shard->last_file_bytes;
     }
+}
+
+void shard_drop_files(struct shard *shard, struct portion *portion, enum storage_engine engine)
+{
+    shard->file_bytes -= portion->file_bytes;
+    portion->file_bytes = 0;
+    shard_allocate(shard, portion, engine);
 }
 
 /* Work in the background for so many members at once, from `start_ns` on. It queues for cores only
@@ -86,14 +99,9 @@ int64_t shard_replicate(struct shard *shard, int64_t now_ns, int64_t done_ns, do
            min64(copied_ns - done_ns, STATION_FOREVER_NS - shard->group_end_ns);
 }
 
-static double index_bytes(const struct shard *shard)
+static double index_miss_chance(const struct portion *portion, double cache_bytes)
 {
-    return (double)(shard->documents * shard->index_bytes_each);
-}
-
-static double index_miss_chance(const struct shard *shard)
-{
-    return fmax(0, 1 - (double)shard->cache_bytes / fmax(1, index_bytes(shard)));
+    return fmax(0, 1 - cache_bytes / fmax(1, (double)portion_index_bytes(portion)));
 }
 
 static int64_t read_disk(struct shard *shard, int64_t now_ns, double reads, double streamed_bytes)
@@ -109,23 +117,26 @@ static int64_t read_disk(struct shard *shard, int64_t now_ns, double reads, doub
     return min64(read_ns + (int64_t)fmin(work_ns, TIME_MAX_NS), STATION_FOREVER_NS / 2);
 }
 
-int64_t shard_read_misses(struct shard *shard, int64_t now_ns, const struct search *search,
-                          double coldness)
+int64_t shard_read_misses(struct shard *shard, struct portion *portion, int64_t now_ns,
+                          const struct search *search, double coldness)
 {
-    double resident =
-        fmax(0, (double)shard->cache_bytes - index_bytes(shard)) / fmax(1, (double)shard->bytes);
+    double bytes = (double)portion_mean_bytes(portion);
+    double cache_bytes = cache_use(&shard->cache, portion, search->examined * bytes);
+    double resident = fmax(0, cache_bytes - (double)portion_index_bytes(portion)) / fmax(1, (double)portion->bytes);
+    if (resident >= 1) {
+        return 0;
+    }
     if (!search->indexed) {
-        double bytes = search->examined * (double)shard_mean_bytes(shard);
-        return read_disk(shard, now_ns, 0, bytes * (1 - resident));
+        return read_disk(shard, now_ns, 0, search->examined * bytes * (1 - resident));
     }
     double picked = coldness >= resident ? fmin(1, search->examined) : 0;
     double others = fmax(0, search->examined - 1) * (1 - resident);
-    double bytes = (double)shard_mean_bytes(shard);
     double pages = picked + others * (search->sequential ? fmin(1, bytes / LEAF_PAGE_BYTES) : 1);
-    return read_disk(shard, now_ns, pages + index_miss_chance(shard), (picked + others) * bytes);
+    return read_disk(shard, now_ns, pages + index_miss_chance(portion, cache_bytes), (picked + others) * bytes);
 }
 
-int64_t shard_index_misses(struct shard *shard, int64_t now_ns, double keys)
+int64_t shard_index_misses(struct shard *shard, struct portion *portion, int64_t now_ns, double keys)
 {
-    return read_disk(shard, now_ns, keys * index_miss_chance(shard), 0);
+    double cache_bytes = cache_use(&shard->cache, portion, keys * (double)portion_mean_bytes(portion));
+    return read_disk(shard, now_ns, keys * index_miss_chance(portion, cache_bytes), 0);
 }

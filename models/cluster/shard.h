@@ -1,16 +1,14 @@
-/* A shard's primary: its cores, cache and disk, and what it has stored. A request is refused while
- * the shard is closed to its kind, which is how both critical sections and failures work.
- *
- * The cache holds the indexes first, then the most often picked documents. */
+/* A shard's primary: the cores, cache and disk that all its portions share. A portion's part of the
+ * cache holds its indexes first, then its most often picked documents. */
 #pragma once
 
+#include "models/cluster/cache.h"
 #include "models/cluster/cost.h"
 #include "models/scenario.h"
 #include "sim/sim.h"
 #include "sim/station.h"
 
 #define SHORTEST_TURN_NS 2e6
-enum { INDEX_ENTRY_BYTES = 24 };
 
 /* Running totals since the run began. The first index is whether the requests write. */
 struct shard_tally {
@@ -21,14 +19,11 @@ struct shard_tally {
 };
 
 struct shard {
-    int64_t open_ns[2]; /* when it next takes reads, and writes */
+    int64_t down_until_ns;
     struct station *cores;
     const struct hardware *hardware;
     double slowdown;
     int64_t detour_ns; /* by which the way there and back is longer than the cluster's usual one */
-    int64_t documents, bytes; /* stored, orphans included */
-    int64_t index_bytes_each; /* of a document */
-    int64_t cache_bytes;
     double flushed_ns, flush_ns_per_byte;
     bool commits; /* writes wait for a majority */
     int32_t secondaries;
@@ -36,42 +31,49 @@ struct shard {
     int64_t flush_ns;                     /* how long the journal takes over a group */
     double request_ns;                    /* the cost of the latest request of a client */
     struct shard_tally tally;
+    struct cache cache;
 
     int64_t asked_ns; /* when that request came; kept only on a shared host */
     struct station own_cores, disk;
-    int64_t down_until_ns;
+    bool draining, removed; /* the second once nothing is left on it */
+    int64_t file_bytes; /* of all its portions */
     int64_t allocated_bytes, last_file_bytes;
     int64_t full_ns; /* when its disk filled; 0 if it has not */
 };
 
 /* `host` is the station that all processes share, or NULL. */
 void shard_init(struct shard *shard, const struct cluster_spec *spec,
-                const struct hardware *hardware, struct station *host, int64_t indexes);
+                const struct hardware *hardware, struct station *host);
 void shard_finish(struct shard *shard);
 
-/* Grows the files to hold what is stored. They never shrink. */
-void shard_allocate(struct shard *shard, enum storage_engine engine);
+/* Adds to what the portion stores; negative amounts take from it. */
+static inline void shard_store(struct shard *shard, struct portion *portion, int64_t documents,
+                               int64_t bytes)
+{
+    portion->documents += documents;
+    portion->bytes += bytes;
+    shard->cache.wanted_bytes += bytes + documents * portion->index_bytes_each;
+}
+
+/* Grows the portion's files to hold what it stores. They shrink only when they are dropped, and are
+ * then made again for what it stores by that time. */
+void shard_allocate(struct shard *shard, struct portion *portion, enum storage_engine engine);
+void shard_drop_files(struct shard *shard, struct portion *portion, enum storage_engine engine);
 
 static inline bool shard_shares_host(const struct shard *shard)
 {
     return shard->cores != &shard->own_cores;
 }
 
-/* The mean document, as the server's split and jumbo rules take it. */
-static inline int64_t shard_mean_bytes(const struct shard *shard)
-{
-    return shard->documents > 0 ? max64(1, shard->bytes / shard->documents) : 1;
-}
-
 static inline bool shard_fits_cache(const struct shard *shard)
 {
-    return shard->bytes + shard->documents * shard->index_bytes_each <= shard->cache_bytes;
+    return shard->cache.wanted_bytes <= shard->cache.bytes;
 }
 
 /* These two return how long misses hold a request up, where the cache is too small. */
-int64_t shard_read_misses(struct shard *shard, int64_t now_ns, const struct search *search,
-                          double coldness);
-int64_t shard_index_misses(struct shard *shard, int64_t now_ns, double keys);
+int64_t shard_read_misses(struct shard *shard, struct portion *portion, int64_t now_ns,
+                          const struct search *search, double coldness);
+int64_t shard_index_misses(struct shard *shard, struct portion *portion, int64_t now_ns, double keys);
 
 /* Returns when the work is done. */
 static inline int64_t shard_work(struct shard *shard, int64_t now_ns, double cost_ns)

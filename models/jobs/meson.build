@@ -1,2 +1,4 @@
 job_sources = files(
+  'administration.c',
+  'command.c',
 )

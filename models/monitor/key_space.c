@@ -1,26 +1,24 @@
 #include "models/monitor/key_space.h"
 
-#include "models/documents/generated.h"
-
 #include <math.h>
 
-enum { SCALE_KEYS = 40 * KEY_SPACE_BINS, HOT_KEY_COUNTERS = 1024 };
+enum { HOT_KEY_COUNTERS = 1024 };
 
-void key_space_init(struct key_space *space, const struct cluster *cluster)
+static void update_bins(struct key_space *space)
 {
-    key_order_update(
-        &space->scale, cluster->shard_key,
-        max64(1, documents_expected(cluster->scenario, &cluster->scenario->collections[0])),
-        SCALE_KEYS);
-    for (size_t bin = 1; bin < KEY_SPACE_BINS; bin++) {
-        space->bin_mins[bin] = space->scale.keys[bin * space->scale.count / KEY_SPACE_BINS];
+    const struct collection *collection = space->collection;
+    const struct key_order *scale =
+        codec_scale(collection->layout.codec, collection->cluster->scenario);
+    for (size_t bin = 1; scale != space->scale && bin < KEY_SPACE_BINS; bin++) {
+        space->bin_mins[bin] = scale->keys[bin * scale->count / KEY_SPACE_BINS];
     }
-    space->step_ns = 1;
+    space->scale = scale;
 }
 
-void key_space_finish(struct key_space *space)
+void key_space_init(struct key_space *space, const struct collection *collection)
 {
-    key_order_finish(&space->scale);
+    space->collection = collection;
+    space->step_ns = 1;
 }
 
 /* A key that fills several bins shares its operations among them. */
@@ -37,12 +35,13 @@ static void add_sample(struct key_space *space, const struct key_sample *sample)
     }
 }
 
-double key_space_drain(struct key_space *space, struct cluster *cluster)
+double key_space_drain(struct key_space *space, struct collection *collection)
 {
-    struct key_meter *meter = &cluster->meters.keys;
+    struct key_meter *meter = &collection->keys;
     if (!meter->count) {
         return 0;
     }
+    update_bins(space);
     /* Keys share counters by hash, so the highest one is the hottest key and an average crowd. */
     int64_t counters[HOT_KEY_COUNTERS] = {0};
     int32_t hits[HOT_KEY_COUNTERS] = {0};
@@ -56,7 +55,9 @@ double key_space_drain(struct key_space *space, struct cluster *cluster)
         int64_t weight = counters[hash % HOT_KEY_COUNTERS] += sample->weight;
         highest = max64(highest, ++hits[hash % HOT_KEY_COUNTERS] >= enough ? weight : 0);
         total += sample->weight;
-        add_sample(space, sample);
+        if (collection == space->collection) {
+            add_sample(space, sample);
+        }
     }
     meter->count = 0;
     meter->stride = 1;
@@ -83,8 +84,10 @@ static void coarsen(struct key_space *space)
     space->step_ns = space->frames[space->count - 1].end_ns / (int64_t)space->count;
 }
 
-void key_space_advance(struct key_space *space, const struct cluster *cluster, bool last)
+void key_space_advance(struct key_space *space, bool last)
 {
+    const struct cluster *cluster = space->collection->cluster;
+    update_bins(space);
     struct key_space_frame *frame = &space->frames[space->count];
     frame->end_ns = cluster->sim.now_ns;
     int64_t span_ns = frame->end_ns - frame->start_ns;
@@ -100,20 +103,12 @@ void key_space_advance(struct key_space *space, const struct cluster *cluster, b
     }
     for (size_t bin = 0; bin < KEY_SPACE_BINS; bin++) {
         shardsim_key middle =
-            space->scale.keys[(2 * bin + 1) * space->scale.count / KEY_SPACE_BINS / 2];
-        frame->owner[bin] = (int16_t)chunks_find(&cluster->table, middle)->view.shard;
+            space->scale->keys[(2 * bin + 1) * space->scale->count / KEY_SPACE_BINS / 2];
+        frame->owner[bin] =
+            (int16_t)chunks_find(&space->collection->layout.table, middle)->view.shard;
     }
     if (++space->count == KEY_SPACE_FRAMES_MAX) {
         coarsen(space);
     }
     space->frames[space->count] = (struct key_space_frame){.start_ns = cluster->sim.now_ns};
-}
-
-double key_space_position(const struct key_space *space, shardsim_key key)
-{
-    const struct key_order *scale = &space->scale;
-    if (key <= scale->keys[0]) {
-        return 0;
-    }
-    return (double)(key_search(scale->keys, scale->count, key - 1) + 1) / (double)scale->count;
 }

@@ -4,10 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void take_reading(const struct cluster *cluster, struct reading *reading)
+static void take_reading(const struct monitor *monitor, struct reading *reading)
 {
+    const struct cluster *cluster = monitor->cluster;
     reading->at_ns = cluster->sim.now_ns;
-    reading->counters = cluster->meters.counters;
+    reading->counters = catalog_counters(monitor->catalog);
     for (int32_t i = 0; i < cluster->shard_count; i++) {
         reading->tallies[i] = cluster->shards[i].tally;
     }
@@ -40,7 +41,7 @@ static void close_interval(struct monitor *monitor)
     monitor->point_imbalance.weight += (double)total;
     monitor->point_imbalance.load += (double)most * (double)shards;
     monitor->point_imbalance.shards += (double)total * (double)shards;
-    cluster_update_sizes(monitor->cluster);
+    catalog_take_stock(monitor->catalog);
 }
 
 static void describe_shard(const struct monitor *monitor, int32_t index, struct series_shard *out)
@@ -48,11 +49,12 @@ static void describe_shard(const struct monitor *monitor, int32_t index, struct 
     const struct cluster *cluster = monitor->cluster;
     const struct shard_tally *now = &cluster->shards[index].tally;
     const struct shard_tally *then = &monitor->point.tallies[index];
+    const struct stock *stock = &monitor->catalog->stocks[index];
     *out = (struct series_shard){
-        .documents = cluster->table.shards[index].documents,
-        .chunks = cluster->sharded ? cluster->table.shards[index].chunks : 0,
-        .jumbo = cluster->table.holdings[index].jumbo,
-        .data_bytes = cluster->table.shards[index].bytes,
+        .documents = stock->documents,
+        .chunks = stock->chunks,
+        .jumbo = stock->jumbo,
+        .data_bytes = stock->bytes,
         .allocated_bytes = cluster->shards[index].allocated_bytes,
         .reads = now->operations[false] - then->operations[false],
         .writes = now->operations[true] - then->operations[true],
@@ -77,7 +79,7 @@ static const struct histogram *combine(struct monitor *monitor, const struct his
 static void record_point(struct monitor *monitor, const struct imbalance *imbalance)
 {
     struct cluster *cluster = monitor->cluster;
-    const struct counters *now = &cluster->meters.counters;
+    const struct counters totals = catalog_counters(monitor->catalog), *now = &totals;
     const struct histogram *latency = combine(monitor, cluster->meters.latency);
     struct series_point *point = series_append(&monitor->series);
     *point = (struct series_point){
@@ -91,7 +93,7 @@ static void record_point(struct monitor *monitor, const struct imbalance *imbala
         .load_floor = mean_of(imbalance->floor, imbalance),
         .migrations = now->migrations,
         .moved_bytes = now->moved_bytes,
-        .chunk_size_bytes = cluster->chunk_size_bytes,
+        .chunk_size_bytes = monitor->catalog->chunk_size_bytes,
         .shards = point->shards,
     };
     for (int32_t i = 0; i < cluster->shard_count; i++) {
@@ -103,12 +105,16 @@ static void close_point(struct monitor *monitor)
 {
     struct cluster *cluster = monitor->cluster;
     struct imbalance *imbalance = &monitor->point_imbalance;
-    double hottest = key_space_drain(&monitor->key_space, cluster);
+    double hottest = 0;
+    for (size_t i = 0; i < monitor->catalog->count; i++) {
+        hottest =
+            fmax(hottest, key_space_drain(&monitor->key_space, &monitor->catalog->collections[i]));
+    }
     double least = imbalance->weight > 0 ? hottest * mean_of(imbalance->shards, imbalance) : 0;
     imbalance->floor = fmin(imbalance->load, fmax(imbalance->weight, least));
     if (cluster->sim.now_ns > monitor->point.at_ns) {
         record_point(monitor, imbalance);
-        key_space_advance(&monitor->key_space, cluster, false);
+        key_space_advance(&monitor->key_space, false);
     }
     monitor->phase_imbalance.weight += imbalance->weight;
     monitor->phase_imbalance.load += imbalance->load;
@@ -118,7 +124,7 @@ static void close_point(struct monitor *monitor)
         histogram_merge(&monitor->latency[writes], &cluster->meters.latency[writes]);
         histogram_clear(&cluster->meters.latency[writes]);
     }
-    take_reading(cluster, &monitor->point);
+    take_reading(monitor, &monitor->point);
 }
 
 /* Intervals in which nothing can happen are passed over. */
@@ -143,7 +149,7 @@ static void end_warmup(void *owner)
     close_interval(monitor);
     close_point(monitor);
     monitor->warm_ns = cluster->sim.now_ns;
-    monitor->warm_operations = sum(cluster->meters.counters.operations);
+    monitor->warm_operations = sum(catalog_counters(monitor->catalog).operations);
     monitor->phase_imbalance = (struct imbalance){0};
     histogram_clear(&monitor->latency[false]);
     histogram_clear(&monitor->latency[true]);
@@ -151,11 +157,16 @@ static void end_warmup(void *owner)
                   cluster->sim.now_ns + cluster->scenario->monitor_interval_ns);
 }
 
-struct monitor *monitor_create(struct cluster *cluster)
+struct monitor *monitor_create(struct catalog *catalog)
 {
-    size_t shards = (size_t)cluster->table.shard_total;
+    size_t shards = (size_t)catalog->cluster->shard_total;
     struct monitor *monitor = memory_allocate(1, sizeof *monitor);
-    monitor->cluster = cluster;
+    monitor->cluster = catalog->cluster;
+    monitor->catalog = catalog;
+    monitor->collection_counters =
+        memory_allocate(catalog->count, sizeof *monitor->collection_counters);
+    monitor->portion_tallies =
+        memory_allocate(catalog->count * shards, sizeof *monitor->portion_tallies);
     monitor->tick_timer = (struct timer){.fire = tick, .owner = monitor, .background = true};
     monitor->warm_timer = (struct timer){.fire = end_warmup, .owner = monitor};
     monitor->interval_operations = memory_allocate(shards, sizeof *monitor->interval_operations);
@@ -163,14 +174,15 @@ struct monitor *monitor_create(struct cluster *cluster)
     monitor->phase.tallies = memory_allocate(shards, sizeof *monitor->phase.tallies);
     monitor->series.shard_total = shards;
     monitor->series.step_ns = 1;
-    key_space_init(&monitor->key_space, cluster);
+    key_space_init(&monitor->key_space, &catalog->collections[0]);
     return monitor;
 }
 
 void monitor_destroy(struct monitor *monitor)
 {
     series_finish(&monitor->series);
-    key_space_finish(&monitor->key_space);
+    free(monitor->collection_counters);
+    free(monitor->portion_tallies);
     free(monitor->interval_operations);
     free(monitor->point.tallies);
     free(monitor->phase.tallies);
@@ -180,7 +192,7 @@ void monitor_destroy(struct monitor *monitor)
 void monitor_start_phase(struct monitor *monitor, int64_t warmup_ns)
 {
     struct cluster *cluster = monitor->cluster;
-    take_reading(cluster, &monitor->phase);
+    take_reading(monitor, &monitor->phase);
     monitor->work = cluster->meters.work;
     end_warmup(monitor);
     if (warmup_ns) {
@@ -194,6 +206,14 @@ static struct result_latency summarize(const struct histogram *latency)
                                    histogram_quantile(latency, 0.5),
                                    histogram_quantile(latency, 0.99),
                                    histogram_quantile(latency, 0.999)};
+}
+
+void monitor_describe_latency(struct monitor *monitor, const struct histogram latency[2],
+                              struct result_phase *phase)
+{
+    phase->latency = summarize(combine(monitor, latency));
+    phase->read_latency = summarize(&latency[false]);
+    phase->write_latency = summarize(&latency[true]);
 }
 
 /* On a shared host, each group's work is a share of the host's cores. */
@@ -216,26 +236,56 @@ static void describe_shards(const struct monitor *monitor, struct result_phase *
     double used = 0;
     for (int32_t i = 0; i < cluster->shard_count; i++) {
         const struct shard *shard = &cluster->shards[i];
-        const struct shardsim_shard *owned = &cluster->table.shards[i];
+        const struct stock *owned = &monitor->catalog->stocks[i];
         const struct shard_tally *then = &monitor->phase.tallies[i];
         phase->shards[i] = (struct result_shard){
             .documents = owned->documents,
-            .chunks = cluster->sharded ? owned->chunks : 0,
-            .jumbo = cluster->table.holdings[i].jumbo,
-            .orphans = shard->documents - owned->documents,
+            .chunks = owned->chunks,
+            .jumbo = owned->jumbo,
+            .orphans = owned->orphans,
             .operations = sum(shard->tally.operations) - sum(then->operations),
             .inserts = shard->tally.inserts - then->inserts,
             .data_bytes = owned->bytes,
             .allocated_bytes = cluster_uses_shard(cluster, i) ? shard->allocated_bytes : 0,
             .utilization = utilization(monitor, shard->tally.work_ns - then->work_ns,
                                        shard->hardware->shard_cores),
-            .draining = owned->draining,
+            .draining = shard->draining,
         };
         most = fmax(most, (double)owned->bytes);
         total += (double)owned->bytes;
         used += cluster_uses_shard(cluster, i);
     }
     phase->size_imbalance = total > 0 ? most * used / total : NAN;
+}
+
+/* Nothing happens between phases, so the end of one is the start of the next. */
+static void describe_collection(struct monitor *monitor, const struct collection *collection,
+                                struct result_phase_collection *out, struct arena *arena)
+{
+    const struct cluster *cluster = monitor->cluster;
+    struct counters *before = &monitor->collection_counters[collection->number];
+    out->migrations = collection->counters.migrations - before->migrations;
+    out->moved_bytes = collection->counters.moved_bytes - before->moved_bytes;
+    *before = collection->counters;
+    out->shards = arena_allocate(arena, cluster->shard_count, sizeof *out->shards);
+    for (int32_t i = 0; i < cluster->shard_count; i++) {
+        const struct portion *portion = &collection->portions[i];
+        struct portion_tally *then = &monitor->portion_tallies[portion - cluster->portions];
+        struct stock stock = collection_stock(collection, i);
+        out->shards[i] = (struct result_shard){
+            .documents = stock.documents,
+            .chunks = stock.chunks,
+            .jumbo = stock.jumbo,
+            .orphans = stock.orphans,
+            .operations = portion->operations - then->operations,
+            .inserts = portion->inserts - then->inserts,
+            .data_bytes = stock.bytes,
+            .allocated_bytes = cluster_uses_shard(cluster, i) ? portion->file_bytes : 0,
+            .utilization = NAN,
+            .draining = cluster->shards[i].draining,
+        };
+        *then = (struct portion_tally){portion->operations, portion->inserts};
+    }
 }
 
 void monitor_end_phase(struct monitor *monitor, struct result_phase *phase, struct arena *arena)
@@ -249,7 +299,7 @@ void monitor_end_phase(struct monitor *monitor, struct result_phase *phase, stru
     close_interval(monitor);
     close_point(monitor);
     series_absorb_sliver(&monitor->series, monitor->warm_ns);
-    const struct counters *now = &cluster->meters.counters;
+    const struct counters totals = catalog_counters(monitor->catalog), *now = &totals;
     const struct counters *then = &monitor->phase.counters;
     const struct work *work = &cluster->meters.work;
     const struct imbalance *imbalance = &monitor->phase_imbalance;
@@ -261,9 +311,6 @@ void monitor_end_phase(struct monitor *monitor, struct result_phase *phase, stru
         .throughput = warm_seconds > 0
                           ? (double)(sum(now->operations) - monitor->warm_operations) / warm_seconds
                           : NAN,
-        .latency = summarize(combine(monitor, monitor->latency)),
-        .read_latency = summarize(&monitor->latency[false]),
-        .write_latency = summarize(&monitor->latency[true]),
         .load_imbalance = mean_of(imbalance->load, imbalance),
         .load_floor = mean_of(imbalance->floor, imbalance),
         .operations = sum(now->operations) - sum(then->operations),
@@ -278,7 +325,7 @@ void monitor_end_phase(struct monitor *monitor, struct result_phase *phase, stru
         .splits = now->splits - then->splits,
         .merges = now->merges - then->merges,
         .refreshes = now->refreshes - then->refreshes,
-        .chunk_size_bytes = cluster->chunk_size_bytes,
+        .chunk_size_bytes = monitor->catalog->chunk_size_bytes,
         .router_utilization =
             utilization(monitor, work->routers_ns - monitor->work.routers_ns,
                         hardware->router_cores * (double)cluster->scenario->cluster.routers),
@@ -290,14 +337,20 @@ void monitor_end_phase(struct monitor *monitor, struct result_phase *phase, stru
                               hardware->client_cores)
                 : NAN,
     };
+    monitor_describe_latency(monitor, monitor->latency, phase);
     describe_shards(monitor, phase, arena);
+    phase->collections = arena_allocate(arena, monitor->catalog->count, sizeof *phase->collections);
+    for (size_t i = 0; i < monitor->catalog->count; i++) {
+        describe_collection(monitor, &monitor->catalog->collections[i], &phase->collections[i],
+                            arena);
+    }
 }
 
 void monitor_publish(struct monitor *monitor, struct result *result)
 {
     struct key_space *space = &monitor->key_space;
     series_publish(&monitor->series, result);
-    key_space_advance(space, monitor->cluster, true);
+    key_space_advance(space, true);
     if (!space->count) {
         return;
     }
@@ -306,7 +359,7 @@ void monitor_publish(struct monitor *monitor, struct result *result)
     memcpy(result->frames, space->frames, space->count * sizeof *result->frames);
     result->bin_keys = arena_allocate(&result->arena, KEY_SPACE_BINS, sizeof *result->bin_keys);
     for (size_t bin = 0; bin < KEY_SPACE_BINS; bin++) {
-        result->bin_keys[bin] =
-            shard_key_decode(monitor->cluster->shard_key, space->bin_mins[bin], &result->arena);
+        result->bin_keys[bin] = shard_key_decode(&space->collection->layout.codec->key,
+                                                 space->bin_mins[bin], &result->arena);
     }
 }

@@ -2,6 +2,7 @@
  * phase's figures. It changes nothing that a request or a balancer could notice. */
 #pragma once
 
+#include "models/collection/catalog.h"
 #include "models/monitor/key_space.h"
 #include "models/monitor/series.h"
 
@@ -12,6 +13,10 @@ struct reading {
     struct shard_tally *tallies;
 };
 
+struct portion_tally {
+    int64_t operations, inserts;
+};
+
 /* Sums over intervals, each weighted by its operations. */
 struct imbalance {
     double weight, load, floor, shards;
@@ -19,24 +24,31 @@ struct imbalance {
 
 struct monitor {
     struct cluster *cluster;
+    struct catalog *catalog;
     struct timer tick_timer, warm_timer;
     int64_t *interval_operations; /* each shard's total when the interval began */
     struct reading point, phase;  /* when each began */
     int64_t warm_ns, warm_operations;
-    struct work work; /* when the phase began */
+    struct work work;                      /* when the phase began */
+    struct counters *collection_counters;  /* the same for each collection, */
+    struct portion_tally *portion_tallies; /* and for each of its portions */
     struct imbalance point_imbalance, phase_imbalance;
     struct histogram latency[2], both; /* of the phase, and scratch */
     struct series series;
     struct key_space key_space;
 };
 
-struct monitor *monitor_create(struct cluster *cluster);
+struct monitor *monitor_create(struct catalog *catalog);
 void monitor_destroy(struct monitor *monitor);
 
 void monitor_start_phase(struct monitor *monitor, int64_t warmup_ns);
 
 /* Sets every figure but the scores and `settled`; `duration_ns` is the time on the clock. */
 void monitor_end_phase(struct monitor *monitor, struct result_phase *phase, struct arena *arena);
+
+/* Sets the three latencies from histograms of reads and of writes. */
+void monitor_describe_latency(struct monitor *monitor, const struct histogram latency[2],
+                              struct result_phase *phase);
 
 /* Adds the series and the key space, once the last phase has ended. */
 void monitor_publish(struct monitor *monitor, struct result *result);

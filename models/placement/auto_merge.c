@@ -8,29 +8,29 @@ static bool belong_together(const struct shardsim_chunk *a, const struct shardsi
     return a->shard == b->shard && a->zone == b->zone && !a->jumbo && !b->jumbo;
 }
 
-static bool is_ready(const struct executor *executor, const struct chunk *chunk)
+static bool is_ready(const struct executor *executor, const struct collection *collection, const struct chunk *chunk)
 {
     return executor->cluster->sim.now_ns - chunk->view.moved_ns > HISTORY_NS && !chunk->pins &&
-           !executor_obstacle(executor, chunk);
+           !executor_obstacle(executor, collection, chunk);
 }
 
-bool auto_merge(struct executor *executor)
+bool auto_merge(struct executor *executor, struct collection *collection)
 {
     bool complete = true;
-    for (struct chunk *first = executor->cluster->table.first; first; first = first->next) {
+    for (struct chunk *first = collection->layout.table.first; first; first = first->next) {
         size_t count = 0;
         for (const struct chunk *next = first->next;
              next && belong_together(&first->view, &next->view); next = next->next) {
-            if (!is_ready(executor, first) || !is_ready(executor, next)) {
+            if (!is_ready(executor, collection, first) || !is_ready(executor, collection, next)) {
                 complete = false;
                 break;
             }
             count++;
         }
         if (count) {
-            executor_merge(executor, first, count, "auto-merger");
+            executor_merge(executor, collection, first, count, "auto-merger");
         }
     }
-    chunks_free_retired(&executor->cluster->table);
+    chunks_free_retired(&collection->layout.table);
     return complete;
 }

@@ -7,4 +7,4 @@
 #define AUTO_MERGE_PERIOD_NS HOUR_NS
 
 /* Returns whether it left nothing for a later pass. */
-bool auto_merge(struct executor *executor);
+bool auto_merge(struct executor *executor, struct collection *collection);

@@ -8,28 +8,29 @@
 
 struct splitter {
     struct balancer *balancer;
-    struct cluster *cluster;
     bool enabled;
-    int64_t notice_bytes;       /* no counter below this can start a check */
-    size_t router_stride;       /* 1 if each router has its own counters, otherwise 0 */
-    struct split_check *checks; /* under way */
+    size_t router_stride; /* 1 if each router has its own counters, otherwise 0 */
     struct random random;
 };
 
 void auto_split_init(struct splitter *splitter, struct balancer *balancer);
-void auto_split_finish(struct splitter *splitter);
-
-/* Call this too when the collection has become sharded. */
 void auto_split_enable(struct splitter *splitter, bool enabled);
 
-void auto_split_consider(struct splitter *splitter, struct chunk *chunk, size_t counter);
+/* For a collection that has become sharded, or has a new layout. */
+void auto_split_review(const struct splitter *splitter, struct collection *collection);
 
-static inline void auto_split_count(struct splitter *splitter, struct chunk *chunk, size_t router,
-                                    int64_t bytes)
+/* Ends the collection's checks that are under way. */
+void auto_split_cancel(struct collection *collection);
+
+void auto_split_consider(struct splitter *splitter, struct collection *collection,
+                         struct chunk *chunk, size_t counter);
+
+static inline void auto_split_count(struct splitter *splitter, struct collection *collection,
+                                    struct chunk *chunk, size_t router, int64_t bytes)
 {
     size_t counter = router * splitter->router_stride;
     chunk->written_bytes[counter] += bytes;
-    if (RARELY(chunk->written_bytes[counter] > splitter->notice_bytes) && !chunk->checking) {
-        auto_split_consider(splitter, chunk, counter);
+    if (RARELY(chunk->written_bytes[counter] > collection->split_notice_bytes) && !chunk->checking) {
+        auto_split_consider(splitter, collection, chunk, counter);
     }
 }

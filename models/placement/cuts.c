@@ -3,20 +3,20 @@
 enum { HALF_RULE_DOCUMENTS_MAX = 250000, EVENED_CUTS = 3 };
 
 /* The rule cuts at every `stride`-th key that it scans. */
-static int64_t stride_of(const struct shard *shard, enum cut_rule rule, int64_t target_bytes)
+static int64_t stride_of(const struct portion *portion, enum cut_rule rule, int64_t target_bytes)
 {
-    int64_t documents = target_bytes / shard_mean_bytes(shard);
+    int64_t documents = target_bytes / portion_mean_bytes(portion);
     if (rule == CUT_FULL) {
         return max64(1, documents);
     }
     return (rule == CUT_HALF ? min64(documents / 2, HALF_RULE_DOCUMENTS_MAX) : documents / 2) + 1;
 }
 
-int64_t cuts_need_documents(const struct cluster *cluster, const struct chunk *chunk,
+int64_t cuts_need_documents(const struct collection *collection, const struct chunk *chunk,
                             enum cut_rule rule, int64_t target_bytes, int64_t cuts)
 {
-    const struct shard *shard = &cluster->shards[chunk->view.shard];
-    return shard->bytes < target_bytes ? INT64_MAX : cuts * stride_of(shard, rule, target_bytes);
+    const struct portion *portion = &collection->portions[chunk->view.shard];
+    return portion->bytes < target_bytes ? INT64_MAX : cuts * stride_of(portion, rule, target_bytes);
 }
 
 /* Scans from rank `next`, adding cuts until there are `limit`. A cut that would repeat the last
@@ -60,19 +60,19 @@ static void even_out(struct chunk_table *table, struct chunk *chunk, int64_t str
     scan(table, chunk, from, shorter, count, cuts);
 }
 
-struct cuts cuts_find(struct cluster *cluster, struct chunk *chunk, enum cut_rule rule,
+struct cuts cuts_find(struct collection *collection, struct chunk *chunk, enum cut_rule rule,
                       int64_t target_bytes, size_t limit)
 {
     struct cuts cuts = {0};
-    int64_t stride = cuts_need_documents(cluster, chunk, rule, target_bytes, 1);
+    int64_t stride = cuts_need_documents(collection, chunk, rule, target_bytes, 1);
     if (stride > chunk->view.documents) {
         return cuts;
     }
     /* One cut past the limit shows that the last one wanted needs no evening out. */
     size_t wanted = rule == CUT_FULL ? limit + 1 : limit;
-    int64_t rest = scan(&cluster->table, chunk, 0, stride, wanted, &cuts);
+    int64_t rest = scan(&collection->layout.table, chunk, 0, stride, wanted, &cuts);
     if (rule == CUT_FULL && cuts.count && cuts.count < wanted && 5 * rest < 4 * stride) {
-        even_out(&cluster->table, chunk, stride, rest, &cuts);
+        even_out(&collection->layout.table, chunk, stride, rest, &cuts);
     }
     cuts.count = cuts.count < limit ? cuts.count : limit;
     return cuts;

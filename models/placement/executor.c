@@ -3,32 +3,32 @@
 #include "base/format.h"
 #include "models/placement/cuts.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
-void executor_init(struct executor *executor, struct cluster *cluster)
+void executor_init(struct executor *executor, struct catalog *catalog)
 {
-    int32_t shards = cluster->table.shard_total;
+    struct cluster *cluster = catalog->cluster;
     *executor = (struct executor){
         .cluster = cluster,
-        .migrations = memory_allocate(shards, sizeof *executor->migrations),
-        .orphans = memory_allocate(shards, sizeof *executor->orphans),
+        .catalog = catalog,
+        .migrations = memory_allocate(cluster->shard_total, sizeof *executor->migrations),
+        .orphans = memory_allocate(cluster->shard_total, sizeof *executor->orphans),
         .luck = random_stream(cluster->scenario->seed, "migrations"),
     };
-    for (int32_t i = 0; i < shards; i++) {
-        orphans_init(&executor->orphans[i], cluster, i);
+    for (int32_t i = 0; i < cluster->shard_total; i++) {
+        executor->orphans[i] = orphans_create(cluster, i);
     }
 }
 
 void executor_finish(struct executor *executor)
 {
-    for (int32_t i = 0; i < executor->cluster->table.shard_total; i++) {
-        orphans_finish(&executor->orphans[i]);
-    }
     free(executor->orphans);
     free(executor->migrations);
 }
 
-const char *executor_obstacle(const struct executor *executor, const struct chunk *chunk)
+const char *executor_obstacle(const struct executor *executor, const struct collection *collection,
+                              const struct chunk *chunk)
 {
     const struct cluster *cluster = executor->cluster;
     if (!config_is_writable(cluster)) {
@@ -37,9 +37,12 @@ const char *executor_obstacle(const struct executor *executor, const struct chun
     if (cluster->shards[chunk->view.shard].down_until_ns > cluster->sim.now_ns) {
         return "its shard has no primary";
     }
+    if (collection->frozen) {
+        return "a command is copying or re-keying the collection";
+    }
     if (cluster->release->migration_blocks_splits
-            ? executor->running > 0
-            : executor->migrations[chunk->view.shard] != NULL) {
+            ? collection->migrations > 0
+            : collection->portions[chunk->view.shard].migrating) {
         return "a migration holds the lock";
     }
     return NULL;
@@ -51,9 +54,10 @@ static void charge(struct executor *executor, size_t chunks)
     executor->committed_ns = max64(executor->committed_ns, done_ns);
 }
 
-static bool has_room(struct cluster *cluster, size_t chunks)
+static bool has_room(const struct collection *collection, size_t chunks)
 {
-    if (cluster->table.count + (int64_t)chunks <= CHUNKS_MAX) {
+    const struct cluster *cluster = collection->cluster;
+    if (collection->layout.table.count + (int64_t)chunks <= CHUNKS_MAX) {
         return true;
     }
     error_input(cluster->error, "the collection passed the limit of %s chunks; use larger ones",
@@ -61,47 +65,52 @@ static bool has_room(struct cluster *cluster, size_t chunks)
     return error_prepend_key(cluster->error, "cluster.chunk_size");
 }
 
-struct chunk *executor_split(struct executor *executor, struct chunk *chunk,
-                             const shardsim_key *keys, size_t count, const char *why)
+struct chunk *executor_split(struct executor *executor, struct collection *collection,
+                             struct chunk *chunk, const shardsim_key *keys, size_t count,
+                             const char *why)
 {
     struct cluster *cluster = executor->cluster;
-    if (!count || !has_room(cluster, count)) {
+    if (!count || !has_room(collection, count)) {
         return chunk;
     }
-    log_add(&cluster->log, log_chunk(cluster->sim.now_ns, DECISION_SPLIT, &chunk->view),
+    log_add(&cluster->log, collection_entry(collection, DECISION_SPLIT, &chunk->view),
             "%s: cut into %zu", why, count + 1);
-    chunk = chunks_split_at_all(&cluster->table, chunk, keys, count);
-    cluster->meters.counters.splits++;
+    chunk = chunks_split_at_all(&collection->layout.table, chunk, keys, count);
+    collection->counters.splits++;
     executor->changed_ns = cluster->sim.now_ns;
     charge(executor, count + 1);
     return chunk;
 }
 
-void executor_merge(struct executor *executor, struct chunk *chunk, size_t count, const char *why)
+void executor_merge(struct executor *executor, struct collection *collection, struct chunk *chunk,
+                    size_t count, const char *why)
 {
     struct cluster *cluster = executor->cluster;
     for (size_t i = 0; i < count; i++) {
-        chunks_merge(&cluster->table, chunk, cluster->sim.now_ns);
+        assert(chunk->next->view.shard == chunk->view.shard && !chunk->next->pins);
+        chunks_merge(&collection->layout.table, chunk, cluster->sim.now_ns);
     }
-    log_add(&cluster->log, log_chunk(cluster->sim.now_ns, DECISION_MERGE, &chunk->view),
+    log_add(&cluster->log, collection_entry(collection, DECISION_MERGE, &chunk->view),
             "%s: %zu joined", why, count + 1);
-    cluster->meters.counters.merges++;
+    collection->counters.merges++;
     charge(executor, count + 1);
 }
 
-void executor_cut_or_flag(struct executor *executor, struct chunk *chunk)
+void executor_cut_or_flag(struct executor *executor, struct collection *collection,
+                          struct chunk *chunk)
 {
     struct cluster *cluster = executor->cluster;
     const struct release *release = cluster->release;
-    struct cuts cuts = cuts_find(cluster, chunk, release->cut_rule, cluster->chunk_size_bytes,
+    struct cuts cuts = cuts_find(collection, chunk, release->cut_rule, collection->chunk_size_bytes,
                                  release->refusal_takes_one_cut ? 1 : CUTS_MAX);
     if (cuts.count >= (release->auto_split == AUTO_SPLIT_BY_ROUTER ? 2 : 1)) {
-        executor_split(executor, chunk, cuts.keys, cuts.count, "too big to move");
+        executor_split(executor, collection, chunk, cuts.keys, cuts.count, "too big to move");
     } else {
-        chunks_set_jumbo(&cluster->table, chunk, true);
-        log_add(&cluster->log, log_chunk(cluster->sim.now_ns, DECISION_JUMBO, &chunk->view),
+        chunks_set_jumbo(&collection->layout.table, chunk, true);
+        collection->edits++;
+        log_add(&cluster->log, collection_entry(collection, DECISION_JUMBO, &chunk->view),
                 "too big to move, and %s",
-                chunks_key_at(&cluster->table, chunk, 0).end == chunk->view.documents
+                chunks_key_at(&collection->layout.table, chunk, 0).end == chunk->view.documents
                     ? "every document in it has the same key"
                     : "the split rule finds no cut");
         charge(executor, 1);
@@ -109,23 +118,23 @@ void executor_cut_or_flag(struct executor *executor, struct chunk *chunk)
     free(cuts.keys);
 }
 
-void executor_commit(struct executor *executor, struct chunk *chunk, shardsim_key max,
-                     int32_t recipient)
+void executor_commit(struct executor *executor, struct collection *collection, struct chunk *chunk,
+                     shardsim_key max, int32_t recipient)
 {
     struct cluster *cluster = executor->cluster;
-    if (max < chunk->view.max && has_room(cluster, 1)) {
-        chunks_split(&cluster->table, chunk, max);
+    if (max < chunk->view.max && has_room(collection, 1)) {
+        chunks_split(&collection->layout.table, chunk, max);
     }
     const struct shardsim_chunk *view = &chunk->view;
-    orphans_add(&executor->orphans[view->shard], view,
+    assert(recipient != view->shard);
+    orphans_add(executor->orphans[view->shard], collection, view,
                 cluster->scenario->cluster.orphan_cleanup_delay_ns);
-    chunks_move(&cluster->table, chunk, recipient, cluster->sim.now_ns);
-    cluster->shards[recipient].documents += view->documents;
-    cluster->shards[recipient].bytes += view->bytes;
+    chunks_move(&collection->layout.table, chunk, recipient, cluster->sim.now_ns);
+    collection_adjust(collection, recipient, view->documents, view->bytes);
     if (cluster->release->auto_split == AUTO_SPLIT_BY_SHARD) {
         chunk->written_bytes[0] = view->bytes; /* the recipient has counted what it copied */
     }
-    cluster->meters.counters.migrations++;
-    cluster->meters.counters.moved_bytes += view->bytes;
+    collection->counters.migrations++;
+    collection->counters.moved_bytes += view->bytes;
     executor->changed_ns = cluster->sim.now_ns;
 }

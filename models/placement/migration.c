@@ -3,6 +3,7 @@
 #include "base/format.h"
 #include "models/placement/cuts.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #define STEADY_POLL_NS (10 * MILLISECOND_NS)
@@ -10,18 +11,21 @@
 #define BRIEF_WAIT_NS (10 * SECOND_NS)
 #define COPY_PATIENCE_NS (6 * HOUR_NS)
 #define CHANGE_QUEUE_MAX_BYTES (500 * MIB)
+#define FROZEN "a command is copying or re-keying the collection"
 enum { CHANGE_BYTES = 24 }; /* the donor notes a changed document's _id */
 
 struct migration {
-    struct timer timer;
+    struct job job;
     void (*step)(struct migration *migration);
     struct executor *executor;
     struct cluster *cluster;
+    struct collection *collection;
     struct move move;
     move_callback *done;
     void *context;
     struct chunk *chunk;
     struct shard *donor, *recipient;
+    struct portion *source, *target; /* theirs */
     struct shardsim_chunk range; /* what moves, as it was when the move began */
     double share;                /* of the chunk's writes that fall in the range */
     double luck;                 /* the factor by which its copying is slower than usual */
@@ -32,46 +36,54 @@ struct migration {
     struct log_entry stall;
 };
 
+static void take_step(void *job);
+
 static void then(struct migration *migration, void (*step)(struct migration *), int64_t at_ns)
 {
     migration->step = step;
-    sim_set_timer(&migration->cluster->sim, &migration->timer, at_ns);
+    job_then(&migration->job, take_step, at_ns);
 }
 
 static struct log_entry entry_of(const struct migration *migration, enum decision_kind kind)
 {
-    struct log_entry entry = log_chunk(migration->cluster->sim.now_ns, kind, &migration->range);
+    struct log_entry entry = collection_entry(migration->collection, kind, &migration->range);
     entry.recipient = migration->move.recipient;
     entry.duration_ns = entry.at_ns - migration->started_ns;
     return entry;
 }
 
-static void release(struct migration *migration)
+/* Takes the two shards and the chunk, or lets them go. */
+static void hold(struct migration *migration, bool holds)
 {
     struct executor *executor = migration->executor;
-    executor->migrations[migration->move.donor] = NULL;
-    executor->migrations[migration->move.recipient] = NULL;
-    executor->running--;
-    migration->chunk->pins--;
+    int change = holds ? 1 : -1;
+    assert(migration->source->migrating != holds && migration->target->migrating != holds);
+    executor->migrations[migration->move.donor] = executor->migrations[migration->move.recipient] = holds ? migration : NULL;
+    migration->source->migrating = migration->target->migrating = holds;
+    executor->running += change;
+    migration->collection->migrations += change;
+    migration->chunk->pins += change;
 }
 
 static void end(struct migration *migration, enum move_outcome outcome)
 {
-    release(migration);
-    migration->cluster->upheavals++;
+    hold(migration, false);
+    migration->collection->upheavals++;
+    /* The other collections' policies saw its shards busy, and no round waited for it. */
+    migration->cluster->upheavals += migration->move.manual;
     if (outcome == MOVE_TOO_BIG && !migration->move.manual &&
         config_is_writable(migration->cluster)) {
-        executor_cut_or_flag(migration->executor, migration->chunk);
+        executor_cut_or_flag(migration->executor, migration->collection, migration->chunk);
     }
     if (migration->done) {
         migration->done(migration->context, &migration->move, outcome);
     }
-    free(migration);
+    job_end(&migration->job);
 }
 
 static void log_refusal(const struct migration *migration, const char *reason)
 {
-    migration->cluster->meters.counters.refusals++;
+    migration->collection->counters.refusals++;
     log_add(&migration->cluster->log, entry_of(migration, DECISION_REFUSAL), "%s", reason);
 }
 
@@ -82,24 +94,18 @@ static void give_up(struct migration *migration, enum move_outcome outcome, cons
     if (migration->copied) {
         struct shardsim_chunk copies = migration->range;
         copies.documents = min64(migration->copied, copies.documents);
-        copies.bytes = copies.documents * shard_mean_bytes(migration->donor);
-        migration->recipient->documents += copies.documents;
-        migration->recipient->bytes += copies.bytes;
-        orphans_add(&migration->executor->orphans[migration->move.recipient], &copies, 0);
+        copies.bytes = copies.documents * portion_mean_bytes(migration->source);
+        collection_adjust(migration->collection, migration->move.recipient, copies.documents, copies.bytes);
+        orphans_add(migration->executor->orphans[migration->move.recipient], migration->collection, &copies, 0);
     }
     end(migration, outcome);
 }
 
-static void block(struct shard *shard, bool writes, int64_t until_ns)
-{
-    shard->open_ns[writes] = max64(shard->open_ns[writes], until_ns);
-}
-
 static void block_writes(struct migration *migration, int64_t until_ns)
 {
-    block(migration->donor, true, until_ns);
+    portion_block(migration->source, true, until_ns);
     if (migration->cluster->release->recipient_blocks_writes) {
-        block(migration->recipient, true, until_ns);
+        portion_block(migration->target, true, until_ns);
     }
 }
 
@@ -108,11 +114,11 @@ static void finish(struct migration *migration)
     struct executor *executor = migration->executor;
     struct cluster *cluster = migration->cluster;
     int32_t donor = migration->move.donor;
-    executor_commit(executor, migration->chunk, migration->range.max, migration->move.recipient);
+    executor_commit(executor, migration->collection, migration->chunk, migration->range.max, migration->move.recipient);
     migration->range = migration->chunk->view;
     migration->range.shard = donor;
     log_add(&cluster->log, entry_of(migration, DECISION_MIGRATION), "%s", migration->move.why);
-    if (!cluster_uses_shard(cluster, donor)) {
+    if (catalog_review_drain(executor->catalog, donor)) {
         log_add(&cluster->log, log_notice(cluster->sim.now_ns, donor), "it is drained");
     }
     executor->copy_ns += (double)(cluster->sim.now_ns - migration->copying_since_ns);
@@ -135,7 +141,7 @@ static void commit(struct migration *migration)
                 "the commit waits for the config servers, and the donor serves nothing meanwhile");
     }
     migration->committing = true;
-    block(migration->donor, false, until_ns);
+    portion_block(migration->source, false, until_ns);
     block_writes(migration, until_ns);
     then(migration, writable ? finish : commit, until_ns);
 }
@@ -155,14 +161,14 @@ static int64_t read_slice(struct migration *migration, int64_t pending)
 {
     struct shard *donor = migration->donor;
     int64_t now_ns = migration->cluster->sim.now_ns;
-    double each_bytes = (double)shard_mean_bytes(donor);
+    double each_bytes = (double)portion_mean_bytes(migration->source);
     double each_ns = cost_clone_read(donor->hardware, 1, each_bytes) * migration->luck;
     migration->received = shard_slice(donor, pending, each_ns);
     migration->caught_up = migration->received == pending;
     double documents = (double)migration->received;
     int64_t read_ns = shard_work(donor, now_ns, documents * each_ns);
     if (!shard_fits_cache(donor)) {
-        read_ns += shard_read_misses(donor, now_ns, &(struct search){.examined = documents}, 1);
+        read_ns += shard_read_misses(donor, migration->source, now_ns, &(struct search){.examined = documents}, 1);
     }
     return read_ns + (int64_t)cost_transfer(&migration->cluster->hardware, documents * each_bytes);
 }
@@ -172,8 +178,8 @@ static int64_t write_slice(struct migration *migration)
 {
     const struct cluster *cluster = migration->cluster;
     struct shard *recipient = migration->recipient;
-    double each_bytes = (double)shard_mean_bytes(migration->donor);
-    double each_ns = cost_write_documents(recipient->hardware, 1, each_bytes, cluster->indexes) *
+    double each_bytes = (double)portion_mean_bytes(migration->source);
+    double each_ns = cost_write_documents(recipient->hardware, 1, each_bytes, migration->collection->layout.indexes) *
                      migration->luck;
     int64_t documents = shard_slice(recipient, migration->received, each_ns);
     migration->received -= documents;
@@ -211,7 +217,7 @@ static void await_orphans(struct migration *migration)
     int64_t now_ns = cluster->sim.now_ns;
     enum orphan_rule rule = cluster->release->orphan_rule;
     const struct orphan_range *orphans =
-        orphans_in_the_way(&migration->executor->orphans[migration->move.recipient],
+        orphans_in_the_way(migration->executor->orphans[migration->move.recipient], migration->collection,
                            migration->range.min, migration->range.max);
     if (!orphans) {
         migration->stalled = false;
@@ -248,11 +254,11 @@ static void refuse_as_too_big(struct migration *migration)
     give_up(migration, MOVE_TOO_BIG, "the range has more documents than a donor will move");
 }
 
-int64_t migration_document_limit(const struct cluster *cluster, int64_t mean_bytes)
+int64_t migration_document_limit(const struct collection *collection, int64_t mean_bytes)
 {
-    const struct release *release = cluster->release;
+    const struct release *release = collection->cluster->release;
     int64_t limit =
-        max64(1, cluster->chunk_size_bytes / mean_bytes) * release->move_limit_percent / 100;
+        max64(1, collection->chunk_size_bytes / mean_bytes) * release->move_limit_percent / 100;
     return release->move_limit_documents ? min64(limit, release->move_limit_documents) : limit;
 }
 
@@ -264,11 +270,11 @@ static void choose_range(struct migration *migration)
     migration->luck = jitter_of(&cluster->jitter, random_next(&migration->executor->luck));
     migration->changes_before = chunk->changes;
     if (migration->move.cuts_range) {
-        struct cuts cuts = cuts_find(cluster, chunk, CUT_FULL, cluster->chunk_size_bytes, 1);
+        struct cuts cuts = cuts_find(migration->collection, chunk, CUT_FULL, migration->collection->chunk_size_bytes, 1);
         if (cuts.count) {
             migration->range.max = cuts.keys[0];
             migration->range.documents =
-                chunks_documents_below(&cluster->table, chunk, cuts.keys[0]);
+                chunks_documents_below(&migration->collection->layout.table, chunk, cuts.keys[0]);
             migration->share = (double)migration->range.documents / (double)chunk->view.documents;
             migration->range.bytes = (int64_t)((double)chunk->view.bytes * migration->share);
         }
@@ -282,8 +288,8 @@ static void prepare(struct migration *migration)
     struct cluster *cluster = migration->cluster;
     int64_t now_ns = cluster->sim.now_ns;
     choose_range(migration);
-    int64_t limit = migration_document_limit(cluster, shard_mean_bytes(migration->donor));
-    if (cluster->table.shards[migration->move.donor].draining &&
+    int64_t limit = migration_document_limit(migration->collection, portion_mean_bytes(migration->source));
+    if (cluster->shards[migration->move.donor].draining &&
         cluster->release->drain_ignores_move_limit) {
         limit = INT64_MAX;
     }
@@ -301,9 +307,9 @@ static bool lost_a_primary(const struct migration *migration)
            migration->started_ns;
 }
 
-static void take_step(void *owner)
+static void take_step(void *job)
 {
-    struct migration *migration = owner;
+    struct migration *migration = job;
     if (!migration->committing && lost_a_primary(migration)) {
         give_up(migration, MOVE_FAILED, "one of its shards lost its primary");
     } else {
@@ -318,10 +324,13 @@ static const char *obstacle(const struct migration *migration)
     if (view->min != move->min || view->max != move->max || view->shard != move->donor) {
         return "the chunk changed after the move was planned";
     }
+    if (migration->collection->frozen) {
+        return FROZEN;
+    }
     if (view->jumbo) {
         return "the chunk is flagged jumbo";
     }
-    if (migration->cluster->table.shards[move->recipient].draining) {
+    if (migration->recipient->draining) {
         return "the recipient is being removed";
     }
     if (!config_is_writable(migration->cluster)) {
@@ -338,10 +347,14 @@ bool migration_start(struct executor *executor, const struct move *move, move_ca
                      void *context)
 {
     struct cluster *cluster = executor->cluster;
-    struct migration *migration = memory_allocate(1, sizeof *migration);
-    struct chunk *chunk = chunks_find(&cluster->table, move->min);
+    struct collection *collection = move->collection;
+    struct chunk *chunk = chunks_find(&collection->layout.table, move->min);
+    struct migration *migration = job_create(cluster, sizeof *migration);
     *migration = (struct migration){
-        .timer = {.fire = take_step, .owner = migration},
+        .job = migration->job,
+        .collection = collection,
+        .source = &collection->portions[move->donor],
+        .target = &collection->portions[move->recipient],
         .executor = executor,
         .cluster = cluster,
         .move = *move,
@@ -356,12 +369,10 @@ bool migration_start(struct executor *executor, const struct move *move, move_ca
     const char *reason = obstacle(migration);
     if (reason) {
         log_refusal(migration, reason);
-        free(migration);
+        job_end(&migration->job);
         return false;
     }
-    executor->migrations[move->donor] = executor->migrations[move->recipient] = migration;
-    executor->running++;
-    chunk->pins++;
+    hold(migration, true);
     prepare(migration);
     return true;
 }
@@ -376,13 +387,13 @@ const struct log_entry *migration_stall(const struct executor *executor)
     return NULL;
 }
 
-void migrations_abandon(struct executor *executor)
+void migrations_freeze(struct executor *executor, struct collection *collection, bool frozen)
 {
-    for (int32_t i = 0; i < executor->cluster->shard_count; i++) {
-        struct migration *migration = executor->migrations[i];
-        if (migration) {
-            release(migration);
-            free(migration);
+    collection->frozen = frozen;
+    collection->upheavals++;
+    for (int32_t i = 0; frozen && i < executor->cluster->shard_count; i++) {
+        if (collection->portions[i].migrating) {
+            give_up(executor->migrations[i], MOVE_FAILED, FROZEN);
         }
     }
 }

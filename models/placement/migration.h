@@ -10,6 +10,7 @@
 
 struct move {
     shardsim_key min, max; /* of the chunk, when the move was asked for */
+    struct collection *collection;
     int32_t donor, recipient;
     bool cuts_range; /* it takes only the chunk's lowest keys, up to the first cut */
     bool manual;     /* a refusal then changes nothing */
@@ -26,10 +27,10 @@ bool migration_start(struct executor *executor, const struct move *move, move_ca
                      void *context);
 
 /* The most documents that this shard will agree to move at once. */
-int64_t migration_document_limit(const struct cluster *cluster, int64_t mean_bytes);
+int64_t migration_document_limit(const struct collection *collection, int64_t mean_bytes);
 
 /* The log's entry for a move that is stalled now; NULL if none is. */
 const struct log_entry *migration_stall(const struct executor *executor);
 
-/* Frees those that are still running when the run ends. */
-void migrations_abandon(struct executor *executor);
+/* Forbids the collection's migrations, which aborts those under way, or allows them again. */
+void migrations_freeze(struct executor *executor, struct collection *collection, bool frozen);

@@ -8,50 +8,52 @@
 static void delete_some(void *owner)
 {
     struct orphans *orphans = owner;
-    struct cluster *cluster = orphans->cluster;
-    struct shard *shard = orphans->shard;
+    struct cluster *cluster = orphans->job.cluster;
+    struct shard *shard = &cluster->shards[orphans->shard];
     struct orphan_range *range = orphans->ranges;
+    struct collection *collection = range->collection;
     int64_t now_ns = cluster->sim.now_ns;
     int64_t next_ns = max64(range->ready_ns, shard->down_until_ns);
     if (next_ns <= now_ns && range->documents == 0) {
         memmove(range, range + 1, --orphans->count * sizeof *range);
-        cluster->upheavals++;
+        /* Where any deletion holds a move up, so does one of another collection. */
+        ++*(cluster->release->orphan_rule == ORPHANS_REFUSE_ANY ? &cluster->upheavals : &collection->upheavals);
     } else if (next_ns <= now_ns) {
         double each_ns = cost_scan_keys(shard->hardware, 1) +
-                         cost_write_documents(shard->hardware, 1, 0, cluster->indexes);
+                         cost_write_documents(shard->hardware, 1, 0, collection->layout.indexes);
         int64_t batch = cluster->release->deletion_batch;
         int64_t documents =
             batch ? min64(range->documents, batch) : shard_slice(shard, range->documents, each_ns);
         int64_t bytes = (int64_t)((uint128)range->bytes * documents / range->documents);
-        shard_allocate(shard, cluster->scenario->cluster.storage);
+        shard_allocate(shard, &collection->portions[orphans->shard], cluster->scenario->cluster.storage);
         range->documents -= documents;
         range->bytes -= bytes;
-        shard->documents -= documents;
-        shard->bytes -= bytes;
+        collection_adjust(collection, orphans->shard, -documents, -bytes);
         next_ns =
             shard_work(shard, now_ns, (double)documents * each_ns) + (batch ? BATCH_PAUSE_NS : 0);
     }
     if (orphans->count) {
-        sim_set_timer(&cluster->sim, &orphans->timer, next_ns);
+        job_then(&orphans->job, delete_some, next_ns);
     }
 }
 
-void orphans_init(struct orphans *orphans, struct cluster *cluster, int32_t shard)
+static void free_ranges(void *job)
 {
-    *orphans = (struct orphans){.cluster = cluster,
-                                .shard = &cluster->shards[shard],
-                                .timer = {.fire = delete_some, .owner = orphans}};
+    free(((struct orphans *)job)->ranges);
 }
 
-void orphans_finish(struct orphans *orphans)
+struct orphans *orphans_create(struct cluster *cluster, int32_t shard)
 {
-    free(orphans->ranges);
+    struct orphans *orphans = job_create(cluster, sizeof *orphans);
+    orphans->job.finish = free_ranges;
+    orphans->shard = shard;
+    return orphans;
 }
 
-void orphans_add(struct orphans *orphans, const struct shardsim_chunk *range, int64_t delay_ns)
+void orphans_add(struct orphans *orphans, struct collection *collection,
+                 const struct shardsim_chunk *range, int64_t delay_ns)
 {
-    struct sim *sim = &orphans->cluster->sim;
-    int64_t ready_ns = sim->now_ns + delay_ns;
+    int64_t ready_ns = collection->cluster->sim.now_ns + delay_ns;
     orphans->ranges = memory_reserve(orphans->ranges, &orphans->capacity, orphans->count + 1,
                                      sizeof *orphans->ranges);
     size_t at = orphans->count++;
@@ -59,19 +61,38 @@ void orphans_add(struct orphans *orphans, const struct shardsim_chunk *range, in
         orphans->ranges[at] = orphans->ranges[at - 1];
     }
     orphans->ranges[at] =
-        (struct orphan_range){range->min, range->max, range->documents, range->bytes, ready_ns};
+        (struct orphan_range){range->min, range->max, collection, range->documents, range->bytes, ready_ns};
     if (at == 0) {
-        sim_set_timer(sim, &orphans->timer, ready_ns);
+        job_then(&orphans->job, delete_some, ready_ns);
     }
 }
 
-const struct orphan_range *orphans_in_the_way(const struct orphans *orphans, shardsim_key min,
+void orphans_drop(struct orphans *orphans, struct collection *collection)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < orphans->count; i++) {
+        const struct orphan_range *range = &orphans->ranges[i];
+        if (range->collection == collection) {
+            collection_adjust(collection, orphans->shard, -range->documents, -range->bytes);
+        } else {
+            orphans->ranges[kept++] = *range;
+        }
+    }
+    orphans->count = kept;
+    if (!kept) {
+        sim_cancel_timer(&collection->cluster->sim, &orphans->job.timer);
+    }
+}
+
+const struct orphan_range *orphans_in_the_way(const struct orphans *orphans,
+                                              const struct collection *collection, shardsim_key min,
                                               shardsim_key max)
 {
-    bool any = orphans->cluster->release->orphan_rule == ORPHANS_REFUSE_ANY;
+    bool any = collection->cluster->release->orphan_rule == ORPHANS_REFUSE_ANY;
     for (size_t i = orphans->count; i-- > 0;) {
-        if (any || (orphans->ranges[i].min < max && min < orphans->ranges[i].max)) {
-            return &orphans->ranges[i];
+        const struct orphan_range *range = &orphans->ranges[i];
+        if (any || (range->collection == collection && range->min < max && min < range->max)) {
+            return range;
         }
     }
     return NULL;

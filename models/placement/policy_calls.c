@@ -1,26 +1,26 @@
 /* The functions of <shardsim/balancer.h>. A policy may be anyone's code, so whatever it passes is
  * checked, and an impossible request ends the run before it can change anything. */
-#include "models/placement/balancer.h"
+#include "models/placement/planner.h"
 
 #include "base/format.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 
-static struct balancer *balancer_of(const struct shardsim_cluster *view)
+static struct planner *planner_of(const struct shardsim_cluster *view)
 {
-    return (struct balancer *)view;
+    return (struct planner *)view;
 }
 
 static struct chunk_table *table_of(const struct shardsim_cluster *view)
 {
-    return &balancer_of(view)->cluster->table;
+    return &planner_of(view)->collection->layout.table;
 }
 
 PRINTF_LIKE(2) static void reject(const struct shardsim_cluster *view, const char *format, ...)
 {
-    const struct balancer *balancer = balancer_of(view);
-    struct error *error = balancer->cluster->error;
+    const struct planner *planner = planner_of(view);
+    struct error *error = planner->collection->cluster->error;
     if (error->kind == ERROR_NONE) {
         char what[REASON_BYTES];
         va_list arguments;
@@ -28,7 +28,7 @@ PRINTF_LIKE(2) static void reject(const struct shardsim_cluster *view, const cha
         vsnprintf(what, sizeof what, format, arguments);
         va_end(arguments);
         error_input(error, "at %s the policy \"%s\" %s", format_duration((double)view->now_ns).text,
-                    balancer->spec->policy->name, what);
+                    planner->spec->policy->name, what);
         error_prepend_key(error, "balancer.policy");
     }
 }
@@ -48,7 +48,7 @@ static struct chunk *checked(const struct shardsim_cluster *view,
 
 static bool is_shard(const struct shardsim_cluster *view, int32_t shard)
 {
-    return shard >= 0 && shard < balancer_of(view)->cluster->shard_count;
+    return shard >= 0 && shard < planner_of(view)->collection->cluster->shard_count;
 }
 
 static const struct shardsim_chunk *view_of(const struct chunk *chunk)
@@ -58,7 +58,7 @@ static const struct shardsim_chunk *view_of(const struct chunk *chunk)
 
 static int64_t now_of(const struct shardsim_cluster *view)
 {
-    return balancer_of(view)->cluster->sim.now_ns;
+    return planner_of(view)->collection->cluster->sim.now_ns;
 }
 
 const struct shardsim_chunk *shardsim_next_chunk(const struct shardsim_cluster *cluster,
@@ -96,7 +96,7 @@ double shardsim_load(const struct shardsim_cluster *cluster, const struct shards
         return 0;
     }
     return chunk_load_rate(own->load, table_of(cluster)->load_bucket_ns,
-                           balancer_of(cluster)->cluster->counting_since_ns, now_of(cluster),
+                           planner_of(cluster)->collection->cluster->counting_since_ns, now_of(cluster),
                            span_ns);
 }
 
@@ -127,10 +127,10 @@ int64_t shardsim_documents_below(const struct shardsim_cluster *cluster,
 bool shardsim_has_orphans(const struct shardsim_cluster *cluster, int32_t shard,
                           const struct shardsim_chunk *chunk)
 {
-    struct balancer *balancer = balancer_of(cluster);
+    struct planner *planner = planner_of(cluster);
     bool found = chunk && is_shard(cluster, shard) &&
-                 orphans_in_the_way(&balancer->executor->orphans[shard], chunk->min, chunk->max);
-    balancer->wishes.met_orphans |= found;
+                 orphans_in_the_way(planner->executor->orphans[shard], planner->collection, chunk->min, chunk->max);
+    planner->wishes.met_orphans |= found;
     return found;
 }
 
@@ -144,41 +144,41 @@ bool shardsim_accepts(const struct shardsim_cluster *cluster, int32_t shard,
 
 double shardsim_random(struct shardsim_cluster *cluster)
 {
-    return random_unit(random_next(&balancer_of(cluster)->random));
+    return random_unit(random_next(&planner_of(cluster)->random));
 }
 
 void shardsim_stay_awake(struct shardsim_cluster *cluster)
 {
-    balancer_of(cluster)->wishes.stays_awake = true;
+    planner_of(cluster)->wishes.stays_awake = true;
 }
 
 static const char *reason_or_name(const struct shardsim_cluster *view, const char *why)
 {
-    return why ? why : balancer_of(view)->spec->policy->name;
+    return why ? why : planner_of(view)->spec->policy->name;
 }
 
-static bool can_change(struct balancer *balancer, const struct chunk *chunk)
+static bool can_change(struct planner *planner, const struct chunk *chunk)
 {
-    balancer->wishes.changes = true;
-    return !balancer->rehearsing && chunk->queued_in != balancer->plans &&
-           !executor_obstacle(balancer->executor, chunk);
+    planner->wishes.changes = true;
+    return !planner->rehearsing && chunk->queued_in != planner->plan->number &&
+           !executor_obstacle(planner->executor, planner->collection, chunk);
 }
 
 const struct shardsim_chunk *shardsim_split(struct shardsim_cluster *cluster,
                                             const struct shardsim_chunk *chunk, shardsim_key key,
                                             const char *why)
 {
-    struct balancer *balancer = balancer_of(cluster);
+    struct planner *planner = planner_of(cluster);
     struct chunk *own = checked(cluster, chunk);
     if (own && (key <= chunk->min || key >= chunk->max)) {
         reject(cluster, "asked for a cut outside its chunk; a cut is above `min` and below `max`");
         return NULL;
     }
-    if (!own || !can_change(balancer, own)) {
+    if (!own || !can_change(planner, own)) {
         return NULL;
     }
     const struct chunk *upper =
-        executor_split(balancer->executor, own, &key, 1, reason_or_name(cluster, why));
+        executor_split(planner->executor, planner->collection, own, &key, 1, reason_or_name(cluster, why));
     cluster->chunk_count = table_of(cluster)->count;
     return upper == own ? NULL : &upper->view;
 }
@@ -186,7 +186,7 @@ const struct shardsim_chunk *shardsim_split(struct shardsim_cluster *cluster,
 bool shardsim_merge(struct shardsim_cluster *cluster, const struct shardsim_chunk *chunk,
                     const char *why)
 {
-    struct balancer *balancer = balancer_of(cluster);
+    struct planner *planner = planner_of(cluster);
     struct chunk *own = checked(cluster, chunk);
     if (!own) {
         return false;
@@ -197,10 +197,10 @@ bool shardsim_merge(struct shardsim_cluster *cluster, const struct shardsim_chun
                         "same zone; move that one first");
         return false;
     }
-    if (own->pins || next->pins || !can_change(balancer, own) || !can_change(balancer, next)) {
+    if (own->pins || next->pins || !can_change(planner, own) || !can_change(planner, next)) {
         return false;
     }
-    executor_merge(balancer->executor, own, 1, reason_or_name(cluster, why));
+    executor_merge(planner->executor, planner->collection, own, 1, reason_or_name(cluster, why));
     cluster->chunk_count = table_of(cluster)->count;
     return true;
 }
@@ -208,7 +208,7 @@ bool shardsim_merge(struct shardsim_cluster *cluster, const struct shardsim_chun
 static void queue_move(struct shardsim_cluster *cluster, const struct shardsim_chunk *chunk,
                        int32_t recipient, bool cuts_range, const char *why)
 {
-    struct balancer *balancer = balancer_of(cluster);
+    struct planner *planner = planner_of(cluster);
     struct chunk *own = checked(cluster, chunk);
     if (own && !shardsim_accepts(cluster, recipient, chunk)) {
         reject(cluster, "asked for a move to shard %d, which %s; ask shardsim_accepts first",
@@ -219,17 +219,17 @@ static void queue_move(struct shardsim_cluster *cluster, const struct shardsim_c
                                                                : "is not in the chunk's zone");
         return;
     }
-    if (!own || own->queued_in == balancer->plans) {
+    if (!own || own->queued_in == planner->plan->number) {
         return;
     }
-    own->queued_in = balancer->plans;
-    balancer->wishes.changes = true;
+    own->queued_in = planner->plan->number;
+    planner->wishes.changes = true;
     table_of(cluster)->shards[chunk->shard].busy = table_of(cluster)->shards[recipient].busy = true;
-    balancer->queue = memory_reserve(balancer->queue, &balancer->queue_capacity,
-                                     balancer->queued + 1, sizeof *balancer->queue);
-    struct move *move = &balancer->queue[balancer->queued++];
+    planner->plan->moves = memory_reserve(planner->plan->moves, &planner->plan->capacity,
+                                     planner->plan->count + 1, sizeof *planner->plan->moves);
+    struct move *move = &planner->plan->moves[planner->plan->count++];
     *move =
-        (struct move){chunk->min, chunk->max, chunk->shard, recipient, .cuts_range = cuts_range};
+        (struct move){chunk->min, chunk->max, planner->collection, chunk->shard, recipient, .cuts_range = cuts_range};
     snprintf(move->why, sizeof move->why, "%s", reason_or_name(cluster, why));
 }
 

@@ -219,7 +219,7 @@ static void remark_on_load(struct run *run, size_t index)
 {
     const struct phase_spec *spec = &run->scenario->phases[index];
     const struct result_phase *phase = &run->result->phases[index];
-    const struct key_part *lead = &run->shard_key.parts[0];
+    const struct key_part *lead = &subject(run)->layout.codec->key.parts[0];
     const char *name = arena_format(&run->arena, "phase %zu (%s)", index, spec->name);
     const char *limit = bottleneck(run, phase);
     if (limit && asked_rate(&spec->load, phase) == 0) {

@@ -4,6 +4,12 @@
 
 #include "models/run/run.h"
 
+/* The collection that the findings speak of. */
+static inline struct collection *subject(const struct run *run)
+{
+    return &run->catalog.collections[0];
+}
+
 /* Adds a sentence to the result's findings. */
 PRINTF_LIKE(2) void say(struct run *run, const char *format, ...);
 

@@ -1,35 +1,175 @@
+/* The simulator as a back end of models/control: it starts commands and loads, and plays events. */
 #include "models/cluster/failures.h"
-#include "models/placement/initial_chunks.h"
+#include "models/jobs/administration.h"
 #include "models/run/run.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum { EVENTS_PER_REPORT = 4096 };
 
-static const struct phase_spec *current(const struct run *run)
+struct task {
+    struct command command; /* first, so that a start function can find the rest */
+    struct result_command figures;
+    int64_t start_ns;
+    struct load *load;
+    struct timer load_done;
+};
+
+static void end_load(void *command)
 {
-    return &run->scenario->phases[run->phase];
+    command_end(command);
+}
+
+static void load_start(struct command *command)
+{
+    struct task *task = (struct task *)command;
+    task->load_done = (struct timer){.fire = end_load, .owner = command};
+    task->load = traffic_start(command->traffic, command->phase, &task->load_done);
+}
+
+static void (*const starts[PHASE_KINDS])(struct command *) = {
+    [PHASE_INSERT... PHASE_REPLAY] = load_start,
+    [PHASE_SHARD_COLLECTION] = shard_collection_start,
+    [PHASE_STOP_BALANCER] = switch_balancer_start,
+    [PHASE_START_BALANCER] = switch_balancer_start,
+    [PHASE_ADD_SHARD] = add_shard_start,
+    [PHASE_REMOVE_SHARD] = remove_shard_start,
+    [PHASE_SPLIT] = split_start,
+    [PHASE_MOVE] = move_start,
+};
+
+static struct task *task_of(const struct run *run, size_t number)
+{
+    const struct phase_spec *phase = &run->scenario->phases[number];
+    return &run->tasks[phase->parent ? 1 + phase - phase->parent->members : 0];
+}
+
+static bool is_sound(const struct run *run)
+{
+    return run->cluster.error->kind == ERROR_NONE;
+}
+
+static bool start(void *backend, size_t number)
+{
+    struct command *command = &task_of(backend, number)->command;
+    if (!starts[command->phase->kind]) {
+        return error_input(command->cluster->error, "\"%s\" cannot be simulated",
+                           command->phase->name);
+    }
+    starts[command->phase->kind](command);
+    return is_sound(backend);
+}
+
+static bool is_over(void *backend, size_t number)
+{
+    return task_of(backend, number)->command.over;
+}
+
+/* For a together, until the last of its loads that have one is warm. */
+static int64_t warmup_ns(const struct phase_spec *phase)
+{
+    int64_t longest_ns = phase->load.warmup_ns;
+    for (const struct phase_spec *member = phase->members;
+         member && member < phase->members + phase->member_count; member++) {
+        longest_ns =
+            max64(longest_ns, member->load.warmup_ns ? member->at_ns + member->load.warmup_ns : 0);
+    }
+    return longest_ns;
+}
+
+static bool open_phase(void *backend, size_t number)
+{
+    struct run *run = backend;
+    const struct phase_spec *phase = &run->scenario->phases[number];
+    struct task *task = task_of(run, number);
+    task->start_ns = run->cluster.sim.now_ns;
+    task->command = (struct command){
+        .phase = phase,
+        .cluster = &run->cluster,
+        .catalog = &run->catalog,
+        .collection = &run->catalog.collections[phase->collection],
+        .executor = &run->executor,
+        .balancer = &run->balancer,
+        .splitter = &run->splitter,
+        .traffic = &run->traffic,
+        .figures = &task->figures,
+        .setback = &run->endings[number].setback,
+        .wake = &run->awake,
+    };
+    if (!phase->parent) {
+        traffic_prepare(&run->traffic, phase);
+        monitor_start_phase(run->monitor, warmup_ns(phase));
+    }
+    failures_schedule(&run->cluster, phase);
+    return true;
+}
+
+static void describe_member(struct run *run, const struct task *task, struct result_phase *figures)
+{
+    static const struct load_record no_load;
+    const struct load_record *record = task->load ? task->load->record : &no_load;
+    int64_t now_ns = run->cluster.sim.now_ns;
+    double warm_seconds = task->load ? (double)(now_ns - record->warm_ns) / SECOND_NS : 0;
+    figures->start_ns = task->start_ns;
+    figures->duration_ns = figures->elapsed_ns = now_ns - task->start_ns;
+    figures->operations = record->operations;
+    figures->failed_operations = record->failed_operations;
+    figures->throughput = warm_seconds > 0 ? (double)record->warm_operations / warm_seconds : NAN;
+    monitor_describe_latency(run->monitor, record->latency, figures);
+}
+
+static bool close_phase(void *backend, size_t number)
+{
+    struct run *run = backend;
+    struct task *task = task_of(run, number);
+    struct result_phase *figures = &run->result->phases[number];
+    if (task->load) {
+        run->endings[number].refusals = task->load->refusals;
+        traffic_stop(&run->traffic, task->load);
+    }
+    if (task->command.phase->parent) {
+        describe_member(run, task, figures);
+    } else {
+        monitor_end_phase(run->monitor, figures, &run->result->arena);
+    }
+    figures->command = task->figures;
+    if (task->command.phase->kind == PHASE_SETTLE) {
+        figures->settled = run->endings[number].left == WORK_NONE;
+        figures->duration_ns = max64(0, run->executor.changed_ns - figures->start_ns);
+    }
+    return true;
 }
 
 static void report_progress(const struct run *run)
 {
-    const struct phase_spec *phase = current(run);
+    const struct phase_spec *phase = &run->scenario->phases[run->phase];
     int64_t now_ns = run->cluster.sim.now_ns;
     double done = NAN;
     if (phase_is_load(phase) && phase->load.total) {
         done = (double)run->traffic.sent / (double)phase->load.total;
     } else if (phase->kind != PHASE_SETTLE && phase->duration_ns) {
-        done = (double)(now_ns - run->monitor->phase.at_ns) / (double)phase->duration_ns;
+        done = (double)(now_ns - run->tasks->start_ns) / (double)phase->duration_ns;
     }
     run->progress->report(run->progress->context, run->phase, done, now_ns);
 }
 
-/* Handles events until something declares the phase over. */
-static void play(struct run *run)
+static void wake(void *owner)
 {
+    ((struct run *)owner)->awake = true;
+}
+
+static bool advance(void *backend, int64_t until_ns)
+{
+    struct run *run = backend;
     struct cluster *cluster = &run->cluster;
     int64_t events = 0;
-    while (!run->phase_over && cluster->error->kind == ERROR_NONE) {
+    run->awake = false;
+    run->alarm = (struct timer){.fire = wake, .owner = run};
+    if (until_ns != SIM_NEVER) {
+        sim_set_timer(&cluster->sim, &run->alarm, until_ns);
+    }
+    while (!run->awake && is_sound(run)) {
         events += 1 + traffic_run(&run->traffic, EVENTS_PER_REPORT);
         sim_advance(&cluster->sim);
         if (cluster->sim.now_ns > TIME_MAX_NS) {
@@ -43,146 +183,41 @@ static void play(struct run *run)
             events = 0;
         }
     }
+    sim_cancel_timer(&cluster->sim, &run->alarm);
+    return is_sound(run);
 }
 
-static void end_phase(void *owner)
+static int64_t now_ns(void *backend)
 {
-    struct run *run = owner;
-    run->phase_over = true;
+    return ((const struct run *)backend)->cluster.sim.now_ns;
 }
 
-static void play_until(struct run *run, int64_t end_ns)
+static int64_t changed_ns(void *backend)
 {
-    sim_set_timer(&run->cluster.sim, &run->phase_timer, end_ns);
-    play(run);
+    return ((const struct run *)backend)->executor.changed_ns;
 }
 
-static void run_load(struct run *run)
+static bool look(void *backend, size_t number, struct outlook *outlook)
 {
-    traffic_start(&run->traffic, run->phase, &run->phase_timer);
-    play(run);
-    run->endings[run->phase].refusals = run->traffic.refusals;
-    run->traffic.refusals = (struct refusals){0};
-    traffic_stop(&run->traffic);
-}
-
-static void settle(struct run *run)
-{
-    run->phase_timer.fire = settle_look;
-    play_until(run, 0);
-}
-
-static void note_refusal(struct run *run)
-{
-    run->endings[run->phase].setback = run->cluster.log.latest[DECISION_REFUSAL];
-}
-
-static void split_by_hand(struct run *run)
-{
-    struct cluster *cluster = &run->cluster;
-    for (size_t i = 0; i < current(run)->key_count; i++) {
-        shardsim_key key = shard_key_encode(&run->shard_key, current(run)->keys[i]);
-        struct chunk *chunk = chunks_find(&cluster->table, key);
-        const char *obstacle = executor_obstacle(&run->executor, chunk);
-        if (obstacle) {
-            cluster->meters.counters.refusals++;
-            log_add(&cluster->log, log_chunk(cluster->sim.now_ns, DECISION_REFUSAL, &chunk->view),
-                    "no split is possible while %s", obstacle);
-            note_refusal(run);
-        } else if (key != chunk->view.min && key != KEY_MAX) {
-            executor_split(&run->executor, chunk, &key, 1, "split by hand");
-        }
-    }
-    play_until(run, run->executor.committed_ns);
-}
-
-static void end_move(void *context, const struct move *move, enum move_outcome outcome)
-{
-    (void)move;
-    if (outcome != MOVE_COMMITTED) {
-        note_refusal(context);
-    }
-    end_phase(context);
-}
-
-static void move_by_hand(struct run *run)
-{
-    shardsim_key key = shard_key_encode(&run->shard_key, current(run)->keys[0]);
-    const struct shardsim_chunk *chunk = &chunks_find(&run->cluster.table, key)->view;
-    struct move move = {chunk->min,     chunk->max,
-                        chunk->shard,   (int32_t)current(run)->shard,
-                        .manual = true, .why = "moved by hand"};
-    if (move.donor == move.recipient) {
-        return;
-    }
-    if (migration_start(&run->executor, &move, end_move, run)) {
-        play(run);
-    } else {
-        note_refusal(run);
-    }
-}
-
-static void change_shards(struct run *run, const struct phase_spec *phase)
-{
-    struct cluster *cluster = &run->cluster;
-    bool adds = phase->kind == PHASE_ADD_SHARD;
-    int32_t shard = adds ? cluster->shard_count++ : (int32_t)phase->shard;
-    cluster->table.shards[shard].draining = !adds;
-    cluster->upheavals++;
-    log_add(&cluster->log, log_notice(cluster->sim.now_ns, shard),
-            adds ? "it was added" : "it is to be removed");
-}
-
-static void act(struct run *run, const struct phase_spec *phase)
-{
-    switch (phase->kind) {
-    case PHASE_SHARD_COLLECTION:
-        shard_collection(&run->cluster);
-        auto_split_enable(&run->splitter, run->splitter.enabled);
-        break;
-    case PHASE_STOP_BALANCER:
-    case PHASE_START_BALANCER:
-        balancer_enable(&run->balancer, phase->kind == PHASE_START_BALANCER);
-        auto_split_enable(&run->splitter, phase->kind == PHASE_START_BALANCER || phase->auto_split);
-        break;
-    case PHASE_ADD_SHARD:
-    case PHASE_REMOVE_SHARD:
-        change_shards(run, phase);
-        break;
-    case PHASE_SPLIT:
-        split_by_hand(run);
-        break;
-    case PHASE_MOVE:
-        move_by_hand(run);
-        break;
-    case PHASE_SETTLE:
-        settle(run);
-        break;
-    case PHASE_WAIT:
-        play_until(run, run->cluster.sim.now_ns + phase->duration_ns);
-        break;
-    default:
-        run_load(run);
-        break;
-    }
+    *outlook = settle_look(backend, number, task_of(backend, number)->start_ns);
+    return is_sound(backend);
 }
 
 bool run_phase(struct run *run)
 {
-    const struct phase_spec *phase = current(run);
-    struct result_phase *figures = &run->result->phases[run->phase];
-    run->phase_over = false;
-    run->phase_timer = (struct timer){.fire = end_phase, .owner = run};
-    monitor_start_phase(run->monitor, phase_is_load(phase) ? phase->load.warmup_ns : 0);
-    failures_schedule(&run->cluster, phase, &run->arena);
-    act(run, phase);
-    if (run->cluster.error->kind != ERROR_NONE) {
-        return false;
-    }
-    monitor_end_phase(run->monitor, figures, &run->result->arena);
-    if (phase->kind == PHASE_SETTLE) {
-        figures->settled = run->endings[run->phase].left == WORK_NONE;
-        figures->duration_ns = max64(0, run->executor.changed_ns - figures->start_ns);
-    }
-    return true;
+    static const struct backend_type simulator = {
+        .start = {[0 ... PHASE_KINDS - 1] = start},
+        .is_over = is_over,
+        .open = open_phase,
+        .close = close_phase,
+        .now_ns = now_ns,
+        .advance = advance,
+        .changed_ns = changed_ns,
+        .look = look,
+    };
+    size_t failed;
+    free(run->tasks);
+    run->tasks =
+        memory_allocate(1 + run->scenario->phases[run->phase].member_count, sizeof *run->tasks);
+    return control_run_phase(&simulator, run, run->scenario, run->phase, &failed);
 }

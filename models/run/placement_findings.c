@@ -18,13 +18,14 @@ struct extremes {
     int64_t jumbo_bytes, total_bytes, shards;
 };
 
-static struct extremes find_extremes(const struct cluster *cluster)
+static struct extremes find_extremes(const struct run *run)
 {
-    const struct shardsim_shard *shards = cluster->table.shards;
+    const struct cluster *cluster = &run->cluster;
+    const struct shardsim_shard *shards = subject(run)->layout.table.shards;
     struct extremes found = {.full = -1, .empty = -1};
     for (int32_t i = 0; i < cluster->shard_count; i++) {
         found.total_bytes += shards[i].bytes;
-        if (!shards[i].draining) {
+        if (!cluster->shards[i].draining) {
             found.full =
                 found.full < 0 || shards[i].bytes > shards[found.full].bytes ? i : found.full;
             found.empty =
@@ -32,7 +33,7 @@ static struct extremes find_extremes(const struct cluster *cluster)
             found.shards++;
         }
     }
-    for (const struct chunk *chunk = cluster->table.first; chunk; chunk = chunk->next) {
+    for (const struct chunk *chunk = subject(run)->layout.table.first; chunk; chunk = chunk->next) {
         found.jumbo_bytes +=
             chunk->view.jumbo && chunk->view.shard == found.full ? chunk->view.bytes : 0;
     }
@@ -48,8 +49,8 @@ static bool is_recent(const struct run *run, enum decision_kind kind)
 
 static bool is_unfinished(struct run *run)
 {
-    return run->executor.running || run->balancer.queued ||
-           (run->cluster.sharded && balancer_rehearse(&run->balancer).changes);
+    return run->executor.running || run->balancer.plan.count ||
+           (subject(run)->layout.sharded && balancer_rehearse(&run->balancer).changes);
 }
 
 /* What keeps the balancer from moving anything; NULL if nothing does. */
@@ -58,7 +59,7 @@ static const char *hindrance(struct run *run)
     const struct cluster *cluster = &run->cluster;
     const struct log_entry *stall = migration_stall(&run->executor);
     const struct log_entry *refusal = &cluster->log.latest[DECISION_REFUSAL];
-    if (!cluster->sharded) {
+    if (!subject(run)->layout.sharded) {
         return "the collection is not sharded, so it lives on the primary shard";
     }
     if (!run->balancer.enabled) {
@@ -89,11 +90,11 @@ static const char *hindrance(struct run *run)
 static const char *why_uneven(struct run *run, const struct extremes *extremes)
 {
     const struct cluster *cluster = &run->cluster;
-    const struct shardsim_shard *full = &cluster->table.shards[extremes->full];
-    const struct shardsim_shard *empty = &cluster->table.shards[extremes->empty];
+    const struct shardsim_shard *full = &subject(run)->layout.table.shards[extremes->full];
+    const struct shardsim_shard *empty = &subject(run)->layout.table.shards[extremes->empty];
     const struct shardsim_policy *policy = run->scenario->balancer.policy;
     const char *reason = hindrance(run);
-    struct formatted size = format_bytes((double)cluster->chunk_size_bytes);
+    struct formatted size = format_bytes((double)subject(run)->chunk_size_bytes);
     int64_t gap = full->bytes - empty->bytes;
     if (reason) {
         return reason;
@@ -107,7 +108,8 @@ static const char *why_uneven(struct run *run, const struct extremes *extremes)
             cluster->log.totals[DECISION_JUMBO] ? cluster->log.latest[DECISION_JUMBO].reason
                                                 : "never moved");
     }
-    if (cluster->table.count == 1 && extremes->total_bytes < cluster->chunk_size_bytes) {
+    if (subject(run)->layout.table.count == 1 &&
+        extremes->total_bytes < subject(run)->chunk_size_bytes) {
         return arena_format(&run->arena,
                             "the whole collection, %s, is smaller than one chunk of %s",
                             format_bytes((double)extremes->total_bytes).text, size.text);
@@ -122,7 +124,7 @@ static const char *why_uneven(struct run *run, const struct extremes *extremes)
         run->scenario->balancer.window_ns && cluster->counting_since_ns >= 0 &&
         cluster->sim.now_ns - run->traffic.end_ns < run->scenario->balancer.window_ns;
     bool weighs_bytes = policy == policy_find(policy->name) && policy != policy_find("chunk_count");
-    if (weighs_bytes && !weighs_load && gap < 3 * cluster->chunk_size_bytes &&
+    if (weighs_bytes && !weighs_load && gap < 3 * subject(run)->chunk_size_bytes &&
         !is_unfinished(run)) {
         return arena_format(
             &run->arena,
@@ -131,7 +133,7 @@ static const char *why_uneven(struct run *run, const struct extremes *extremes)
     }
     if (strcmp(policy->name, "chunk_count") == 0 &&
         (full->chunks - empty->chunks <= 1 || !is_unfinished(run))) {
-        if (cluster->table.count == 1) {
+        if (subject(run)->layout.table.count == 1) {
             return "the collection is still one chunk: only writes set off a split, and only while "
                    "auto-splitting is on and the chunk has several keys";
         }
@@ -145,8 +147,7 @@ static const char *why_uneven(struct run *run, const struct extremes *extremes)
                             policy->name);
     }
     const struct log_entry *refusal = &cluster->log.latest[DECISION_REFUSAL];
-    if (is_unfinished(run) &&
-        cluster->meters.counters.refusals > cluster->meters.counters.migrations &&
+    if (is_unfinished(run) && subject(run)->counters.refusals > subject(run)->counters.migrations &&
         refusal->recipient >= 0) {
         return arena_format(&run->arena, "most moves failed; for one, %s",
                             describe_move(run, refusal, "was given up"));
@@ -155,7 +156,7 @@ static const char *why_uneven(struct run *run, const struct extremes *extremes)
         return arena_format(
             &run->arena,
             "the run ended before the balancer had caught up, after %s; %s would let it finish",
-            counted(run, cluster->meters.counters.migrations, "migration"),
+            counted(run, subject(run)->counters.migrations, "migration"),
             run->scenario->phases[run->scenario->phase_count - 1].kind == PHASE_SETTLE
                 ? "a longer settle"
                 : "a settle phase");
@@ -165,7 +166,7 @@ static const char *why_uneven(struct run *run, const struct extremes *extremes)
 
 static void explain_shares(struct run *run, const struct extremes *extremes)
 {
-    const struct shardsim_shard *shards = run->cluster.table.shards;
+    const struct shardsim_shard *shards = subject(run)->layout.table.shards;
     double even = 100.0 / (double)extremes->shards;
     double most = 100 * (double)shards[extremes->full].bytes / (double)extremes->total_bytes;
     double least = 100 * (double)shards[extremes->empty].bytes / (double)extremes->total_bytes;
@@ -200,11 +201,11 @@ static bool explain_drains(struct run *run)
     const struct cluster *cluster = &run->cluster;
     int64_t first = -1, shards = 0, chunks = 0, jumbo = 0, bytes = 0;
     for (int32_t i = 0; i < cluster->shard_count; i++) {
-        const struct shardsim_shard *shard = &cluster->table.shards[i];
-        if (shard->draining && shard->chunks) {
+        const struct shardsim_shard *shard = &subject(run)->layout.table.shards[i];
+        if (cluster->shards[i].draining && shard->chunks) {
             first = shards++ ? first : i;
             chunks += shard->chunks;
-            jumbo += cluster->table.holdings[i].jumbo;
+            jumbo += subject(run)->layout.table.holdings[i].jumbo;
             bytes += shard->bytes;
         }
     }
@@ -257,17 +258,17 @@ static void explain_duplicates(struct run *run)
         double keys = index->unique && !run->scenario->collections[0].source ? 1 : INFINITY;
         for (size_t i = 0; i < index->field_count; i++) {
             const struct field *field =
-                documents_field(run->population.documents, index->fields[i].name);
+                documents_field(subject(run)->documents, index->fields[i].name);
             keys *= field ? (double)field->code_count : INFINITY;
         }
         /* Outside the shard key, an _id is unique only on each shard. */
-        if (keys * run->cluster.shard_count < (double)run->cluster.table.documents ||
-            (keys < (double)run->cluster.table.documents && index != indexes.each)) {
+        if (keys * run->cluster.shard_count < (double)subject(run)->layout.table.documents ||
+            (keys < (double)subject(run)->layout.table.documents && index != indexes.each)) {
             say(run,
                 "The unique index on %.60s has only %s possible keys for %s. MongoDB would refuse "
                 "the duplicates; this run stored them.",
                 index->fields[0].name, format_count(keys).text,
-                counted(run, run->cluster.table.documents, "document"));
+                counted(run, subject(run)->layout.table.documents, "document"));
             break;
         }
     }
@@ -276,15 +277,14 @@ static void explain_duplicates(struct run *run)
 
 void explain_placement(struct run *run)
 {
-    const struct cluster *cluster = &run->cluster;
-    struct extremes extremes = find_extremes(cluster);
+    struct extremes extremes = find_extremes(run);
     if (!explain_drains(run) && extremes.shards > 1 && extremes.total_bytes) {
         explain_shares(run, &extremes);
     }
     explain_disks(run);
     explain_duplicates(run);
-    const struct log_entry *jumbo = &cluster->log.latest[DECISION_JUMBO];
-    int64_t count = cluster->log.totals[DECISION_JUMBO];
+    const struct log_entry *jumbo = &run->cluster.log.latest[DECISION_JUMBO];
+    int64_t count = run->cluster.log.totals[DECISION_JUMBO];
     if (count) {
         say(run, "%s %s flagged jumbo, the last at %s: %s.", counted(run, count, "chunk"),
             count == 1 ? "was" : "were", format_duration((double)jumbo->at_ns).text, jumbo->reason);
@@ -296,16 +296,17 @@ static void remark_on_orphans(struct run *run)
     const struct cluster *cluster = &run->cluster;
     int64_t documents = 0, bytes = 0, shards = 0, most = 0, fullest = 0;
     for (int32_t i = 0; i < cluster->shard_count; i++) {
-        int64_t orphans = cluster->shards[i].documents - cluster->table.shards[i].documents;
+        int64_t orphans =
+            subject(run)->portions[i].documents - subject(run)->layout.table.shards[i].documents;
         if (orphans > 0 && cluster_uses_shard(cluster, i)) {
             documents += orphans;
-            bytes += cluster->shards[i].bytes - cluster->table.shards[i].bytes;
+            bytes += subject(run)->portions[i].bytes - subject(run)->layout.table.shards[i].bytes;
             shards++;
             fullest = orphans > most ? i : fullest;
             most = max64(most, orphans);
         }
     }
-    if ((double)documents > NOTABLE * (double)cluster->table.documents) {
+    if ((double)documents > NOTABLE * (double)subject(run)->layout.table.documents) {
         say(run,
             "%s%s still store%s %s (%s): copies of what moved away, deleted after "
             "cluster.orphan_cleanup_delay. The shares leave them out, but a real cluster's "
@@ -317,7 +318,7 @@ static void remark_on_orphans(struct run *run)
 
 static void remark_on_empty_chunks(struct run *run)
 {
-    const struct chunk_table *table = &run->cluster.table;
+    const struct chunk_table *table = &subject(run)->layout.table;
     int64_t empty = 0;
     for (const struct chunk *chunk = table->first; chunk; chunk = chunk->next) {
         empty += chunk->view.documents == 0;
@@ -336,9 +337,9 @@ static void remark_on_empty_chunks(struct run *run)
 static void remark_on_start(struct run *run)
 {
     const struct scenario *scenario = run->scenario;
-    const struct collection_spec *collection = &scenario->collections[0];
+    const struct collection_spec *spec = &scenario->collections[0];
     enum start start = scenario_start(scenario, &scenario->collections[0]);
-    bool matters = collection->preloaded_documents && scenario->cluster.shard_count > 1;
+    bool matters = spec->preloaded_documents && scenario->cluster.shard_count > 1;
     if (matters && start == START_SHARDED_LOADED) {
         say(run,
             "The preloaded documents started on shard01, as when a full collection has just been "
@@ -346,18 +347,17 @@ static void remark_on_start(struct run *run)
             phase_is_load(scenario->phases) ? " For a cluster that is balanced already, begin with "
                                               "a settle phase or give collection.chunks."
                                             : "");
-    } else if (matters && start == START_SHARDED_EMPTY && !collection->chunk_count) {
+    } else if (matters && start == START_SHARDED_EMPTY && !spec->chunk_count) {
         say(run, "The preloaded documents started spread over the shards, as in a collection that "
                  "was sharded on a hashed key while empty. To shard a full one, begin with a "
                  "shard_collection phase.");
     }
-    if (run->cluster.split_by_hand) {
+    if (subject(run)->split_by_hand) {
         say(run,
             "MongoDB %s would not make these %s from numInitialChunks, as %s; they stand for "
             "chunks that were split by hand.",
             scenario->cluster.release->name,
-            counted(run, collection->initial_chunk_count, "initial chunk"),
-            run->cluster.split_by_hand);
+            counted(run, spec->initial_chunk_count, "initial chunk"), subject(run)->split_by_hand);
     }
 }
 

@@ -1,20 +1,12 @@
-/* Everything that one run is made of. simulate.c builds it and publishes its result, phases.c takes
- * it through the scenario with the help of settle.c, findings.c explains the outcome, and
+/* Everything that one run is made of. simulate.c builds it and publishes its result, phases.c and
+ * settle.c are its back end for models/control, findings.c explains the outcome, and
  * invariants.c checks it. */
 #pragma once
 
+#include "models/control/phases.h"
 #include "models/monitor/monitor.h"
 #include "models/simulate.h"
 #include "models/traffic/traffic.h"
-
-enum work_left {
-    WORK_NONE,
-    WORK_MOVES,   /* some are under way, or the policy asks for them */
-    WORK_ORPHANS, /* the policy holds moves back until orphans are deleted */
-    WORK_UNKNOWN, /* the policy asks for nothing now, but may later */
-    WORK_STOPPED, /* the balancer has work, but is stopped */
-    WORK_STUCK,   /* a drain or a zone needs moves that the policy will never ask for */
-};
 
 /* How a phase ended, as far as its figures do not tell. */
 struct ending {
@@ -29,27 +21,27 @@ struct run {
     const struct progress *progress;
     struct result *result;
     struct arena arena;
-    struct shard_key shard_key;
-    struct population population;
     struct cluster cluster;
+    struct catalog catalog;
     struct executor executor;
     struct balancer balancer;
     struct splitter splitter;
     struct traffic traffic;
     struct monitor *monitor;
 
-    struct ending *endings; /* one for each phase */
+    struct ending *endings; /* one for each phase, members included */
 
-    size_t phase;
-    struct timer phase_timer;
-    bool phase_over;
+    size_t phase;       /* the scenario's own that is running */
+    struct task *tasks; /* for it, and then for its members */
+    struct timer alarm;
+    bool awake; /* the alarm has rung, or a command has ended */
 };
 
 /* Runs the phase that `run->phase` names. False if the run must end with its error. */
 bool run_phase(struct run *run);
 
-/* The phase timer's callback during a settle. It ends the phase, or sets the timer again. */
-void settle_look(void *owner);
+/* What is left to do for a settle that began then. It is also noted as the phase's ending. */
+struct outlook settle_look(struct run *run, size_t phase, int64_t start_ns);
 
 void run_explain(struct run *run);
 

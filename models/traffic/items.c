@@ -1,8 +1,7 @@
 #include "models/traffic/items.h"
 
-#include <string.h>
-
-void items_make(const struct traffic *traffic, int64_t first, int32_t count, struct item *items)
+void items_make(const struct collection *collection, int64_t first, int32_t count,
+                struct item *items)
 {
     enum { BLOCK = 256 };
     for (int32_t done = 0; done < count; done += BLOCK) {
@@ -13,8 +12,8 @@ void items_make(const struct traffic *traffic, int64_t first, int32_t count, str
         for (int32_t i = 0; i < size; i++) {
             documents[i] = first + done + i;
         }
-        shard_key_of_documents(traffic->population->shard_key, documents, size, keys);
-        documents_sizes(traffic->population->documents, documents, size, sizes);
+        shard_key_of_documents(&collection->layout.codec->key, documents, size, keys);
+        documents_sizes(collection->documents, documents, size, sizes);
         for (int32_t i = 0; i < size; i++) {
             items[done + i] =
                 (struct item){.key = keys[i], .size_bytes = sizes[i], .document = documents[i]};
@@ -41,16 +40,4 @@ void items_find_chunks(const struct chunk_table *table, struct item *items, int3
     for (; done < count; done++) {
         items[done].chunk = chunks_find(table, items[done].key);
     }
-}
-
-void items_mark_stored(struct traffic *traffic, int64_t document)
-{
-    size_t word = (size_t)document / 64;
-    size_t old = traffic->stored_words;
-    if (word >= old) {
-        traffic->stored = memory_reserve(traffic->stored, &traffic->stored_words, word + 1,
-                                         sizeof *traffic->stored);
-        memset(traffic->stored + old, 0, (traffic->stored_words - old) * sizeof *traffic->stored);
-    }
-    traffic->stored[word] |= UINT64_C(1) << document % 64;
 }

@@ -22,18 +22,19 @@ int64_t retry_at_router(struct traffic *traffic, struct request *request)
     struct cluster *cluster = traffic->cluster;
     int64_t now_ns = cluster->sim.now_ns;
     struct router *router = &cluster->routers[request->router];
+    const struct cached_table *cached = &router->tables[request->operation.collection];
     if (router->down_until_ns > now_ns) {
         request->router = live_router(traffic, request->router);
-        cluster->meters.counters.retries++;
+        request->collection->counters.retries++;
         int64_t hop_ns = (int64_t)(2 * cluster->hardware.network_ns);
         return retry(traffic, request,
                      max64(now_ns + hop_ns, cluster->routers[request->router].down_until_ns),
                      SERVER_SELECTION_NS);
     }
-    if (router->stamp == NO_TABLE && !router_refresh(cluster, router)) {
+    if (cached->stamp == NO_TABLE && !collection_refresh(request->collection, router)) {
         return retry(traffic, request, now_ns + SECOND_NS, CONFIG_PATIENCE_NS);
     }
-    return router->open_ns;
+    return cached->open_ns;
 }
 
 int32_t live_router(const struct traffic *traffic, int32_t preferred)
@@ -56,17 +57,23 @@ int64_t retry_refused(struct traffic *traffic, struct request *request, int32_t 
     struct cluster *cluster = traffic->cluster;
     const struct shard *shard = &cluster->shards[refuser];
     struct router *router = &cluster->routers[request->router];
+    const struct cached_table *cached = &router->tables[request->operation.collection];
     int64_t now_ns = cluster->sim.now_ns;
-    int64_t open_ns = shard->open_ns[request_writes(request)];
+    int64_t open_ns =
+        max64(shard->down_until_ns,
+              request->collection->portions[refuser].open_ns[request_writes(request)]);
     int64_t patience_ns = shard->down_until_ns > now_ns ? PRIMARY_PATIENCE_NS : BLOCKED_PATIENCE_NS;
     if (open_ns <= now_ns && router->down_until_ns <= now_ns &&
-        router->stamp < cluster->table.holdings[refuser].stale_below &&
-        !router_refresh(cluster, router)) {
+        cached->stamp < request->collection->layout.table.holdings[refuser].stale_below &&
+        !collection_refresh(request->collection, router)) {
         open_ns = now_ns + SECOND_NS;
         patience_ns = CONFIG_PATIENCE_NS;
     }
+    if (request_writes(request) && now_ns < request->collection->fails_writes_until_ns) {
+        patience_ns = 0;
+    }
     request->retried = true;
-    cluster->meters.counters.retries++;
+    request->collection->counters.retries++;
     int64_t due_ns = retry(traffic, request, max64(open_ns, now_ns), patience_ns);
     return max64(due_ns, earliest_ns) + (int64_t)cluster->hardware.network_ns;
 }

@@ -11,22 +11,21 @@
 /* False if the router refuses the request. */
 ALWAYS_INLINE bool target_filter(struct traffic *traffic, struct request *request)
 {
-    struct cluster *cluster = traffic->cluster;
     const struct operation *operation = &request->operation;
-    struct chunk *chunk = target_owner(cluster, request, request->items);
+    struct chunk *chunk = target_owner(request, request->items);
     if (operation->targeting == TARGET_RANGE) {
         target_ranges(traffic, request, &operation->range, 1);
     } else if (operation->targeting == TARGET_RANGES) {
         target_ranges(traffic, request, operation->ranges, operation->range_count);
     } else if (operation->targeting == TARGET_KEY && !request->retried) {
-        traffic_count_load(traffic, chunk, operation->key, request->kind);
+        traffic_count_load(traffic, request->collection, chunk, operation->key, request->kind);
     }
     bool narrowed = operation->targeting != TARGET_ALL && request->part_count > 0;
     if (!request->retried) {
-        struct counters *counters = &cluster->meters.counters;
+        struct counters *counters = &request->collection->counters;
         if (narrowed) {
             ++*(request->part_count == 1 ? &counters->single_shard : &counters->multi_shard);
-            key_meter_see(&cluster->meters.keys, operation->key);
+            key_meter_see(&request->collection->keys, operation->key);
         } else {
             counters->scatter_gather++;
         }
@@ -56,14 +55,15 @@ ALWAYS_INLINE int64_t route(struct traffic *traffic, struct request *request)
     struct cluster *cluster = traffic->cluster;
     const struct hardware *hardware = &cluster->hardware;
     struct router *router = &cluster->routers[request->router];
-    if (RARELY(cluster->sim.now_ns < router->open_ns || router->stamp == NO_TABLE)) {
+    const struct cached_table *cached = &router->tables[request->operation.collection];
+    if (RARELY(cluster->sim.now_ns < cached->open_ns || cached->stamp == NO_TABLE)) {
         return retry_at_router(traffic, request);
     }
     bool first_round = request->part_count == 0;
-    request->routed_stamp = router->stamp;
+    request->routed_stamp = cached->stamp;
     double bytes = 0;
     if (request->kind == OPERATION_INSERT) {
-        target_owner(cluster, request, &request->items[request->first]);
+        target_owner(request, &request->items[request->first]);
         request->end = request->first + 1;
         if (request->end < request->operation.count) {
             target_more_inserts(traffic, request);

@@ -12,56 +12,66 @@ enum { PREFETCH_DISTANCE = 6 }; /* in documents of a batch */
 ALWAYS_INLINE bool accepts(const struct cluster *cluster, const struct request *request,
                            int32_t shard, bool writes)
 {
-    return cluster->sim.now_ns >= cluster->shards[shard].open_ns[writes] &&
-           request->routed_stamp >= cluster->table.holdings[shard].stale_below;
+    return cluster->sim.now_ns >= cluster->shards[shard].down_until_ns &&
+           cluster->sim.now_ns >= request->collection->portions[shard].open_ns[writes] &&
+           request->routed_stamp >= request->collection->layout.table.holdings[shard].stale_below;
 }
 
 /* Returns when the shard is done. */
-ALWAYS_INLINE int64_t work(struct cluster *cluster, struct shard *shard, double cost_ns,
-                           int32_t inserted)
+ALWAYS_INLINE int64_t work(struct cluster *cluster, const struct request *request,
+                           struct shard *shard, double cost_ns, int32_t inserted)
 {
     if (RARELY(shard_shares_host(shard))) {
-        cost_ns +=
-            host_switch_to(&cluster->host, shard, cluster->sim.now_ns, inserted, cluster->indexes);
+        cost_ns += host_switch_to(&cluster->host, shard, cluster->sim.now_ns, inserted,
+                                  request->collection->layout.indexes);
     }
     shard->request_ns = cost_ns;
     return shard_work(shard, cluster->sim.now_ns, cost_ns * jitter_next(&cluster->jitter));
 }
 
-ALWAYS_INLINE void tally(struct shard *shard, bool writes, int64_t operations, int64_t time_ns)
+ALWAYS_INLINE void tally(struct shard *shard, struct portion *portion, bool writes,
+                         int64_t operations, int64_t time_ns)
 {
+    portion->operations += operations;
     shard->tally.operations[writes] += operations;
     shard->tally.requests[writes]++;
     shard->tally.time_ns[writes] += (double)time_ns;
 }
 
-ALWAYS_INLINE int64_t insert_part(struct cluster *cluster, const struct part *part)
+ALWAYS_INLINE int64_t insert_part(struct cluster *cluster, const struct request *request,
+                                  const struct part *part)
 {
+    struct portion *portion = &request->collection->portions[part->shard];
     struct shard *shard = &cluster->shards[part->shard];
     int64_t now_ns = cluster->sim.now_ns;
-    double cost_ns = cost_insert(shard->hardware, part->documents, part->bytes, cluster->indexes,
-                                 cluster->scattered_indexes);
-    int64_t done_ns = work(cluster, shard, cost_ns, part->documents);
+    double cost_ns = cost_insert(shard->hardware, part->documents, part->bytes,
+                                 request->collection->layout.indexes,
+                                 request->collection->layout.scattered_indexes);
+    int64_t done_ns = work(cluster, request, shard, cost_ns, part->documents);
     if (RARELY(!shard_fits_cache(shard))) {
-        done_ns += shard_index_misses(shard, now_ns, part->documents * cluster->scattered_indexes);
+        done_ns +=
+            shard_index_misses(shard, portion, now_ns,
+                               part->documents * request->collection->layout.scattered_indexes);
     }
     done_ns = shard_commit(shard, now_ns, max64(done_ns, shard_flush(shard, now_ns, part->bytes)),
                            cost_ns);
-    tally(shard, true, part->documents, done_ns - now_ns);
+    tally(shard, portion, true, part->documents, done_ns - now_ns);
     shard->tally.inserts += part->documents;
+    portion->inserts += part->documents;
     return done_ns + shard->detour_ns;
 }
 
 ALWAYS_INLINE int64_t serve_inserts(struct traffic *traffic, struct request *request,
                                     int32_t part_count, int32_t item_count)
 {
+    struct collection *collection = request->collection;
     struct cluster *cluster = traffic->cluster;
     int64_t done_ns = cluster->sim.now_ns;
     int32_t refuser = -1;
     for (int32_t i = 0; i < part_count; i++) {
         struct part *part = &request->parts[i];
         if (__builtin_expect(accepts(cluster, request, part->shard, true), 1)) {
-            done_ns = max64(done_ns, insert_part(cluster, part));
+            done_ns = max64(done_ns, insert_part(cluster, request, part));
         } else {
             part->documents = 0;
             refuser = part->shard;
@@ -70,8 +80,8 @@ ALWAYS_INLINE int64_t serve_inserts(struct traffic *traffic, struct request *req
     /* Backwards, so that refused items close up against those not yet sent. */
     int32_t first = request->end;
     struct item *items = request->items + request->first;
-    if (RARELY(request->found_stamp != cluster->table.stamp)) {
-        items_find_chunks(&cluster->table, items, item_count);
+    if (RARELY(request->found_stamp != collection->layout.table.stamp)) {
+        items_find_chunks(&collection->layout.table, items, item_count);
     }
     for (int32_t i = item_count; i-- > 0;) {
         struct item *item = &items[i];
@@ -83,12 +93,16 @@ ALWAYS_INLINE int64_t serve_inserts(struct traffic *traffic, struct request *req
             request->items[--first] = *item;
             continue;
         }
-        item_store(traffic, item);
-        auto_split_count(traffic->splitter, item->chunk, request->router, item->size_bytes);
-        traffic_count_load(traffic, item->chunk, item->key, OPERATION_INSERT);
-        key_meter_see(&cluster->meters.keys, item->key);
+        collection_store(collection, cluster->shards, item->chunk, item->key, item->size_bytes);
+        if (collection->arrived) {
+            collection_note_arrival(collection, item->document);
+        }
+        auto_split_count(traffic->splitter, collection, item->chunk, request->router,
+                         item->size_bytes);
+        traffic_count_load(traffic, collection, item->chunk, item->key, OPERATION_INSERT);
+        key_meter_see(&collection->keys, item->key);
     }
-    cluster->meters.counters.operations[true] += first - request->first;
+    collection->counters.operations[true] += first - request->first;
     request->patience_ns = first > request->first ? 0 : request->patience_ns;
     request->first = first;
     if (refuser >= 0) {
@@ -100,12 +114,12 @@ ALWAYS_INLINE int64_t serve_inserts(struct traffic *traffic, struct request *req
 
 /* The picked document is a match on its owner. Of the other matches, this shard has `share`. */
 ALWAYS_INLINE struct search plan_search(const struct operation *operation,
-                                        const struct shard *shard, bool owner, double share)
+                                        const struct portion *portion, bool owner, double share)
 {
     const struct access *access = operation->access;
     double found = owner + (operation->matches - 1.0) * share;
     double examined = access->bound_fields ? owner + (operation->candidates - 1.0) * share
-                                           : (double)shard->documents;
+                                           : (double)portion->documents;
     double limit = operation->limit;
     if (found >= limit && !access->sorts) { /* The scan stops at its last match. */
         examined = examined > found ? limit + (examined - found) * limit / (found + 1) : limit;
@@ -119,31 +133,32 @@ ALWAYS_INLINE struct search plan_search(const struct operation *operation,
                            access->sequential};
 }
 
-ALWAYS_INLINE int64_t search_part(struct cluster *cluster, const struct operation *operation,
+ALWAYS_INLINE int64_t search_part(struct cluster *cluster, const struct request *request,
                                   enum operation_kind kind, struct shard *shard,
-                                  const struct search *search)
+                                  struct portion *portion, const struct search *search)
 {
+    const struct operation *operation = &request->operation;
     int64_t now_ns = cluster->sim.now_ns;
     double bytes = kind == OPERATION_DELETE ? 0 : operation->size_bytes;
     double cost_ns =
         kind == OPERATION_QUERY
             ? cost_query(shard->hardware, search, bytes)
             : cost_change(shard->hardware, search, bytes,
-                          kind == OPERATION_DELETE ? cluster->indexes
+                          kind == OPERATION_DELETE ? request->collection->layout.indexes
                                                    : 2 * operation->access->changes_key);
-    int64_t done_ns = work(cluster, shard, cost_ns, 0);
+    int64_t done_ns = work(cluster, request, shard, cost_ns, 0);
     if (RARELY(!shard_fits_cache(shard))) {
-        done_ns += shard_read_misses(shard, now_ns, search, operation->coldness);
+        done_ns += shard_read_misses(shard, portion, now_ns, search, operation->coldness);
     }
     if (kind == OPERATION_QUERY) {
-        tally(shard, false, 1, done_ns - now_ns);
+        tally(shard, portion, false, 1, done_ns - now_ns);
         return done_ns + shard->detour_ns +
                (int64_t)cost_transfer(&cluster->hardware, search->returned * bytes);
     }
     done_ns =
         shard_commit(shard, now_ns,
                      max64(done_ns, shard_flush(shard, now_ns, search->returned * bytes)), cost_ns);
-    tally(shard, true, 1, done_ns - now_ns);
+    tally(shard, portion, true, 1, done_ns - now_ns);
     return done_ns + shard->detour_ns + (int64_t)cluster->hardware.network_ns;
 }
 
@@ -153,9 +168,10 @@ ALWAYS_INLINE void change_document(struct traffic *traffic, const struct request
     const struct operation *operation = &request->operation;
     if (operation->spec->kind == OPERATION_UPDATE) {
         chunk->changes++;
-        auto_split_count(traffic->splitter, chunk, request->router, operation->size_bytes);
-    } else if (item_is_stored(traffic, operation->document)) {
-        cluster_erase(traffic->cluster, chunk, operation->key, operation->size_bytes);
+        auto_split_count(traffic->splitter, request->collection, chunk, request->router,
+                         operation->size_bytes);
+    } else if (collection_has_arrived(request->collection, operation->document)) {
+        collection_erase(request->collection, chunk, operation->key, operation->size_bytes);
     }
 }
 
@@ -173,9 +189,9 @@ ALWAYS_INLINE int64_t serve_filter(struct traffic *traffic, struct request *requ
         }
         documents += part->bytes;
     }
-    struct chunk *chunk = request->found_stamp == cluster->table.stamp
+    struct chunk *chunk = request->found_stamp == request->collection->layout.table.stamp
                               ? request->items[0].chunk
-                              : chunks_find(&cluster->table, operation->key);
+                              : chunks_find(&request->collection->layout.table, operation->key);
     bool together = part_count == 1 || documents == 0 ||
                     (operation->access->clustered && operation->targeting == TARGET_ALL);
     int64_t done_ns = 0;
@@ -183,21 +199,22 @@ ALWAYS_INLINE int64_t serve_filter(struct traffic *traffic, struct request *requ
     for (int32_t i = 0; i < part_count; i++) {
         const struct part *part = &request->parts[i];
         struct shard *shard = &cluster->shards[part->shard];
+        struct portion *portion = &request->collection->portions[part->shard];
         bool owner = part_count == 1 || part->shard == chunk->view.shard;
         struct search search =
-            plan_search(operation, shard, owner, together ? owner : part->bytes / documents);
+            plan_search(operation, portion, owner, together ? owner : part->bytes / documents);
         const struct access *access = operation->access;
         /* A pipeline for one shard runs there whole. */
         if (RARELY(access->results > 0) && (access->summarizes || part_count == 1)) {
             search.returned = search.returned < access->results ? search.returned : access->results;
         }
-        done_ns = max64(done_ns, search_part(cluster, operation, kind, shard, &search));
+        done_ns = max64(done_ns, search_part(cluster, request, kind, shard, portion, &search));
         returned += search.returned;
     }
     if (writes) {
         change_document(traffic, request, chunk);
     }
-    cluster->meters.counters.operations[writes]++;
+    request->collection->counters.operations[writes]++;
     request->returned = writes ? 0 : (float)returned;
     /* Passing on one document was charged with the request. */
     request->step = part_count > 1 || request->returned > 1 ? STEP_MERGE : STEP_REPLY;

@@ -51,7 +51,7 @@ void target_more_inserts(struct traffic *traffic, struct request *request)
         struct item *item = &request->items[end];
         if (end == found) { /* An ordered round may end at any item, so it looks no further. */
             found += (int32_t)min64(ordered ? 1 : LOOK_AHEAD, request->operation.count - end);
-            items_find_chunks(&cluster->table, item, found - end);
+            items_find_chunks(&request->collection->layout.table, item, found - end);
         }
         int32_t shard = chunk_owner_at(item->chunk, request->routed_stamp);
         if (ordered && part->shard != shard) {
@@ -69,11 +69,13 @@ void target_more_inserts(struct traffic *traffic, struct request *request)
 void target_all(struct traffic *traffic, struct request *request)
 {
     const struct cluster *cluster = traffic->cluster;
-    bool writes = request_writes(request) && cluster->sharded;
+    bool writes = request_writes(request) && request->collection->layout.sharded;
     request->part_count = 0;
     for (int32_t i = 0; i < cluster->shard_count; i++) {
-        if (writes ? cluster_uses_shard(cluster, i) : cluster->table.shards[i].chunks > 0) {
-            add_part(request, i)->bytes = (float)cluster->table.shards[i].documents;
+        if (writes ? cluster_uses_shard(cluster, i)
+                   : request->collection->layout.table.shards[i].chunks > 0) {
+            add_part(request, i)->bytes =
+                (float)request->collection->layout.table.shards[i].documents;
         }
     }
 }
@@ -102,20 +104,21 @@ void target_ranges(struct traffic *traffic, struct request *request, const struc
     /* With every shard reached, only the count of load needs the rest of the walk. */
     int64_t enough = traffic->weights[request->kind] > 0 ? INT64_MAX : cluster->shard_count;
     const struct key_range *range = ranges, *end = ranges + count;
-    struct chunk *chunk = chunks_find(&cluster->table, range->first);
+    struct chunk *chunk = chunks_find(&request->collection->layout.table, range->first);
     while (request->part_count < enough) {
         int32_t shard = chunk_owner_at(chunk, request->routed_stamp);
         part_for(traffic, request, shard)->bytes += (float)chunk->view.documents;
         if (!request->retried) {
             shardsim_key key = range->first > chunk->view.min ? range->first : chunk->view.min;
-            traffic_count_load(traffic, chunk, key, request->kind);
+            traffic_count_load(traffic, request->collection, chunk, key, request->kind);
         }
         range = skip_ranges(range, end, chunk);
         if (range == end) {
             break;
         }
-        chunk = range->first <= chunk->next->view.min ? chunk->next
-                                                      : chunks_find(&cluster->table, range->first);
+        chunk = range->first <= chunk->next->view.min
+                    ? chunk->next
+                    : chunks_find(&request->collection->layout.table, range->first);
     }
     forget_parts(traffic, request);
 }

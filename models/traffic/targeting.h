@@ -16,12 +16,12 @@ void target_more_inserts(struct traffic *traffic, struct request *request);
 
 /* Makes the owner of the item's key the request's only target so far, and returns its chunk.
  * In a first round that is mostly known already. */
-ALWAYS_INLINE struct chunk *target_owner(const struct cluster *cluster, struct request *request,
-                                         struct item *item)
+ALWAYS_INLINE struct chunk *target_owner(struct request *request, struct item *item)
 {
-    if (RARELY(request->found_stamp != cluster->table.stamp || request->part_count)) {
-        item->chunk = chunks_find(&cluster->table, item->key);
-        request->found_stamp = cluster->table.stamp;
+    if (RARELY(request->found_stamp != request->collection->layout.table.stamp ||
+               request->part_count)) {
+        item->chunk = chunks_find(&request->collection->layout.table, item->key);
+        request->found_stamp = request->collection->layout.table.stamp;
     }
     item->part = 0;
     request->parts[0] = (struct part){chunk_owner_at(item->chunk, request->routed_stamp), 1,

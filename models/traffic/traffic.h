@@ -2,7 +2,8 @@
  *
  * Stations know at once when work will end, so a plain operation is two events: it reaches a router
  * (routing.h), and it reaches its shards (serving.h). The parts of a request reach their shards at
- * the same moment, so they share that event. clients.c has the loop and the client's own steps. */
+ * the same moment, so they share that event. clients.c has the loop and the client's own steps,
+ * and loads.c starts and stops the clients. */
 #pragma once
 
 #include "models/placement/auto_split.h"
@@ -40,7 +41,31 @@ struct refusals {
     int64_t generated;              /* these go to every shard, as a write of many documents does */
 };
 
+/* What clients have seen of a load that is a member of a together. The meters count for all. */
+struct load_record {
+    int64_t operations, failed_operations;
+    int64_t warm_ns, warm_operations; /* the end of its warm-up, and the operations since */
+    struct histogram latency[2];      /* of reads and of writes, since then too */
+};
+
+/* A phase's clients. */
+struct load {
+    struct workload workload; /* its state is NULL before the load starts and once it is over */
+    int64_t start_ns, deadline_ns;
+    int64_t end_ns; /* of the last reply */
+    struct request *requests;
+    int64_t clients, active;
+    struct refusals refusals;
+    struct load_record *record; /* NULL for a load that runs alone */
+    struct timer *done;
+    /* The chunk of each operation in the workload's block, while its table has that stamp. */
+    int64_t ahead_stamps[WORKLOAD_BLOCK];
+    void *ahead[WORKLOAD_BLOCK];
+};
+
 struct request {
+    struct load *load;
+    struct collection *collection; /* of its operation */
     enum step step;
     enum operation_kind kind;
     int32_t router, home_router;
@@ -64,34 +89,36 @@ struct request {
 
 struct traffic {
     struct cluster *cluster;
-    struct population *population;
-    struct workload workload;
+    struct collection *collections;
     struct splitter *splitter;
-    struct request *requests;
-    int64_t clients, active;
-    int64_t start_ns, deadline_ns;
+    struct request *requests; /* of all the present phase's loads */
+    int64_t clients;
     int64_t lead_ns; /* from a reply to the client's next event */
-    int64_t end_ns;  /* of the last reply */
-    int64_t sent;
-    int64_t key_changes;
-    struct refusals refusals; /* of the load */
+    int64_t sent;    /* in the present phase */
+    bool together;
     double weights[OPERATION_KINDS];
     int32_t *part_of; /* scratch: each shard's part in the round being routed, or -1 */
-    uint64_t *stored; /* a bit for each document, in scenarios that delete; otherwise NULL */
-    size_t stored_words;
-    struct timer *done;
-    /* The chunk of each operation in the workload's block, while the table has this stamp. */
-    int64_t ahead_stamp;
-    void *ahead[WORKLOAD_BLOCK];
+    int64_t end_ns;   /* of the last load */
+    int64_t key_changes;
+    const struct phase_spec *phases; /* the present phase, or its members */
+    struct load **loads;             /* for each of those; NULL if it is no load */
+    size_t load_count;
 };
 
-void traffic_init(struct traffic *traffic, struct population *population,
-                  struct splitter *splitter);
+void traffic_init(struct traffic *traffic, struct splitter *splitter);
 void traffic_finish(struct traffic *traffic);
 
-/* Starts a load. `done` is set to fire when its last reply has come. */
-void traffic_start(struct traffic *traffic, size_t phase, struct timer *done);
-void traffic_stop(struct traffic *traffic);
+/* Makes room for the loads of one of the scenario's own phases, in place of the last one's. */
+void traffic_prepare(struct traffic *traffic, const struct phase_spec *phase);
+
+/* Starts one of those loads. `done` is set to fire when its last reply has come, and the caller
+ * then stops it. Its figures last until the next traffic_prepare. */
+struct load *traffic_start(struct traffic *traffic, const struct phase_spec *phase,
+                           struct timer *done);
+void traffic_stop(struct traffic *traffic, struct load *load);
+
+/* The collection has a new layout: operations that are made or under way get their new keys. */
+void traffic_rekey(struct traffic *traffic, struct collection *collection);
 
 /* Handles requests until a timer is due, for at most this many events. Returns how many. */
 int64_t traffic_run(struct traffic *traffic, int64_t events_max);
@@ -102,13 +129,14 @@ static inline bool request_writes(const struct request *request)
 }
 
 /* Counts an operation for the balancer. */
-static inline void traffic_count_load(struct traffic *traffic, struct chunk *chunk,
-                                      shardsim_key key, enum operation_kind kind)
+static inline void traffic_count_load(struct traffic *traffic, struct collection *collection,
+                                      struct chunk *chunk, shardsim_key key,
+                                      enum operation_kind kind)
 {
     if (traffic->weights[kind] > 0) {
-        const struct cluster *cluster = traffic->cluster;
-        cluster->table.shards[chunk->view.shard].operations += traffic->weights[kind];
-        chunk_load_add(&chunk->load, cluster->table.load_bucket_ns, cluster->sim.now_ns, key,
+        const struct chunk_table *table = &collection->layout.table;
+        table->shards[chunk->view.shard].operations += traffic->weights[kind];
+        chunk_load_add(&chunk->load, table->load_bucket_ns, traffic->cluster->sim.now_ns, key,
                        traffic->weights[kind]);
     }
 }

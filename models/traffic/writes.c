@@ -50,21 +50,21 @@ static const struct round move[] = {
 };
 
 /* The log does not say where a changed key leads, so it leads to a shard as the documents do. */
-static int32_t draw_recipient(struct traffic *traffic, int32_t owner)
+static int32_t draw_recipient(struct traffic *traffic, const struct request *request)
 {
     const struct cluster *cluster = traffic->cluster;
     int64_t documents = 0;
     for (int32_t i = 0; i < cluster->shard_count; i++) {
-        documents += cluster->table.shards[i].documents;
+        documents += request->collection->layout.table.shards[i].documents;
     }
     double rank = fmod((double)++traffic->key_changes * M_SQRT2, 1) * (double)documents;
     for (int32_t i = 0; i < cluster->shard_count; i++) {
-        rank -= (double)cluster->table.shards[i].documents;
+        rank -= (double)request->collection->layout.table.shards[i].documents;
         if (rank < 0) {
             return i;
         }
     }
-    return owner;
+    return request->owner;
 }
 
 bool write_plan(struct traffic *traffic, struct request *request, bool narrowed)
@@ -78,21 +78,21 @@ bool write_plan(struct traffic *traffic, struct request *request, bool narrowed)
     }
     bool several = request->part_count > 1;
     enum write_refusal refusal = several ? access->refusal : access->refusal_on_one_shard;
-    if (refusal && cluster->sharded) {
-        traffic->refusals.logged[refusal]++;
+    if (refusal && request->collection->layout.sharded) {
+        request->load->refusals.logged[refusal]++;
         return false;
     }
     bool needs_one = several && request->operation.limit == 1 && !access->broadcasts;
     if (needs_one && cluster->release->writes_without_key) {
         request->rounds = two_phase;
     } else if (several || !narrowed) {
-        traffic->refusals.generated += needs_one && !request->retried;
+        request->load->refusals.generated += needs_one && !request->retried;
         target_all(traffic, request);
     }
     request->owner = request->recipient =
         chunk_owner_at(request->items->chunk, request->routed_stamp);
     if (access->changes_key) {
-        request->recipient = draw_recipient(traffic, request->owner);
+        request->recipient = draw_recipient(traffic, request);
         request->rounds = request->recipient == request->owner ? request->rounds : move;
     }
     return true;
@@ -104,15 +104,16 @@ static bool is_first(const struct round *round)
 }
 
 /* Only the first round has the client's filter; the others go by _id. */
-static struct search search_of(const struct request *request, const struct shard *shard, bool owner)
+static struct search search_of(const struct request *request, const struct portion *portion,
+                               bool owner)
 {
     return is_first(request->rounds)
-               ? plan_search(&request->operation, shard, owner, 1.0 / request->part_count)
+               ? plan_search(&request->operation, portion, owner, 1.0 / request->part_count)
                : (struct search){
                      .by_id = true, .indexed = true, .examined = 1, .found = 1, .returned = 1};
 }
 
-static double cost_of(const struct cluster *cluster, const struct hardware *hardware,
+static double cost_of(const struct request *request, const struct hardware *hardware,
                       enum task task, const struct search *search, double bytes)
 {
     switch (task) {
@@ -121,9 +122,10 @@ static double cost_of(const struct cluster *cluster, const struct hardware *hard
     case TASK_CHANGE:
         return cost_change(hardware, search, bytes, 0);
     case TASK_DELETE:
-        return cost_change(hardware, search, 0, cluster->indexes);
+        return cost_change(hardware, search, 0, request->collection->layout.indexes);
     case TASK_INSERT:
-        return cost_insert(hardware, 1, bytes, cluster->indexes, cluster->scattered_indexes);
+        return cost_insert(hardware, 1, bytes, request->collection->layout.indexes,
+                           request->collection->layout.scattered_indexes);
     default:
         return hardware->write_request_ns;
     }
@@ -133,21 +135,22 @@ static double cost_of(const struct cluster *cluster, const struct hardware *hard
 static int64_t serve_task(struct cluster *cluster, const struct request *request, int32_t index)
 {
     struct shard *shard = &cluster->shards[index];
+    struct portion *portion = &request->collection->portions[index];
     int64_t now_ns = cluster->sim.now_ns;
     enum task task = request->rounds->task;
     task = task == TASK_CHANGE && request->kind == OPERATION_DELETE ? TASK_DELETE : task;
     double bytes = request->operation.size_bytes;
-    struct search search = search_of(request, shard, index == request->owner);
-    double cost_ns = cost_of(cluster, shard->hardware, task, &search, bytes);
-    int64_t done_ns = work(cluster, shard, cost_ns, 0);
+    struct search search = search_of(request, portion, index == request->owner);
+    double cost_ns = cost_of(request, shard->hardware, task, &search, bytes);
+    int64_t done_ns = work(cluster, request, shard, cost_ns, 0);
     if (task == TASK_COMMIT) {
         done_ns = shard_commit(shard, now_ns, done_ns, cost_ns);
     } else if (task == TASK_CHANGE || task == TASK_INSERT) {
         done_ns = max64(done_ns, shard_flush(shard, now_ns, bytes));
     } else if (is_first(request->rounds) && !shard_fits_cache(shard)) {
-        done_ns += shard_read_misses(shard, now_ns, &search, request->operation.coldness);
+        done_ns += shard_read_misses(shard, portion, now_ns, &search, request->operation.coldness);
     }
-    tally(shard, true, is_first(request->rounds), done_ns - now_ns);
+    tally(shard, portion, true, is_first(request->rounds), done_ns - now_ns);
     return done_ns + shard->detour_ns;
 }
 
@@ -180,8 +183,9 @@ int64_t write_serve_round(struct traffic *traffic, struct request *request)
         done_ns = max64(done_ns, serve_task(cluster, request, request->recipient));
     }
     if (is_first(request->rounds)) {
-        change_document(traffic, request, chunks_find(&cluster->table, request->operation.key));
-        cluster->meters.counters.operations[true]++;
+        change_document(traffic, request,
+                        chunks_find(&request->collection->layout.table, request->operation.key));
+        request->collection->counters.operations[true]++;
     }
     request->step = STEP_MERGE;
     return done_ns + (int64_t)cluster->hardware.network_ns;

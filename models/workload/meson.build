@@ -1,5 +1,6 @@
 workload_sources = files(
   'access.c',
+  'cycle.c',
   'filter.c',
   'key_filter.c',
   'key_order.c',
@@ -7,6 +8,7 @@ workload_sources = files(
   'population.c',
   'replay.c',
   'replay_ranges.c',
+  'survival.c',
   'survivors.c',
   'workload.c',
   'write_rules.c',

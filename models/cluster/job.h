@@ -1,0 +1,27 @@
+/* Work in the background, such as a migration or the deletion of a range. A job is a struct whose
+ * first member is a `struct job`. Each step does a slice of the work, and then either names the
+ * next step and its time or ends the job. The cluster cancels those that outlive the run. */
+#pragma once
+
+#include "sim/sim.h"
+
+struct cluster;
+
+/* It is given the whole struct. */
+typedef void job_step(void *job);
+
+struct job {
+    struct timer timer;
+    struct cluster *cluster;
+    job_step *finish; /* frees what the job holds, however it ends; may be NULL */
+    struct job *next, **link;
+};
+
+/* A zeroed struct of this size, but for its `struct job`. */
+void *job_create(struct cluster *cluster, size_t size);
+
+/* Sets the next step, in place of any that is set. */
+void job_then(struct job *job, job_step *step, int64_t at_ns);
+
+/* Frees the job, whose next step is not taken. */
+void job_end(struct job *job);

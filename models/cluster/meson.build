@@ -1,0 +1,10 @@
+cluster_sources = files(
+  'cache.c',
+  'cluster.c',
+  'failures.c',
+  'host.c',
+  'job.c',
+  'log.c',
+  'meters.c',
+  'shard.c',
+)

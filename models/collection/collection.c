@@ -1,0 +1,192 @@
+#include "models/collection/collection.h"
+
+#include "base/format.h"
+#include "models/chunks/preload.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+static bool may_delete(const struct scenario *scenario, size_t collection)
+{
+    bool deletes = scenario->collections[collection].ttl_index_count > 0;
+    for (size_t p = 0; !deletes && p < scenario_phase_total(scenario); p++) {
+        const struct phase_spec *phase = &scenario->phases[p];
+        deletes = phase->load.replay || phase->kind == PHASE_DELETE_MANY;
+        for (size_t i = 0; i < phase->load.operation_count; i++) {
+            const struct operation_spec *operation = &phase->load.operations[i];
+            deletes |= operation->kind == OPERATION_DELETE && operation->collection == collection;
+        }
+    }
+    return deletes;
+}
+
+/* Adds the layout's chunks to the portions, or with a sign of -1 takes them out. */
+static void account(struct collection *collection, int sign)
+{
+    const struct layout *layout = &collection->layout;
+    for (int32_t i = 0; i < collection->cluster->shard_total; i++) {
+        const struct shardsim_shard *owned = &layout->table.shards[i];
+        collection_adjust(collection, i, sign * owned->documents, sign * owned->bytes);
+    }
+}
+
+static void size_indexes(struct collection *collection)
+{
+    for (int32_t i = 0; i < collection->cluster->shard_total; i++) {
+        struct portion *portion = &collection->portions[i];
+        struct portion stored = *portion;
+        collection_adjust(collection, i, -stored.documents, -stored.bytes);
+        portion->index_bytes_each = (int64_t)collection->layout.indexes * INDEX_ENTRY_BYTES;
+        collection_adjust(collection, i, stored.documents, stored.bytes);
+    }
+}
+
+void collection_init(struct collection *collection, int32_t primary)
+{
+    struct cluster *cluster = collection->cluster;
+    const struct scenario *scenario = cluster->scenario;
+    const struct collection_spec *spec = &scenario->collections[collection->number];
+    collection->portions = cluster->portions + collection->number * cluster->shard_total;
+    collection->chunk_size_bytes =
+        spec->chunk_size_bytes ? spec->chunk_size_bytes : scenario->cluster.chunk_size_bytes;
+    if (may_delete(scenario, collection->number)) {
+        collection->arrived = memory_allocate(1, sizeof *collection->arrived);
+    }
+    layout_init(&collection->layout, collection, spec, primary);
+    population_init(collection->population, scenario, spec, collection->documents,
+                    &collection->layout.codec->key);
+    size_indexes(collection);
+}
+
+void collection_finish(struct collection *collection)
+{
+    layout_finish(&collection->layout);
+    population_finish(collection->population);
+    for (struct codec *codec = collection->codecs, *older; codec; codec = older) {
+        older = codec->older;
+        shard_key_finish(&codec->key);
+        key_order_finish(&codec->scale);
+        free(codec);
+    }
+    free(collection->keys.samples);
+    free(collection->arrived);
+}
+
+void collection_preload(struct collection *collection)
+{
+    struct layout *layout = &collection->layout;
+    assert(layout->table.documents == 0);
+    chunks_preload(&layout->table, &layout->codec->key, collection->documents,
+                   layout->spec->preloaded_documents);
+    account(collection, 1);
+}
+
+void collection_replace_layout(struct collection *collection, const struct layout *layout)
+{
+    struct cluster *cluster = collection->cluster;
+    assert(collection->migrations == 0);
+    account(collection, -1);
+    layout_finish(&collection->layout);
+    collection->layout = *layout;
+    account(collection, 1);
+    size_indexes(collection);
+    population_rekey(collection->population, layout->spec, &layout->codec->key);
+    for (int64_t i = 0; i < cluster->scenario->cluster.routers; i++) {
+        cluster->routers[i].tables[collection->number].stamp = NO_TABLE;
+    }
+    collection->keys.count = 0;
+    collection->upheavals++;
+}
+
+void collection_adjust(struct collection *collection, int32_t shard, int64_t documents,
+                       int64_t bytes)
+{
+    struct portion *portion = &collection->portions[shard];
+    shard_store(&collection->cluster->shards[shard], portion, documents, bytes);
+    assert(portion->documents >= 0 && portion->bytes >= 0);
+    collection->edits++;
+}
+
+void collection_erase(struct collection *collection, struct chunk *chunk, shardsim_key key,
+                      int32_t size_bytes)
+{
+    struct cluster *cluster = collection->cluster;
+    int64_t removed_bytes;
+    int32_t shard =
+        chunks_remove_document(&collection->layout.table, chunk, key, size_bytes, &removed_bytes)->view.shard;
+    shard_allocate(&cluster->shards[shard], &collection->portions[shard], cluster->scenario->cluster.storage);
+    collection_adjust(collection, shard, -1, -removed_bytes);
+    collection->counters.deletions++;
+}
+
+void collection_note_arrival(struct collection *collection, int64_t document)
+{
+    size_t bit = (size_t)(document - collection->layout.spec->preloaded_documents);
+    size_t old = collection->arrived_words;
+    if (bit / 64 >= old) {
+        collection->arrived = memory_reserve(collection->arrived, &collection->arrived_words,
+                                             bit / 64 + 1, sizeof *collection->arrived);
+        memset(collection->arrived + old, 0, (collection->arrived_words - old) * sizeof *collection->arrived);
+    }
+    collection->arrived[bit / 64] |= UINT64_C(1) << bit % 64;
+}
+
+bool collection_has_arrived(const struct collection *collection, int64_t document)
+{
+    int64_t bit = document - collection->layout.spec->preloaded_documents;
+    if (bit < 0) {
+        return document >= 0;
+    }
+    return (size_t)bit / 64 < collection->arrived_words && collection->arrived[bit / 64] >> bit % 64 & 1;
+}
+
+void collection_update_chunk_size(struct collection *collection)
+{
+    struct cluster *cluster = collection->cluster;
+    const struct cluster_spec *spec = &cluster->scenario->cluster;
+    int64_t *size_bytes = &collection->chunk_size_bytes;
+    if (*size_bytes >= spec->chunk_size_max_bytes || collection->layout.spec->chunk_size_bytes) {
+        return;
+    }
+    double bytes = 0;
+    double chunks = 0;
+    for (int32_t i = 0; i < cluster->shard_count; i++) {
+        bytes += (double)collection->layout.table.shards[i].bytes;
+        chunks += cluster->shards[i].draining ? 0 : (double)spec->chunks_per_shard;
+    }
+    while (*size_bytes < spec->chunk_size_max_bytes && bytes > chunks * (double)*size_bytes) {
+        *size_bytes = min64(2 * *size_bytes, spec->chunk_size_max_bytes);
+        log_add(&cluster->log, collection_entry(collection, DECISION_NOTICE, NULL),
+                "the chunk size grew to %s", format_bytes((double)*size_bytes).text);
+    }
+}
+
+bool collection_refresh(struct collection *collection, struct router *router)
+{
+    if (!config_is_readable(collection->cluster)) {
+        return false;
+    }
+    const struct chunk_table *table = &collection->layout.table;
+    struct cached_table *cached = &router->tables[collection->number];
+    assert(cached->stamp <= table->stamp);
+    int64_t changed = cached->stamp == NO_TABLE ? table->count : 2 * (table->stamp - cached->stamp);
+    cached->open_ns = max64(cached->open_ns, config_request(collection->cluster, false, min64(changed, table->count)));
+    cached->stamp = table->stamp;
+    collection->counters.refreshes++;
+    return true;
+}
+
+struct log_entry collection_entry(const struct collection *collection, enum decision_kind kind,
+                                  const struct shardsim_chunk *chunk)
+{
+    chunk = chunk ? chunk : &(const struct shardsim_chunk){.shard = -1};
+    return (struct log_entry){.at_ns = collection->cluster->sim.now_ns,
+                              .kind = kind,
+                              .codec = collection->layout.codec,
+                              .min = chunk->min,
+                              .max = chunk->max,
+                              .shard = chunk->shard,
+                              .recipient = -1,
+                              .documents = chunk->documents,
+                              .bytes = chunk->bytes};
+}

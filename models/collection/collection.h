@@ -1,0 +1,77 @@
+/* One collection on a cluster: its layout, and what each shard stores of it. A shard's portion is
+ * always its chunks and its orphans. It must not move once it is set up. */
+#pragma once
+
+#include "models/cluster/cluster.h"
+#include "models/collection/layout.h"
+#include "models/workload/population.h"
+
+struct collection {
+    struct portion *portions; /* one for each shard */
+    struct counters counters;
+    struct key_meter keys;
+    int64_t split_notice_bytes; /* no write counter below this can start a split check */
+    /* A bit for each document after the preloaded ones whose insert has succeeded. It is NULL in
+     * scenarios that delete nothing. */
+    uint64_t *arrived;
+    size_t arrived_words;
+    struct layout layout;
+
+    struct cluster *cluster;
+    struct catalog *catalog;
+    size_t number;
+    const struct documents *documents;
+    struct population *population;
+    struct codec *codecs; /* the newest first */
+    int64_t chunk_size_bytes;
+    int64_t migrations;            /* under way */
+    bool frozen;                   /* a command that copies it forbids migrations and splits */
+    int64_t fails_writes_until_ns; /* a write that a shard refuses before then is not tried again */
+    const char *split_by_hand; /* why the server would not have made the initial chunks, or NULL */
+    int64_t upheavals; /* counts what a balancer cares for besides traffic and the table's stamp */
+    int64_t edits;     /* counts changes to its sizes, other than by a load or in the stamp */
+};
+
+/* The caller has set the cluster, the number, the documents and the population's place. */
+void collection_init(struct collection *collection, int32_t primary);
+void collection_finish(struct collection *collection);
+
+/* Stores the preloaded documents, in no time. */
+void collection_preload(struct collection *collection);
+
+/* Takes over the layout, with the documents in it, and finishes the old one. Nothing may hold the
+ * old chunks: see command_install_layout. */
+void collection_replace_layout(struct collection *collection, const struct layout *layout);
+
+/* Adds to what a shard stores, or takes from it. The caller changes its chunks or its orphans to
+ * match. */
+void collection_adjust(struct collection *collection, int32_t shard, int64_t documents,
+                       int64_t bytes);
+
+/* Adds a document to its chunk and its shard. */
+static inline void collection_store(struct collection *collection, struct shard *shards,
+                                    struct chunk *chunk, shardsim_key key, int32_t size_bytes)
+{
+    int32_t shard = chunk->view.shard;
+    shard_store(&shards[shard], &collection->portions[shard], 1, size_bytes);
+    chunks_add_document(&collection->layout.table, chunk, key, size_bytes);
+}
+
+void collection_erase(struct collection *collection, struct chunk *chunk, shardsim_key key,
+                      int32_t size_bytes);
+
+void collection_note_arrival(struct collection *collection, int64_t document);
+
+/* False for a document whose insert failed or is still on its way. */
+bool collection_has_arrived(const struct collection *collection, int64_t document);
+
+/* Lets a growing chunk size catch up with the data. */
+void collection_update_chunk_size(struct collection *collection);
+
+/* Fetches the changes that the router lacks; its requests for this collection wait meanwhile.
+ * False if it cannot. */
+bool collection_refresh(struct collection *collection, struct router *router);
+
+/* The log's entry about a chunk, or with NULL about the whole collection. */
+struct log_entry collection_entry(const struct collection *collection, enum decision_kind kind,
+                                  const struct shardsim_chunk *chunk);

@@ -1,0 +1,5 @@
+collection_sources = files(
+  'catalog.c',
+  'collection.c',
+  'layout.c',
+)

@@ -1,0 +1,6 @@
+monitor_sources = files(
+  'key_space.c',
+  'monitor.c',
+  'scores.c',
+  'series.c',
+)

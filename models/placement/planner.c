@@ -1,0 +1,194 @@
+#include "models/placement/planner.h"
+
+#include "models/balancers/builtin.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* A policy that counts load plans again once this share of its window's operations is new. */
+#define NEWS_SHARE 0.005
+
+void planner_init(struct planner *planner, struct executor *executor, struct collection *collection,
+                  struct plan *plan)
+{
+    const struct scenario *scenario = executor->cluster->scenario;
+    const struct balancer_spec *spec = &scenario->balancer;
+    *planner = (struct planner){
+        .view = {.window_ns = spec->window_ns,
+                 .zone_count = (int32_t)scenario->cluster.zone_count + 1,
+                 .shards = collection->layout.table.shards},
+        .collection = collection,
+        .last = {.asked = true},
+        .executor = executor,
+        .plan = plan,
+        .spec = spec,
+        .state = memory_allocate(spec->policy->state_size, 1),
+        .random = random_stream(collection_seed(scenario, collection->layout.spec), "balancer"),
+        .merged_stamp = -1,
+    };
+    if (spec->policy->state_size) {
+        memcpy(planner->state, spec->state, spec->policy->state_size);
+    }
+}
+
+void planner_finish(struct planner *planner)
+{
+    if (planner->spec->policy->finish) {
+        planner->spec->policy->finish(planner->state);
+    }
+    free(planner->state);
+}
+
+/* `taken` may be NULL. */
+static void refresh_view(struct planner *planner, const bool *taken)
+{
+    struct collection *collection = planner->collection;
+    const struct cluster *cluster = collection->cluster;
+    const struct executor *executor = planner->executor;
+    struct shardsim_cluster *view = &planner->view;
+    collection_update_chunk_size(collection);
+    struct portion all = {0};
+    for (int32_t i = 0; i < cluster->shard_count; i++) {
+        const struct shard *shard = &cluster->shards[i];
+        struct shardsim_shard *seen = &collection->layout.table.shards[i];
+        seen->draining = shard->draining;
+        seen->taken = taken && taken[i];
+        seen->busy = seen->taken || executor->migrations[i];
+        seen->busy_ns = shard->tally.work_ns / shard->hardware->shard_cores;
+        all.documents += seen->documents;
+        all.bytes += seen->bytes;
+    }
+    double mean_bytes = (double)portion_mean_bytes(&all);
+    double guess_ns =
+        cost_clone_read(&cluster->hardware, 1, mean_bytes) +
+        cost_write_documents(&cluster->hardware, 1, mean_bytes, collection->layout.indexes);
+    view->now_ns = cluster->sim.now_ns;
+    view->chunk_size_bytes = collection->chunk_size_bytes;
+    view->move_limit_bytes =
+        migration_document_limit(collection, (int64_t)mean_bytes) * (int64_t)mean_bytes;
+    view->move_ns_per_byte =
+        (executor->copy_ns + guess_ns / mean_bytes * MIB) / (executor->copied_bytes + MIB);
+    view->chunk_count = collection->layout.table.count;
+    view->shard_count = cluster->shard_count;
+    view->moved_last_round = planner->plan->moved_last_round;
+    planner->plan->number++;
+}
+
+static int64_t upheavals_of(const struct collection *collection)
+{
+    return collection->upheavals + collection->cluster->upheavals;
+}
+
+/* 0 if the policy would see something new now; else when its load will have faded enough. */
+static int64_t news_ns(const struct planner *planner)
+{
+    const struct collection *collection = planner->collection;
+    const struct plan_memory *last = &planner->last;
+    bool news = last->stamp != collection->layout.table.stamp ||
+                last->upheavals != upheavals_of(collection);
+    for (int writes = 0; writes < 2; writes++) {
+        news =
+            news || (double)(collection->counters.operations[writes] - last->operations[writes]) >
+                        NEWS_SHARE * last->recent_operations[writes];
+    }
+    int64_t bucket_ns = collection->layout.table.load_bucket_ns;
+    bool fades =
+        bucket_ns && last->at_ns <= last->traffic_ns + planner->spec->window_ns + bucket_ns;
+    return news ? 0 : fades ? last->at_ns + bucket_ns : SIM_NEVER;
+}
+
+int64_t planner_due_ns(const struct planner *planner)
+{
+    return !planner_may_move(planner) ? SIM_NEVER : planner->last.asked ? 0 : news_ns(planner);
+}
+
+static void ask_policy(struct planner *planner, const bool *taken)
+{
+    struct collection *collection = planner->collection;
+    struct plan_memory *last = &planner->last;
+    int64_t now_ns = collection->cluster->sim.now_ns;
+    int64_t window_ns = planner->spec->window_ns;
+    for (int writes = 0; writes < 2; writes++) {
+        int64_t fresh = collection->counters.operations[writes] - last->operations[writes];
+        last->operations[writes] += fresh;
+        last->traffic_ns = fresh ? now_ns : last->traffic_ns;
+        if (window_ns) {
+            last->recent_operations[writes] *=
+                exp((double)(last->at_ns - now_ns) / (double)window_ns);
+            last->recent_operations[writes] += (double)fresh;
+        }
+    }
+    last->at_ns = now_ns;
+    refresh_view(planner, taken);
+    planner->wishes = (struct wishes){0};
+    planner->awaited_count = 0;
+    planner->spec->policy->plan(planner->state, &planner->view);
+    chunks_free_retired(&collection->layout.table);
+}
+
+/* A thousand collections may wait for one donor, and asking each in every round would be slow. */
+static bool waits_for_donors(const struct planner *planner)
+{
+    for (size_t i = 0; i < planner->awaited_count; i++) {
+        if (!planner->plan->taken[planner->awaited[i]]) {
+            return false;
+        }
+    }
+    return planner->awaited_count && news_ns(planner) > planner->collection->cluster->sim.now_ns;
+}
+
+void planner_plan(struct planner *planner)
+{
+    struct plan *plan = planner->plan;
+    size_t earlier = plan->count;
+    if (waits_for_donors(planner)) {
+        return;
+    }
+    planner->last.stamp = planner->collection->layout.table.stamp;
+    planner->last.upheavals = upheavals_of(planner->collection);
+    ask_policy(planner, plan->taken);
+    planner->last.asked = planner->wishes.stays_awake || plan->count > earlier;
+    if (earlier && !planner->last.asked) { /* Perhaps only the other collections held it back. */
+        planner_rehearse(planner);
+    }
+}
+
+struct wishes planner_rehearse(struct planner *planner)
+{
+    struct plan *plan = planner->plan;
+    struct random random = planner->random;
+    size_t earlier = plan->count;
+    bool was_due = planner_due_ns(planner) <= planner->collection->cluster->sim.now_ns;
+    planner->rehearsing = true;
+    ask_policy(planner, NULL);
+    planner->rehearsing = false;
+    planner->random = random;
+    planner->last.asked = was_due || planner->wishes.changes;
+    for (size_t i = earlier; i < plan->count && plan->count - earlier <= AWAITED_MAX; i++) {
+        planner->awaited[planner->awaited_count++] = plan->moves[i].donor;
+    }
+    plan->count = earlier;
+    return planner->wishes;
+}
+
+void planner_offer_top_chunk(struct planner *planner, struct chunk *chunk)
+{
+    struct plan *plan = planner->plan;
+    size_t earlier = plan->count;
+    if (!planner->spec->policy->top_chunk || !planner_may_move(planner)) {
+        return;
+    }
+    refresh_view(planner, NULL);
+    planner->spec->policy->top_chunk(planner->state, &planner->view, &chunk->view);
+    chunks_free_retired(&planner->collection->layout.table);
+    for (size_t i = earlier; i < plan->count; i++) {
+        migration_start(planner->executor, &plan->moves[i], NULL, NULL);
+    }
+    plan->count = earlier;
+}
+
+bool planner_sees_strays(struct planner *planner)
+{
+    refresh_view(planner, NULL);
+    return planner->collection->layout.sharded && chunks_are_astray(&planner->view);
+}

@@ -1,0 +1,74 @@
+/* One collection's policy: its state, its view of the cluster, and whether it is worth asking
+ * again. policy_calls.c has the functions of <shardsim/balancer.h> that the policy calls. */
+#pragma once
+
+#include "models/placement/migration.h"
+
+/* What had happened by the last plan, to tell whether another is worth making. */
+struct plan_memory {
+    bool asked; /* for a move, or to stay awake */
+    int64_t at_ns, stamp, upheavals;
+    int64_t operations[2];
+    double recent_operations[2]; /* roughly, within the window */
+    int64_t traffic_ns;          /* when a plan last saw new operations */
+};
+
+/* What a policy did in one plan. */
+struct wishes {
+    bool changes;     /* it asked for a split, a merge or a move */
+    bool met_orphans; /* it was told that orphans are in the way of a move */
+    bool stays_awake;
+};
+
+/* What the planners of all collections share. */
+struct plan {
+    struct move *moves; /* that have not started */
+    size_t count, capacity;
+    bool *taken;    /* for each shard, whether an earlier collection of this round has a move on it */
+    int64_t number; /* of the policy's present call, which marks the chunks that it has queued */
+    bool moved_last_round;
+};
+
+enum { AWAITED_MAX = 8 };
+
+struct planner {
+    struct shardsim_cluster view; /* first, so that a policy's pointer leads back here */
+    struct collection *collection;
+    struct plan_memory last;
+    /* The donors of the moves that it would make if other collections had not taken their shards. */
+    int32_t awaited[AWAITED_MAX];
+    size_t awaited_count;
+    struct executor *executor;
+    struct plan *plan;
+    const struct balancer_spec *spec;
+    void *state;
+    struct random random;
+    struct wishes wishes;
+    bool rehearsing;      /* the policy's requests are noted, and none is carried out */
+    int64_t merged_stamp; /* of the table, when the auto-merger last had nothing left to do */
+};
+
+void planner_init(struct planner *planner, struct executor *executor, struct collection *collection,
+                  struct plan *plan);
+void planner_finish(struct planner *planner);
+
+static inline bool planner_may_move(const struct planner *planner)
+{
+    const struct collection *collection = planner->collection;
+    return collection->layout.sharded && !collection->layout.spec->no_balance && !collection->frozen;
+}
+
+/* When the policy may have something to ask for, unless more happens: 0 for now. */
+int64_t planner_due_ns(const struct planner *planner);
+
+/* Adds the policy's moves to the plan. */
+void planner_plan(struct planner *planner);
+
+/* Asks the policy what it would do with all shards to itself, and does none of it. */
+struct wishes planner_rehearse(struct planner *planner);
+
+/* Offers the policy an end chunk that an auto-split has just made, and starts any move at once. */
+void planner_offer_top_chunk(struct planner *planner, struct chunk *chunk);
+
+/* Whether any chunk is on a draining shard, or outside its zone. */
+bool planner_sees_strays(struct planner *planner);

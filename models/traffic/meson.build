@@ -1,0 +1,8 @@
+traffic_sources = files(
+  'clients.c',
+  'items.c',
+  'loads.c',
+  'retries.c',
+  'targeting.c',
+  'writes.c',
+)

@@ -13,14 +13,24 @@
 static const char *const metric_keys[] = {
     [METRIC_THROUGHPUT] = "throughput", [METRIC_P50] = "p50_ms", [METRIC_P99] = "p99_ms"};
 
+/* A together has those of all its members. */
+static json_int_t clients_of(const json_t *phase)
+{
+    const json_t *members = json_object_get(phase, "of");
+    json_int_t clients = json_integer_value(json_object_get(phase, "clients"));
+    for (size_t i = 0; i < json_array_size(members); i++) {
+        clients += json_integer_value(json_object_get(json_array_get(members, i), "clients"));
+    }
+    return clients;
+}
+
 static json_t *compare_phase(const struct experiment *experiment, const json_t *simulated,
                              size_t phase)
 {
     const json_t *spec = json_array_get(json_object_get(experiment->resolved, "phases"), phase);
-    json_t *row =
-        json_pack("{ss sI sO sO sI}", "scenario", "", "phase", (json_int_t)phase, "do",
-                  json_object_get(spec, "do"), "clients", json_object_get(spec, "clients"), "runs",
-                  (json_int_t)json_array_size(experiment->runs));
+    json_t *row = json_pack("{ss sI sO sI sI}", "scenario", "", "phase", (json_int_t)phase, "do",
+                            json_object_get(spec, "do"), "clients", clients_of(spec), "runs",
+                            (json_int_t)json_array_size(experiment->runs));
     json_object_set_new(row, "scenario", json_string(experiment->name)); /* if it is UTF-8 */
     for (enum metric metric = 0; metric < COUNT_OF(metric_keys); metric++) {
         struct observed real = experiment_observed(experiment, phase, metric);
@@ -88,7 +98,8 @@ static json_int_t shards_of(const json_t *cluster)
 /* The hardware may differ, as that is what people vary; so may the wording. */
 static bool same_work(const json_t *a, const json_t *b)
 {
-    static const char *const parts[] = {"collection", "phases", "balancer"};
+    static const char *const parts[] = {"collection", "collections", "databases", "phases",
+                                        "balancer"};
     static const char *const settings[] = {"mongodb", "routers", "replicas", "write_concern",
                                            "chunk_size"};
     const json_t *first = json_object_get(a, "cluster"), *second = json_object_get(b, "cluster");

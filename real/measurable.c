@@ -11,6 +11,12 @@ static bool refuse(struct error *error, const char *path, const char *reason)
     return error_prepend_key(error, path);
 }
 
+static bool check_chunk_size(int64_t size, const char *path, struct error *error)
+{
+    return (size % MIB == 0 && size <= GIB) ||
+           refuse(error, path, "MongoDB takes whole MiB from 1 to 1024");
+}
+
 static bool check_cluster(const struct cluster_spec *cluster, struct error *error)
 {
     int64_t size = cluster->chunk_size_bytes;
@@ -20,8 +26,13 @@ static bool check_cluster(const struct cluster_spec *cluster, struct error *erro
     if (size != cluster->chunk_size_max_bytes) {
         return refuse(error, "cluster.chunk_size", "MongoDB's limit does not grow; give one size");
     }
-    if (size % MIB || size > GIB) {
-        return refuse(error, "cluster.chunk_size", "MongoDB takes whole MiB from 1 to 1024");
+    if (!check_chunk_size(size, "cluster.chunk_size", error)) {
+        return false;
+    }
+    if (cluster->resharding_minimum_ns % MILLISECOND_NS ||
+        cluster->resharding_minimum_ns / MILLISECOND_NS > INT32_MAX) {
+        return refuse(error, "cluster.resharding_minimum",
+                      "MongoDB takes whole milliseconds, up to 24 days");
     }
     if (cluster->orphan_cleanup_delay_ns % SECOND_NS) {
         return refuse(error, "cluster.orphan_cleanup_delay", "MongoDB takes whole seconds");
@@ -75,67 +86,126 @@ static bool check_balancer(const struct loaded_scenario *loaded, struct error *e
     return ok;
 }
 
-static bool check_documents(const struct scenario *scenario, struct error *error)
+static bool inserts_into(const struct phase_spec *phase, const struct collection_spec *collection)
 {
-    const struct collection_spec *collection = &scenario->collections[0];
+    bool inserts = false;
+    for (size_t i = 0; i < phase->load.operation_count; i++) {
+        const struct operation_spec *operation = &phase->load.operations[i];
+        inserts |=
+            operation->kind == OPERATION_INSERT && operation->collection == collection->number;
+    }
+    return inserts;
+}
+
+static bool check_documents(const struct scenario *scenario,
+                            const struct collection_spec *collection, struct error *error)
+{
     int64_t wanted = collection->preloaded_documents;
-    for (size_t i = 0; i < scenario->phase_count; i++) {
-        wanted += scenario->phases[i].kind == PHASE_INSERT ? scenario->phases[i].load.total : 0;
+    for (size_t i = 0; i < scenario_phase_total(scenario); i++) {
+        const struct phase_spec *phase = &scenario->phases[i];
+        wanted +=
+            phase->kind == PHASE_INSERT && inserts_into(phase, collection) ? phase->load.total : 0;
     }
     if (collection->source && wanted > collection->source->recorded) {
-        return refuse(error, "collection.source",
+        return refuse(error, "source",
                       "only a simulation continues the file; insert no more documents than it has");
     }
     for (size_t i = 0; !collection->source && i < collection->field_count; i++) {
         if (strchr(collection->fields[i].name, '.')) {
-            return refuse(error, "collection.fields",
+            return refuse(error, "fields",
                           "generated documents are flat; give each field a name without dots");
         }
     }
+    for (size_t i = 0; i < collection->ttl_index_count; i++) {
+        if (!clock_field_named(collection, collection->ttl_indexes[i].field)) {
+            return refuse(error, "indexes",
+                          "a real server expires documents by its own clock; put a TTL index only "
+                          "on a field that has the clock generator");
+        }
+    }
     return true;
 }
 
-static bool sharded_with_documents(const struct scenario *scenario)
+static const struct phase_spec *whole_of(const struct phase_spec *phase)
 {
-    bool stored = scenario->collections[0].preloaded_documents > 0;
-    for (size_t i = 0; i < scenario->phase_count; i++) {
-        const struct phase_spec *phase = &scenario->phases[i];
-        if (phase->kind == PHASE_SHARD_COLLECTION) {
-            return stored;
-        }
-        for (size_t k = 0; k < phase->load.operation_count; k++) {
-            stored |= phase->load.operations[k].kind == OPERATION_INSERT;
-        }
-    }
-    return false;
+    return phase->parent ? phase->parent : phase;
 }
 
-static bool check_collection(const struct scenario *scenario, struct error *error)
+static bool sharded_with_documents(const struct scenario *scenario,
+                                   const struct collection_spec *collection)
 {
-    const struct collection_spec *collection = &scenario->collections[0];
+    const struct phase_spec *sharding = NULL;
+    for (size_t i = 0; i < scenario_phase_total(scenario); i++) {
+        const struct phase_spec *phase = &scenario->phases[i];
+        if (phase->kind == PHASE_SHARD_COLLECTION && phase->collection == collection->number) {
+            sharding = whole_of(phase);
+        }
+    }
+    bool stored = sharding && collection->preloaded_documents > 0;
+    for (size_t i = 0; sharding && i < scenario_phase_total(scenario); i++) {
+        const struct phase_spec *phase = &scenario->phases[i];
+        stored |= whole_of(phase) <= sharding && inserts_into(phase, collection);
+    }
+    return stored;
+}
+
+static bool check_collection(const struct scenario *scenario,
+                             const struct collection_spec *collection, struct error *error)
+{
     if (collection->initial_chunk_count &&
         (scenario->cluster.release->shuffles_initial_chunks || collection->zone_range_count ||
-         collection->chunk_count || sharded_with_documents(scenario))) {
-        return refuse(error, "collection.initial_chunks",
+         collection->chunk_count || sharded_with_documents(scenario, collection))) {
+        return refuse(error, "initial_chunks",
                       "MongoDB makes them only before 8.0, for an empty collection without zones "
-                      "or given chunks; list them in collection.chunks");
+                      "or given chunks; list them in the collection's chunks");
     }
     if (collection->collated || collection->time_field) {
-        return refuse(error, collection->collated ? "collection.collated" : "collection.timeseries",
+        return refuse(error, collection->collated ? "collated" : "timeseries",
                       "only a plain collection is made; leave this out, and the dump's metadata "
                       "too if that sets it");
     }
+    return check_chunk_size(collection->chunk_size_bytes, "chunk_size", error) &&
+           check_documents(scenario, collection, error);
+}
+
+/* Whether two failures of one phase, or of its members, want the same servers at the same time. */
+static bool clash(const struct phase_spec *first, const struct failure_spec *a,
+                  const struct phase_spec *second, const struct failure_spec *b)
+{
+    int64_t a_ns = first->at_ns + a->at_ns, b_ns = second->at_ns + b->at_ns;
+    return a != b && a->kind == b->kind &&
+           (a->kind == FAILURE_LOSE_CONFIG_SERVERS || a->target == b->target) &&
+           a_ns <= b_ns + b->duration_ns && b_ns <= a_ns + a->duration_ns;
+}
+
+static bool check_failure(const struct phase_spec *phase, const struct failure_spec *failure,
+                          struct error *error)
+{
+    if (failure->kind != FAILURE_STOP_ROUTER && failure->kind != FAILURE_LOSE_CONFIG_SERVERS) {
+        return refuse(error, "failures",
+                      "a real election or slow-down takes no orders about its length or size; "
+                      "use stop_router or lose_config_servers");
+    }
+    const struct phase_spec *whole = whole_of(phase);
+    for (size_t i = 0; i <= whole->member_count; i++) {
+        const struct phase_spec *other = i ? &whole->members[i - 1] : whole;
+        if (!phase_is_load(other) && other->kind != PHASE_WAIT && other->kind != PHASE_TOGETHER) {
+            return refuse(error, "failures",
+                          "a command or a settle needs the first router and the config servers; "
+                          "let failures fall only among loads and waits");
+        }
+        for (size_t k = 0; k < other->failure_count; k++) {
+            if (clash(phase, failure, other, &other->failures[k])) {
+                return refuse(error, "failures",
+                              "two of them overlap on the same servers; make them one");
+            }
+        }
+    }
     return true;
 }
 
-static bool hit_same_servers(const struct failure_spec *a, const struct failure_spec *b)
-{
-    return a->kind == b->kind &&
-           (a->kind == FAILURE_LOSE_CONFIG_SERVERS || a->target == b->target) &&
-           a->at_ns <= b->at_ns + b->duration_ns && b->at_ns <= a->at_ns + a->duration_ns;
-}
-
-static bool check_phase(const struct phase_spec *phase, struct error *error)
+static bool check_phase(const struct scenario *scenario, const struct phase_spec *phase,
+                        struct error *error)
 {
     if (phase->kind == PHASE_REPLAY) {
         return refuse(error, "do", "a log is replayed only in simulation; describe it as a mix");
@@ -153,19 +223,14 @@ static bool check_phase(const struct phase_spec *phase, struct error *error)
         if (operation->kind != OPERATION_QUERY && operation->sort) {
             return refuse(error, "sort", "an update or a delete is sent without one; leave it out");
         }
+        if (operation->read_preference == READ_SECONDARY && scenario->cluster.replicas == 1) {
+            return refuse(error, "read_preference",
+                          "the shards have no secondaries; raise cluster.replicas");
+        }
     }
     for (size_t i = 0; i < phase->failure_count; i++) {
-        enum failure_kind kind = phase->failures[i].kind;
-        if (kind != FAILURE_STOP_ROUTER && kind != FAILURE_LOSE_CONFIG_SERVERS) {
-            return refuse(error, "failures",
-                          "a real election or slow-down takes no orders about its length or size; "
-                          "use stop_router or lose_config_servers");
-        }
-        for (size_t k = 0; k < i; k++) {
-            if (hit_same_servers(&phase->failures[i], &phase->failures[k])) {
-                return refuse(error, "failures",
-                              "two of them overlap on the same servers; make them one");
-            }
+        if (!check_failure(phase, &phase->failures[i], error)) {
+            return false;
         }
     }
     return true;
@@ -174,12 +239,18 @@ static bool check_phase(const struct phase_spec *phase, struct error *error)
 bool measurable(const struct loaded_scenario *loaded, struct error *error)
 {
     const struct scenario *scenario = &loaded->scenario;
-    for (size_t i = 0; i < scenario->phase_count; i++) {
-        if (!check_phase(&scenario->phases[i], error)) {
-            error_prepend_index(error, i);
-            return error_prepend_key(error, "phases");
+    for (size_t i = 0; i < scenario_phase_total(scenario); i++) {
+        if (!check_phase(scenario, &scenario->phases[i], error)) {
+            return error_in_phase(error, scenario, i);
         }
     }
-    return check_cluster(&scenario->cluster, error) && check_documents(scenario, error) &&
-           check_collection(scenario, error) && check_balancer(loaded, error);
+    if (!check_cluster(&scenario->cluster, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < scenario->collection_count; i++) {
+        if (!check_collection(scenario, &scenario->collections[i], error)) {
+            return error_in_collection(error, &scenario->collections[i]);
+        }
+    }
+    return check_balancer(loaded, error);
 }

@@ -5,28 +5,66 @@
 #include "real/measurable.h"
 #include "study/expect.h"
 #include "study/json/file.h"
+#include "study/metrics.h"
 #include "study/result_json.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 static bool blame(const struct draft *draft, struct error *error)
 {
     return draft->file && error->kind == ERROR_INPUT && error_in_file(error, draft->file);
 }
 
-/* A count that was not taken must not read as zero. */
-static void drop_unmeasured(json_t *result, bool local)
+static void drop_metrics(json_t *owner, const enum metric_id *ids, size_t count)
 {
-    static const char *const never[] = {"targeting", "retries", "refreshes"};
-    static const char *const inside[] = {"migrations", "moved_bytes",      "refusals", "splits",
-                                         "merges",     "chunk_size_bytes", "shards"};
-    size_t index;
-    json_t *phase;
-    json_array_foreach(json_object_get(result, "phases"), index, phase)
-    {
-        for (size_t i = 0; i < COUNT_OF(never); i++) {
-            json_object_del(phase, never[i]);
+    for (size_t i = 0; i < count; i++) {
+        const char *key = metrics[ids[i]].key, *dot = strchr(key, '.');
+        size_t length = dot ? (size_t)(dot - key) : strlen(key);
+        json_t *group = dot ? json_object_getn(owner, key, length) : NULL;
+        if (group) {
+            json_object_del(group, dot + 1);
         }
-        for (size_t i = 0; !local && i < COUNT_OF(inside); i++) {
-            json_object_del(phase, inside[i]);
+        if (!json_object_size(group)) {
+            json_object_deln(owner, key, length);
+        }
+    }
+}
+
+/* A count that was not taken must not read as zero. */
+static void drop_from_phase(json_t *phase, const struct phase_spec *spec)
+{
+    static const enum metric_id never[] = {M_SINGLE_SHARD, M_MULTI_SHARD, M_SCATTER_GATHER,
+                                           M_RETRIES,      M_REFRESHES,   M_COMMAND_BYTES,
+                                           M_DISK_NEEDED,  M_WRITE_PAUSE};
+    drop_metrics(phase, never, COUNT_OF(never));
+    if (spec->kind != PHASE_DELETE_MANY && spec->kind != PHASE_UPDATE_MANY) {
+        drop_metrics(phase, &(enum metric_id){M_COMMAND_DOCUMENTS}, 1);
+    }
+    for (size_t i = 0; i < spec->member_count; i++) {
+        drop_from_phase(json_array_get(json_object_get(phase, "of"), i), &spec->members[i]);
+    }
+    const char *namespace;
+    json_t *collection;
+    json_object_foreach(json_object_get(phase, "collections"), namespace, collection)
+    {
+        const json_t *shards = json_object_get(collection, "shards");
+        for (size_t i = 0; i < json_array_size(shards); i++) {
+            drop_metrics(json_array_get(shards, i), &(enum metric_id){M_SHARD_OPERATIONS}, 1);
+        }
+    }
+}
+
+static void drop_unmeasured(json_t *result, const struct scenario *scenario, bool local)
+{
+    static const enum metric_id inside[] = {M_MIGRATIONS, M_MOVED_BYTES, M_REFUSALS,
+                                            M_SPLITS,     M_MERGES,      M_CHUNK_SIZE};
+    for (size_t i = 0; i < scenario->phase_count; i++) {
+        json_t *phase = json_array_get(json_object_get(result, "phases"), i);
+        drop_from_phase(phase, &scenario->phases[i]);
+        if (!local) {
+            drop_metrics(phase, inside, COUNT_OF(inside));
+            json_object_del(phase, "shards");
         }
     }
     if (!local) {
@@ -51,7 +89,7 @@ static bool check_release(const struct release *release, const char *bin, struct
 static bool check_expectations(const struct loaded_scenario *loaded, struct error *error)
 {
     json_t *outline = result_json_outline(&loaded->scenario);
-    drop_unmeasured(outline, true);
+    drop_unmeasured(outline, &loaded->scenario, true);
     bool ok = expect_foresee(json_object_get(loaded->resolved, "expect"), outline, error);
     json_decref(outline);
     return ok;
@@ -96,30 +134,65 @@ static void add_host(json_t *result, const struct real_run *run)
     json_object_set_new(result, "cores", json_integer(run->cores));
     for (size_t i = 0; i < run->scenario->phase_count; i++) {
         json_t *phase = json_array_get(json_object_get(result, "phases"), i);
-        if (phase_is_load(&run->scenario->phases[i])) {
+        if (phase_has_load(&run->scenario->phases[i])) {
             json_object_set_new(json_object_get(phase, "utilization"), "others",
                                 json_figure(run->others[i]));
         }
     }
 }
 
+static const char **source_paths(const struct loaded_scenario *loaded, struct arena *arena)
+{
+    const struct scenario *scenario = &loaded->scenario;
+    const char **paths = arena_allocate(arena, scenario->collection_count, sizeof *paths);
+    for (size_t i = 0; i < scenario->collection_count; i++) {
+        const char *namespace = scenario->collections[i].namespace;
+        const json_t *collection =
+            namespace ? json_object_get(json_object_get(loaded->resolved, "collections"), namespace)
+                      : json_object_get(loaded->resolved, "collection");
+        paths[i] = json_string_value(json_object_get(collection, "source"));
+    }
+    return paths;
+}
+
+/* A real server gets a filter as the user wrote it, and not as the simulator understands it. */
+static const char **filters(const struct loaded_scenario *loaded, struct arena *arena)
+{
+    const struct scenario *scenario = &loaded->scenario;
+    const char **texts = arena_allocate(arena, scenario_phase_total(scenario), sizeof *texts);
+    for (size_t i = 0; i < scenario_phase_total(scenario); i++) {
+        const struct phase_spec *phase = &scenario->phases[i], *parent = phase->parent;
+        const json_t *json = json_array_get(json_object_get(loaded->resolved, "phases"),
+                                            parent ? (size_t)(parent - scenario->phases) : i);
+        if (parent) {
+            json = json_array_get(json_object_get(json, "of"), (size_t)(phase - parent->members));
+        }
+        if (phase->statement) {
+            char *text = memory_checked(json_dumps(json_object_get(json, "filter"), 0));
+            texts[i] = arena_format(arena, "%s", text);
+            free(text);
+        }
+    }
+    return texts;
+}
+
 static json_t *run_loaded(const struct loaded_scenario *loaded, const struct site *site,
                           struct error *error)
 {
-    const json_t *collection = json_object_get(loaded->resolved, "collection");
     struct reporter reporter = {site, &loaded->scenario};
     const struct progress progress = {report, &reporter};
     struct result result = {0};
     struct real_run run = {
         .scenario = &loaded->scenario,
-        .source_path = json_string_value(json_object_get(collection, "source")),
+        .source_paths = source_paths(loaded, &result.arena),
+        .filters = filters(loaded, &result.arena),
         .progress = site->progress ? &progress : NULL,
         .result = &result,
     };
     json_t *json = NULL;
     if (site->bin ? run_local(&run, site->bin, error) : run_remote(&run, site->remote, error)) {
         json = result_json(loaded, &result);
-        drop_unmeasured(json, site->bin != NULL);
+        drop_unmeasured(json, &loaded->scenario, site->bin != NULL);
         add_host(json, &run);
     }
     arena_finish(&result.arena);

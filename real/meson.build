@@ -32,8 +32,10 @@ if has_driver
   # Not linked: see driver/library.h.
   real_dependencies += [libmongoc.partial_dependency(compile_args: true, includes: true), reader_libraries]
   real_sources += files(
+    'driver/census.c',
     'driver/clients.c',
     'driver/collection.c',
+    'driver/commands.c',
     'driver/encode.c',
     'driver/history.c',
     'driver/library.c',
@@ -47,7 +49,9 @@ if has_driver
     'driver/run_remote.c',
     'driver/scratch.c',
     'driver/session.c',
+    'driver/set_up.c',
     'driver/settling.c',
+    'driver/target.c',
     'driver/watch.c',
   )
 else

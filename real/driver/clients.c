@@ -1,11 +1,10 @@
 #include "real/driver/clients.h"
 
 #include "base/numbers.h"
+#include "models/workload/workload.h"
 #include "real/driver/interrupt.h"
-#include "real/driver/mongo.h"
-#include "sim/histogram.h"
+#include "real/driver/requests.h"
 
-#include <errno.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -19,27 +18,46 @@ struct client {
 };
 
 struct clients {
+    struct target *target;
     const struct phase_spec *phase;
+    bool preloading, may_fail;
     struct client *each;
     size_t started;
     int64_t start_ns;
 
-    pthread_mutex_t lock; /* guards the rest */
-    pthread_cond_t ended;
-    struct workload *workload;
+    /* The target's lock guards the rest. */
+    struct workload workload;
     int64_t preloaded;
     size_t running;
     bool stopping;
     struct error error; /* the first */
-    int64_t operations, failed_operations, timed_operations, last_ns;
-    struct histogram latency, read_latency, write_latency;
+    int64_t last_ns;
+    struct tally own, *total;
 };
+
+/* A server that is lost fails requests, and so does a collection that changes its home. */
+static bool disrupts(const struct phase_spec *phase)
+{
+    return phase->failure_count || phase->kind == PHASE_RESHARD_COLLECTION ||
+           phase->kind == PHASE_MOVE_COLLECTION || phase->kind == PHASE_MOVE_PRIMARY;
+}
+
+static bool may_fail(const struct phase_spec *phase)
+{
+    const struct phase_spec *whole = phase->parent ? phase->parent : phase;
+    bool may = disrupts(whole);
+    for (size_t i = 0; i < whole->member_count; i++) {
+        may |= disrupts(&whole->members[i]);
+    }
+    return may;
+}
 
 static bool next_preload(struct clients *clients, struct operation *operation)
 {
     const struct load_spec *load = &clients->phase->load;
     *operation = (struct operation){
         .spec = load->operations,
+        .collection = (uint32_t)load->operations->collection,
         .due_ns = -1,
         .document = clients->preloaded,
         .count = (int32_t)min64(load->operations->batch, load->total - clients->preloaded),
@@ -61,10 +79,10 @@ static bool next_operation(struct clients *clients, struct operation *operation)
     if (is_over(clients, elapsed_ns)) {
         return false;
     }
-    if (!clients->workload) {
+    if (clients->preloading) {
         return next_preload(clients, operation);
     }
-    const struct operation *next = workload_next(clients->workload, elapsed_ns);
+    const struct operation *next = workload_next(&clients->workload, elapsed_ns);
     if (next) {
         *operation = *next;
     }
@@ -79,15 +97,16 @@ static void stop_for(struct clients *clients, const struct error *error)
     clients->stopping = true;
 }
 
-static void record(struct clients *clients, const struct operation *operation, int64_t from_ns,
-                   int64_t now_ns)
+/* `latency_ns` is negative in the warm-up. */
+static void tally_add(struct tally *tally, const struct operation *operation, bool served,
+                      int64_t latency_ns)
 {
-    clients->operations += operation->count;
-    if (now_ns - clients->start_ns >= clients->phase->load.warmup_ns) {
+    *(served ? &tally->operations : &tally->failed_operations) += operation->count;
+    if (served && latency_ns >= 0) {
         bool read = operation->spec->kind == OPERATION_QUERY;
-        clients->timed_operations += operation->count;
-        histogram_add(&clients->latency, now_ns - from_ns);
-        histogram_add(read ? &clients->read_latency : &clients->write_latency, now_ns - from_ns);
+        tally->timed_operations += operation->count;
+        histogram_add(&tally->latency, latency_ns);
+        histogram_add(read ? &tally->read_latency : &tally->write_latency, latency_ns);
     }
 }
 
@@ -102,9 +121,9 @@ static void find_router(struct client *client)
             return;
         }
         sleep_until(clock_ns() + 20 * MILLISECOND_NS, &ignored);
-        pthread_mutex_lock(&clients->lock);
+        pthread_mutex_lock(&clients->target->lock);
         over = is_over(clients, clock_ns() - clients->start_ns);
-        pthread_mutex_unlock(&clients->lock);
+        pthread_mutex_unlock(&clients->target->lock);
     }
 }
 
@@ -118,20 +137,23 @@ static void perform(struct client *client, const struct operation *operation)
         stop_for(clients, &error);
         return;
     }
-    pthread_mutex_unlock(&clients->lock);
+    pthread_mutex_unlock(&clients->target->lock);
     bool ok = sleep_until(from_ns, &error) && sender_send(&client->sender, operation, &error);
     int64_t now_ns = clock_ns();
-    if (!ok && clients->phase->failure_count) {
+    if (!ok && clients->may_fail &&
+        !mongo_admin(client->sender.client, BCON_NEW("ping", BCON_INT32(1)), &error)) {
         find_router(client);
     }
-    pthread_mutex_lock(&clients->lock);
+    pthread_mutex_lock(&clients->target->lock);
     clients->last_ns = max64(clients->last_ns, now_ns);
-    if (ok) {
-        record(clients, operation, from_ns, now_ns);
-    } else if (clients->phase->failure_count) {
-        clients->failed_operations += operation->count;
-    } else {
+    if (!ok && !clients->may_fail) {
         stop_for(clients, &error);
+        return;
+    }
+    bool timed = now_ns - clients->start_ns >= clients->phase->load.warmup_ns;
+    tally_add(&clients->own, operation, ok, timed ? now_ns - from_ns : -1);
+    if (clients->total) {
+        tally_add(clients->total, operation, ok, timed ? now_ns - from_ns : -1);
     }
 }
 
@@ -140,19 +162,20 @@ static void *client_main(void *argument)
     struct client *client = argument;
     struct clients *clients = client->all;
     prctl(PR_SET_TIMERSLACK, 1); /* waking late would count as the cluster's latency */
-    pthread_mutex_lock(&clients->lock);
+    pthread_mutex_lock(&clients->target->lock);
     for (struct operation operation; next_operation(clients, &operation);) {
         perform(client, &operation);
     }
-    clients->running--;
-    pthread_cond_signal(&clients->ended);
-    pthread_mutex_unlock(&clients->lock);
+    if (!--clients->running) {
+        target_note_ending(clients->target);
+    }
+    pthread_mutex_unlock(&clients->target->lock);
     return NULL;
 }
 
 static void start_threads(struct clients *clients)
 {
-    pthread_mutex_lock(&clients->lock);
+    pthread_mutex_lock(&clients->target->lock);
     while (!clients->stopping && clients->started < (size_t)clients->phase->load.clients) {
         struct client *client = &clients->each[clients->started];
         int failure = pthread_create(&client->thread, NULL, client_main, client);
@@ -164,45 +187,76 @@ static void start_threads(struct clients *clients)
     }
     clients->running = clients->started;
     clients->start_ns = clients->last_ns = clock_ns();
-    pthread_mutex_unlock(&clients->lock);
+    pthread_mutex_unlock(&clients->target->lock);
 }
 
-struct clients *clients_start(const struct target *target, const struct phase_spec *phase,
-                              struct workload *workload)
+static void connect_and_start(struct clients *clients)
 {
-    struct clients *clients = memory_allocate(1, sizeof *clients);
-    clients->phase = phase;
-    clients->workload = workload;
+    const struct phase_spec *phase = clients->phase;
     clients->each = memory_allocate((size_t)phase->load.clients, sizeof *clients->each);
-    pthread_mutex_init(&clients->lock, NULL);
-    pthread_cond_init(&clients->ended, NULL);
     for (size_t i = 0; !clients->stopping && i < (size_t)phase->load.clients; i++) {
         struct error error;
         clients->each[i] =
-            (struct client){.all = clients, .sender = {.target = target, .router = i}};
+            (struct client){.all = clients, .sender = {.target = clients->target, .router = i}};
         if (!sender_connect(&clients->each[i].sender, &error)) {
             stop_for(clients, &error);
         }
     }
     start_threads(clients);
+}
+
+struct clients *clients_start(struct target *target, const struct scenario *scenario,
+                              const struct phase_spec *phase, struct tally *total)
+{
+    struct clients *clients = memory_allocate(1, sizeof *clients);
+    clients->target = target;
+    clients->phase = phase;
+    clients->may_fail = may_fail(phase);
+    clients->total = total;
+    pthread_mutex_lock(&target->lock);
+    workload_init(&clients->workload, scenario, phase, target->populations);
+    pthread_mutex_unlock(&target->lock);
+    connect_and_start(clients);
     return clients;
 }
 
-int64_t clients_start_ns(const struct clients *clients)
+bool clients_preload(struct target *target, size_t collection, struct error *error)
 {
-    return clients->start_ns;
+    const struct target_collection *into = &target->collections[collection];
+    if (!into->spec->preloaded_documents) {
+        return true;
+    }
+    const struct operation_spec insert = {
+        .kind = OPERATION_INSERT,
+        .collection = collection,
+        .batch = max64(1, MIB / into->documents->mean_size_bytes),
+    };
+    const struct phase_spec phase = {
+        .load = {&insert, 1, .total = into->spec->preloaded_documents, .clients = 2},
+    };
+    struct clients *clients = memory_allocate(1, sizeof *clients);
+    clients->target = target;
+    clients->phase = &phase;
+    clients->preloading = true;
+    connect_and_start(clients);
+    clients_wait(clients, INT64_MAX);
+    return clients_finish(clients, &(struct result_phase){0}, error);
+}
+
+bool clients_have_ended(struct clients *clients)
+{
+    pthread_mutex_lock(&clients->target->lock);
+    bool ended = !clients->running;
+    pthread_mutex_unlock(&clients->target->lock);
+    return ended;
 }
 
 bool clients_wait(struct clients *clients, int64_t until_ns)
 {
-    struct timespec until = {until_ns / SECOND_NS, until_ns % SECOND_NS};
-    pthread_mutex_lock(&clients->lock);
-    while (clients->running && pthread_cond_clockwait(&clients->ended, &clients->lock,
-                                                      CLOCK_MONOTONIC, &until) != ETIMEDOUT) {
+    for (int64_t seen = 0; !clients_have_ended(clients) && clock_ns() < until_ns;) {
+        target_await_ending(clients->target, &seen, until_ns);
     }
-    bool ended = !clients->running;
-    pthread_mutex_unlock(&clients->lock);
-    return ended;
+    return clients_have_ended(clients);
 }
 
 static struct result_latency latency_of(const struct histogram *histogram)
@@ -212,39 +266,41 @@ static struct result_latency latency_of(const struct histogram *histogram)
         histogram_quantile(histogram, 0.99), histogram_quantile(histogram, 0.999)};
 }
 
-static void summarize(const struct clients *clients, struct result_phase *result)
+void tally_publish(const struct tally *tally, int64_t timed_ns, struct result_phase *result)
 {
-    const struct phase_spec *phase = clients->phase;
-    result->duration_ns = result->elapsed_ns =
-        max64(clients->last_ns - clients->start_ns, phase->load.total ? 0 : phase->duration_ns);
-    int64_t timed_ns = result->duration_ns - phase->load.warmup_ns;
     result->throughput =
-        timed_ns > 0 ? (double)clients->timed_operations * SECOND_NS / (double)timed_ns : NAN;
-    result->operations = clients->operations;
-    result->failed_operations = clients->failed_operations;
-    result->latency = latency_of(&clients->latency);
-    result->read_latency = latency_of(&clients->read_latency);
-    result->write_latency = latency_of(&clients->write_latency);
+        timed_ns > 0 ? (double)tally->timed_operations * SECOND_NS / (double)timed_ns : NAN;
+    result->operations = tally->operations;
+    result->failed_operations = tally->failed_operations;
+    result->latency = latency_of(&tally->latency);
+    result->read_latency = latency_of(&tally->read_latency);
+    result->write_latency = latency_of(&tally->write_latency);
 }
 
 bool clients_finish(struct clients *clients, struct result_phase *result, struct error *error)
 {
-    pthread_mutex_lock(&clients->lock);
+    pthread_mutex_lock(&clients->target->lock);
     clients->stopping = true;
-    pthread_mutex_unlock(&clients->lock);
+    pthread_mutex_unlock(&clients->target->lock);
     for (size_t i = 0; i < (size_t)clients->phase->load.clients; i++) {
         if (i < clients->started) {
             pthread_join(clients->each[i].thread, NULL);
         }
         sender_disconnect(&clients->each[i].sender);
     }
-    summarize(clients, result);
+    const struct phase_spec *phase = clients->phase;
+    result->duration_ns = result->elapsed_ns =
+        max64(clients->last_ns - clients->start_ns, phase->load.total ? 0 : phase->duration_ns);
+    tally_publish(&clients->own, result->duration_ns - phase->load.warmup_ns, result);
+    if (!clients->preloading) {
+        pthread_mutex_lock(&clients->target->lock);
+        workload_finish(&clients->workload);
+        pthread_mutex_unlock(&clients->target->lock);
+    }
     bool ok = !clients->error.kind;
     if (!ok) {
         *error = clients->error;
     }
-    pthread_cond_destroy(&clients->ended);
-    pthread_mutex_destroy(&clients->lock);
     free(clients->each);
     free(clients);
     return ok && sleep_until(0, error);

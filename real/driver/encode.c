@@ -82,6 +82,12 @@ void encode_filter(bson_t *out, const struct documents *documents,
     }
 }
 
+/* Each member has a type byte and a name; a string also has a length and a closing zero. */
+enum {
+    COUNTER_BYTES = 1 + sizeof COUNTER_FIELD + 4,
+    EMPTY_PADDING_BYTES = 1 + sizeof PADDING_FIELD + 5,
+};
+
 void encode_document(bson_t *out, const struct documents *documents, int64_t number,
                      const char *padding)
 {
@@ -89,15 +95,28 @@ void encode_document(bson_t *out, const struct documents *documents, int64_t num
         const struct field *field = documents->fields[i];
         encode_code(out, field->name, field, code_of(field, number));
     }
-    /* Each member has a type byte and a name; a string also has a length and a closing zero. */
-    const int counter_bytes = 1 + (int)sizeof COUNTER_FIELD + 4;
-    int room =
-        (int)documents->mean_size_bytes - (int)out->len - (1 + (int)sizeof PADDING_FIELD + 5);
-    if (room >= counter_bytes) {
+    int room = (int)documents->mean_size_bytes - (int)out->len - EMPTY_PADDING_BYTES;
+    if (room >= COUNTER_BYTES) {
         BSON_APPEND_INT32(out, COUNTER_FIELD, 0);
-        room -= counter_bytes;
+        room -= COUNTER_BYTES;
     }
     if (room >= 0) {
         bson_append_utf8(out, PADDING_FIELD, -1, padding, room);
     }
+}
+
+/* It must change the document each time, or the server would skip the write. */
+bson_t *encode_change(int64_t grow_bytes, const char *padding)
+{
+    if (!grow_bytes) {
+        return BCON_NEW("$inc", "{", COUNTER_FIELD, BCON_INT32(1), "}");
+    }
+    /* A document that has no padding yet gains the member too. */
+    char *added = bson_strndup(padding, (size_t)grow_bytes);
+    const char *first = added + min64(grow_bytes, EMPTY_PADDING_BYTES);
+    bson_t *pipeline = BCON_NEW("0", "{", "$set", "{", PADDING_FIELD, "{", "$ifNull", "[", "{",
+                                "$concat", "[", "$" PADDING_FIELD, BCON_UTF8(added), "]", "}",
+                                BCON_UTF8(first), "]", "}", "}", "}");
+    bson_free(added);
+    return pipeline;
 }

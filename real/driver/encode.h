@@ -24,3 +24,7 @@ void encode_filter(bson_t *out, const struct documents *documents,
 /* Fills the empty `out` with a generated document. `padding` is as long as a document. */
 void encode_document(bson_t *out, const struct documents *documents, int64_t number,
                      const char *padding);
+
+/* What an update does to a document, for the caller to destroy. If the document grows, this is a
+ * pipeline. */
+bson_t *encode_change(int64_t grow_bytes, const char *padding);

@@ -78,6 +78,13 @@ int64_t clock_ns(void)
     return now.tv_sec * SECOND_NS + now.tv_nsec;
 }
 
+int64_t wall_clock_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / MILLISECOND_NS;
+}
+
 bool sleep_until(int64_t time_ns, struct error *error)
 {
     /* In slices, as a signal wakes only one thread. */

@@ -23,5 +23,8 @@ void interrupt_last_words(const char *text);
 
 int64_t clock_ns(void);
 
+/* Since 1970, as the servers count. */
+int64_t wall_clock_ms(void);
+
 /* False, with an error, if a signal came before that time. */
 bool sleep_until(int64_t time_ns, struct error *error);

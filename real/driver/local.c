@@ -18,7 +18,7 @@ static int64_t host_memory_bytes(void)
 /* One is enough, and starts soonest, unless the scenario loses some. */
 static int64_t config_servers_needed(const struct scenario *scenario)
 {
-    for (size_t p = 0; p < scenario->phase_count; p++) {
+    for (size_t p = 0; p < scenario_phase_total(scenario); p++) {
         for (size_t f = 0; f < scenario->phases[p].failure_count; f++) {
             if (scenario->phases[p].failures[f].kind == FAILURE_LOSE_CONFIG_SERVERS) {
                 return scenario->cluster.config_servers;
@@ -28,12 +28,24 @@ static int64_t config_servers_needed(const struct scenario *scenario)
     return 1;
 }
 
+static bool reshards(const struct scenario *scenario)
+{
+    bool found = false;
+    for (size_t p = 0; p < scenario_phase_total(scenario); p++) {
+        enum phase_kind kind = scenario->phases[p].kind;
+        found |= kind == PHASE_RESHARD_COLLECTION || kind == PHASE_MOVE_COLLECTION;
+    }
+    return found;
+}
+
 /* For servers that run and yet do not answer; the sandbox notices a stalled one much sooner. A move
- * may rightly wait for orphans to go, and any request for a failure to end. */
+ * may rightly wait for orphans to go, a resharding for its minimum, and any request for a failure
+ * to end. */
 static int64_t request_limit_ns(const struct scenario *scenario)
 {
-    int64_t wait_ns = scenario->cluster.orphan_cleanup_delay_ns;
-    for (size_t p = 0; p < scenario->phase_count; p++) {
+    int64_t wait_ns = max64(scenario->cluster.orphan_cleanup_delay_ns,
+                            reshards(scenario) ? scenario->cluster.resharding_minimum_ns : 0);
+    for (size_t p = 0; p < scenario_phase_total(scenario); p++) {
         for (size_t f = 0; f < scenario->phases[p].failure_count; f++) {
             wait_ns = max64(wait_ns, scenario->phases[p].failures[f].duration_ns);
         }
@@ -89,6 +101,13 @@ static bool launch_set(struct local_cluster *cluster, struct replica_set *set, c
     set->name = set->address = arena_format(arena, "%s", name);
     set->member_count = (size_t)members;
     set->members = arena_allocate(arena, set->member_count, sizeof *set->members);
+    set->clients = arena_allocate(arena, set->member_count, sizeof *set->clients);
+    /* A release that cannot reshard would not start with this. */
+    const char *minimum =
+        reshards(cluster->scenario)
+            ? arena_format(arena, "--setParameter=reshardingMinimumOperationDurationMillis=%d",
+                           (int)(cluster->scenario->cluster.resharding_minimum_ns / MILLISECOND_NS))
+            : NULL;
     double cache_gib = (double)max64(cache_bytes, CACHE_MIN_BYTES) / GIB;
     int64_t delay_s = cluster->scenario->cluster.orphan_cleanup_delay_ns / SECOND_NS;
     for (size_t i = 0; i < set->member_count; i++) {
@@ -98,6 +117,7 @@ static bool launch_set(struct local_cluster *cluster, struct replica_set *set, c
             return false;
         }
         set->members[i] = server;
+        set->clients[i] = mongo_connect(server->port, cluster->request_limit_ns);
         set->address =
             arena_format(arena, "%s%c127.0.0.1:%d", set->address, i ? ',' : '/', server->port);
         const char *options[] = {set == &cluster->config ? "--configsvr" : "--shardsvr",
@@ -106,12 +126,12 @@ static bool launch_set(struct local_cluster *cluster, struct replica_set *set, c
                                  arena_format(arena, "--wiredTigerCacheSizeGB=%.3f", cache_gib),
                                  arena_format(arena, "--setParameter=orphanCleanupDelaySecs=%d",
                                               (int)min64(delay_s, INT32_MAX)),
+                                 minimum,
                                  NULL};
         if (!launch(cluster, server, "mongod", options, error)) {
             return false;
         }
     }
-    set->client = mongo_connect(set->members[0]->port, cluster->request_limit_ns);
     return true;
 }
 
@@ -182,7 +202,7 @@ static bool initiate(struct local_cluster *cluster, struct replica_set *set, str
                     "host", arena_format(arena, "127.0.0.1:%d", set->members[i]->port), "priority",
                     BCON_INT32(i == 0 || set == &cluster->config), "}");
     }
-    ok = ok && mongo_admin(set->client,
+    ok = ok && mongo_admin(set->clients[0],
                            BCON_NEW("replSetInitiate", "{", "_id", BCON_UTF8(set->name), "members",
                                     BCON_ARRAY(&members), "}"),
                            error);
@@ -256,6 +276,18 @@ bool local_add_shard(struct local_cluster *cluster, struct error *error)
     return ok;
 }
 
+bool local_remove_shard(struct local_cluster *cluster, size_t shard, struct error *error)
+{
+    bson_t reply;
+    bool ok =
+        mongo_run(cluster->router, "admin",
+                  BCON_NEW("removeShard", BCON_UTF8(cluster->shards[shard].name)), &reply, error);
+    cluster->shards[shard].membership =
+        strcmp(member_text(&reply, "state"), "completed") ? DRAINING : REMOVED;
+    bson_destroy(&reply);
+    return ok;
+}
+
 int32_t local_shard_named(const struct local_cluster *cluster, const char *name)
 {
     int32_t shard = (int32_t)cluster->shards_added - 1;
@@ -303,16 +335,27 @@ bool local_start(struct local_cluster *cluster, const struct scenario *scenario,
     return ok;
 }
 
-void local_stop(struct local_cluster *cluster)
+void local_kill(struct local_cluster *cluster)
 {
-    /* A client says goodbye to its server, which must not keep it waiting. */
     for (struct server *server = cluster->sandbox.servers; server; server = server->next) {
         server_kill(server);
     }
+}
+
+static void disconnect(struct replica_set *set)
+{
+    for (size_t i = 0; i < set->member_count; i++) {
+        mongoc.client_destroy(set->clients[i]);
+    }
+}
+
+void local_stop(struct local_cluster *cluster)
+{
+    local_kill(cluster); /* a client says goodbye to its server, which must not keep it waiting */
     mongoc.client_destroy(cluster->router);
-    mongoc.client_destroy(cluster->config.client);
+    disconnect(&cluster->config);
     for (int64_t i = 0; cluster->shards && i < cluster->scenario->cluster.shard_total; i++) {
-        mongoc.client_destroy(cluster->shards[i].client);
+        disconnect(&cluster->shards[i]);
     }
     sandbox_finish(&cluster->sandbox);
 }
@@ -325,7 +368,7 @@ static struct server **victims(struct local_cluster *cluster, const struct failu
     return router ? &cluster->routers[failure->target] : cluster->config.members;
 }
 
-void local_fail(struct local_cluster *cluster, const struct failure_spec *failure)
+static void local_fail(struct local_cluster *cluster, const struct failure_spec *failure)
 {
     size_t count;
     struct server **servers = victims(cluster, failure, &count);
@@ -334,8 +377,8 @@ void local_fail(struct local_cluster *cluster, const struct failure_spec *failur
     }
 }
 
-bool local_restore(struct local_cluster *cluster, const struct failure_spec *failure,
-                   struct error *error)
+static bool local_restore(struct local_cluster *cluster, const struct failure_spec *failure,
+                          struct error *error)
 {
     size_t count;
     struct server **servers = victims(cluster, failure, &count);
@@ -345,4 +388,33 @@ bool local_restore(struct local_cluster *cluster, const struct failure_spec *fai
         }
     }
     return true;
+}
+
+bool failures_apply(struct local_cluster *cluster, const struct phase_spec *phase, int64_t from_ns,
+                    int64_t until_ns, int64_t *next_ns, struct error *error)
+{
+    for (size_t i = 0; i < phase->failure_count; i++) {
+        const struct failure_spec *failure = &phase->failures[i];
+        int64_t start_ns = failure->at_ns, end_ns = start_ns + failure->duration_ns;
+        if (start_ns > from_ns && start_ns <= until_ns) {
+            local_fail(cluster, failure);
+        }
+        if (end_ns > from_ns && end_ns <= until_ns && !local_restore(cluster, failure, error)) {
+            return false;
+        }
+        if (end_ns > until_ns) {
+            *next_ns = min64(*next_ns, start_ns > until_ns ? start_ns : end_ns);
+        }
+    }
+    return true;
+}
+
+bool failures_end(struct local_cluster *cluster, const struct phase_spec *phase,
+                  struct error *error)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < phase->failure_count; i++) {
+        ok = local_restore(cluster, &phase->failures[i], error);
+    }
+    return ok;
 }

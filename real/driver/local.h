@@ -6,16 +6,12 @@
 #include "real/driver/mongo.h"
 #include "real/driver/sandbox.h"
 
-#define LOCAL_DATABASE "sim"
-#define COLLECTION_NAME "docs"
-#define LOCAL_NAMESPACE LOCAL_DATABASE "." COLLECTION_NAME
-
 struct replica_set {
     const char *name;
     const char *address; /* name/host:port,... */
     struct server **members;
     size_t member_count;
-    mongoc_client_t *client; /* of the first member, which a shard always has as its primary */
+    mongoc_client_t **clients; /* of each member; a shard always has the first as its primary */
     enum membership { MEMBER, DRAINING, REMOVED } membership; /* of a shard */
 };
 
@@ -25,7 +21,7 @@ struct local_cluster {
     const char *bin;
     struct replica_set config;
     struct replica_set *shards; /* shard_total of them */
-    size_t shards_added;
+    _Atomic size_t shards_added;
     struct server **routers;
     mongoc_client_t *router;   /* of the first one */
     int64_t cache_limit_bytes; /* the largest cache that this host's memory allows a shard */
@@ -37,9 +33,15 @@ bool local_start(struct local_cluster *cluster, const struct scenario *scenario,
                  struct error *error);
 void local_stop(struct local_cluster *cluster);
 
+/* Ends the servers alone, which frees every thread that waits for one. */
+void local_kill(struct local_cluster *cluster);
+
 bool never_balances(const struct scenario *scenario);
 
 bool local_add_shard(struct local_cluster *cluster, struct error *error);
+
+/* The first call starts the drain, and one after that has ended takes the shard out. */
+bool local_remove_shard(struct local_cluster *cluster, size_t shard, struct error *error);
 
 /* -1 if there is no such shard. */
 int32_t local_shard_named(const struct local_cluster *cluster, const char *name);
@@ -48,10 +50,16 @@ int32_t local_shard_named(const struct local_cluster *cluster, const char *name)
 bool local_set(struct local_cluster *cluster, const char *setting, bson_t *values,
                struct error *error);
 
-/* Kills the servers that a failure takes away, and starts them again. */
-void local_fail(struct local_cluster *cluster, const struct failure_spec *failure);
-bool local_restore(struct local_cluster *cluster, const struct failure_spec *failure,
-                   struct error *error);
+/* Starts and ends the phase's failures that fall in (from_ns, until_ns], by killing servers and
+ * starting them again. It lowers `next_ns` to the time of the next such change. Times count from
+ * the start of the phase. */
+bool failures_apply(struct local_cluster *cluster, const struct phase_spec *phase, int64_t from_ns,
+                    int64_t until_ns, int64_t *next_ns, struct error *error);
+
+/* The placement cannot be read without the servers, so a failure ends with its phase at the latest.
+ */
+bool failures_end(struct local_cluster *cluster, const struct phase_spec *phase,
+                  struct error *error);
 
 /* Waits until the routers and the config servers serve again. */
 bool local_await(struct local_cluster *cluster, struct error *error);

@@ -7,21 +7,36 @@
 #include <stdlib.h>
 
 struct table_reader {
-    bson_t owners; /* ways in which a chunk may name its collection */
     const struct local_cluster *cluster;
     struct arena *arena;
     struct result_chunk *chunks;
     size_t count, capacity;
 };
 
-/* From 5.0 on, a chunk has the collection's UUID in place of its name. */
-static void read_collection(void *context, const bson_t *collection)
+static void copy_entry(void *copy, const bson_t *entry)
 {
-    struct table_reader *reader = context;
+    bson_concat(copy, entry);
+}
+
+/* From 5.0 on, a chunk has the collection's UUID in place of its name. */
+bool placement_select_chunks(const struct handle *handle, bson_t *filter, bool *unsplittable,
+                             struct error *error)
+{
+    const char *namespace = handle->names->namespace;
+    bson_t entry = BSON_INITIALIZER;
+    bool ok =
+        mongo_each_config(handle->router, "collections", BCON_NEW("_id", BCON_UTF8(namespace)),
+                          "_id", copy_entry, &entry, error);
+    *unsplittable = member_number(&entry, "unsplittable");
     bson_iter_t uuid;
-    if (bson_iter_init_find(&uuid, collection, "uuid")) {
-        BCON_APPEND(&reader->owners, "1", "{", "uuid", BCON_ITER(&uuid), "}");
+    if (bson_iter_init_find(&uuid, &entry, "uuid")) {
+        BCON_APPEND(filter, "$or", "[", "{", "ns", BCON_UTF8(namespace), "}", "{", "uuid",
+                    BCON_ITER(&uuid), "}", "]");
+    } else {
+        BSON_APPEND_UTF8(filter, "ns", namespace);
     }
+    bson_destroy(&entry);
+    return ok;
 }
 
 static void read_chunk(void *context, const bson_t *chunk)
@@ -36,26 +51,27 @@ static void read_chunk(void *context, const bson_t *chunk)
     };
 }
 
-bool placement_read_table(struct local_cluster *cluster, struct arena *arena,
+bool placement_read_table(const struct handle *handle, struct arena *arena,
                           struct placement *placement, struct error *error)
 {
-    struct table_reader reader = {.cluster = cluster, .arena = arena, .owners = BSON_INITIALIZER};
-    BCON_APPEND(&reader.owners, "0", "{", "ns", LOCAL_NAMESPACE, "}");
-    bool ok =
-        mongo_each_config(cluster->router, "collections", BCON_NEW("_id", LOCAL_NAMESPACE), "_id",
-                          read_collection, &reader, error) &&
-        mongo_each_config(cluster->router, "chunks", BCON_NEW("$or", BCON_ARRAY(&reader.owners)),
-                          "min", read_chunk, &reader, error);
+    struct table_reader reader = {.cluster = handle->cluster, .arena = arena};
+    bson_t filter = BSON_INITIALIZER;
+    bool unsplittable;
+    bool ok = placement_select_chunks(handle, &filter, &unsplittable, error) &&
+              mongo_each_config(handle->router, "chunks", bson_copy(&filter), "min", read_chunk,
+                                &reader, error);
     *placement = (struct placement){
         .chunks = arena_allocate(arena, reader.count, sizeof *reader.chunks),
-        .chunk_count = reader.count,
-        .shards = arena_allocate(arena, cluster->shards_added, sizeof *placement->shards),
+        .chunk_count = unsplittable ? 0 : reader.count,
+        .shards = arena_allocate(arena, (size_t)handle->cluster->scenario->cluster.shard_total,
+                                 sizeof *placement->shards),
+        .pinned_to = unsplittable && reader.count ? reader.chunks[0].shard : -1,
     };
     for (size_t i = 0; i < reader.count; i++) {
         placement->chunks[i] = reader.chunks[i];
     }
     free(reader.chunks);
-    bson_destroy(&reader.owners);
+    bson_destroy(&filter);
     return ok;
 }
 
@@ -73,17 +89,17 @@ void placement_encode_bounds(bson_t *out, const char *min_name, const char *max_
                last ? (struct key_literal){ends} : placement->chunks[chunk + 1].min);
 }
 
-static bool count_chunk(struct local_cluster *cluster, struct placement *placement, size_t index,
+static bool count_chunk(const struct handle *handle, struct placement *placement, size_t index,
                         struct error *error)
 {
-    const struct key_pattern *key = &cluster->scenario->collections[0].shard_key;
+    const struct key_pattern *key = &handle->spec->shard_key;
     struct result_chunk *chunk = &placement->chunks[index];
-    bson_t *command = BCON_NEW("dataSize", LOCAL_NAMESPACE);
+    bson_t *command = BCON_NEW("dataSize", BCON_UTF8(handle->names->namespace));
     encode_pattern(command, "keyPattern", key);
     placement_encode_bounds(command, "min", "max", key, placement, index);
     bson_t reply;
-    bool ok =
-        mongo_run(cluster->shards[chunk->shard].client, LOCAL_DATABASE, command, &reply, error);
+    bool ok = mongo_run(handle->cluster->shards[chunk->shard].clients[0], handle->names->database,
+                        command, &reply, error);
     chunk->documents = member_number(&reply, "numObjects");
     chunk->bytes = member_number(&reply, "size");
     bson_destroy(&reply);
@@ -97,13 +113,13 @@ static bool count_chunk(struct local_cluster *cluster, struct placement *placeme
 }
 
 /* A shard that never had the collection answers with zeros or with an error, by its release. */
-static void read_storage(struct local_cluster *cluster, struct placement *placement, size_t index)
+static void read_storage(const struct handle *handle, struct placement *placement, size_t index)
 {
     struct result_shard *shard = &placement->shards[index];
     bson_t reply;
     struct error absent;
-    mongo_run(cluster->shards[index].client, LOCAL_DATABASE, BCON_NEW("collStats", COLLECTION_NAME),
-              &reply, &absent);
+    mongo_run(handle->cluster->shards[index].clients[0], handle->names->database,
+              BCON_NEW("collStats", BCON_UTF8(handle->names->name)), &reply, &absent);
     if (!placement->chunk_count) {
         shard->documents = member_number(&reply, "count");
         shard->data_bytes = member_number(&reply, "size");
@@ -114,12 +130,12 @@ static void read_storage(struct local_cluster *cluster, struct placement *placem
     bson_destroy(&reply);
 }
 
-static bool count_chunks(struct local_cluster *cluster, struct placement *placement,
+static bool count_chunks(const struct handle *handle, struct placement *placement,
                          int64_t *documents, struct error *error)
 {
     *documents = 0;
     for (size_t i = 0; i < placement->chunk_count; i++) {
-        if (!count_chunk(cluster, placement, i, error)) {
+        if (!count_chunk(handle, placement, i, error)) {
             return false;
         }
         *documents += placement->chunks[i].documents;
@@ -128,13 +144,13 @@ static bool count_chunks(struct local_cluster *cluster, struct placement *placem
         placement->chunks[i].position = (double)below / (double)max64(*documents, 1);
         below += (size_t)placement->chunks[i].documents;
     }
-    for (size_t i = 0; i < cluster->shards_added; i++) {
-        read_storage(cluster, placement, i);
+    for (size_t i = 0; i < handle->cluster->shards_added; i++) {
+        read_storage(handle, placement, i);
     }
     return true;
 }
 
-bool placement_read(struct local_cluster *cluster, struct arena *arena, struct placement *placement,
+bool placement_read(const struct handle *handle, struct arena *arena, struct placement *placement,
                     struct error *error)
 {
     /* A chunk that moves after the table was read still counts on its donor, but only until that
@@ -144,13 +160,13 @@ bool placement_read(struct local_cluster *cluster, struct arena *arena, struct p
     int64_t documents = -1;
     for (int attempt = 0; attempt < TRIES; attempt++) {
         int64_t before, after, last_documents = documents;
-        if (!history_count(cluster, &before, error) ||
-            !placement_read_table(cluster, arena, placement, error)) {
+        if (!history_count(handle->router, handle->names->namespace, &before, error) ||
+            !placement_read_table(handle, arena, placement, error)) {
             return false;
         }
         struct error failure;
-        bool counted = count_chunks(cluster, placement, &documents, &failure);
-        if (!history_count(cluster, &after, error)) {
+        bool counted = count_chunks(handle, placement, &documents, &failure);
+        if (!history_count(handle->router, handle->names->namespace, &after, error)) {
             return false;
         }
         if (before == after && !counted) {

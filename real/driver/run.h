@@ -4,6 +4,7 @@
 
 #include "models/simulate.h"
 #include "real/driver/remote.h"
+#include "real/scenario_facts.h"
 
 enum { REAL_CLIENTS_MAX = 500 };
 
@@ -12,7 +13,8 @@ enum { REAL_CLIENTS_MAX = 500 };
 
 struct real_run {
     const struct scenario *scenario;
-    const char *source_path;         /* of the scenario's source, if it has one */
+    const char *const *source_paths; /* for each collection that has a source */
+    const char *const *filters;      /* for each phase that has one, as Extended JSON */
     const struct progress *progress; /* may be NULL */
     struct result *result;
 

@@ -1,262 +1,302 @@
+/* A throw-away cluster as a back end of the phase runner. Loads and long commands have threads of
+ * their own; this thread starts and ends them, brings about failures, and watches. */
 #include "real/driver/run.h"
 
 #include "base/format.h"
-#include "base/numbers.h"
-#include "real/driver/collection.h"
+#include "models/control/phases.h"
+#include "real/driver/clients.h"
+#include "real/driver/commands.h"
 #include "real/driver/history.h"
 #include "real/driver/interrupt.h"
-#include "real/driver/placement.h"
 #include "real/driver/session.h"
+#include "real/driver/set_up.h"
 #include "real/driver/settling.h"
 #include "real/driver/watch.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
-#define IDLE_ROUND_NS (10 * SECOND_NS)
-#define USUAL_FIRST_ROUND_NS (6 * SECOND_NS) /* the middle of what the simulator draws */
-#define POLL_NS (200 * MILLISECOND_NS)
+/* A phase or a member. */
+struct running {
+    bool open;
+    int64_t start_ns;
+    int64_t failures_ns; /* since its start: how far its failures have been brought about */
+    struct clients *clients;
+    struct real_command *command;
+};
 
 struct local_run {
     struct real_run *run;
     const struct scenario *scenario;
+    struct result *result;
+    struct error *error;
     struct local_cluster cluster;
     struct session session;
-    struct placement placement;
-    int64_t placement_changes; /* history_count() before it was read; -1 after writes */
-    int64_t start_ns;
+    struct census census;
+    struct running *running;
     int64_t *times_ms; /* see history_read() */
+    int64_t endings_seen;
+
+    const struct phase_spec *whole; /* the scenario's own phase that is running */
+    struct tally *total;            /* of a together's loads */
+    struct watch watch;
+    struct activity activity;
+    size_t settles; /* that are running */
 };
 
-static int64_t wall_clock_ms(void)
+static bool start_load(void *backend, size_t phase)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / MILLISECOND_NS;
+    struct local_run *run = backend;
+    const struct phase_spec *spec = &run->scenario->phases[phase];
+    run->running[phase].clients =
+        clients_start(&run->session.target, run->scenario, spec, run->total);
+    run->running[phase].start_ns = clock_ns();
+    return true;
 }
 
-/* Unlike balancerStop and balancerStart, this leaves auto-splitting alone. */
-static bool allow_rounds(struct local_run *run, bool allowed, struct error *error)
+static bool start_command(void *backend, size_t phase)
 {
-    allowed &= !never_balances(run->scenario);
-    return local_set(&run->cluster, "balancer",
-                     BCON_NEW("mode", allowed ? "full" : "off", "stopped", BCON_BOOL(!allowed)),
-                     error);
+    struct local_run *run = backend;
+    const struct phase_spec *spec = &run->scenario->phases[phase];
+    run->running[phase].command = real_command_start(&run->cluster, &run->session.target, spec,
+                                                     run->census.each[spec->collection].handle.spec,
+                                                     run->run->filters[phase]);
+    return true;
 }
 
-static bool allow_auto_split(struct local_run *run, struct error *error)
+static bool start_or_stop_balancer(void *backend, size_t phase)
 {
-    /* Releases that never split by themselves may refuse the setting. */
-    return run->scenario->cluster.release->auto_split == AUTO_SPLIT_NEVER ||
-           local_set(&run->cluster, "autosplit", BCON_NEW("enabled", BCON_BOOL(true)), error);
+    struct local_run *run = backend;
+    return switch_balancer(&run->cluster, &run->scenario->phases[phase], run->error);
 }
 
-static bool count_rounds(struct local_run *run, int64_t *rounds, struct error *error)
+static bool add_shard(void *backend, size_t phase)
 {
-    return mongo_number(run->cluster.router, "admin", BCON_NEW("balancerStatus", BCON_INT32(1)),
-                        "numBalancerRounds", rounds, error);
+    (void)phase;
+    struct local_run *run = backend;
+    return local_add_shard(&run->cluster, run->error);
 }
 
-/* The idle balancer wakes every ten seconds. Start the phases at the scenario's point in that
- * cycle, rather than wherever the set-up happened to end. */
-static bool await_first_round(struct local_run *run, struct error *error)
+static bool start_drain(void *backend, size_t phase)
 {
-    const struct scenario *scenario = run->scenario;
-    if (never_balances(scenario) || scenario->phases[0].kind == PHASE_STOP_BALANCER) {
-        return true;
-    }
-    int64_t first, rounds, limit_ns = clock_ns() + 6 * IDLE_ROUND_NS;
-    bool ok = count_rounds(run, &first, error);
-    do {
-        ok = ok && sleep_until(clock_ns() + POLL_NS, error) && count_rounds(run, &rounds, error) &&
-             (clock_ns() < limit_ns || error_system(error, "MongoDB's balancer runs no rounds"));
-    } while (ok && rounds == first);
-    int64_t due_ns = scenario->cluster.first_round_ns;
-    return ok && sleep_until(clock_ns() + IDLE_ROUND_NS - POLL_NS -
-                                 (due_ns < 0 ? USUAL_FIRST_ROUND_NS : due_ns),
-                             error);
-}
-
-static bool preload(struct local_run *run, struct error *error)
-{
-    const struct target *target = &run->session.target;
-    const struct operation_spec insert = {
-        .kind = OPERATION_INSERT,
-        .batch = max64(1, MIB / target->documents->mean_size_bytes),
-    };
-    const struct phase_spec phase = {
-        .load = {&insert, 1, .total = run->scenario->collections[0].preloaded_documents,
-                 .clients = 2},
-    };
-    struct clients *clients = clients_start(target, &phase, NULL);
-    clients_wait(clients, INT64_MAX);
-    return clients_finish(clients, &(struct result_phase){0}, error);
-}
-
-static bool store_and_shard(struct local_run *run, struct error *error)
-{
-    switch (scenario_start(run->scenario, &run->scenario->collections[0])) {
-    case START_SHARDED_EMPTY:
-        return collection_shard(&run->cluster, true, error) && preload(run, error);
-    case START_SHARDED_LOADED:
-        return preload(run, error) && collection_shard(&run->cluster, false, error);
-    default:
-        return preload(run, error);
-    }
-}
-
-/* Counting reads every document, so it is skipped while nothing has changed. */
-static bool update_placement(struct local_run *run, struct error *error)
-{
-    int64_t changes;
-    if (!history_count(&run->cluster, &changes, error)) {
-        return false;
-    }
-    bool unchanged = changes == run->placement_changes;
-    run->placement_changes = changes;
-    return unchanged ||
-           placement_read(&run->cluster, &run->run->result->arena, &run->placement, error);
-}
-
-static bool set_up(struct local_run *run, struct error *error)
-{
-    struct local_cluster *cluster = &run->cluster;
-    struct result *result = run->run->result;
-    bool ok = allow_rounds(run, false, error) &&
-              mongo_admin(cluster->router,
-                          BCON_NEW("enableSharding", LOCAL_DATABASE, "primaryShard",
-                                   BCON_UTF8(cluster->shards[0].name)),
-                          error) &&
-              collection_create(cluster->router, LOCAL_DATABASE, COLLECTION_NAME,
-                                &run->scenario->collections[0], error) &&
-              store_and_shard(run, error) && update_placement(run, error);
-    if (!ok) {
-        return error_prepend_key(error, "collection");
-    }
-    result->collections[0].initial_chunks = run->placement.chunks;
-    result->collections[0].initial_chunk_count = run->placement.chunk_count;
-    return await_first_round(run, error) && allow_rounds(run, true, error);
-}
-
-static bool run_load(struct local_run *run, size_t index, struct error *error)
-{
-    const struct phase_spec *phase = &run->scenario->phases[index];
-    struct workload workload;
-    workload_init(&workload, run->scenario, phase, &run->session.population);
-    bool ok = watch_load(&run->cluster, &run->session.target, phase, &workload,
-                         &run->run->result->phases[index], &run->run->others[index], error);
-    workload_finish(&workload);
-    if (phase->kind != PHASE_QUERY) {
-        run->placement_changes = -1;
-    }
-    return ok;
-}
-
-/* The first call starts the drain, and one after that has ended takes the shard out. */
-static bool remove_shard(struct local_run *run, size_t shard, struct error *error)
-{
-    bson_t reply;
-    bool ok = mongo_run(run->cluster.router, "admin",
-                        BCON_NEW("removeShard", BCON_UTF8(run->cluster.shards[shard].name)), &reply,
-                        error);
-    run->cluster.shards[shard].membership =
-        strcmp(member_text(&reply, "state"), "completed") ? DRAINING : REMOVED;
-    bson_destroy(&reply);
-    return ok;
+    struct local_run *run = backend;
+    size_t shard = (size_t)run->scenario->phases[phase].shard;
+    return run->cluster.shards[shard].membership != MEMBER ||
+           local_remove_shard(&run->cluster, shard, run->error);
 }
 
 /* Until then, writes for all shards would still go to them. */
-static bool remove_drained(struct local_run *run, struct error *error)
+static bool remove_drained(struct local_run *run, const struct result_phase *result)
 {
     bool ok = true;
     for (size_t i = 0; ok && i < run->cluster.shards_added; i++) {
-        if (run->cluster.shards[i].membership == DRAINING && !run->placement.shards[i].chunks) {
-            ok = remove_shard(run, i, error);
+        if (run->cluster.shards[i].membership == DRAINING && !result->shards[i].chunks) {
+            ok = local_remove_shard(&run->cluster, i, run->error);
         }
     }
     return ok;
 }
 
-static bool administer(struct local_run *run, const struct phase_spec *phase,
-                       struct result_phase *result, struct error *error)
+static bool is_over(void *backend, size_t phase)
 {
-    struct local_cluster *cluster = &run->cluster;
-    switch (phase->kind) {
-    case PHASE_SHARD_COLLECTION:
-        run->placement_changes = -1;
-        return collection_shard(cluster, !run->placement.shards[0].documents, error);
-    case PHASE_STOP_BALANCER:
-        return mongo_admin(cluster->router, BCON_NEW("balancerStop", BCON_INT32(1)), error) &&
-               (!phase->auto_split || allow_auto_split(run, error));
-    case PHASE_START_BALANCER:
-        return never_balances(run->scenario)
-                   ? allow_auto_split(run, error)
-                   : mongo_admin(cluster->router, BCON_NEW("balancerStart", BCON_INT32(1)), error);
-    case PHASE_ADD_SHARD:
-        run->placement_changes = -1;
-        return local_add_shard(cluster, error);
-    case PHASE_REMOVE_SHARD:
-        return run->cluster.shards[phase->shard].membership != MEMBER ||
-               remove_shard(run, (size_t)phase->shard, error);
-    case PHASE_SPLIT:
-        return collection_split(cluster, phase->keys, phase->key_count, error);
-    case PHASE_MOVE:
-        return collection_move(cluster, phase->keys[0], phase->shard, error);
-    case PHASE_SETTLE:
-        return settle_cluster(cluster, phase, result, error);
-    default:
-        return watch_wait(cluster, phase, error);
-    }
+    const struct running *running = &((struct local_run *)backend)->running[phase];
+    return running->clients ? clients_have_ended(running->clients)
+                            : !running->command || real_command_has_ended(running->command);
 }
 
-/* Brings the phase's sizes up to the last placement, and keeps its counts. */
-static void describe_shards(const struct local_run *run, struct result_phase *result)
+static void allocate_shards(struct local_run *run, struct result_phase *result)
 {
-    int64_t fullest = 0, total = 0, holding = 0;
-    result->shard_count = run->cluster.shards_added;
-    for (size_t i = 0; i < result->shard_count; i++) {
-        struct result_shard shard = run->placement.shards[i];
-        shard.operations = result->shards[i].operations;
-        shard.inserts = result->shards[i].inserts;
-        shard.utilization = result->shards[i].utilization;
-        shard.draining = run->cluster.shards[i].membership != MEMBER;
-        result->shards[i] = shard;
-        fullest = max64(fullest, shard.data_bytes);
-        total += shard.data_bytes;
-        holding += !shard.draining || shard.chunks;
+    struct arena *arena = &run->result->arena;
+    size_t shards = (size_t)run->scenario->cluster.shard_total;
+    result->shards = arena_allocate(arena, shards, sizeof *result->shards);
+    result->collections = arena_allocate(arena, run->census.count, sizeof *result->collections);
+    for (size_t i = 0; i < run->census.count; i++) {
+        result->collections[i].shards = arena_allocate(arena, shards, sizeof *result->shards);
     }
-    result->size_imbalance = (double)(fullest * holding) / (double)total;
-}
-
-static bool run_phase(struct local_run *run, size_t index, struct error *error)
-{
-    const struct cluster_spec *spec = &run->scenario->cluster;
-    const struct phase_spec *phase = &run->scenario->phases[index];
-    struct result_phase *result = &run->run->result->phases[index];
-    result->start_ns = clock_ns() - run->start_ns;
-    result->chunk_size_bytes = spec->chunk_size_bytes;
-    result->shards =
-        arena_allocate(&run->run->result->arena, (size_t)spec->shard_total, sizeof *result->shards);
-    for (int64_t i = 0; !phase_is_load(phase) && i < spec->shard_total; i++) {
+    for (size_t i = 0; i < shards; i++) {
         result->shards[i].utilization = NAN;
     }
-    describe_shards(run, result);
-    report_phase(run->run, index, result->start_ns);
-    bool ok =
-        phase_is_load(phase) ? run_load(run, index, error) : administer(run, phase, result, error);
-    if (!phase_is_load(phase)) {
-        result->elapsed_ns = clock_ns() - run->start_ns - result->start_ns;
-        result->duration_ns =
-            phase->kind == PHASE_SETTLE ? result->duration_ns : result->elapsed_ns;
+}
+
+static bool open_whole(struct local_run *run, size_t phase)
+{
+    struct result_phase *result = &run->result->phases[phase];
+    run->whole = &run->scenario->phases[phase];
+    result->chunk_size_bytes = run->scenario->cluster.chunk_size_bytes;
+    allocate_shards(run, result);
+    census_describe(&run->census, result);
+    report_phase(run->run, phase, result->start_ns);
+    if (run->whole->kind == PHASE_TOGETHER) {
+        run->total = memory_allocate(1, sizeof *run->total);
     }
-    if (!ok || !update_placement(run, error) || !remove_drained(run, error)) {
-        return error_in_phase(error, index);
+    return !phase_has_load(run->whole) ||
+           watch_start(&run->watch, &run->census, run->whole, result, run->error);
+}
+
+static bool open_phase(void *backend, size_t phase)
+{
+    struct local_run *run = backend;
+    const struct phase_spec *spec = &run->scenario->phases[phase];
+    run->running[phase] = (struct running){.open = true, .start_ns = clock_ns(), .failures_ns = -1};
+    run->result->phases[phase].start_ns =
+        run->running[phase].start_ns - run->session.target.start_ns;
+    if (spec->kind == PHASE_SETTLE && !run->settles++ &&
+        !activity_start(&run->activity, &run->cluster, run->error)) {
+        return false;
     }
-    run->times_ms[index + 1] = wall_clock_ms();
-    describe_shards(run, result);
+    return spec->parent || open_whole(run, phase);
+}
+
+static void add_finding(struct result *result, const char *finding)
+{
+    result->findings[result->finding_count++] = finding;
+}
+
+static bool finish_command(struct local_run *run, size_t phase, struct real_command *command)
+{
+    const struct phase_spec *spec = &run->scenario->phases[phase];
+    struct result_command *figures = &run->result->phases[phase].command;
+    struct error error = {0};
+    if (!real_command_finish(command, figures, &error)) {
+        *run->error = error;
+        return false;
+    }
+    if (figures->refused) {
+        error_in_phase(&error, run->scenario, phase);
+        add_finding(run->result,
+                    arena_format(&run->result->arena, "At %s, %s", error.path, error.message));
+        return local_check(&run->cluster, run->error);
+    }
+    if (spec->kind == PHASE_RESHARD_COLLECTION || spec->kind == PHASE_REFINE_SHARD_KEY ||
+        spec->kind == PHASE_MOVE_COLLECTION) {
+        run->census.each[spec->collection].handle.spec = spec->keyed_as;
+    }
     return true;
 }
+
+static bool close_whole(struct local_run *run, size_t phase)
+{
+    struct result_phase *result = &run->result->phases[phase];
+    if (run->total) {
+        tally_publish(run->total, result->duration_ns, result);
+        free(run->total);
+        run->total = NULL;
+    }
+    if ((run->watch.result && !watch_end(&run->watch, run->error)) ||
+        (phase_has_failures(run->whole) && !local_await(&run->cluster, run->error)) ||
+        !census_update(&run->census, run->error)) {
+        return false;
+    }
+    census_describe(&run->census, result);
+    bool ok = remove_drained(run, result);
+    run->times_ms[phase + 1] = wall_clock_ms();
+    return ok;
+}
+
+static bool close_phase(void *backend, size_t phase)
+{
+    struct local_run *run = backend;
+    const struct phase_spec *spec = &run->scenario->phases[phase];
+    struct result_phase *result = &run->result->phases[phase];
+    struct running running = run->running[phase];
+    run->running[phase] = (struct running){0};
+    result->duration_ns = result->elapsed_ns = clock_ns() - running.start_ns;
+    if (spec->kind == PHASE_SETTLE) {
+        run->settles--;
+        result->duration_ns = max64(0, run->activity.commit_ns - running.start_ns);
+    }
+    if (!spec->parent && run->watch.result) { /* before the clients' threads are ended */
+        run->run->others[phase] = watch_read_cpu(&run->watch);
+    }
+    census_note_phase(&run->census, spec);
+    return (!running.clients || clients_finish(running.clients, result, run->error)) &&
+           (!running.command || finish_command(run, phase, running.command)) &&
+           failures_end(&run->cluster, spec, run->error) &&
+           (spec->parent || close_whole(run, phase));
+}
+
+static int64_t now_ns(void *backend)
+{
+    (void)backend;
+    return clock_ns();
+}
+
+/* Lowers `next_ns` to the time at which a failure next starts or ends. */
+static bool apply_failures(struct local_run *run, const struct phase_spec *phase, int64_t *next_ns)
+{
+    struct running *running = &run->running[phase - run->scenario->phases];
+    if (!running->open) {
+        return true;
+    }
+    int64_t before_ns = running->failures_ns, change_ns = *next_ns - running->start_ns;
+    running->failures_ns = clock_ns() - running->start_ns;
+    bool ok = failures_apply(&run->cluster, phase, before_ns, running->failures_ns, &change_ns,
+                             run->error);
+    *next_ns = running->start_ns + change_ns;
+    return ok;
+}
+
+static bool advance(void *backend, int64_t until_ns)
+{
+    struct local_run *run = backend;
+    int64_t next_ns = min64(until_ns, clock_ns() + (run->settles ? ACTIVITY_POLL_NS : SECOND_NS));
+    bool ok = apply_failures(run, run->whole, &next_ns);
+    for (size_t i = 0; ok && i < run->whole->member_count; i++) {
+        ok = apply_failures(run, &run->whole->members[i], &next_ns);
+    }
+    if (!ok || (run->watch.result && !watch_follow(&run->watch, &next_ns, run->error))) {
+        return false;
+    }
+    target_await_ending(&run->session.target, &run->endings_seen, next_ns);
+    return sleep_until(0, run->error) && local_check(&run->cluster, run->error) &&
+           (!run->settles || activity_read(&run->activity, &run->cluster, run->error));
+}
+
+static int64_t changed_ns(void *backend)
+{
+    return ((struct local_run *)backend)->activity.commit_ns;
+}
+
+static bool look(void *backend, size_t phase, struct outlook *outlook)
+{
+    struct local_run *run = backend;
+    outlook->again_ns = clock_ns() + ACTIVITY_POLL_NS;
+    bool ok = find_work_left(&run->census, &run->activity, &outlook->left, run->error);
+    run->result->phases[phase].settled = ok && outlook->left == WORK_NONE;
+    return ok;
+}
+
+static const struct backend_type local_backend = {
+    .start =
+        {
+            [PHASE_INSERT] = start_load,
+            [PHASE_QUERY] = start_load,
+            [PHASE_UPDATE] = start_load,
+            [PHASE_DELETE] = start_load,
+            [PHASE_MIX] = start_load,
+            [PHASE_STOP_BALANCER] = start_or_stop_balancer,
+            [PHASE_START_BALANCER] = start_or_stop_balancer,
+            [PHASE_ADD_SHARD] = add_shard,
+            [PHASE_REMOVE_SHARD] = start_drain,
+            [PHASE_SHARD_COLLECTION] = start_command,
+            [PHASE_SPLIT] = start_command,
+            [PHASE_MOVE] = start_command,
+            [PHASE_RESHARD_COLLECTION] = start_command,
+            [PHASE_REFINE_SHARD_KEY] = start_command,
+            [PHASE_MOVE_COLLECTION] = start_command,
+            [PHASE_MOVE_PRIMARY] = start_command,
+            [PHASE_DELETE_MANY] = start_command,
+            [PHASE_UPDATE_MANY] = start_command,
+        },
+    .is_over = is_over,
+    .open = open_phase,
+    .close = close_phase,
+    .now_ns = now_ns,
+    .advance = advance,
+    .changed_ns = changed_ns,
+    .look = look,
+};
 
 static void note_disturbance(const struct local_run *run, struct result *result)
 {
@@ -266,56 +306,81 @@ static void note_disturbance(const struct local_run *run, struct result *result)
         worst = others[i] > others[worst] ? i : worst;
     }
     if (others[worst] > DISTURBING_SHARE) {
-        result->findings[result->finding_count++] = arena_format(
-            &result->arena,
-            "Other work on the host took %.0f%% of its cores in phase %zu, so the cluster may have "
-            "been slower than it can be.",
-            100 * others[worst], worst);
+        add_finding(result, arena_format(&result->arena,
+                                         "Other work on the host took %.0f%% of its cores in phase "
+                                         "%zu, so the cluster may have "
+                                         "been slower than it can be.",
+                                         100 * others[worst], worst));
     }
 }
 
 static void note_small_cache(const struct local_run *run, struct result *result)
 {
     double limit = (double)run->cluster.cache_limit_bytes;
-    for (size_t i = 0; i < run->cluster.shards_added; i++) {
-        if ((double)run->placement.shards[i].data_bytes > limit &&
+    const struct result_phase *last = &result->phases[run->scenario->phase_count - 1];
+    for (size_t i = 0; i < last->shard_count; i++) {
+        if ((double)last->shards[i].data_bytes > limit &&
             run->scenario->cluster.shards[i].hardware->cache_bytes > limit) {
-            result->findings[result->finding_count++] = arena_format(
-                &result->arena, "The host's memory allowed a cache of only %s, which %s outgrew.",
-                format_bytes(limit).text, run->cluster.shards[i].name);
+            add_finding(
+                result,
+                arena_format(&result->arena,
+                             "The host's memory allowed a cache of only %s, which %s outgrew.",
+                             format_bytes(limit).text, run->cluster.shards[i].name));
             return;
         }
     }
 }
 
-static void add_findings(const struct local_run *run, struct result *result)
+static bool run_phases(struct local_run *run)
 {
-    result->findings = arena_allocate(&result->arena, 3, sizeof *result->findings);
-    result->findings[result->finding_count++] = arena_format(
-        &result->arena,
-        "Measured on MongoDB %s, with every server and client on one host of %d cores.",
-        run->run->version, host_cores());
-    note_disturbance(run, result);
-    note_small_cache(run, result);
-}
-
-static bool run_phases(struct local_run *run, struct error *error)
-{
-    struct result *result = run->run->result;
-    run->start_ns = clock_ns();
+    struct result *result = run->result;
+    const struct census *census = &run->census;
+    for (size_t i = 0; i < census->count; i++) {
+        result->collections[i].initial_chunks = census->each[i].placement.chunks;
+        result->collections[i].initial_chunk_count = census->each[i].placement.chunk_count;
+    }
+    /* A refusal for each phase at most, and the three below. */
+    result->findings = arena_allocate(&result->arena, scenario_phase_total(run->scenario) + 3,
+                                      sizeof *result->findings);
     run->times_ms[0] = wall_clock_ms();
-    for (size_t i = 0; i < run->scenario->phase_count; i++) {
-        if (!run_phase(run, i, error)) {
-            return false;
+    for (size_t i = 0, failed; i < run->scenario->phase_count; i++) {
+        if (!control_run_phase(&local_backend, run, run->scenario, i, &failed)) {
+            return error_in_phase(run->error, run->scenario, failed);
         }
     }
-    result->collections[0].chunks = run->placement.chunks;
-    result->collections[0].chunk_count = run->placement.chunk_count;
-    add_findings(run, result);
-    return history_read(&run->cluster, run->times_ms, result, error);
+    for (size_t i = 0; i < census->count; i++) {
+        result->collections[i].spec = census->each[i].handle.spec;
+        result->collections[i].chunks = census->each[i].placement.chunks;
+        result->collections[i].chunk_count = census->each[i].placement.chunk_count;
+    }
+    add_finding(result,
+                arena_format(
+                    &result->arena,
+                    "Measured on MongoDB %s, with every server and client on one host of %d cores.",
+                    run->run->version, host_cores()));
+    note_disturbance(run, result);
+    note_small_cache(run, result);
+    return history_read(&run->cluster, &run->session.target, run->times_ms, result, run->error);
 }
 
-static bool drive(struct local_run *run, struct error *error)
+/* After an error, other members of a together may still be running. */
+static void abandon_phases(struct local_run *run)
+{
+    local_kill(&run->cluster);
+    struct result_phase unwanted;
+    struct error ignored;
+    for (size_t i = 0; i < scenario_phase_total(run->scenario); i++) {
+        if (run->running[i].clients) {
+            clients_finish(run->running[i].clients, &unwanted, &ignored);
+        }
+        if (run->running[i].command) {
+            real_command_finish(run->running[i].command, &unwanted.command, &ignored);
+        }
+    }
+    free(run->total);
+}
+
+static bool drive(struct local_run *run)
 {
     struct target *target = &run->session.target;
     size_t count = (size_t)run->scenario->cluster.routers;
@@ -323,15 +388,10 @@ static bool drive(struct local_run *run, struct error *error)
     for (size_t i = 0; i < count; i++) {
         routers[i] = mongo_loopback(run->cluster.routers[i]->port, run->cluster.request_limit_ns);
     }
-    target->database = LOCAL_DATABASE;
-    target->collection = COLLECTION_NAME;
     target->routers = (const mongoc_uri_t *const *)routers;
     target->router_count = count;
-    bool ok = set_up(run, error) && run_phases(run, error);
-    for (size_t i = 0; i < count; i++) {
-        mongoc.uri_destroy(routers[i]);
-    }
-    return ok;
+    census_init(&run->census, &run->cluster, target, &run->result->arena);
+    return set_up_cluster(&run->census, target, run->error) && run_phases(run);
 }
 
 bool run_local(struct real_run *real_run, const char *bin, struct error *error)
@@ -341,7 +401,9 @@ bool run_local(struct real_run *real_run, const char *bin, struct error *error)
     struct local_run run = {
         .run = real_run,
         .scenario = scenario,
-        .placement_changes = -1,
+        .result = real_run->result,
+        .error = error,
+        .running = arena_allocate(arena, scenario_phase_total(scenario), sizeof *run.running),
         .times_ms = arena_allocate(arena, scenario->phase_count + 1, sizeof(int64_t)),
     };
     real_run->others = arena_allocate(arena, scenario->phase_count, sizeof *real_run->others);
@@ -351,11 +413,15 @@ bool run_local(struct real_run *real_run, const char *bin, struct error *error)
     bool ok = session_init(&run.session, real_run, error) &&
               local_start(&run.cluster, scenario, bin, error) &&
               mongo_version(run.cluster.router, real_run->version, VERSION_BYTES, error) &&
-              drive(&run, error);
+              drive(&run);
     if (!ok && sleep_until(0, error)) {
         local_check(&run.cluster, error); /* a server's death explains more than a failed request */
     }
     real_run->cores = host_cores();
+    abandon_phases(&run);
+    for (size_t i = 0; i < run.session.target.router_count; i++) {
+        mongoc.uri_destroy((mongoc_uri_t *)run.session.target.routers[i]);
+    }
     local_stop(&run.cluster);
     session_finish(&run.session);
     return ok;

@@ -1,9 +1,11 @@
 #include "real/driver/session.h"
 
+#include "base/numbers.h"
 #include "data/source.h"
 #include "models/documents/generated.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 static struct result_phase unknown_phase(void)
@@ -25,51 +27,90 @@ static struct result_phase unknown_phase(void)
     };
 }
 
+static int64_t largest_growth(const struct scenario *scenario)
+{
+    int64_t bytes = 0;
+    for (size_t i = 0; i < scenario_phase_total(scenario); i++) {
+        const struct phase_spec *phase = &scenario->phases[i];
+        bytes = max64(bytes, phase->grow_bytes);
+        for (size_t k = 0; k < phase->load.operation_count; k++) {
+            bytes = max64(bytes, phase->load.operations[k].grow_bytes);
+        }
+    }
+    return bytes;
+}
+
+static bool add_collection(struct session *session, const struct real_run *run,
+                           const struct collection_spec *spec, struct error *error)
+{
+    struct arena *arena = &run->result->arena;
+    const struct documents *documents = documents_of(run->scenario, spec, arena, error);
+    if (!documents) {
+        return false;
+    }
+    const char *namespace = spec->namespace ? spec->namespace : "sim.docs";
+    int dot = (int)strcspn(namespace, ".");
+    size_t number = session->target.collection_count++;
+    struct target_collection *collection = &session->target.collections[number];
+    *collection = (struct target_collection){
+        .database = arena_format(arena, "%.*s", dot, namespace),
+        .name = namespace + dot + 1,
+        .namespace = namespace,
+        .spec = spec,
+        .documents = documents,
+    };
+    run->result->collections[number].spec = spec;
+    shard_key_init(&session->shard_keys[number], run->scenario, spec, documents);
+    population_init(&session->target.populations[number], run->scenario, spec, documents,
+                    &session->shard_keys[number]);
+    return !spec->source ||
+           ((collection->source = source_cursor_open(run->source_paths[number], error)) &&
+            source_cursor_sort(collection->source, documents, error));
+}
+
 bool session_init(struct session *session, const struct real_run *run, struct error *error)
 {
     const struct scenario *scenario = run->scenario;
     struct result *result = run->result;
+    struct arena *arena = &result->arena;
+    struct target *target = &session->target;
+    size_t count = scenario->collection_count;
     result->key_sampling = 1;
-    result->collections = arena_allocate(&result->arena, 1, sizeof *result->collections);
-    result->collections[0].spec = &scenario->collections[0];
-    result->phases = arena_allocate(&result->arena, scenario->phase_count, sizeof *result->phases);
-    for (size_t i = 0; i < scenario->phase_count; i++) {
+    result->collections = arena_allocate(arena, count, sizeof *result->collections);
+    result->phases = arena_allocate(arena, scenario_phase_total(scenario), sizeof *result->phases);
+    for (size_t i = 0; i < scenario_phase_total(scenario); i++) {
         result->phases[i] = unknown_phase();
     }
-    const struct documents *documents =
-        documents_of(scenario, &scenario->collections[0], &result->arena, error);
-    if (!documents) {
-        return false;
-    }
-    size_t size = (size_t)documents->mean_size_bytes;
-    session->target = (struct target){
+    session->shard_keys = arena_allocate(arena, count, sizeof *session->shard_keys);
+    *target = (struct target){
         .write_concern = scenario->cluster.write_concern,
-        .documents = documents,
-        .padding = memset(arena_allocate(&result->arena, size, 1), 'x', size),
+        .collections = arena_allocate(arena, count, sizeof *target->collections),
+        .populations = arena_allocate(arena, count, sizeof *target->populations),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .ended = PTHREAD_COND_INITIALIZER,
     };
-    shard_key_init(&session->shard_key, scenario, &scenario->collections[0], documents);
-    population_init(&session->population, scenario, &scenario->collections[0], documents,
-                    &session->shard_key);
-    return !run->source_path ||
-           ((session->target.source = source_cursor_open(run->source_path, error)) &&
-            source_cursor_sort(session->target.source, documents, error));
+    int64_t padding_bytes = largest_growth(scenario);
+    for (size_t i = 0; i < count; i++) {
+        if (!add_collection(session, run, &scenario->collections[i], error)) {
+            return false;
+        }
+        padding_bytes = max64(padding_bytes, target->collections[i].documents->mean_size_bytes);
+    }
+    target->padding =
+        memset(arena_allocate(arena, (size_t)padding_bytes + 1, 1), 'x', (size_t)padding_bytes);
+    return true;
 }
 
 void session_finish(struct session *session)
 {
-    if (session->target.source) {
-        source_cursor_close(session->target.source);
+    struct target *target = &session->target;
+    for (size_t i = 0; i < target->collection_count; i++) {
+        if (target->collections[i].source) {
+            source_cursor_close(target->collections[i].source);
+        }
+        population_finish(&target->populations[i]);
+        shard_key_finish(&session->shard_keys[i]);
     }
-    if (session->target.documents) {
-        population_finish(&session->population);
-        shard_key_finish(&session->shard_key);
-    }
-}
-
-bool error_in_phase(struct error *error, size_t phase)
-{
-    error_prepend_index(error, phase);
-    return error_prepend_key(error, "phases");
 }
 
 void report_phase(const struct real_run *run, size_t phase, int64_t now_ns)

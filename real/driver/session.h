@@ -1,22 +1,20 @@
 /* What a run needs to send its scenario's operations, on a cluster of either kind. */
 #pragma once
 
-#include "models/workload/workload.h"
-#include "real/driver/requests.h"
+#include "models/documents/shard_key.h"
 #include "real/driver/run.h"
+#include "real/driver/target.h"
 
 struct session {
-    struct target target; /* the caller sets its database and routers */
-    struct shard_key shard_key;
-    struct population population;
+    struct target target; /* the caller sets its routers and its start */
+    /* The scenario's first keys. Real routers do the targeting, so these only order the documents
+     * for hot spots. */
+    struct shard_key *shard_keys;
 };
 
 /* The session starts zeroed; finish it whatever the outcome. This also gives the result its phases,
  * with every figure unknown. */
 bool session_init(struct session *session, const struct real_run *run, struct error *error);
 void session_finish(struct session *session);
-
-/* Puts the phase's place into the error. */
-bool error_in_phase(struct error *error, size_t phase);
 
 void report_phase(const struct real_run *run, size_t phase, int64_t now_ns);

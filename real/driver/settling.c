@@ -1,138 +1,129 @@
 #include "real/driver/settling.h"
 
-#include "base/numbers.h"
 #include "real/driver/history.h"
 #include "real/driver/interrupt.h"
-#include "real/driver/placement.h"
 
 #include <string.h>
 
-/* An idle balancer wakes twice in this time, and so does one that retries a move. */
-#define PAUSE_NS (25 * SECOND_NS)
-#define POLL_NS (200 * MILLISECOND_NS)
-
-struct activity {
-    int64_t commits, attempts;
-    bool migrating; /* or stalled in a migration */
-};
-
-static bool read_activity(struct local_cluster *cluster, struct activity *activity,
-                          struct error *error)
+bool activity_read(struct activity *activity, struct local_cluster *cluster, struct error *error)
 {
-    *activity = (struct activity){0};
+    struct activity before = *activity;
+    activity->attempts = 0;
+    activity->migrating = false;
     bool ok = true;
     for (size_t i = 0; ok && i < cluster->shards_added; i++) {
         bson_t reply;
-        ok = mongo_run(cluster->shards[i].client, "admin", BCON_NEW("serverStatus", BCON_INT32(1)),
-                       &reply, error);
+        ok = mongo_run(cluster->shards[i].clients[0], "admin",
+                       BCON_NEW("serverStatus", BCON_INT32(1)), &reply, error);
         activity->attempts +=
             member_number(&reply, "shardingStatistics.countDonorMoveChunkStarted");
         activity->migrating |= *member_text(&reply, "sharding.migrations.source") != '\0';
         bson_destroy(&reply);
     }
-    return ok && history_count(cluster, &activity->commits, error);
+    ok = ok && history_count(cluster->router, NULL, &activity->commits, error);
+    int64_t now_ns = clock_ns();
+    activity->commit_ns = activity->commits != before.commits ? now_ns : before.commit_ns;
+    activity->attempt_ns = activity->attempts != before.attempts ? now_ns : before.attempt_ns;
+    return ok;
 }
 
-struct layout {
+bool activity_start(struct activity *activity, struct local_cluster *cluster, struct error *error)
+{
+    int64_t start_ns = clock_ns();
+    bool ok = activity_read(activity, cluster, error);
+    activity->commit_ns = activity->attempt_ns = start_ns;
+    return ok;
+}
+
+struct spread {
     bool sharded;
     bool drain_pending;
     bool uneven_counts; /* enough for a balancer that counts chunks to move one */
 };
 
-static bool read_layout(struct local_cluster *cluster, struct layout *layout, struct error *error)
+/* Whether an unsharded collection that was never moved is on a shard that is being drained. */
+static bool has_draining_primary(const struct handle *handle, bool *draining, struct error *error)
 {
+    bson_t reply;
+    bool ok = mongo_run(handle->router, "config",
+                        BCON_NEW("find", "databases", "filter", "{", "_id",
+                                 BCON_UTF8(handle->names->database), "}"),
+                        &reply, error);
+    int32_t shard =
+        local_shard_named(handle->cluster, member_text(&reply, "cursor.firstBatch.0.primary"));
+    *draining = shard >= 0 && handle->cluster->shards[shard].membership != MEMBER;
+    bson_destroy(&reply);
+    return ok;
+}
+
+static bool read_spread(const struct handle *handle, struct spread *spread, struct error *error)
+{
+    const struct local_cluster *cluster = handle->cluster;
     struct arena arena = {0};
     struct placement table = {0};
-    bool ok = placement_read_table(cluster, &arena, &table, error);
+    bool ok = placement_read_table(handle, &arena, &table, error);
     int64_t *counts = arena_allocate(&arena, cluster->shards_added, sizeof *counts);
     for (size_t i = 0; ok && i < table.chunk_count; i++) {
         counts[table.chunks[i].shard]++;
     }
-    *layout = (struct layout){.sharded = table.chunk_count > 0};
+    *spread = (struct spread){.sharded = table.chunk_count > 0};
     int64_t least = INT64_MAX, most = 0;
     for (size_t i = 0; i < cluster->shards_added; i++) {
         if (cluster->shards[i].membership == MEMBER) {
             least = min64(least, counts[i]);
             most = max64(most, counts[i]);
         } else {
-            layout->drain_pending |= counts[i] > 0;
+            spread->drain_pending |= counts[i] > 0 || table.pinned_to == (int32_t)i;
         }
     }
-    layout->uneven_counts = !cluster->scenario->collections[0].zone_range_count && most - least > 1;
+    spread->uneven_counts = !handle->spec->zone_range_count && most - least > 1;
     arena_finish(&arena);
-    return ok;
+    return ok && (spread->sharded || table.pinned_to >= 0 ||
+                  has_draining_primary(handle, &spread->drain_pending, error));
 }
 
 /* Whether the balancer would pick a move. Before 4.4 it cannot be asked, and `guess` stands. */
-static bool wants_moves(struct local_cluster *cluster, bool guess, bool *wanted,
-                        struct error *error)
+static bool wants_moves(const struct handle *handle, bool guess, bool *wanted, struct error *error)
 {
     bson_t reply;
-    bool ok = mongo_run(cluster->router, "admin",
-                        BCON_NEW("balancerCollectionStatus", LOCAL_NAMESPACE), &reply, error);
+    bool ok = mongo_run(handle->router, "admin",
+                        BCON_NEW("balancerCollectionStatus", BCON_UTF8(handle->names->namespace)),
+                        &reply, error);
     bool unknown = member_number(&reply, "code") == MONGOC_ERROR_QUERY_COMMAND_NOT_FOUND;
     const char *violation =
         unknown && guess ? "chunksImbalance" : member_text(&reply, "firstComplianceViolation");
     /* Under the policy "none", an imbalance is what the scenario asks for. */
-    *wanted = *violation &&
-              !(never_balances(cluster->scenario) && strcmp(violation, "chunksImbalance") == 0);
+    *wanted = *violation && !(never_balances(handle->cluster->scenario) &&
+                              strcmp(violation, "chunksImbalance") == 0);
     bson_destroy(&reply);
     return ok || unknown;
 }
 
-enum outlook { SETTLED, MOVING, STUCK };
-
-/* `idle`: for a whole pause, the balancer has not tried a move. */
-static bool find_outlook(struct local_cluster *cluster, bool idle, enum outlook *outlook,
-                         struct error *error)
+bool find_work_left(struct census *census, const struct activity *activity, enum work_left *left,
+                    struct error *error)
 {
-    struct layout layout;
+    /* An idle balancer wakes twice in a pause, and so does one that retries a move. */
+    bool idle = clock_ns() - activity->attempt_ns >= SETTLE_PAUSE_NS;
+    *left = WORK_MOVES;
+    if (activity->migrating || (!idle && activity->attempt_ns > activity->commit_ns)) {
+        return true;
+    }
     int64_t stopped;
-    bool wanted = false;
-    if (!read_layout(cluster, &layout, error) ||
-        !mongo_number(cluster->router, "config",
-                      BCON_NEW("count", "settings", "query", "{", "_id", "balancer", "stopped",
-                               BCON_BOOL(true), "}"),
-                      "n", &stopped, error) ||
-        (layout.sharded &&
-         !wants_moves(cluster, layout.uneven_counts && (stopped || !idle), &wanted, error))) {
-        return false;
+    bool ok = mongo_number(census->cluster->router, "config",
+                           BCON_NEW("count", "settings", "query", "{", "_id", "balancer", "stopped",
+                                    BCON_BOOL(true), "}"),
+                           "n", &stopped, error);
+    bool wanted = false, drain_pending = false;
+    for (size_t i = 0; ok && !wanted && i < census->count; i++) {
+        const struct handle *handle = census_handle(census, i);
+        struct spread spread;
+        ok = read_spread(handle, &spread, error) &&
+             (!spread.sharded || handle->spec->no_balance ||
+              wants_moves(handle, spread.uneven_counts && (stopped || !idle), &wanted, error));
+        drain_pending |= spread.drain_pending;
     }
-    *outlook = wanted && !stopped ? MOVING : wanted || layout.drain_pending ? STUCK : SETTLED;
-    return true;
-}
-
-bool settle_cluster(struct local_cluster *cluster, const struct phase_spec *phase,
-                    struct result_phase *result, struct error *error)
-{
-    int64_t start_ns = clock_ns(), commit_ns = start_ns, attempt_ns = start_ns;
-    struct activity activity;
-    if (!read_activity(cluster, &activity, error)) {
-        return false;
+    if (!wanted || stopped) {
+        *left = wanted ? WORK_STOPPED : drain_pending ? WORK_STUCK : WORK_NONE;
     }
-    for (;;) {
-        struct activity before = activity;
-        if (!sleep_until(clock_ns() + POLL_NS, error) ||
-            !read_activity(cluster, &activity, error)) {
-            return false;
-        }
-        int64_t now_ns = clock_ns();
-        commit_ns = activity.commits != before.commits ? now_ns : commit_ns;
-        attempt_ns = activity.attempts != before.attempts ? now_ns : attempt_ns;
-        bool at_limit = now_ns - start_ns >= phase->duration_ns;
-        if (!at_limit && now_ns - commit_ns < (phase->quiet_ns ? phase->quiet_ns : PAUSE_NS)) {
-            continue;
-        }
-        bool idle = now_ns - attempt_ns >= PAUSE_NS;
-        bool retrying = !idle && attempt_ns > commit_ns;
-        enum outlook outlook = MOVING;
-        if (!activity.migrating && !retrying && !find_outlook(cluster, idle, &outlook, error)) {
-            return false;
-        }
-        if (outlook != MOVING || at_limit || phase->quiet_ns) {
-            result->settled = outlook == SETTLED;
-            result->duration_ns = commit_ns - start_ns;
-            return true;
-        }
-    }
+    return ok;
 }

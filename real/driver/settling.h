@@ -1,9 +1,19 @@
-/* The settle phase on a real cluster. It ends by the rule that models/run/settle.c simulates. */
+/* What a settle needs to know of a real cluster: when chunks last moved, and what is left to do. */
 #pragma once
 
-#include "models/result.h"
-#include "real/driver/local.h"
+#include "models/control/phases.h"
+#include "real/driver/census.h"
 
-/* Sets the result's `settled`, and its duration to the time of the last commit. */
-bool settle_cluster(struct local_cluster *cluster, const struct phase_spec *phase,
-                    struct result_phase *result, struct error *error);
+#define ACTIVITY_POLL_NS (200 * MILLISECOND_NS)
+
+struct activity {
+    int64_t commits, attempts;
+    int64_t commit_ns, attempt_ns; /* when each count was last seen to change */
+    bool migrating;                /* or stalled in a migration */
+};
+
+bool activity_start(struct activity *activity, struct local_cluster *cluster, struct error *error);
+bool activity_read(struct activity *activity, struct local_cluster *cluster, struct error *error);
+
+bool find_work_left(struct census *census, const struct activity *activity, enum work_left *left,
+                    struct error *error);

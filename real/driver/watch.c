@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "real/driver/interrupt.h"
+#include "real/scenario_facts.h"
 
 #include <math.h>
 #include <sched.h>
@@ -15,57 +16,77 @@ int host_cores(void)
     return sched_getaffinity(0, sizeof cores, &cores) ? 1 : CPU_COUNT(&cores);
 }
 
+/* What a shard has served since it started. */
 struct served {
-    int64_t operations, inserts;
+    int64_t inserts;
+    int64_t *others; /* for each collection */
 };
 
-/* `top` counts one collection's commands, so that the server's own queries stay out. Only
- * `opcounters` counts inserted documents rather than batches. */
-static bool read_served(mongoc_client_t *shard, struct served *served, struct error *error)
+/* `top` counts each collection's commands, so that the server's own queries stay out. A secondary's
+ * writes are only copies. */
+static bool add_top(const struct census *census, mongoc_client_t *member, bool primary,
+                    int64_t *others, struct error *error)
 {
-    if (!mongo_number(shard, "admin", BCON_NEW("serverStatus", BCON_INT32(1)), "opcounters.insert",
-                      &served->inserts, error)) {
-        return false;
-    }
-    bson_t reply, totals, counts = BSON_INITIALIZER;
-    bool ok = mongo_run(shard, "admin", BCON_NEW("top", BCON_INT32(1)), &reply, error);
+    bson_t reply, totals;
+    bool ok = mongo_run(member, "admin", BCON_NEW("top", BCON_INT32(1)), &reply, error);
     member_document(&reply, "totals", &totals);
-    bson_iter_t collection; /* its name has a dot, so no path leads there */
-    if (bson_iter_init_find(&collection, &totals, LOCAL_NAMESPACE)) {
-        bson_append_iter(&counts, "of", -1, &collection);
-    }
-    served->operations = served->inserts + member_number(&counts, "of.queries.count") +
-                         member_number(&counts, "of.update.count") +
+    for (size_t i = 0; i < census->count; i++) {
+        bson_t counts = BSON_INITIALIZER;
+        bson_iter_t collection; /* its name has a dot, so no path leads there */
+        if (bson_iter_init_find(&collection, &totals, census->each[i].handle.names->namespace)) {
+            bson_append_iter(&counts, "of", -1, &collection);
+        }
+        others[i] += member_number(&counts, "of.queries.count");
+        if (primary) {
+            others[i] += member_number(&counts, "of.update.count") +
                          member_number(&counts, "of.remove.count");
-    bson_destroy(&counts);
+        }
+        bson_destroy(&counts);
+    }
     bson_destroy(&reply);
     return ok;
 }
 
-struct watch {
-    struct local_cluster *cluster;
-    struct result_phase *result;
-    struct served *last; /* for each shard */
-    double weighted_imbalance, weight;
-};
+/* Adds what a shard has served since the last call to the result, if that is `counted`. Only
+ * `opcounters` counts inserted documents rather than batches, and it knows no collections. */
+static bool read_served(struct watch *watch, size_t index, bool counted, struct error *error)
+{
+    const struct census *census = watch->census;
+    const struct replica_set *set = &census->cluster->shards[index];
+    struct served *last = &watch->last[index];
+    struct served now = {.others = memory_allocate(census->count, sizeof *now.others)};
+    bool ok = mongo_number(set->clients[0], "admin", BCON_NEW("serverStatus", BCON_INT32(1)),
+                           "opcounters.insert", &now.inserts, error);
+    for (size_t i = 0; ok && i < set->member_count; i++) {
+        ok = add_top(census, set->clients[i], i == 0, now.others, error);
+    }
+    struct result_shard *shard = &watch->result->shards[index];
+    shard->inserts += counted ? now.inserts - last->inserts : 0;
+    shard->operations += counted ? now.inserts - last->inserts : 0;
+    last->inserts = now.inserts;
+    for (size_t i = 0; i < census->count; i++) {
+        /* The counts start again when a collection is replaced by its resharded copy. */
+        int64_t before = now.others[i] < last->others[i] ? 0 : last->others[i];
+        shard->operations += counted ? now.others[i] - before : 0;
+        last->others[i] = now.others[i];
+    }
+    free(now.others);
+    return ok;
+}
 
 /* Ends a monitor interval. One in the warm-up is not `scored`. */
 static bool sample(struct watch *watch, bool scored, struct error *error)
 {
     int64_t busiest = 0, total = 0, serving = 0;
-    for (size_t i = 0; i < watch->cluster->shards_added; i++) {
-        struct served now;
-        if (!read_served(watch->cluster->shards[i].client, &now, error)) {
+    for (size_t i = 0; i < watch->census->cluster->shards_added; i++) {
+        const struct result_shard *shard = &watch->result->shards[i];
+        int64_t before = shard->operations;
+        if (!read_served(watch, i, true, error)) {
             return false;
         }
-        struct result_shard *shard = &watch->result->shards[i];
-        int64_t operations = now.operations - watch->last[i].operations;
-        shard->operations += operations;
-        shard->inserts += now.inserts - watch->last[i].inserts;
-        watch->last[i] = now;
-        if (!shard->draining || shard->chunks) {
-            busiest = max64(busiest, operations);
-            total += operations;
+        if (shard_is_in_use(shard)) {
+            busiest = max64(busiest, shard->operations - before);
+            total += shard->operations - before;
             serving++;
         }
     }
@@ -96,7 +117,7 @@ static void read_cpu(const struct local_cluster *cluster, double scale, struct r
     result->config_utilization =
         scale * (cpu_ns(cluster->config.members, cluster->config.member_count) -
                  result->config_utilization);
-    for (size_t i = 0; i < cluster->shards_added; i++) {
+    for (int64_t i = 0; i < cluster->scenario->cluster.shard_total; i++) {
         const struct replica_set *shard = &cluster->shards[i];
         double *utilization = &result->shards[i].utilization;
         *utilization = scale * (cpu_ns(shard->members, shard->member_count) - *utilization);
@@ -126,107 +147,60 @@ static double others_share(const struct result_phase *result, double idle_share)
     return share < 0 ? 0 : share;
 }
 
-/* Starts and ends the failures that fall in (from_ns, until_ns], and lowers `next_ns` to the time
- * of the next such change. Times count from the start of the phase. */
-static bool apply_failures(struct local_cluster *cluster, const struct phase_spec *phase,
-                           int64_t from_ns, int64_t until_ns, int64_t *next_ns, struct error *error)
+bool watch_start(struct watch *watch, const struct census *census, const struct phase_spec *phase,
+                 struct result_phase *result, struct error *error)
 {
-    for (size_t i = 0; i < phase->failure_count; i++) {
-        const struct failure_spec *failure = &phase->failures[i];
-        int64_t start_ns = failure->at_ns, end_ns = start_ns + failure->duration_ns;
-        if (start_ns > from_ns && start_ns <= until_ns) {
-            local_fail(cluster, failure);
-        }
-        if (end_ns > from_ns && end_ns <= until_ns && !local_restore(cluster, failure, error)) {
+    const struct local_cluster *cluster = census->cluster;
+    size_t shards = (size_t)cluster->scenario->cluster.shard_total;
+    int64_t warmup_ns = phase->load.warmup_ns;
+    *watch = (struct watch){
+        .census = census,
+        .phase = phase,
+        .result = result,
+        .sample_ns = warmup_ns ? warmup_ns : cluster->scenario->monitor_interval_ns,
+        .last = arena_allocate(census->arena, shards, sizeof *watch->last),
+    };
+    for (size_t i = 0; i < shards; i++) {
+        watch->last[i].others = arena_allocate(census->arena, census->count, sizeof(int64_t));
+        result->shards[i].utilization = 0;
+        if (i < cluster->shards_added && !read_served(watch, i, false, error)) {
             return false;
         }
-        if (end_ns > until_ns) {
-            *next_ns = min64(*next_ns, start_ns > until_ns ? start_ns : end_ns);
-        }
     }
+    result->client_utilization = result->router_utilization = result->config_utilization = 0;
+    read_cpu(cluster, 1, result);
+    watch->idle_ns = host_idle_ns();
+    watch->start_ns = clock_ns();
     return true;
 }
 
-static bool follow(struct watch *watch, struct clients *clients, const struct phase_spec *phase,
-                   struct error *error)
+bool watch_follow(struct watch *watch, int64_t *next_ns, struct error *error)
 {
-    int64_t interval_ns = watch->cluster->scenario->monitor_interval_ns;
-    int64_t warmup_ns = phase->load.warmup_ns;
-    int64_t sample_ns = warmup_ns ? warmup_ns : interval_ns;
-    for (int64_t before_ns = -1, now_ns = 0;;) {
-        int64_t next_ns = sample_ns;
-        if (!apply_failures(watch->cluster, phase, before_ns, now_ns, &next_ns, error)) {
+    if (clock_ns() >= watch->start_ns + watch->sample_ns) {
+        if (!sample(watch, watch->sample_ns > watch->phase->load.warmup_ns, error)) {
             return false;
         }
-        if (clients_wait(clients, clients_start_ns(clients) + next_ns)) {
-            return true;
-        }
-        before_ns = now_ns;
-        now_ns = next_ns;
-        if (now_ns == sample_ns) {
-            if (!sample(watch, now_ns > warmup_ns, error)) {
-                return false;
-            }
-            sample_ns += interval_ns;
-        }
+        watch->sample_ns += watch->census->cluster->scenario->monitor_interval_ns;
     }
+    *next_ns = min64(*next_ns, watch->start_ns + watch->sample_ns);
+    return true;
 }
 
-/* The placement cannot be read without them, so a failure ends with its phase at the latest. */
-static bool end_failures(struct local_cluster *cluster, const struct phase_spec *phase,
-                         struct error *error)
+double watch_read_cpu(struct watch *watch)
 {
-    for (size_t i = 0; i < phase->failure_count; i++) {
-        if (!local_restore(cluster, &phase->failures[i], error)) {
-            return false;
-        }
-    }
-    return !phase->failure_count || local_await(cluster, error);
+    /* A process that was killed took its CPU time with it. */
+    double capacity_ns = phase_has_failures(watch->phase)
+                             ? NAN
+                             : (double)(clock_ns() - watch->start_ns) * host_cores();
+    read_cpu(watch->census->cluster, 1 / capacity_ns, watch->result);
+    return others_share(watch->result, (host_idle_ns() - watch->idle_ns) / capacity_ns);
 }
 
-bool watch_wait(struct local_cluster *cluster, const struct phase_spec *phase, struct error *error)
+bool watch_end(struct watch *watch, struct error *error)
 {
-    int64_t start_ns = clock_ns();
-    for (int64_t before_ns = -1, now_ns = 0; now_ns < phase->duration_ns;) {
-        int64_t next_ns = min64(now_ns + SECOND_NS, phase->duration_ns);
-        if (!apply_failures(cluster, phase, before_ns, now_ns, &next_ns, error) ||
-            !sleep_until(start_ns + next_ns, error) || !local_check(cluster, error)) {
-            return false;
-        }
-        before_ns = now_ns;
-        now_ns = next_ns;
-    }
-    return end_failures(cluster, phase, error);
-}
-
-bool watch_load(struct local_cluster *cluster, const struct target *target,
-                const struct phase_spec *phase, struct workload *workload,
-                struct result_phase *result, double *others, struct error *error)
-{
-    struct watch watch = {cluster, result,
-                          .last = memory_allocate(cluster->shards_added, sizeof *watch.last)};
-    bool ok = true;
-    for (size_t i = 0; ok && i < cluster->shards_added; i++) {
-        ok = read_served(cluster->shards[i].client, &watch.last[i], error);
-    }
-    if (ok) {
-        result->client_utilization = result->router_utilization = result->config_utilization = 0;
-        read_cpu(cluster, 1, result);
-        double idle_ns = host_idle_ns();
-        int64_t start_ns = clock_ns();
-        struct clients *clients = clients_start(target, phase, workload);
-        ok = follow(&watch, clients, phase, error);
-        /* A process that was killed took its CPU time with it. */
-        double capacity_ns =
-            phase->failure_count ? NAN : (double)(clock_ns() - start_ns) * host_cores();
-        read_cpu(cluster, 1 / capacity_ns, result);
-        *others = others_share(result, (host_idle_ns() - idle_ns) / capacity_ns);
-        struct error ignored;
-        ok = clients_finish(clients, result, ok ? error : &ignored) && ok &&
-             sample(&watch, result->duration_ns > phase->load.warmup_ns, error) &&
-             end_failures(cluster, phase, error);
-        result->load_imbalance = watch.weighted_imbalance / watch.weight;
-    }
-    free(watch.last);
+    struct result_phase *result = watch->result;
+    bool ok = sample(watch, result->duration_ns > watch->phase->load.warmup_ns, error);
+    result->load_imbalance = watch->weighted_imbalance / watch->weight;
+    watch->result = NULL;
     return ok;
 }

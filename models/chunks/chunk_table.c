@@ -9,6 +9,9 @@
  * keeps several buckets, and a bucket of a few documents would save nothing. */
 enum { KEYS_PER_BUCKET = 8, BUCKETS_MAX = 1 << 18, BUCKETS_PER_CHUNK = 8, BUCKET_SIZE_MIN = 16 };
 
+/* The collections share the scenario's `exact_keys` equally, down to so many each. */
+enum { EXACT_KEYS_MIN = 4096 };
+
 /* Adds the chunk to its shard's totals, or with a sign of -1 takes it out. */
 static void account(struct chunk_table *table, const struct chunk *chunk, int sign)
 {
@@ -42,13 +45,15 @@ void chunks_init(struct chunk_table *table, const struct scenario *scenario,
     int64_t chunk_size_bytes =
         collection->chunk_size_bytes ? collection->chunk_size_bytes : cluster->chunk_size_bytes;
     int64_t window_ns = scenario->balancer.window_ns;
+    int64_t exact_keys = max64(scenario->exact_keys / (int64_t)scenario->collection_count,
+                               min64(scenario->exact_keys, EXACT_KEYS_MIN));
     *table = (struct chunk_table){
         .shard_total = (int32_t)cluster->shard_total,
         .write_counters =
             cluster->release->auto_split == AUTO_SPLIT_BY_ROUTER ? cluster->routers : 1,
         .load_bucket_ns = window_ns ? max64(1, window_ns / LOAD_BUCKETS) : 0,
-        .entry_budget = scenario->exact_keys,
-        .bucket_budget = min64(BUCKETS_MAX, 1 + scenario->exact_keys / KEYS_PER_BUCKET),
+        .entry_budget = exact_keys,
+        .bucket_budget = min64(BUCKETS_MAX, 1 + exact_keys / KEYS_PER_BUCKET),
         .bucket_size_max =
             chunk_size_bytes / max64(1, documents->mean_size_bytes) / BUCKETS_PER_CHUNK,
         .store = key_store_create(key_bits, documents->sizes,
@@ -91,14 +96,10 @@ void chunks_finish(struct chunk_table *table)
     arena_finish(&table->arena);
 }
 
-void chunks_summarise(struct chunk_table *table)
+void chunks_summarise_for(struct chunk_table *table, int64_t documents)
 {
-    if (table->bucket_size_max < BUCKET_SIZE_MIN) {
-        table->entry_budget = INT64_MAX;
-        return;
-    }
     int64_t size = max64(table->store.bucket_size, BUCKET_SIZE_MIN);
-    while (size * table->bucket_budget < table->documents && 2 * size <= table->bucket_size_max) {
+    while (size * table->bucket_budget < documents && 2 * size <= table->bucket_size_max) {
         size *= 2;
     }
     table->store.bucket_size = size;
@@ -108,23 +109,62 @@ void chunks_summarise(struct chunk_table *table)
     table->store.entries = 0;
     /* Enough to pay for the next walk over all buckets and chunks. */
     table->entry_budget =
-        KEYS_PER_BUCKET * (max64(table->bucket_budget, table->documents / size) + table->count);
+        KEYS_PER_BUCKET * (max64(table->bucket_budget, documents / size) + table->count);
+}
+
+void chunks_summarise(struct chunk_table *table)
+{
+    if (chunks_are_exact(table) && table->bucket_size_max < BUCKET_SIZE_MIN) {
+        table->entry_budget = INT64_MAX;
+    } else {
+        chunks_summarise_for(table, table->documents);
+    }
+}
+
+void chunks_count(struct chunk_table *table, struct chunk *chunk, int64_t documents, int64_t bytes)
+{
+    struct shardsim_shard *shard = &table->shards[chunk->view.shard];
+    chunk->view.documents += documents;
+    chunk->view.bytes += bytes;
+    shard->documents += documents;
+    shard->bytes += bytes;
+    table->documents += documents;
+}
+
+/* An estimated cut may have left a document's own chunk with none. The table has some. */
+static struct chunk *holder_from(const struct chunk_table *table, struct chunk *chunk)
+{
+    while (!chunk->view.documents) {
+        chunk = chunk->next ? chunk->next : table->first;
+    }
+    return chunk;
+}
+
+struct chunk *chunks_grow_document(struct chunk_table *table, struct chunk *chunk, shardsim_key key,
+                                   int32_t size_bytes, int32_t gained_bytes)
+{
+    chunk->changes++;
+    struct chunk *holder = holder_from(table, chunk);
+    chunks_count(table, holder, 0, gained_bytes);
+    if (table->store.weight_bits && holder == chunk) {
+        keyset_add(&table->store, &chunk->keys, key, size_bytes + gained_bytes);
+        keyset_remove(&table->store, &chunk->keys, key, size_bytes);
+        if (table->store.entries > table->entry_budget && !chunks_are_exact(table)) {
+            chunks_summarise(table);
+        }
+    }
+    return holder;
 }
 
 struct chunk *chunks_remove_document(struct chunk_table *table, struct chunk *chunk,
                                      shardsim_key key, int32_t size_bytes, int64_t *removed_bytes)
 {
     chunk->changes++;
-    while (!chunk->view.documents) {
-        chunk = chunk->next ? chunk->next : table->first;
-    }
+    chunk = holder_from(table, chunk);
     keyset_remove(&table->store, &chunk->keys, key, size_bytes);
-    account(table, chunk, -1);
     *removed_bytes =
-        --chunk->view.documents ? min64(size_bytes, chunk->view.bytes) : chunk->view.bytes;
-    chunk->view.bytes -= *removed_bytes;
-    account(table, chunk, 1);
-    table->documents--;
+        chunk->view.documents > 1 ? min64(size_bytes, chunk->view.bytes) : chunk->view.bytes;
+    chunks_count(table, chunk, -1, -*removed_bytes);
     return chunk;
 }
 

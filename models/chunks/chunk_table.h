@@ -53,6 +53,7 @@ struct chunk_table {
     struct key_store store;
     int64_t entry_budget; /* of the store, past which it makes summaries */
     int64_t bucket_budget, bucket_size_max;
+    uint64_t strip_place;  /* see bulk.c */
     struct chunk *retired; /* merged away, but not freed while a policy may hold them */
     struct arena arena;
 };
@@ -90,7 +91,19 @@ static inline void chunk_prefetch(const struct chunk *chunk)
     __builtin_prefetch(chunk->written_bytes);
 }
 
+static inline bool chunks_are_exact(const struct chunk_table *table)
+{
+    return !table->store.bucket_size;
+}
+
+/* Turns all keys into summaries, unless chunks are too small to gain by that. */
 void chunks_summarise(struct chunk_table *table);
+
+/* The same in any case, with buckets of a size that suits so many documents. */
+void chunks_summarise_for(struct chunk_table *table, int64_t documents);
+
+/* Adds to the totals of a chunk, its shard and the table. The caller sees to the chunk's keys. */
+void chunks_count(struct chunk_table *table, struct chunk *chunk, int64_t documents, int64_t bytes);
 
 static inline void chunks_add_document(struct chunk_table *table, struct chunk *chunk,
                                        shardsim_key key, int32_t size_bytes)
@@ -112,6 +125,10 @@ static inline void chunks_add_document(struct chunk_table *table, struct chunk *
  * only where an estimated cut left its chunk with too little. */
 struct chunk *chunks_remove_document(struct chunk_table *table, struct chunk *chunk,
                                      shardsim_key key, int32_t size_bytes, int64_t *removed_bytes);
+
+/* Returns the chunk that gained the bytes. A later removal names the new size. */
+struct chunk *chunks_grow_document(struct chunk_table *table, struct chunk *chunk, shardsim_key key,
+                                   int32_t size_bytes, int32_t gained_bytes);
 
 /* The rank is below the chunk's documents. */
 struct key_run chunks_key_at(struct chunk_table *table, struct chunk *chunk, int64_t rank);

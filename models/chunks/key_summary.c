@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { SURVEYED_BUCKETS = 8 };
+
 static const struct key_bucket NO_KEYS = {.lowest = ~(shardsim_key)0};
 
 static double share_below(const struct key_bucket *bucket, shardsim_key key)
@@ -35,6 +37,21 @@ static struct key_bucket bucket_cut(struct key_bucket *bucket, shardsim_key key,
                                upper.weight - bucket->weight};
 }
 
+struct key_bucket key_bucket_cut(struct key_bucket *bucket, shardsim_key key)
+{
+    return key > bucket->highest ? NO_KEYS : bucket_cut(bucket, key, bucket_below(bucket, key));
+}
+
+void key_buckets_reweigh(struct key_bucket *buckets, size_t count, int64_t weight)
+{
+    int64_t old = key_summary_weight(&(struct key_summary){buckets, count, 0});
+    for (size_t i = 0; i < count && old; i++) {
+        int64_t own = (int64_t)((uint128)buckets[i].weight * weight / old);
+        old -= buckets[i].weight;
+        weight -= buckets[i].weight = own;
+    }
+}
+
 /* Buckets while keys are counted into them. Each takes the keys from its bound to the next. */
 struct layout {
     struct key_bucket *buckets;
@@ -49,7 +66,7 @@ static void lay(struct layout *layout, shardsim_key bound, struct key_bucket buc
 }
 
 /* Starts a bucket at a key that has just come, or after it if one starts there already. */
-static void lay_pivot(struct layout *layout, shardsim_key pivot)
+static void lay_pivot(struct layout *layout, shardsim_key pivot, int64_t bucket_size)
 {
     struct key_bucket *last = &layout->buckets[layout->count - 1];
     shardsim_key bound = layout->bounds[layout->count - 1];
@@ -63,9 +80,12 @@ static void lay_pivot(struct layout *layout, shardsim_key pivot)
     }
     /* Where keys rise into a gap inside a bucket, as times do after a device's number, an even
      * guess would push the same old documents ahead of them again and again. So each side gets an
-     * eighth at least, and half if the pivot is so near an end that it shows such a gap. */
+     * eighth at least, and half if the pivot is so near an end that it shows such a gap.
+     * A bucket far above the usual size comes from a survey, which found its keys to lie evenly. */
     double share = share_below(last, pivot);
-    share = fmin(share, 1 - share) < 0.004 ? 0.5 : fmin(fmax(share, 0.125), 0.875);
+    if (last->count <= SURVEYED_BUCKETS * bucket_size) {
+        share = fmin(share, 1 - share) < 0.004 ? 0.5 : fmin(fmax(share, 0.125), 0.875);
+    }
     lay(layout, pivot, bucket_cut(last, pivot, (int64_t)(share * (double)last->count + 0.5)));
 }
 
@@ -89,7 +109,7 @@ static struct layout lay_out(const struct key_summary *summary, struct key_store
             lay(&layout, summary->buckets[old].lowest, summary->buckets[old]);
             old++;
         } else {
-            lay_pivot(&layout, pivots[i++] >> store->weight_bits);
+            lay_pivot(&layout, pivots[i++] >> store->weight_bits, store->bucket_size);
         }
     }
     free(pivots);
@@ -190,6 +210,27 @@ int64_t key_summary_remove(struct key_summary *summary, shardsim_key key, int64_
     return weight;
 }
 
+/* The highest key with at most `rank` of the bucket's documents below it. */
+static shardsim_key bucket_key_at(const struct key_bucket *bucket, int64_t rank)
+{
+    shardsim_key low = bucket->lowest, high = bucket->highest;
+    /* Interpolation misses only by rounding, so the search first tries either side of that. */
+    double share = ((double)rank + 0.5) / (double)bucket->count;
+    shardsim_key guess = low + (shardsim_key)(share * (double)(high - low + 1));
+    shardsim_key margin = 1 + ((guess - low) >> 50);
+    shardsim_key tries[] = {guess - margin, guess + margin};
+    for (size_t step = 0; low < high; step++) {
+        bool guessing = step < COUNT_OF(tries) && tries[step] > low && tries[step] <= high;
+        shardsim_key middle = guessing ? tries[step] : high - (high - low) / 2;
+        if (bucket_below(bucket, middle) <= rank) {
+            low = middle;
+        } else {
+            high = middle - 1;
+        }
+    }
+    return low;
+}
+
 struct key_run key_summary_at(const struct key_summary *summary, int64_t rank)
 {
     const struct key_bucket *bucket = summary->buckets;
@@ -197,15 +238,7 @@ struct key_run key_summary_at(const struct key_summary *summary, int64_t rank)
     for (; rank - before >= bucket->count; bucket++) {
         before += bucket->count;
     }
-    shardsim_key key = bucket->lowest;
-    for (shardsim_key high = bucket->highest; key < high;) {
-        shardsim_key middle = high - (high - key) / 2;
-        if (before + bucket_below(bucket, middle) <= rank) {
-            key = middle;
-        } else {
-            high = middle - 1;
-        }
-    }
+    shardsim_key key = bucket_key_at(bucket, rank - before);
     return (struct key_run){key, before + bucket_below(bucket, key),
                             before + bucket_below(bucket, key + 1)};
 }
@@ -240,7 +273,7 @@ struct key_summary key_summary_cut(struct key_summary *summary, shardsim_key key
     memcpy(upper.buckets, shared, upper.bucket_count * sizeof *shared);
     summary->bucket_count = first + (shared->lowest < key);
     if (shared->lowest < key) {
-        upper.buckets[0] = bucket_cut(shared, key, bucket_below(shared, key));
+        upper.buckets[0] = key_bucket_cut(shared, key);
     }
     summary->buckets = memory_resize(summary->buckets, summary->bucket_count, sizeof *shared);
     for (size_t i = 0; i < upper.bucket_count; i++) {
@@ -248,4 +281,59 @@ struct key_summary key_summary_cut(struct key_summary *summary, shardsim_key key
     }
     summary->count -= upper.count;
     return upper;
+}
+
+static void insert_bucket(struct key_summary *summary, size_t at, struct key_bucket bucket)
+{
+    summary->buckets = memory_resize(summary->buckets, summary->bucket_count + 1, sizeof bucket);
+    memmove(summary->buckets + at + 1, summary->buckets + at,
+            (summary->bucket_count++ - at) * sizeof bucket);
+    summary->buckets[at] = bucket;
+}
+
+void key_summary_append(struct key_summary *summary, struct key_bucket bucket)
+{
+    insert_bucket(summary, summary->bucket_count, bucket);
+    summary->count += bucket.count;
+}
+
+/* Makes a bucket that has `below` documents under the key end there. */
+static void divide_bucket(struct key_summary *summary, size_t at, shardsim_key key, int64_t below)
+{
+    insert_bucket(summary, at + 1, bucket_cut(&summary->buckets[at], key, below));
+}
+
+void key_summary_rescale(struct key_summary *summary, const struct key_store *store,
+                         struct rescaling *rescaling)
+{
+    shardsim_key end = rescaling->highest + 1;
+    for (size_t i = bucket_reaching(summary, rescaling->lowest);
+         i < summary->bucket_count && summary->buckets[i].lowest < end; i++) {
+        struct key_bucket *bucket = &summary->buckets[i];
+        int64_t below = bucket_below(bucket, rescaling->lowest);
+        int64_t within = bucket_below(bucket, end) - below;
+        uint128 scaled = (uint128)within * rescaling->to + rescaling->remainder;
+        int64_t gain = (int64_t)(scaled / rescaling->from) - within;
+        rescaling->remainder = (uint64_t)(scaled % rescaling->from);
+        if (!gain) {
+            continue;
+        }
+        /* A slight change is spread over its whole bucket, or the buckets would multiply. */
+        if (2 * llabs(gain) > min64(within, store->bucket_size)) {
+            if (bucket->highest >= end) {
+                divide_bucket(summary, i, end, below + within);
+            }
+            if (summary->buckets[i].lowest < rescaling->lowest) {
+                divide_bucket(summary, i++, rescaling->lowest, below);
+            }
+            bucket = &summary->buckets[i];
+        }
+        int64_t weight =
+            (int64_t)((uint128)bucket->weight * (bucket->count + gain) / bucket->count);
+        rescaling->weight += weight - bucket->weight;
+        bucket->weight = weight;
+        bucket->count += gain;
+        summary->count += gain;
+    }
+    summary->bucket_count = compress(summary->buckets, summary->bucket_count, 0);
 }

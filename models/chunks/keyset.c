@@ -380,3 +380,39 @@ void keyset_summarise(struct key_store *store, struct keyset *set)
         }
     }
 }
+
+void keyset_append(struct key_store *store, struct keyset *set, struct key_bucket bucket)
+{
+    if (!bucket.count) {
+        return;
+    }
+    if (!settle(store, set)) { /* Documents that have gone may have left leaves above the bucket. */
+        drop_leaves(set, 1);
+        set->leaves[0].summary.bucket_count = 0;
+        set->leaf_mins[0] = 0;
+        rewind_cursor(set);
+    }
+    if (set->leaves[set->leaf_count - 1].summary.bucket_count >= LEAF_BUCKETS) {
+        open_leaves(set, set->leaf_count, 1);
+        set->leaf_mins[set->leaf_count - 1] = bucket.lowest << store->weight_bits;
+    }
+    bucket.weight = max64(bucket.count, bucket.weight >> (DOCUMENT_SIZE_BITS - store->weight_bits));
+    key_summary_append(&set->leaves[set->leaf_count - 1].summary, bucket);
+    set->count += bucket.count;
+    set->weight += bucket.weight;
+}
+
+void keyset_rescale(struct key_store *store, struct keyset *set, shardsim_key lowest,
+                    shardsim_key highest, int64_t from, int64_t to)
+{
+    settle(store, set);
+    struct rescaling rescaling = {lowest, highest, from, to,
+                                  .remainder = random_below(random_next(&store->random), from)};
+    size_t leaf = key_search(set->leaf_mins, set->leaf_count, lowest << store->weight_bits);
+    move_cursor(set, leaf);
+    do {
+        key_summary_rescale(summary_of(store, &set->leaves[leaf]), store, &rescaling);
+    } while (++leaf < set->leaf_count && set->leaf_mins[leaf] >> store->weight_bits <= highest);
+    set->count += to - from;
+    set->weight += rescaling.weight;
+}

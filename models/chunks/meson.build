@@ -1,5 +1,6 @@
 chunk_sources = files(
   'bag.c',
+  'bulk.c',
   'chunk_load.c',
   'chunk_table.c',
   'key_map.c',
@@ -7,4 +8,5 @@ chunk_sources = files(
   'key_summary.c',
   'keyset.c',
   'preload.c',
+  'survey.c',
 )

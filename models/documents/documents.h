@@ -54,7 +54,8 @@ struct documents {
     const struct field *const *fields;
     size_t field_count;
     int64_t mean_size_bytes;
-    int64_t recorded; /* how many are in the file, and not grown from those; 0 if generated */
+    int64_t recorded;       /* how many are in the file, and not grown from those; 0 if generated */
+    int64_t recorded_bytes; /* of those */
     const uint32_t *recorded_rows; /* their rows in the file by age; NULL if that is its order */
     /* The BSON sizes of documents; NULL if all have the mean size. */
     void (*sizes)(const struct documents *self, const int64_t *documents, size_t count,

@@ -1,28 +1,10 @@
 #include "models/workload/key_order.h"
 
 #include "base/numbers.h"
+#include "models/documents/key_sort.h"
 #include "sim/random.h"
 
 #include <stdlib.h>
-
-enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
-
-/* One stable pass of a radix sort. */
-static void sort_by_digit(const struct key_order *from, struct key_order *to, int shift)
-{
-    size_t starts[DIGITS + 1] = {0};
-    for (size_t i = 0; i < from->count; i++) {
-        starts[(size_t)(from->keys[i] >> shift) % DIGITS + 1]++;
-    }
-    for (size_t digit = 1; digit < DIGITS; digit++) {
-        starts[digit] += starts[digit - 1];
-    }
-    for (size_t i = 0; i < from->count; i++) {
-        size_t place = starts[(size_t)(from->keys[i] >> shift) % DIGITS]++;
-        to->keys[place] = from->keys[i];
-        to->documents[place] = from->documents[i];
-    }
-}
 
 static struct key_order allocate(int64_t population, size_t count)
 {
@@ -45,14 +27,7 @@ void key_order_update(struct key_order *order, const struct shard_key *key, int6
         made.documents[i] = first + (int64_t)random_below(random_mix((uint64_t)i), (uint64_t)width);
     }
     shard_key_of_documents(key, made.documents, made.count, made.keys);
-    struct key_order spare = allocate(population, made.count);
-    for (int shift = 0; shift < key->bits; shift += DIGIT_BITS) {
-        sort_by_digit(&made, &spare, shift);
-        struct key_order sorted = spare;
-        spare = made;
-        made = sorted;
-    }
-    key_order_finish(&spare);
+    keys_sort(made.keys, made.documents, made.count, key->bits);
     key_order_finish(order);
     *order = made;
 }

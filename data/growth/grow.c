@@ -102,6 +102,7 @@ struct grown_documents grow(const struct growth *growth, const struct source_set
                       .field_count = field_count,
                       .mean_size_bytes = set->total_bytes / (int64_t)set->row_count,
                       .recorded = (int64_t)set->row_count,
+                      .recorded_bytes = set->total_bytes,
                       .recorded_rows = growth->chronology.order,
                       .sizes = sizes_of},
         .passes = passes,

@@ -81,6 +81,16 @@ static const char *field_list(const struct key_pattern *pattern, struct arena *a
     return list;
 }
 
+const char *key_pattern_text(const struct key_pattern *pattern, struct arena *arena)
+{
+    const char *text = "";
+    for (size_t i = 0; i < pattern->field_count; i++) {
+        text = arena_format(arena, "%s%s\"%s\": %s", text, i ? ", " : "", pattern->fields[i].name,
+                            pattern->fields[i].hashed ? "\"hashed\"" : "1");
+    }
+    return arena_format(arena, "{%s}", text);
+}
+
 const char *key_refusal_reason(struct key_refusal refusal,
                                const struct collection_traits *collection,
                                const struct release *release, struct arena *arena)

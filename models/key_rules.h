@@ -12,7 +12,8 @@ struct index_spec {
     uint32_t descending, special;    /* a bit for each field */
     bool incomplete;                 /* sparse or partial */
     bool collated, hidden, multikey; /* multikey: some document has an array in one of its fields */
-    bool expires;
+    bool partial, expires;
+    int64_t expire_after_seconds;
 };
 
 /* What a collection is, before it has a shard key. */
@@ -49,6 +50,9 @@ struct key_refusal key_refusal_of(const struct key_pattern *key,
 const char *key_refusal_reason(struct key_refusal refusal,
                                const struct collection_traits *collection,
                                const struct release *release, struct arena *arena);
+
+/* As a user writes it: {"tenant": 1, "_id": "hashed"}. */
+const char *key_pattern_text(const struct key_pattern *pattern, struct arena *arena);
 
 /* Whether the path is the meta field of a time series, or lies in it. */
 bool is_meta_path(const struct collection_traits *collection, const char *path);

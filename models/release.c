@@ -12,15 +12,26 @@
 
 /* Chunks are cut only to move them, and the balancer weighs bytes. */
 #define WEIGHING_ERA                                                                               \
-    .chunk_size = "128MiB", .orphan_cleanup_delay = "15min", .write_concern = "majority",          \
-    .policy = "data_size", .compound_hashed_keys = true, .accepts_missing_key_fields = true,       \
-    .shards_time_series = true, .writes_to_any_one_shard = true, .batch_limit = 100000,            \
-    .auto_split = AUTO_SPLIT_NEVER, .cut_rule = CUT_FULL, .cuts_required = 1,                      \
-    .move_limit_percent = 200, .drain_ignores_move_limit = true, .refusal_takes_one_cut = true,    \
+    .chunk_size = "128MiB", .write_concern = "majority", .policy = "data_size",                    \
+    .compound_hashed_keys = true, .accepts_missing_key_fields = true, .shards_time_series = true,  \
+    .writes_to_any_one_shard = true, .batch_limit = 100000, .auto_split = AUTO_SPLIT_NEVER,        \
+    .cut_rule = CUT_FULL, .cuts_required = 1, .move_limit_percent = 200,                           \
+    .drain_ignores_move_limit = true, .refusal_takes_one_cut = true,                               \
     .orphan_rule = ORPHANS_WAIT_BRIEFLY, .recipient_blocks_writes = true,                          \
     .clone_poll_ns = 100 * MILLISECOND_NS, .throttle_ns = SECOND_NS
 
 #define SKILLS_OF_4_2 (SKILL_EXPR_EQUALITY | SKILL_PAST_GROUP)
+
+/* Any collection can be copied to other shards, and a write needs no key. */
+#define RELEASE_8                                                                                  \
+    WEIGHING_ERA,                                                                                  \
+        .router_skills = SKILLS_OF_4_2 | SKILL_EXPR_RANGE | SKILL_MOVED_ELEMENT_MATCH,             \
+        .changes_keys = true, .writes_without_key = true, .bookkeeping_writes = 20,                \
+        .initial_chunks_per_shard = 1, .shuffles_initial_chunks = true,                            \
+        .routers_need_config = true, .auto_merges = true, .ttl_takes_turns = true,                 \
+        .deletes_any_measurements = true, .unique_needs_simple_collation = true,                   \
+        .features = FEATURE_REFINE | FEATURE_RESHARD | FEATURE_OWN_CHUNK_SIZE |                    \
+                    FEATURE_REDISTRIBUTE | FEATURE_MOVE_COLLECTION | FEATURE_RESHARD_TIME_SERIES
 
 const struct release releases[] = {
     {
@@ -55,6 +66,7 @@ const struct release releases[] = {
     {
         .name = "4.4",
         COUNTING_ERA,
+        .features = FEATURE_REFINE,
         .drain_ignores_move_limit = true,
         .router_skills = SKILLS_OF_4_2 | SKILL_EMPTY_LIST,
         .changes_keys = true,
@@ -74,6 +86,7 @@ const struct release releases[] = {
         .name = "5.0", /* as 5.0.3 behaves; docs/agreement.md says how later patches differ */
         COUNTING_ERA,
         .hashes_despite_collation = true,
+        .features = FEATURE_REFINE | FEATURE_RESHARD,
         .drain_ignores_move_limit = true,
         .router_skills = SKILLS_OF_4_2 | SKILL_EXPR_RANGE | SKILL_EMPTY_LIST,
         .changes_keys = true,
@@ -91,6 +104,8 @@ const struct release releases[] = {
     {
         .name = "6.0",
         WEIGHING_ERA,
+        .features = FEATURE_REFINE | FEATURE_RESHARD | FEATURE_OWN_CHUNK_SIZE,
+        .orphan_cleanup_delay = "15min",
         .router_skills = SKILLS_OF_4_2 | SKILL_EXPR_RANGE | SKILL_EMPTY_LIST,
         .changes_keys = true,
         .bookkeeping_writes = 9,
@@ -99,28 +114,21 @@ const struct release releases[] = {
     {
         .name = "7.0",
         WEIGHING_ERA,
+        .features = FEATURE_REFINE | FEATURE_RESHARD | FEATURE_OWN_CHUNK_SIZE,
+        .orphan_cleanup_delay = "15min",
         .router_skills =
             SKILLS_OF_4_2 | SKILL_EXPR_RANGE | SKILL_EMPTY_LIST | SKILL_MOVED_ELEMENT_MATCH,
         .changes_keys = true,
         .bookkeeping_writes = 10,
         .initial_chunks_per_shard = 2,
         .auto_merges = true,
+        .ttl_takes_turns = true,
         .deletes_any_measurements = true,
         .unique_needs_simple_collation = true,
     },
-    {
-        .name = "8.0",
-        WEIGHING_ERA,
-        .router_skills = SKILLS_OF_4_2 | SKILL_EXPR_RANGE | SKILL_MOVED_ELEMENT_MATCH,
-        .changes_keys = true,
-        .writes_without_key = true,
-        .bookkeeping_writes = 20,
-        .initial_chunks_per_shard = 1,
-        .shuffles_initial_chunks = true,
-        .routers_need_config = true,
-        .auto_merges = true,
-        .deletes_any_measurements = true,
-        .unique_needs_simple_collation = true,
-    },
+    {.name = "8.0", RELEASE_8, .orphan_cleanup_delay = "15min"},
+    {.name = "8.1", RELEASE_8, .orphan_cleanup_delay = "15min"},
+    {.name = "8.2", RELEASE_8, .orphan_cleanup_delay = "1h"},
+    {.name = "8.3", RELEASE_8, .orphan_cleanup_delay = "1h"},
     {0},
 };

@@ -32,6 +32,16 @@ enum router_skill {
     SKILL_MOVED_ELEMENT_MATCH = 32, /* an $elemMatch moves ahead of other stages */
 };
 
+/* Commands and options that not every release has. */
+enum feature {
+    FEATURE_REFINE = 1,
+    FEATURE_RESHARD = 2,
+    FEATURE_OWN_CHUNK_SIZE = 4, /* configureCollectionBalancing */
+    FEATURE_REDISTRIBUTE = 8,   /* resharding to the same key */
+    FEATURE_MOVE_COLLECTION = 16,
+    FEATURE_RESHARD_TIME_SERIES = 32,
+};
+
 struct release {
     const char *name;
 
@@ -40,6 +50,7 @@ struct release {
     const char *policy;
     const char *const *policy_presets; /* key, value, ..., NULL: for `policy` only; may be NULL */
 
+    unsigned features;
     bool needs_enable_sharding; /* on the database, before any of its collections */
     bool compound_hashed_keys;
     bool accepts_missing_key_fields;
@@ -79,6 +90,7 @@ struct release {
                                      median */
     int64_t throttle_ns;          /* how long before its next moves the balancer plans them */
     bool auto_merges;
+    bool ttl_takes_turns;     /* it goes on to the next index after 50,000 documents or a second */
     bool routers_need_config; /* with every config server down, even a cached table is no use */
 };
 

@@ -49,6 +49,7 @@ struct field_spec {
     enum generator generator;
     enum generated_type type;
     int64_t start, step, every, values;
+    int64_t history_ns; /* of a clock: how far back the preloaded dates go; 0 if not given */
     double exponent;
     const char *prefix, *separator; /* never NULL */
     const char *const
@@ -103,6 +104,7 @@ struct collection_spec {
     size_t database;
     /* It has no shard key. `shard_key` is then {_id: 1}, which only orders its documents. */
     bool unsharded;
+    bool sharded_later; /* by a shard_collection phase */
     struct key_pattern shard_key;
     int64_t chunk_size_bytes; /* its own; 0 for the cluster's */
     bool no_balance;
@@ -328,6 +330,22 @@ static inline bool phase_is_load(const struct phase_spec *phase)
     return phase->kind <= PHASE_REPLAY;
 }
 
+/* moveCollection is a resharding to one shard. */
+static inline bool phase_reshards(const struct phase_spec *phase)
+{
+    return phase->kind == PHASE_RESHARD_COLLECTION || phase->kind == PHASE_MOVE_COLLECTION;
+}
+
+/* Bit z is set for each zone z in which it has a range. */
+static inline uint64_t collection_zones(const struct collection_spec *collection)
+{
+    uint64_t zones = 0;
+    for (size_t i = 0; i < collection->zone_range_count; i++) {
+        zones |= UINT64_C(1) << collection->zone_ranges[i].zone;
+    }
+    return zones;
+}
+
 static inline size_t scenario_phase_total(const struct scenario *scenario)
 {
     return scenario->phase_count + scenario->member_count;
@@ -352,14 +370,9 @@ enum start {
 static inline enum start scenario_start(const struct scenario *scenario,
                                         const struct collection_spec *collection)
 {
-    if (collection->unsharded) {
+    (void)scenario;
+    if (collection->unsharded || collection->sharded_later) {
         return START_UNSHARDED;
-    }
-    for (size_t i = 0; i < scenario_phase_total(scenario); i++) {
-        const struct phase_spec *phase = &scenario->phases[i];
-        if (phase->kind == PHASE_SHARD_COLLECTION && phase->collection == collection->number) {
-            return START_UNSHARDED;
-        }
     }
     bool spreads = collection->chunk_count ||
                    (collection->shard_key.fields[0].hashed && !collection->zone_range_count);

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "models/scenario.h"
 #include "study/json/file.h"
+#include "study/json/nearest.h"
 #include "study/json/path.h"
 #include "study/load/files.h"
 #include "study/load/params.h"
@@ -20,7 +21,7 @@ bool draft_read(struct draft *draft, const char *file, struct error *error)
                            "the list around it");
         return error_in_file(error, file);
     }
-    if (json_object_get(draft->json, "format") && !json_object_get(draft->json, "collection")) {
+    if (json_object_get(draft->json, "format") && json_object_get(draft->json, "scenario")) {
         error_input(
             error,
             "this is a result; to run its scenario again, save what `jq .scenario` prints of it");
@@ -68,8 +69,44 @@ static json_t *long_form(const char *path, json_t *value)
     return NULL;
 }
 
+/* A namespace holds dots, so a path does not show where a new one ends. A collection is therefore
+ * added only whole, which also keeps a mistyped name from making one. */
+static bool make_room_for_collection(json_t *root, const char *path, const json_t *value,
+                                     struct error *error)
+{
+    json_t *collections = json_object_get(root, "collections");
+    if (strncmp(path, "collections.", strlen("collections.")) != 0) {
+        return true;
+    }
+    const char *rest = path + strlen("collections."), *namespace;
+    json_t *collection;
+    json_object_foreach(collections, namespace, collection)
+    {
+        if (!strncmp(rest, namespace, strlen(namespace)) && strchr(".", rest[strlen(namespace)])) {
+            return true;
+        }
+    }
+    char typed[256];
+    const char *dot = strchrnul(rest, '.');
+    snprintf(typed, sizeof typed, "%.*s", (int)(strchrnul(dot + !!*dot, '.') - rest), rest);
+    if (collections && json_is_object(value) && !strcmp(typed, rest)) {
+        json_object_set_new(collections, rest, json_object());
+        return true;
+    }
+    struct nearest nearest = {.typed = typed};
+    json_object_foreach(collections, namespace, collection)
+    {
+        nearest_offer(&nearest, namespace);
+    }
+    return nearest_fail(&nearest, "collection", error);
+}
+
 bool draft_set(struct draft *draft, const char *path, json_t *value, struct error *error)
 {
+    if (!make_room_for_collection(draft->json, path, value, error)) {
+        json_decref(value);
+        return false;
+    }
     char prefix[64];
     for (size_t length = 1; length < sizeof prefix && length < strlen(path); length++) {
         if (path[length] == '.' || path[length] == '[') {

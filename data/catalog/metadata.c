@@ -55,9 +55,11 @@ static bool read_index(struct reading *reading, const bson_iter_t *listed, struc
         .name = keep_text(reading, listed, "name"),
         .incomplete =
             element_integer(listed, "sparse", 0) || has_member(listed, "partialFilterExpression"),
+        .partial = has_member(listed, "partialFilterExpression"),
         .collated = is_collated(listed),
         .hidden = element_integer(listed, "hidden", 0),
         .expires = has_member(listed, "expireAfterSeconds"),
+        .expire_after_seconds = element_integer(listed, "expireAfterSeconds", 0),
     };
     bson_iter_t key, member;
     if (element_find(listed, "key", &key) && element_enter(&key, &member)) {
@@ -89,13 +91,14 @@ static bool read_options(struct reading *reading, const bson_iter_t *document,
                                   "db.getCollectionInfos({name: \"NAME\"}) does");
     }
     found->lists_options = true;
-    found->collection = keep_text(reading, document,
-                                  has_member(document, "name") ? "name" : "collectionName");
+    found->collection =
+        keep_text(reading, document, has_member(document, "name") ? "name" : "collectionName");
     found->traits.capped = element_integer(options, "capped", 0);
     found->traits.view = has_member(options, "viewOn") && !has_member(options, "timeseries");
     found->traits.collated |= is_collated(options);
     found->traits.time_field = keep_text(reading, options, "timeseries.timeField");
     found->traits.meta_field = keep_text(reading, options, "timeseries.metaField");
+    found->expire_after_seconds = element_integer(options, "expireAfterSeconds", -1);
     return true;
 }
 
@@ -124,7 +127,8 @@ bool catalog_read_indexes(const char *path, struct arena *arena, struct exported
 {
     struct reading reading = {arena, arena_allocate(arena, INDEXES_MAX, sizeof *reading.indexes),
                               indexes};
-    *indexes = (struct exported_indexes){.traits.indexes = reading.indexes};
+    *indexes =
+        (struct exported_indexes){.traits.indexes = reading.indexes, .expire_after_seconds = -1};
     bool ok = visit_records(path, visit_description, &reading, error) &&
               (indexes->lists_indexes || indexes->lists_options ||
                error_input(error, "it is empty: it lists no indexes"));

@@ -9,7 +9,8 @@ struct exported_indexes {
     const struct key_pattern *indexes; /* as ordinary_indexes() gives them */
     size_t index_count;
     struct collection_traits traits;
-    const char *collection; /* its name, or NULL */
+    const char *collection;       /* its name, or NULL */
+    int64_t expire_after_seconds; /* of a time series; negative if it keeps everything */
     bool lists_indexes;
     bool lists_options; /* so it would show a capped collection or a time series */
 };

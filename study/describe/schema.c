@@ -20,6 +20,7 @@ static json_t *object_schema(const struct section *section, json_t *definitions)
         return of_type("object");
     }
     if (!json_object_get(definitions, section->name)) {
+        json_object_set_new(definitions, section->name, json_true()); /* it may hold itself */
         json_object_set_new(definitions, section->name, section_schema(section, definitions));
     }
     return json_pack("{so}", "$ref", json_sprintf("#/$defs/%s", section->name));

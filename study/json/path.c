@@ -37,17 +37,16 @@ static bool undo_brackets(const char *path, char plain[static PATH_LENGTH_MAX + 
     return true;
 }
 
-/* The length of the shortest run of parts that is a key of `node`; of one part if none is. */
+/* The length of the longest run of parts that is a key of `node`; of one part if none is. */
 static size_t name_length(const json_t *node, const char *path)
 {
-    for (const char *end = strchrnul(path, '.');; end = strchrnul(end + 1, '.')) {
+    for (const char *end = strchr(path, '\0'); end;
+         end = memrchr(path, '.', (size_t)(end - path))) {
         if (json_object_getn(node, path, (size_t)(end - path))) {
             return (size_t)(end - path);
         }
-        if (!*end) {
-            return strcspn(path, ".");
-        }
     }
+    return strcspn(path, ".");
 }
 
 /* `spare` is how far past the end of a list an index may point. */

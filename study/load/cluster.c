@@ -69,6 +69,9 @@ const struct section cluster_section = {
          .help = "A size, or a limit that grows. By default the release's."},
         {"orphan_cleanup_delay", DURATION_AT(struct cluster_spec, orphan_cleanup_delay_ns),
          .help = "How long a donor keeps what it gave away. By default the release's."},
+        {"resharding_minimum", DURATION_AT(struct cluster_spec, resharding_minimum_ns),
+         .help = "The least time that `reshard_collection` and `move_collection` take; 5min by "
+                 "default."},
         {"first_round", DURATION_AT(struct cluster_spec, first_round_ns),
          .help = "When the balancer first wakes. By default drawn from the seed, 5 to 7 s after "
                  "the start."},
@@ -105,6 +108,18 @@ static bool release_load(struct loader *loader, json_t *cluster)
             arena_format(loader->arena, "%s%s\"%s\"", known, known[0] ? ", " : "", release->name);
     }
     return loader_fail(loader, "mongodb", "unknown release; use one of: %s", known);
+}
+
+bool feature_check(struct loader *loader, enum feature feature, const char *what)
+{
+    const struct release *own = loader->scenario->cluster.release, *first = own;
+    while (!(first->features & feature)) {
+        first++;
+    }
+    return first == own ||
+           error_input(loader->error,
+                       "MongoDB %s cannot %s; set cluster.mongodb to \"%s\" or later", own->name,
+                       what, first->name);
 }
 
 static bool chunk_size_load(struct loader *loader, json_t *cluster)
@@ -184,7 +199,7 @@ bool shards_load(struct loader *loader, json_t *cluster, size_t phase_count)
     }
     if (spec->shard_count < loader->shards_exported) {
         return loader_fail(loader, "shards",
-                           "collection.chunks names %d shards; use at least that many",
+                           "the exported chunks name %d shards; use at least that many",
                            (int)loader->shards_exported);
     }
     if (spec->shard_count == 0) {
@@ -224,6 +239,7 @@ bool cluster_load(struct loader *loader, json_t *cluster)
 {
     struct cluster_spec *spec = &loader->scenario->cluster;
     spec->first_round_ns = -1;
+    spec->resharding_minimum_ns = 5 * MINUTE_NS;
     if (!release_load(loader, cluster) || !chunk_size_load(loader, cluster) ||
         !params_read(cluster_section.params, cluster, spec, loader->error)) {
         return false;

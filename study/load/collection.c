@@ -1,6 +1,3 @@
-#include "data/catalog/metadata.h"
-#include "models/key_rules.h"
-#include "study/json/file.h"
 #include "study/load/loader.h"
 
 #include <string.h>
@@ -21,16 +18,17 @@ static const struct section time_series_section = {
 
 const struct section collection_section = {
     "collection",
-    "The one sharded collection. `_id` and the shard key are always indexed.",
+    "The lone `collection`, or an entry of `collections`. `_id` and the shard key are always indexed.",
     (const struct param[]){
-        {"shard_key", FORMS(FORM_OBJECT), .required = true,
+        {"shard_key", FORMS(FORM_OBJECT),
          .help = "As MongoDB writes it, such as {\"Month\": 1, \"Label\": 1} or {\"_id\": "
-                 "\"hashed\"}."},
+                 "\"hashed\"}. Without one, the collection is unsharded."},
         {"unique", FLAG_AT(struct collection_spec, shard_key.unique), .preset = "false",
          .help = "Whether the shard key's index is unique."},
         {"indexes", FORMS(FORM_TEXT | FORM_LIST), .preset = "[]",
          .help = "Other indexes, each like {\"user\": 1, \"at\": -1} or {\"key\": {...}, "
-                 "\"unique\": true}; or the metadata file of a dump."},
+                 "\"unique\": true} or {\"key\": {...}, \"expireAfterSeconds\": 3600}; or the "
+                 "metadata file of a dump."},
         {"collated", FLAG_AT(struct collection_spec, collated),
          .help = "Whether it has a default collation, under which a router cannot target by a "
                  "string. A dump's metadata says so by itself."},
@@ -57,6 +55,11 @@ const struct section collection_section = {
          .help = "The routing table to start from, or a file exported from config.chunks."},
         {"zones", FORMS(FORM_LIST), .section = &zone_section,
          .help = "Ranges of keys that must live on certain shards."},
+        {"chunk_size", BYTES_AT(struct collection_spec, chunk_size_bytes), .min = "1KiB",
+         .max = "1TiB",
+         .help = "Its own, in place of the cluster's."},
+        {"balance", FLAG_AT(struct collection_spec, no_balance),
+         .help = "With false the balancer leaves it alone, even on a draining shard (`noBalance`)."},
         {0},
     },
 };
@@ -74,11 +77,11 @@ static bool key_field_load(struct loader *loader, json_t *pattern, bool may_desc
     json_object_set_new(pattern, field->name,
                         field->hashed ? json_string("hashed")
                                       : json_integer((json_int_t)direction));
-    return loader->source_path || field_find(loader, field->name);
+    return loader->reading->source_path || field_find(loader, field->name);
 }
 
-static bool pattern_load(struct loader *loader, json_t *json, bool may_descend,
-                         struct key_pattern *pattern)
+bool pattern_load(struct loader *loader, json_t *json, bool may_descend,
+                  struct key_pattern *pattern)
 {
     size_t count = json_object_size(json);
     if (count == 0 || count > KEY_FIELDS_MAX) {
@@ -114,114 +117,21 @@ static bool pattern_load(struct loader *loader, json_t *json, bool may_descend,
     return true;
 }
 
-static bool index_load(struct loader *loader, json_t *json, struct key_pattern *index)
-{
-    static const struct param params[] = {
-        {"key", FORMS(FORM_OBJECT)},
-        {"unique", FLAG_AT(struct key_pattern, unique), .preset = "false"},
-        {"name", FORMS(FORM_TEXT)},
-        {"v", FORMS(FORM_NUMBER)},
-        {0},
-    };
-    json_t *key = json_object_get(json, "key");
-    if (!json_is_object(key)) {
-        return pattern_load(loader, json, true, index);
-    }
-    return params_read(params, json, index, loader->error) &&
-           (pattern_load(loader, key, true, index) || loader_within(loader, "key"));
-}
-
-static bool check_key(struct loader *loader, const struct collection_traits *traits)
+bool key_check(struct loader *loader, const struct collection_traits *traits)
 {
     const struct release *release = loader->scenario->cluster.release;
     struct key_refusal refusal = key_refusal_of(&loader->collection->shard_key, traits, release);
-    return !refusal.fault ||
+    return !refusal.fault || loader->collection->unsharded ||
            error_input(loader->error, "MongoDB refuses this shard key, as %s",
                        key_refusal_reason(refusal, traits, release, loader->arena));
-}
-
-static bool check_index(struct loader *loader, const struct key_pattern *index)
-{
-    return check_key(loader,
-                     &(struct collection_traits){.indexes = &(struct index_spec){.pattern = *index},
-                                                 .index_count = 1});
-}
-
-static void note_unsimulated(struct loader *loader, const struct collection_traits *traits)
-{
-    for (const struct index_spec *index = traits->indexes;
-         index < traits->indexes + traits->index_count; index++) {
-        if (index->expires || index->special) {
-            json_array_append_new(
-                loader->loaded->notes,
-                json_text(arena_format(loader->arena, "The index that starts with \"%s\" %s.",
-                                       index->pattern.fields[0].name,
-                                       index->expires
-                                           ? "expires documents, but here they all stay"
-                                           : "is of a kind that is not simulated, so it costs "
-                                             "nothing here")));
-        }
-    }
-}
-
-static bool indexes_import(struct loader *loader, json_t *collection)
-{
-    struct collection_spec *spec = loader->collection;
-    const char *path = loader_file(loader, collection, "indexes");
-    struct exported_indexes exported;
-    if (!path || !catalog_read_indexes(path, loader->arena, &exported, loader->error)) {
-        return false;
-    }
-    spec->indexes = exported.indexes;
-    spec->index_count = exported.index_count;
-    for (const struct key_pattern *index = spec->indexes; index < spec->indexes + spec->index_count;
-         index++) {
-        for (size_t i = 0; i < index->field_count; i++) {
-            if (!loader->source_path && !field_find(loader, index->fields[i].name)) {
-                return loader_within(loader, "indexes");
-            }
-        }
-    }
-    if (!json_object_get(collection, "collated")) {
-        spec->collated = exported.traits.collated;
-    }
-    if (!spec->time_field) {
-        spec->time_field = exported.traits.time_field;
-        spec->meta_field = exported.traits.meta_field;
-    }
-    note_unsimulated(loader, &exported.traits);
-    return check_key(loader, &exported.traits) || loader_within(loader, "indexes");
 }
 
 static bool time_series_load(struct loader *loader, json_t *options)
 {
     struct collection_spec *spec = loader->collection;
     return params_read(time_series_section.params, options, spec, loader->error) &&
-           check_key(loader, &(struct collection_traits){.time_field = spec->time_field,
+           key_check(loader, &(struct collection_traits){.time_field = spec->time_field,
                                                          .meta_field = spec->meta_field});
-}
-
-static bool indexes_load(struct loader *loader, json_t *collection)
-{
-    const json_t *list = json_object_get(collection, "indexes");
-    if (json_is_string(list)) {
-        return indexes_import(loader, collection);
-    }
-    size_t count = json_array_size(list);
-    if (count > INDEXES_MAX) {
-        return loader_fail(loader, "indexes", "too many; give at most %d, as MongoDB demands",
-                           INDEXES_MAX);
-    }
-    struct key_pattern *indexes = arena_allocate(loader->arena, count, sizeof *indexes);
-    loader->collection->indexes = indexes;
-    loader->collection->index_count = count;
-    for (size_t i = 0; i < count; i++) {
-        if (!index_load(loader, json_array_get(list, i), &indexes[i]) ||
-            !check_index(loader, &indexes[i])) {
-            return loader_within_list(loader, "indexes", i);
-        }
-    }
-    return true;
 }
 
 static bool documents_load(struct loader *loader, json_t *collection)
@@ -238,8 +148,48 @@ static bool documents_load(struct loader *loader, json_t *collection)
                            "the documents come from \"source\", with their own fields and sizes; "
                            "remove one of the two keys");
     }
-    loader->source_path = loader_file(loader, collection, "source");
-    return loader->source_path != NULL;
+    loader->reading->source_path = loader_file(loader, collection, "source");
+    return loader->reading->source_path != NULL;
+}
+
+static bool leave_unsharded(struct loader *loader, const json_t *collection)
+{
+    static const char *const keys[] = {"initial_chunks", "chunks",  "zones",
+                                       "chunk_size",     "balance", NULL};
+    static const struct key_field id = {.name = "_id"};
+    struct collection_spec *spec = loader->collection;
+    const char *const *key = keys;
+    while (*key && !json_object_get(collection, *key)) {
+        key++;
+    }
+    if (*key || spec->shard_key.unique) {
+        return loader_fail(loader, *key ? *key : "unique",
+                           "only a sharded collection has this; add a \"shard_key\", or remove it");
+    }
+    spec->unsharded = true;
+    spec->shard_key = (struct key_pattern){&id, 1, false};
+    return true;
+}
+
+static bool sharding_load(struct loader *loader, json_t *collection)
+{
+    struct collection_spec *spec = loader->collection;
+    json_t *key = json_object_get(collection, "shard_key");
+    if (!key) {
+        return leave_unsharded(loader, collection);
+    }
+    if (!pattern_load(loader, key, false, &spec->shard_key)) {
+        return loader_within(loader, "shard_key");
+    }
+    if (spec->initial_chunk_count && !spec->shard_key.fields[0].hashed) {
+        return loader_fail(loader, "initial_chunks",
+                           "it needs a key that starts with a hashed field; use \"chunks\" or a "
+                           "split phase instead");
+    }
+    spec->no_balance = json_is_false(json_object_get(collection, "balance"));
+    return !spec->chunk_size_bytes ||
+           feature_check(loader, FEATURE_OWN_CHUNK_SIZE, "give a collection its own chunk size") ||
+           loader_within(loader, "chunk_size");
 }
 
 bool collection_load(struct loader *loader, json_t *collection)
@@ -250,16 +200,8 @@ bool collection_load(struct loader *loader, json_t *collection)
         params_preset(collection, "fields", json_object());
     }
     if (!params_read(collection_section.params, collection, spec, loader->error) ||
-        !documents_load(loader, collection)) {
+        !documents_load(loader, collection) || !sharding_load(loader, collection)) {
         return false;
-    }
-    if (!pattern_load(loader, json_object_get(collection, "shard_key"), false, &spec->shard_key)) {
-        return loader_within(loader, "shard_key");
-    }
-    if (spec->initial_chunk_count && !spec->shard_key.fields[0].hashed) {
-        return loader_fail(loader, "initial_chunks",
-                           "it needs a key that starts with a hashed field; use \"chunks\" or a "
-                           "split phase instead");
     }
     json_t *time_series = json_object_get(collection, "timeseries");
     if (time_series && !time_series_load(loader, time_series)) {

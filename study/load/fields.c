@@ -12,14 +12,14 @@ enum { AFFIX_BYTES_MAX = 100, PARTS_MAX = 8 };
 /* clang-format off */
 const struct section field_section = {
     "field",
-    "An entry of `collection.fields`. A generator makes an index for document `i`, and the value "
+    "An entry of a collection's or an insert's `fields`. A generator makes an index for document `i`, and the value "
     "is `start + step * index`.",
     (const struct param[]){
         {"generator", CHOICE_AT(struct field_spec, generator, "sequence", "uniform", "zipf",
-         "unique", "compose"), .required = true,
+         "unique", "compose", "clock"), .required = true,
          .help = "The index is `i / every`; any below `values`; `k` with weight `(k + 1) ^ "
                  "-exponent`; or different for each document, in no order. `compose` joins other "
-                 "fields into a string."},
+                 "fields into a string, and `clock` is the date of the insert."},
         {"type", CHOICE_AT(struct field_spec, type, "integer", "string", "date", "object_id"),
          .preset = "integer", .only = NUMBERED,
          .help = "What the number becomes. Each type sorts as its numbers do."},
@@ -39,7 +39,14 @@ const struct section field_section = {
          .help = "The value of index 0: by default 0, or \"2024-01-01\" for a date."},
         {"step", FORMS(FORM_NUMBER | FORM_TEXT), .only = NUMBERED,
          .help = "From one value to the next: by default 1, or the duration \"1s\" for a date."},
-        {"prefix", TEXT_AT(struct field_spec, prefix), .help = "Text at the start of a string."},
+        {"start", FORMS(FORM_TEXT), .only = BIT(GENERATOR_CLOCK),
+         .help = "The date at which the run begins; by default \"2024-01-01\"."},
+        {"history", DURATION_AT(struct field_spec, history_ns), .min = "1ms",
+         .only = BIT(GENERATOR_CLOCK),
+         .help = "How far before `start` the preloaded documents' dates reach. By default the "
+                 "field's `expireAfterSeconds`, or else 30 days."},
+        {"prefix", TEXT_AT(struct field_spec, prefix), .only = NUMBERED | BIT(GENERATOR_COMPOSE),
+         .help = "Text at the start of a string."},
         {"parts", FORMS(FORM_NAMES), .required = true, .only = BIT(GENERATOR_COMPOSE),
          .help = "The fields to join."},
         {"separator", TEXT_AT(struct field_spec, separator), .preset = "-",
@@ -64,6 +71,12 @@ static bool dates_load(struct loader *loader, json_t *json, struct field_spec *f
         return loader_within(loader, "start");
     }
     json_object_set_new(json, "start", date_json(field->start));
+    if (field->generator == GENERATOR_CLOCK) {
+        return !field->history_ns || loader->collection->preloaded_documents ||
+               loader_fail(loader, "history",
+                           "it dates the documents that are there at the start; set \"preloaded\", "
+                           "or remove it");
+    }
     if (!param_read(&step, json, field, loader->error)) {
         return false;
     }
@@ -103,6 +116,9 @@ static bool field_load(struct loader *loader, const char *name, json_t *json,
     if (!params_read(field_section.params, json, field, loader->error)) {
         return false;
     }
+    if (field->generator == GENERATOR_CLOCK) {
+        field->type = GENERATED_DATE;
+    }
     if (field->prefix[0] && field->type != GENERATED_STRING) {
         return loader_fail(loader, "prefix", "only a string has one; add \"type\": \"string\"");
     }
@@ -131,9 +147,41 @@ const struct field_spec *field_find(struct loader *loader, const char *name)
         nearest_offer(&nearest, collection->fields[i].name);
     }
     nearest_fail(&nearest, "field", loader->error);
-    error_input(loader->error, "%s (or give it a generator in collection.fields)",
-                loader->error->message);
+    error_input(loader->error, "%s (or give it a generator in %s.fields)", loader->error->message,
+                loader->reading->place);
     return NULL;
+}
+
+/* Generated fields are known now; those of a source once it is read, which takes this list. */
+bool field_want(struct loader *loader, const char *name, size_t phase)
+{
+    if (!loader->reading->source_path) {
+        return field_find(loader, name) != NULL;
+    }
+    params_preset(loader->reading->filtered_fields, name, json_integer((json_int_t)phase));
+    return true;
+}
+
+bool field_type_check(struct loader *loader, const char *name, const struct value *value)
+{
+    static const struct {
+        enum value_type type;
+        const char *example;
+    } types[] = {
+        [GENERATED_INTEGER] = {VALUE_INTEGER, "a number"},
+        [GENERATED_STRING] = {VALUE_STRING, "text"},
+        [GENERATED_DATE] = {VALUE_DATE, "a date, like {\"$date\": \"2024-03-31\"}"},
+        [GENERATED_OBJECT_ID] = {VALUE_OBJECT_ID,
+                                 "an ObjectId, like {\"$oid\": \"65f1c0de0000000000000000\"}"},
+    };
+    if (loader->reading->source_path || value->type == VALUE_MIN_KEY ||
+        value->type == VALUE_MAX_KEY) {
+        return true;
+    }
+    enum generated_type type = field_find(loader, name)->type;
+    return value_rank(value->type) == value_rank(types[type].type) ||
+           error_input(loader->error, "the field holds another type; write %s",
+                       types[type].example);
 }
 
 static bool parts_load(struct loader *loader, const json_t *list, struct field_spec *field)
@@ -188,6 +236,62 @@ bool fields_load(struct loader *loader, json_t *fields)
         if (!parts_load(loader, json_object_get(json_object_get(fields, field->name), "parts"),
                         field)) {
             return loader_within(loader, field->name);
+        }
+    }
+    return true;
+}
+
+static bool is_redrawable(enum generator generator)
+{
+    return BIT(generator) & NUMBERED;
+}
+
+/* What it does not say of how numbers become values, it takes from the collection's field. */
+static bool redrawn_field_load(struct loader *loader, const char *name, json_t *json,
+                               struct field_spec *field)
+{
+    static const char *const inherited[] = {"type", "prefix", "start", "step", NULL};
+    const struct field_spec *usual = field_find(loader, name);
+    if (!usual) {
+        return false;
+    }
+    if (!is_redrawable(usual->generator) || !strcmp(name, "_id")) {
+        return error_input(
+            loader->error,
+            "an insert cannot redraw _id, a clock or a composed field; name another");
+    }
+    const json_t *usual_json =
+        json_object_get(json_object_get(loader->reading->json, "fields"), name);
+    for (const char *const *key = inherited; *key; key++) {
+        params_preset(json, *key, json_copy(json_object_get(usual_json, *key)));
+    }
+    bool valid = field_load(loader, name, json, field);
+    if (!is_redrawable(field->generator)) {
+        return loader_fail(loader, "generator", "use sequence, uniform, zipf or unique here");
+    }
+    if (valid && (field->type != usual->type || strcmp(field->prefix, usual->prefix) != 0)) {
+        return loader_fail(loader, field->type != usual->type ? "type" : "prefix",
+                           "it differs from that of the collection's field; remove it");
+    }
+    return valid;
+}
+
+bool redrawn_fields_load(struct loader *loader, json_t *fields, struct operation_spec *insert)
+{
+    if (loader->reading->source_path) {
+        return error_input(
+            loader->error,
+            "the documents come from a \"source\", with their own fields; remove this");
+    }
+    struct field_spec *specs =
+        arena_allocate(loader->arena, json_object_size(fields), sizeof *specs);
+    insert->fields = specs;
+    const char *name;
+    json_t *json;
+    json_object_foreach(fields, name, json)
+    {
+        if (!redrawn_field_load(loader, name, json, &specs[insert->field_count++])) {
+            return loader_within(loader, name);
         }
     }
     return true;

@@ -68,16 +68,17 @@ static void check_hardware(struct loader *loader)
 
 static void check_zones(struct loader *loader)
 {
-    const struct collection_spec *collection = loader->collection;
     uint64_t ranged = 0;
-    for (size_t i = 0; i < collection->zone_range_count; i++) {
-        ranged |= UINT64_C(1) << collection->zone_ranges[i].zone;
+    for (size_t i = 0; i < loader->scenario->collection_count; i++) {
+        for (const struct keying *key = loader->readings[i].keying; key; key = key->previous) {
+            ranged |= collection_zones(key->spec);
+        }
     }
     for (size_t zone = 1; zone <= loader->scenario->cluster.zone_count; zone++) {
         if (!(ranged >> zone & 1)) {
             note(loader,
                  arena_format(loader->arena, "the zone \"%.100s\"", loader->zone_names[zone - 1]),
-                 "collection.zones gives it no range of keys");
+                 "no collection's \"zones\" give it a range of keys");
         }
     }
 }
@@ -108,6 +109,7 @@ static void check_phase(struct loader *loader, size_t index)
 {
     const struct release *release = loader->scenario->cluster.release;
     const struct phase_spec *phase = &loader->scenario->phases[index];
+    index = phase->parent ? (size_t)(phase->parent - loader->phases) : index;
     if (phase->auto_split && release->auto_split == AUTO_SPLIT_NEVER) {
         note(loader, arena_format(loader->arena, "the auto_split of phase %zu", index),
              arena_format(loader->arena, "MongoDB %s splits chunks only to move them",
@@ -119,14 +121,31 @@ static void check_phase(struct loader *loader, size_t index)
     }
 }
 
+static void check_resharding(struct loader *loader)
+{
+    const struct scenario *scenario = loader->scenario;
+    json_t *cluster = json_object_get(loader->loaded->resolved, "cluster");
+    const struct param *minimum = params_find(cluster_section.params, "resharding_minimum");
+    for (size_t i = 0; i < scenario_phase_total(scenario); i++) {
+        if (phase_reshards(&scenario->phases[i])) {
+            params_preset(cluster, minimum->key, param_json(minimum, &scenario->cluster));
+            return;
+        }
+    }
+    if (json_object_get(cluster, minimum->key)) {
+        note(loader, "cluster.resharding_minimum", "no phase reshards or moves a collection");
+    }
+}
+
 void idle_settings_note(struct loader *loader)
 {
     enum { NOTES_MAX = 16 };
     check_hardware(loader);
     check_zones(loader);
     check_balancer(loader);
-    for (size_t i = 0;
-         i < loader->scenario->phase_count && json_array_size(loader->loaded->notes) < NOTES_MAX;
+    check_resharding(loader);
+    for (size_t i = 0; i < scenario_phase_total(loader->scenario) &&
+                       json_array_size(loader->loaded->notes) < NOTES_MAX;
          i++) {
         check_phase(loader, i);
     }

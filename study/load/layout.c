@@ -11,7 +11,7 @@
 /* clang-format off */
 const struct section zone_section = {
     "zone",
-    "An entry of `collection.zones`. A zone may have several ranges.",
+    "An entry of a collection's or a resharding's `zones`. A zone may have several ranges.",
     (const struct param[]){
         {"name", FORMS(FORM_TEXT), .required = true, .help = "The zone, as its shards name it."},
         {"min", FORMS(FORM_OBJECT), .required = true, .help = "The range's first key."},
@@ -22,7 +22,7 @@ const struct section zone_section = {
 
 const struct section chunk_section = {
     "chunk",
-    "An entry of `collection.chunks`, in key order from MinKey. The `chunks` of a result fit here.",
+    "An entry of a collection's `chunks`, in key order from MinKey. The `chunks` of a result fit here.",
     (const struct param[]){
         {"min", FORMS(FORM_OBJECT), .required = true, .help = "Its first key."},
         {"shard", FORMS(FORM_TEXT), .required = true, .help = "Its owner, such as \"shard02\"."},
@@ -40,29 +40,13 @@ const struct section chunk_section = {
 static bool check_type(struct loader *loader, const struct key_field *field,
                        const struct value *value)
 {
-    static const struct {
-        enum value_type type;
-        const char *example;
-    } types[] = {
-        [GENERATED_INTEGER] = {VALUE_INTEGER, "a number"},
-        [GENERATED_STRING] = {VALUE_STRING, "text"},
-        [GENERATED_DATE] = {VALUE_DATE, "a date, like {\"$date\": \"2024-03-31\"}"},
-        [GENERATED_OBJECT_ID] = {VALUE_OBJECT_ID,
-                                 "an ObjectId, like {\"$oid\": \"65f1c0de0000000000000000\"}"},
-    };
-    if (value->type == VALUE_MIN_KEY || value->type == VALUE_MAX_KEY) {
-        return true;
+    if (!field->hashed) {
+        return field_type_check(loader, field->name, value);
     }
-    if (field->hashed) {
-        return value->type == VALUE_INTEGER ||
-               error_input(loader->error,
-                           "a hashed field is bounded by its hash; write a whole number");
-    }
-    const struct field_spec *generated =
-        loader->source_path ? NULL : field_find(loader, field->name);
-    return !generated || value_rank(value->type) == value_rank(types[generated->type].type) ||
-           error_input(loader->error, "the field holds another type; write %s",
-                       types[generated->type].example);
+    return value->type == VALUE_INTEGER || value->type == VALUE_MIN_KEY ||
+           value->type == VALUE_MAX_KEY ||
+           error_input(loader->error,
+                       "a hashed field is bounded by its hash; write a whole number");
 }
 
 static bool check_key_field(struct loader *loader, const char *name)
@@ -169,7 +153,7 @@ static int compare_ranges(const void *a, const void *b, void *loader)
                        ((const struct zone_range *)b)->min);
 }
 
-static bool zones_load(struct loader *loader, const json_t *list)
+bool zones_load(struct loader *loader, const json_t *list)
 {
     size_t count = json_array_size(list);
     struct zone_range *ranges = arena_allocate(loader->arena, count, sizeof *ranges);
@@ -236,30 +220,78 @@ static bool chunks_load(struct loader *loader, const json_t *list)
 static bool chunks_import(struct loader *loader, json_t *collection)
 {
     struct collection_spec *spec = loader->collection;
+    struct exported_chunks *exported = &loader->reading->exported;
     const char *path = loader_file(loader, collection, "chunks");
-    struct exported_chunks exported;
-    if (!path || !catalog_read_chunks_of(path, loader->source_path, &spec->shard_key, loader->arena,
-                                         &exported, loader->error)) {
+    const char *named_like = spec->namespace
+                                 ? arena_format(loader->arena, "%s.bson", spec->namespace)
+                                 : loader->reading->source_path;
+    if (!path || !catalog_read_chunks_of(path, named_like, &spec->shard_key, loader->arena,
+                                         exported, loader->error)) {
         return false;
     }
-    if (exported.chunk_count > CHUNKS_MAX) {
-        return loader_fail(loader, "chunks", "too many; give at most %s",
-                           format_count(CHUNKS_MAX).text);
-    }
-    spec->chunks = exported.chunks;
-    spec->chunk_count = exported.chunk_count;
-    loader->shards_exported = (int64_t)exported.shard_count;
+    return exported->chunk_count <= CHUNKS_MAX ||
+           loader_fail(loader, "chunks", "too many; give at most %s",
+                       format_count(CHUNKS_MAX).text);
+}
 
-    enum { NAMED_MAX = 12 };
-    const char *note = "The exported shards are numbered in the order of their names";
-    for (size_t i = 0; i < exported.shard_count && i < NAMED_MAX; i++) {
-        note = arena_format(loader->arena, "%s%s %s is %s", note, i ? "," : ":",
-                            exported.shard_names[i], format_shard((int64_t)i).text);
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* The shards that any collection's exported chunks name, sorted. */
+static const char **exported_shard_names(struct loader *loader, size_t *count)
+{
+    const struct collection_reading *end = loader->readings + loader->scenario->collection_count;
+    size_t total = 0;
+    for (const struct collection_reading *reading = loader->readings; reading < end; reading++) {
+        total += reading->exported.shard_count;
     }
-    json_array_append_new(
-        loader->loaded->notes,
-        json_sprintf("%s%s.", note, exported.shard_count > NAMED_MAX ? ", and so on" : ""));
-    return true;
+    const char **names = arena_allocate(loader->arena, total, sizeof *names), **next = names;
+    for (const struct collection_reading *reading = loader->readings; reading < end; reading++) {
+        for (size_t i = 0; i < reading->exported.shard_count; i++) {
+            *next++ = reading->exported.shard_names[i];
+        }
+    }
+    qsort(names, total, sizeof *names, compare_names);
+    *count = 0;
+    for (size_t i = 0; i < total; i++) {
+        if (i == 0 || strcmp(names[i], names[*count - 1]) != 0) {
+            names[(*count)++] = names[i];
+        }
+    }
+    return names;
+}
+
+void exported_shards_number(struct loader *loader)
+{
+    enum { NAMED_MAX = 12 };
+    size_t count;
+    const char **names = exported_shard_names(loader, &count);
+    if (count == 0) {
+        return;
+    }
+    loader->shards_exported = (int64_t)count;
+    for (size_t i = 0; i < loader->scenario->collection_count; i++) {
+        const struct exported_chunks *exported = &loader->readings[i].exported;
+        struct initial_chunk *chunks =
+            arena_allocate(loader->arena, exported->chunk_count, sizeof *chunks);
+        for (size_t j = 0; j < exported->chunk_count; j++) {
+            chunks[j] = exported->chunks[j];
+            const char **name = bsearch(&exported->shard_names[chunks[j].shard], names, count,
+                                        sizeof *names, compare_names);
+            chunks[j].shard = (int32_t)(name - names);
+        }
+        loader->readings[i].spec->chunks = chunks;
+        loader->readings[i].spec->chunk_count = exported->chunk_count;
+    }
+    const char *note = "The exported shards are numbered in the order of their names";
+    for (size_t i = 0; i < count && i < NAMED_MAX; i++) {
+        note = arena_format(loader->arena, "%s%s %s is %s", note, i ? "," : ":", names[i],
+                            format_shard((int64_t)i).text);
+    }
+    json_array_append_new(loader->loaded->notes,
+                          json_sprintf("%s%s.", note, count > NAMED_MAX ? ", and so on" : ""));
 }
 
 bool layout_import(struct loader *loader, json_t *collection)

@@ -30,8 +30,12 @@ const struct section scenario_section = {
          .help = "All random numbers come from it."},
         {"cluster", FORMS(FORM_OBJECT), .section = &cluster_section, .preset = "{}",
          .help = "The servers and their rules."},
-        {"collection", FORMS(FORM_OBJECT), .section = &collection_section, .required = true,
-         .help = "The shard key and the documents."},
+        {"collection", FORMS(FORM_OBJECT), .section = &collection_section,
+         .help = "The shard key and the documents, if there is only one collection."},
+        {"databases", FORMS(FORM_MAP), .section = &database_section,
+         .help = "The databases of `collections`, by name."},
+        {"collections", FORMS(FORM_MAP), .section = &collection_section,
+         .help = "In place of `collection`: any number, by namespace, such as \"shop.orders\"."},
         {"balancer", FORMS(FORM_OBJECT), .section = &balancer_section, .preset = "{}",
          .help = "The policy that moves chunks."},
         {"phases", FORMS(FORM_LIST), .section = &phase_section, .required = true,
@@ -64,6 +68,24 @@ bool loader_within_list(struct loader *loader, const char *key, size_t index)
 {
     error_prepend_index(loader->error, index);
     return loader_within(loader, key);
+}
+
+bool loader_within_phase(struct loader *loader, size_t number)
+{
+    const struct phase_spec *phase = &loader->phases[number];
+    if (phase->parent) {
+        loader_within_list(loader, "of", (size_t)(phase - phase->parent->members));
+        phase = phase->parent;
+    }
+    return loader_within_list(loader, "phases", (size_t)(phase - loader->phases));
+}
+
+bool loader_within_collection(struct loader *loader, const char *key)
+{
+    if (key) {
+        loader_within(loader, key);
+    }
+    return loader_within(loader, loader->reading->place);
 }
 
 bool loader_fail(struct loader *loader, const char *key, const char *format, ...)
@@ -99,11 +121,32 @@ static bool check_one_run(struct loader *loader, const json_t *root)
         return loader_fail(loader, key,
                            "only `shardsim run` takes a scenario of many runs; remove this key");
     }
-    size_t phases = json_array_size(json_object_get(root, "phases"));
+    size_t phases = phases_count(json_object_get(root, "phases"));
     return (phases > 0 && phases <= PHASES_MAX) ||
            loader_fail(loader, "phases",
                        "give from 1 to %d phases, like {\"do\": \"insert\", \"documents\": 1000}",
                        PHASES_MAX);
+}
+
+static bool load_each(struct loader *loader, bool (*load)(struct loader *, json_t *collection))
+{
+    for (size_t i = 0; i < loader->scenario->collection_count; i++) {
+        collection_select(loader, i);
+        if (!load(loader, loader->reading->json)) {
+            return loader_within_collection(loader, NULL);
+        }
+    }
+    return true;
+}
+
+static bool sources_load(struct loader *loader)
+{
+    bool valid = true;
+    for (size_t i = 0; valid && i < loader->scenario->collection_count; i++) {
+        collection_select(loader, i);
+        valid = source_load(loader);
+    }
+    return valid;
 }
 
 static bool load_parts(struct loader *loader, json_t *root)
@@ -114,7 +157,6 @@ static bool load_parts(struct loader *loader, json_t *root)
         return false;
     }
     json_t *cluster = json_object_get(root, "cluster");
-    json_t *collection = json_object_get(root, "collection");
     json_t *phases = json_object_get(root, "phases");
     if (!params_read(monitor_section.params, json_object_get(root, "monitor"), scenario,
                      loader->error)) {
@@ -124,21 +166,26 @@ static bool load_parts(struct loader *loader, json_t *root)
     if (!cluster_load(loader, cluster)) {
         return loader_within(loader, "cluster");
     }
-    if (!collection_load(loader, collection) || !layout_import(loader, collection)) {
-        return loader_within(loader, "collection");
+    if (!collections_list(loader, root) || !load_each(loader, collection_load) ||
+        !load_each(loader, layout_import)) {
+        return false;
     }
-    if (!shards_load(loader, cluster, json_array_size(phases))) {
+    exported_shards_number(loader);
+    if (!shards_load(loader, cluster, phases_count(phases))) {
         return loader_within(loader, "cluster");
     }
-    if (!layout_load(loader, collection)) {
-        return loader_within(loader, "collection");
+    if (!databases_load(loader, json_object_get(root, "databases"))) {
+        return loader_within(loader, "databases");
+    }
+    if (!load_each(loader, layout_load)) {
+        return false;
     }
     if (!balancer_load(loader, json_object_get(root, "balancer"))) {
         return loader_within(loader, "balancer");
     }
     return phases_load(loader, phases) &&
-           expect_load(json_object_get(root, "expect"), loader->error) &&
-           source_load(loader, collection) && timeline_check(loader);
+           expect_load(json_object_get(root, "expect"), loader->error) && sources_load(loader) &&
+           timeline_check(loader);
 }
 
 bool scenario_load(const struct draft *draft, struct inputs *inputs, struct loaded_scenario *loaded,
@@ -157,21 +204,22 @@ bool scenario_load(const struct draft *draft, struct inputs *inputs, struct load
         .error = error,
         .folder = folder_of(draft->file, &loaded->arena),
         .zone_names = arena_allocate(&loaded->arena, ZONES_MAX, sizeof(char *)),
-        .filtered_fields = json_object(),
+        .collection_numbers = json_object(),
+        .database_numbers = json_object(),
     };
-    static const struct database_spec unnamed = {0};
-    loaded->scenario.databases = &unnamed;
-    loaded->scenario.collections = loader.collection =
-        arena_allocate(&loaded->arena, 1, sizeof *loader.collection);
-    loaded->scenario.database_count = loaded->scenario.collection_count = 1;
     loaded->scenario.cluster.zone_names = loader.zone_names;
     bool valid = load_parts(&loader, loaded->resolved);
-    json_decref(loader.filtered_fields);
+    json_decref(loader.collection_numbers);
+    json_decref(loader.database_numbers);
+    for (size_t i = 0; i < loaded->scenario.collection_count; i++) {
+        json_decref(loader.readings[i].filtered_fields);
+    }
     if (!valid) {
         return error_in_file(error, draft->file ? draft->file : "");
     }
     idle_settings_note(&loader);
-    if (loader.source) {
+    for (size_t i = 0; i < loaded->scenario.collection_count; i++) {
+        collection_select(&loader, i);
         source_attach(&loader);
     }
     params_arrange(scenario_section.params, loaded->resolved);

@@ -307,12 +307,16 @@ static void arrange_within(const struct param *param, json_t *value)
 
 void params_arrange(const struct param *params, json_t *object)
 {
+    unsigned choice = 0;
+    if (params->type == PARAM_CHOICE && json_object_get(object, params->key)) {
+        read_choice(params, json_object_get(object, params->key), &choice, &(struct error){0});
+    }
     for (const struct param *param = params; param->key; param++) {
         json_t *value = json_incref(json_object_get(object, param->key));
         if (value) {
             json_object_del(object, param->key);
             json_object_set_new(object, param->key, value);
-            if (param->section) {
+            if (param->section && param_applies(param, choice)) {
                 arrange_within(param, value);
             }
         }

@@ -1,8 +1,7 @@
-/* Reads `collection.source`, once the rest of the scenario has said which fields matter. */
+/* Reads a collection's `source`, once the rest of the scenario has said which fields matter. */
 #include "study/load/source.h"
 
 #include "models/documents/generated.h"
-#include "study/json/file.h"
 #include "study/load/inputs.h"
 #include "study/load/loader.h"
 
@@ -13,16 +12,28 @@ static void want_pattern(json_t *wanted, const struct key_pattern *pattern)
     }
 }
 
+/* What the phase replays on the loader's collection; NULL if nothing. */
+static const struct replay *log_of(const struct loader *loader, const struct phase_spec *phase)
+{
+    for (size_t i = 0; i < phase->load.part_count; i++) {
+        if (phase->load.parts[i].collection == loader->collection->number) {
+            return phase->load.parts[i].log;
+        }
+    }
+    return NULL;
+}
+
 static const struct source *open_source(struct loader *loader)
 {
     const struct scenario *scenario = loader->scenario;
-    json_t *wanted = json_copy(loader->filtered_fields);
-    want_pattern(wanted, &scenario->collections[0].shard_key);
-    for (size_t i = 0; i < scenario->collections[0].index_count; i++) {
-        want_pattern(wanted, &scenario->collections[0].indexes[i]);
+    json_t *wanted = json_copy(loader->reading->filtered_fields);
+    /* The last key's indexes include those of the earlier keys. */
+    want_pattern(wanted, &loader->collection->shard_key);
+    for (size_t i = 0; i < loader->collection->index_count; i++) {
+        want_pattern(wanted, &loader->collection->indexes[i]);
     }
-    for (size_t i = 0; i < scenario->phase_count; i++) {
-        const struct replay *log = scenario->phases[i].load.replay;
+    for (size_t i = 0; i < scenario_phase_total(scenario); i++) {
+        const struct replay *log = log_of(loader, &scenario->phases[i]);
         for (size_t field = 0; log && field < log->field_count; field++) {
             json_object_set_new(wanted, log->fields[field], json_true());
         }
@@ -34,26 +45,38 @@ static const struct source *open_source(struct loader *loader)
         names[count++] = arena_format(loader->arena, "%s", json_object_iter_key(entry));
     }
     json_decref(wanted);
-    return inputs_source(loader->inputs, loader->source_path, names, count, loader->error);
+    return inputs_source(loader->inputs, loader->reading->source_path, names, count, loader->error);
+}
+
+static bool check_key_fields(struct loader *loader, const struct keying *keying)
+{
+    const struct key_pattern *key = &keying->spec->shard_key;
+    for (const struct key_field *field = key->fields; field < key->fields + key->field_count;
+         field++) {
+        if (!source_check_field(loader->reading->source, field->name, FIELD_IN_KEY,
+                                loader->scenario->cluster.release->accepts_missing_key_fields,
+                                loader->error)) {
+            loader_within(loader, "shard_key");
+            return keying->previous ? loader_within_phase(loader, keying->phase)
+                                    : loader_within_collection(loader, NULL);
+        }
+    }
+    return true;
 }
 
 static bool check_fields(struct loader *loader, const struct source *source)
 {
-    const struct key_pattern *key = &loader->collection->shard_key;
-    for (const struct key_field *field = key->fields; field < key->fields + key->field_count;
-         field++) {
-        if (!source_check_field(source, field->name, FIELD_IN_KEY,
-                                loader->scenario->cluster.release->accepts_missing_key_fields,
-                                loader->error)) {
-            return loader_within(loader, "collection.shard_key");
+    for (const struct keying *keying = loader->reading->keying; keying; keying = keying->previous) {
+        if (!check_key_fields(loader, keying)) {
+            return false;
         }
     }
     const char *name;
     json_t *phase;
-    json_object_foreach(loader->filtered_fields, name, phase)
+    json_object_foreach(loader->reading->filtered_fields, name, phase)
     {
         if (!source_check_field(source, name, FIELD_IN_FILTER, true, loader->error)) {
-            return loader_within_list(loader, "phases", (size_t)json_integer_value(phase));
+            return loader_within_phase(loader, (size_t)json_integer_value(phase));
         }
     }
     return true;
@@ -62,18 +85,18 @@ static bool check_fields(struct loader *loader, const struct source *source)
 /* An insert without a count takes the rest of the file, or as much again if none is left. */
 static void count_documents(struct loader *loader, json_t *collection, int64_t recorded)
 {
-    struct collection_spec *spec = loader->collection;
-    const json_t *phases = json_object_get(loader->loaded->resolved, "phases");
+    struct collection_spec *spec = loader->reading->spec;
     int64_t stored = spec->preloaded_documents;
     bool inserts = false;
-    for (size_t i = 0; i < loader->scenario->phase_count; i++) {
-        struct phase_spec *phase = &loader->phases[i];
-        if (phase->kind != PHASE_INSERT) {
+    for (size_t i = 0; i < scenario_phase_total(loader->scenario); i++) {
+        size_t number = loader->phase_order[i];
+        struct phase_spec *phase = &loader->phases[number];
+        if (phase->kind != PHASE_INSERT || phase->load.operations->collection != spec->number) {
             continue;
         }
         if (!phase->load.total && !phase->duration_ns) {
             phase->load.total = stored < recorded ? recorded - stored : recorded;
-            json_object_set_new(json_array_get(phases, i), "documents",
+            json_object_set_new(loader->phase_jsons[number], "documents",
                                 json_integer(phase->load.total));
         }
         stored += phase->load.total;
@@ -92,38 +115,36 @@ bool source_part_read(json_t *collection, struct source_setting *setting, struct
     return param_read(&part, collection, setting, error);
 }
 
-bool source_load(struct loader *loader, json_t *collection)
+bool source_load(struct loader *loader)
 {
-    if (!loader->source_path) {
-        return !json_object_get(collection, "source_part") ||
-               loader_fail(loader, "collection.source_part",
-                           "it describes a file; give a \"source\", or remove this key");
+    struct collection_reading *reading = loader->reading;
+    if (!reading->source_path) {
+        return !json_object_get(reading->json, "source_part") ||
+               error_input(loader->error,
+                           "it describes a file; give a \"source\", or remove this key") ||
+               loader_within_collection(loader, "source_part");
     }
-    if (!source_part_read(collection, &(struct source_setting){0}, loader->error)) {
-        return loader_within(loader, "collection");
+    if (!source_part_read(reading->json, &(struct source_setting){0}, loader->error)) {
+        return loader_within_collection(loader, NULL);
     }
-    loader->source = open_source(loader);
-    if (!loader->source) {
-        return loader_within(loader, "collection.source");
+    reading->source = open_source(loader);
+    if (!reading->source) {
+        return loader_within_collection(loader, "source");
     }
-    struct source_summary summary = source_summarize(loader->source);
-    loader->collection->document_size_bytes = summary.mean_size_bytes;
-    count_documents(loader, collection, summary.document_count);
-    return check_fields(loader, loader->source);
+    struct source_summary summary = source_summarize(reading->source);
+    reading->spec->document_size_bytes = summary.mean_size_bytes;
+    count_documents(loader, reading->json, summary.document_count);
+    return check_fields(loader, reading->source);
 }
 
-/* Each log once. They are listed in the arena. */
-static void list_logs(const struct scenario *scenario, struct source_setting *setting,
-                      struct arena *arena)
+static void list_logs(const struct loader *loader, struct source_setting *setting)
 {
-    const struct replay **logs = arena_allocate(arena, scenario->phase_count, sizeof *logs);
-    for (size_t i = 0; i < scenario->phase_count; i++) {
-        const struct replay *log = scenario->phases[i].load.replay;
-        size_t known = 0;
-        while (known < setting->log_count && logs[known] != log) {
-            known++;
-        }
-        if (log && known == setting->log_count) {
+    const struct replay **logs = NULL;
+    size_t total = scenario_phase_total(loader->scenario);
+    for (size_t i = 0; i < total; i++) {
+        const struct replay *log = log_of(loader, &loader->phases[loader->phase_order[i]]);
+        if (log) {
+            logs = logs ? logs : arena_allocate(loader->arena, total - i, sizeof *logs);
             logs[setting->log_count++] = log;
         }
     }
@@ -131,34 +152,44 @@ static void list_logs(const struct scenario *scenario, struct source_setting *se
 }
 
 /* The documents that there are when the first log is replayed, or else in the end. */
-static int64_t documents_before_logs(const struct scenario *scenario)
+static int64_t documents_before_logs(const struct loader *loader)
 {
-    struct scenario start = *scenario;
-    for (start.phase_count = 0; start.phase_count < scenario->phase_count &&
-                                !scenario->phases[start.phase_count].load.replay;) {
-        start.phase_count++;
+    struct collection_spec spec = *loader->reading->spec;
+    for (size_t i = 0; i < scenario_phase_total(loader->scenario); i++) {
+        struct scenario step = {.phases = &loader->phases[loader->phase_order[i]],
+                                .phase_count = 1};
+        if (log_of(loader, step.phases)) {
+            break;
+        }
+        spec.preloaded_documents = documents_expected(&step, &spec);
     }
-    return documents_expected(&start, &start.collections[0]);
+    return spec.preloaded_documents;
 }
 
 void source_attach(struct loader *loader)
 {
-    struct scenario *scenario = loader->scenario;
-    struct collection_spec *spec = loader->collection;
-    bool preloaded = spec->preloaded_documents > source_summarize(loader->source).document_count;
+    const struct collection_reading *reading = loader->reading;
+    if (!reading->source) {
+        return;
+    }
+    struct collection_spec *spec = reading->spec;
+    bool preloaded = spec->preloaded_documents > source_summarize(reading->source).document_count;
     struct source_setting setting = {
-        .bound = documents_bound(scenario, &scenario->collections[0]),
-        .expected = documents_expected(scenario, &scenario->collections[0]),
-        .existing = preloaded ? spec->preloaded_documents : documents_before_logs(scenario),
+        .bound = documents_bound(loader->scenario, spec),
+        .expected = documents_expected(loader->scenario, spec),
+        .existing = preloaded ? spec->preloaded_documents : documents_before_logs(loader),
         .preloaded = preloaded,
         .collection = spec,
     };
-    source_part_read(json_object_get(loader->loaded->resolved, "collection"), &setting,
-                     loader->error);
-    list_logs(scenario, &setting, loader->arena);
-    struct grown_documents grown = source_grow(loader->source, &setting, loader->arena);
-    spec->source = grown.documents;
+    source_part_read(reading->json, &setting, loader->error);
+    list_logs(loader, &setting);
+    struct grown_documents grown = source_grow(reading->source, &setting, loader->arena);
+    for (const struct keying *keying = reading->keying; keying; keying = keying->previous) {
+        keying->spec->source = grown.documents;
+        keying->spec->document_size_bytes = spec->document_size_bytes;
+        keying->spec->preloaded_documents = spec->preloaded_documents;
+    }
     if (grown.note) {
-        json_array_append_new(loader->loaded->notes, json_text(grown.note));
+        collection_note(loader, grown.note);
     }
 }

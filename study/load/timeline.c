@@ -6,42 +6,57 @@
 
 #include <math.h>
 
-enum { SHARD_PHASES_MAX = 1000000 };
+enum { SHARD_PHASES_MAX = 1000000, PORTION_PHASES_MAX = 60000000 };
+
+/* One collection at a point of the walk. */
+struct course {
+    bool sharded, has_documents;
+    uint64_t zones; /* in which it has ranges, once it is sharded */
+    const struct phase_spec *last_copying;
+};
 
 struct timeline {
     struct loader *loader;
-    bool sharded;
-    bool has_documents;
-    double documents, time_ns; /* the least that there will be */
+    struct course *courses;
+    double documents, chunks; /* of all collections */
+    double start_ns, end_ns;  /* the least for the present top-level phase */
     int64_t shards, shards_serving;
     bool *draining;
-    uint64_t ranged_zones;
-    int64_t zone_shards[ZONES_MAX + 1];
+    const struct phase_spec *last_resharding;
+    int64_t zone_shards[ZONES_MAX + 1], zone_collections[ZONES_MAX + 1];
 };
+
+static void count_zones(int64_t *counts, uint64_t zones, int change)
+{
+    for (int zone = 1; zone <= ZONES_MAX; zone++) {
+        counts[zone] += zones >> zone & 1 ? change : 0;
+    }
+}
 
 static void count_shard(struct timeline *timeline, int64_t shard, int change)
 {
     timeline->shards_serving += change;
-    for (int zone = 1; zone <= ZONES_MAX; zone++) {
-        timeline->zone_shards[zone] +=
-            timeline->loader->shards[shard].zones >> zone & 1 ? change : 0;
-    }
+    count_zones(timeline->zone_shards, timeline->loader->shards[shard].zones, change);
 }
 
 /* NULL if every zone with a range has a shard. */
 static const char *unserved_zone(const struct timeline *timeline)
 {
     for (int zone = 1; zone <= ZONES_MAX; zone++) {
-        if (timeline->ranged_zones >> zone & 1 && timeline->zone_shards[zone] == 0) {
+        if (timeline->zone_collections[zone] && timeline->zone_shards[zone] == 0) {
             return timeline->loader->zone_names[zone - 1];
         }
     }
     return NULL;
 }
 
-static bool start_sharding(struct timeline *timeline)
+static bool apply_key(struct timeline *timeline, const struct collection_spec *collection)
 {
-    timeline->sharded = true;
+    struct course *course = &timeline->courses[collection->number];
+    count_zones(timeline->zone_collections, course->zones, -1);
+    course->sharded = true;
+    course->zones = collection_zones(collection);
+    count_zones(timeline->zone_collections, course->zones, 1);
     const char *zone = unserved_zone(timeline);
     return !zone || error_input(timeline->loader->error,
                                 "no shard is in zone \"%.100s\" when the collection is sharded; "
@@ -59,11 +74,52 @@ static bool remove_shard(struct timeline *timeline, int64_t shard)
     if (timeline->shards_serving == 0) {
         return loader_fail(timeline->loader, "shard", "it is the last shard; add another first");
     }
-    const char *zone = timeline->sharded ? unserved_zone(timeline) : NULL;
+    const char *zone = unserved_zone(timeline);
     return !zone ||
            loader_fail(timeline->loader, "shard",
                        "it is the last shard of zone \"%.100s\"; add another to the zone first",
                        zone);
+}
+
+static bool check_recipient(const struct timeline *timeline, const struct phase_spec *phase)
+{
+    return !timeline->draining[phase->shard] ||
+           loader_fail(timeline->loader, "to", "that shard was removed; name another");
+}
+
+static bool overlap(const struct phase_spec *earlier, const struct phase_spec *phase)
+{
+    return earlier && earlier->parent && earlier->parent == phase->parent;
+}
+
+/* Nobody knows beforehand when a resharding ends, and so which key a later member would meet. */
+static bool check_layout_free(struct timeline *timeline, const struct phase_spec *phase)
+{
+    struct loader *loader = timeline->loader;
+    struct course *course = &timeline->courses[phase->collection];
+    if (overlap(course->last_copying, phase)) {
+        return loader_fail(loader, "do",
+                           "the %s of this collection may still be running; put this after the "
+                           "together",
+                           course->last_copying->name);
+    }
+    if (phase_reshards(phase) && overlap(timeline->last_resharding, phase) &&
+        phase->at_ns <=
+            timeline->last_resharding->at_ns + loader->scenario->cluster.resharding_minimum_ns) {
+        return loader_fail(loader, "do",
+                           "MongoDB reshards or moves one collection at a time, and the %s in this "
+                           "together will still be running; put this in a later phase",
+                           timeline->last_resharding->name);
+    }
+    if (phase_reshards(phase)) {
+        timeline->last_resharding = phase;
+    }
+    if (phase_reshards(phase) || phase->kind == PHASE_REFINE_SHARD_KEY) {
+        course->last_copying = phase;
+    }
+    return course->sharded || phase->kind == PHASE_MOVE_COLLECTION ||
+           loader_fail(loader, "do",
+                       "there are no chunks yet; put this after the shard_collection phase");
 }
 
 static bool check_command(struct timeline *timeline, const struct phase_spec *phase)
@@ -71,47 +127,63 @@ static bool check_command(struct timeline *timeline, const struct phase_spec *ph
     struct loader *loader = timeline->loader;
     switch (phase->kind) {
     case PHASE_SHARD_COLLECTION:
-        return timeline->sharded
+        return timeline->courses[phase->collection].sharded
                    ? loader_fail(
                          loader, "do",
                          "the collection is sharded already; keep one shard_collection phase")
-                   : start_sharding(timeline);
+                   : apply_key(timeline, &loader->scenario->collections[phase->collection]);
     case PHASE_ADD_SHARD:
         count_shard(timeline, timeline->shards++, 1);
         return true;
     case PHASE_REMOVE_SHARD:
         return remove_shard(timeline, phase->shard);
     case PHASE_SPLIT:
+        return check_layout_free(timeline, phase);
     case PHASE_MOVE:
-        if (!timeline->sharded) {
-            return loader_fail(
-                loader, "do", "there are no chunks yet; put this after the shard_collection phase");
-        }
-        return phase->kind == PHASE_SPLIT || !timeline->draining[phase->shard] ||
-               loader_fail(loader, "to", "that shard was removed; name another");
-    case PHASE_WAIT:
-        timeline->time_ns += (double)phase->duration_ns;
-        return true;
+    case PHASE_MOVE_COLLECTION:
+        return check_layout_free(timeline, phase) && check_recipient(timeline, phase);
+    case PHASE_RESHARD_COLLECTION:
+    case PHASE_REFINE_SHARD_KEY:
+        return check_layout_free(timeline, phase) && apply_key(timeline, phase->keyed_as);
+    case PHASE_MOVE_PRIMARY:
+        return check_recipient(timeline, phase);
     default:
         return true;
     }
 }
 
-/* The share of a load's count that is inserted documents. */
-static double inserted_share(const struct load_spec *load)
+static void add_documents(struct timeline *timeline, size_t number, double count)
 {
-    if (load->replay) {
-        return (double)load->replay->inserted / (double)load->replay->total;
+    const struct scenario *scenario = timeline->loader->scenario;
+    const struct collection_spec *collection = &scenario->collections[number];
+    int64_t chunk_bytes = collection->chunk_size_bytes ? collection->chunk_size_bytes
+                                                       : scenario->cluster.chunk_size_max_bytes;
+    timeline->courses[number].has_documents |= count > 0;
+    timeline->documents += count;
+    if (!collection->unsharded) {
+        timeline->chunks += count * (double)collection->document_size_bytes / (double)chunk_bytes;
     }
-    double inserted = 0;
+}
+
+/* Counts the documents that a load of `total` operations inserts. */
+static void add_inserts(struct timeline *timeline, const struct load_spec *load, double total)
+{
+    for (const struct replay_part *part = load->parts; part < load->parts + load->part_count;
+         part++) {
+        add_documents(timeline, part->collection,
+                      total * (double)part->log->inserted / (double)load->replay->total);
+    }
+    const struct operation_spec *end = load->operations + load->operation_count;
     double all = 0;
-    for (const struct operation_spec *operation = load->operations;
-         operation < load->operations + load->operation_count; operation++) {
-        double count = operation->share * (double)operation->batch;
-        inserted += operation->kind == OPERATION_INSERT ? count : 0;
-        all += count;
+    for (const struct operation_spec *next = load->operations; next < end; next++) {
+        all += next->share * (double)next->batch;
     }
-    return inserted / all;
+    for (const struct operation_spec *next = load->operations; next < end; next++) {
+        if (next->kind == OPERATION_INSERT) {
+            add_documents(timeline, next->collection,
+                          total * next->share * (double)next->batch / all);
+        }
+    }
 }
 
 /* Roughly what a load sends in a second. Without a rate, its clients wait only for simple requests.
@@ -131,15 +203,21 @@ static double pace_of(const struct timeline *timeline, const struct load_spec *l
            SECOND_NS / request_ns;
 }
 
+static bool check_stocked(const struct timeline *timeline, size_t number)
+{
+    struct loader *loader = timeline->loader;
+    const char *namespace = loader->scenario->collections[number].namespace;
+    return timeline->courses[number].has_documents ||
+           loader_fail(loader, "do",
+                       "there is no document%s%s yet; put an insert phase first, or set "
+                       "%s.preloaded",
+                       namespace ? " in " : "", namespace ? namespace : "",
+                       loader->readings[number].place);
+}
+
 static bool check_load(struct timeline *timeline, const struct phase_spec *phase)
 {
     const struct load_spec *load = &phase->load;
-    double inserted = inserted_share(load);
-    if (!timeline->has_documents && inserted == 0) {
-        return loader_fail(
-            timeline->loader, "do",
-            "there is no document yet; put an insert phase first, or set collection.preloaded");
-    }
     double total = load->total ? (double)load->total
                                : pace_of(timeline, load) * (double)phase->duration_ns / SECOND_NS;
     if (total > (double)DOCUMENTS_MAX) {
@@ -148,63 +226,94 @@ static bool check_load(struct timeline *timeline, const struct phase_spec *phase
                            "or give a low \"rate\"",
                            total, (double)DOCUMENTS_MAX);
     }
-    timeline->has_documents = true;
-    timeline->documents += total * inserted;
-    timeline->time_ns +=
-        load->total && load->rate > 0 ? total / load->rate * SECOND_NS : (double)phase->duration_ns;
-    return true;
+    add_inserts(timeline, load, total);
+    bool valid = true;
+    for (size_t i = 0; valid && i < load->operation_count; i++) {
+        valid = check_stocked(timeline, load->operations[i].collection);
+    }
+    for (size_t i = 0; valid && i < load->part_count; i++) {
+        valid = check_stocked(timeline, load->parts[i].collection);
+    }
+    return valid;
+}
+
+static double least_duration_ns(const struct scenario *scenario, const struct phase_spec *phase)
+{
+    const struct load_spec *load = &phase->load;
+    return phase_reshards(phase)           ? (double)scenario->cluster.resharding_minimum_ns
+           : phase->kind == PHASE_SETTLE   ? 0
+           : load->total && load->rate > 0 ? (double)load->total / load->rate * SECOND_NS
+                                           : (double)phase->duration_ns;
 }
 
 static bool check_size(const struct timeline *timeline)
 {
-    const struct scenario *scenario = timeline->loader->scenario;
     struct error *error = timeline->loader->error;
-    if (timeline->time_ns > (double)TIME_MAX_NS) {
+    if (timeline->end_ns > (double)TIME_MAX_NS) {
         return error_input(
             error, "the run would last over 100 years; shorten its phases, or raise their rates");
     }
     if (timeline->documents > (double)DOCUMENTS_MAX) {
-        return error_input(error, "the collection would pass %s documents; insert fewer",
+        return error_input(error, "the cluster would pass %s documents; insert fewer",
                            format_count((double)DOCUMENTS_MAX).text);
     }
-    double bytes = timeline->documents * (double)scenario->collections[0].document_size_bytes;
-    if (bytes / (double)scenario->cluster.chunk_size_max_bytes > CHUNKS_MAX) {
-        return error_input(
-            error,
-            "%s of documents would fill over %s chunks; raise cluster.chunk_size, or insert fewer",
-            format_bytes(bytes).text, format_count(CHUNKS_MAX).text);
-    }
-    return true;
+    return timeline->chunks <= CHUNKS_MAX ||
+           error_input(error,
+                       "the documents would fill over %s chunks; raise cluster.chunk_size, or "
+                       "insert fewer",
+                       format_count(CHUNKS_MAX).text);
 }
 
-static bool check_start(struct timeline *timeline)
+static bool check_result_size(struct loader *loader)
 {
-    struct loader *loader = timeline->loader;
     const struct scenario *scenario = loader->scenario;
-    for (size_t i = 0; i < scenario->collections[0].zone_range_count; i++) {
-        timeline->ranged_zones |= UINT64_C(1) << scenario->collections[0].zone_ranges[i].zone;
-    }
-    while (timeline->shards < scenario->cluster.shard_count) {
-        count_shard(timeline, timeline->shards++, 1);
-    }
-    if ((int64_t)scenario->phase_count * scenario->cluster.shard_total > SHARD_PHASES_MAX) {
+    int64_t shards = scenario->cluster.shard_total;
+    int64_t portions = (int64_t)scenario->collection_count * shards;
+    if ((int64_t)scenario_phase_total(scenario) * shards > SHARD_PHASES_MAX) {
         return loader_fail(
             loader, "phases",
             "the result describes every shard in every phase; keep phases times shards within %s",
             format_count(SHARD_PHASES_MAX).text);
     }
+    if (portions > PORTIONS_MAX) {
+        return loader_fail(loader, "collections", "keep collections times shards within %s",
+                           format_count(PORTIONS_MAX).text);
+    }
+    return (int64_t)scenario->phase_count * portions <= PORTION_PHASES_MAX ||
+           loader_fail(loader, "phases",
+                       "the result describes every collection on every shard in every phase; keep "
+                       "their product within %s, as by one together or by \"preloaded\"",
+                       format_count(PORTION_PHASES_MAX).text);
+}
+
+static bool check_start(struct timeline *timeline, size_t number)
+{
+    struct loader *loader = timeline->loader;
+    const struct collection_spec *collection = &loader->scenario->collections[number];
+    collection_select(loader, number);
+    add_documents(timeline, number, (double)collection->preloaded_documents);
     if (!check_size(timeline)) {
-        return loader_within(loader, "collection.preloaded");
+        return loader_within_collection(loader, "preloaded");
     }
-    for (size_t i = 0; i < scenario->phase_count; i++) {
-        if (scenario->phases[i].kind == PHASE_SHARD_COLLECTION) {
-            return !scenario->collections[0].chunk_count ||
-                   loader_fail(loader, "collection.chunks",
-                               "a collection with chunks is sharded already; remove them, or the "
-                               "shard_collection phase");
-        }
+    if (collection->sharded_later && collection->chunk_count) {
+        error_input(loader->error, "a collection with chunks is sharded already; remove them, or "
+                                   "the shard_collection phase");
+        return loader_within_collection(loader, "chunks");
     }
-    return start_sharding(timeline) || loader_within(loader, "collection.zones");
+    return collection->unsharded || collection->sharded_later || apply_key(timeline, collection) ||
+           loader_within_collection(loader, "zones");
+}
+
+static bool check_phase(struct timeline *timeline, const struct phase_spec *phase)
+{
+    if (!phase->parent) {
+        timeline->start_ns = timeline->end_ns;
+    }
+    timeline->end_ns =
+        fmax(timeline->end_ns, timeline->start_ns + (double)phase->at_ns +
+                                   least_duration_ns(timeline->loader->scenario, phase));
+    return (phase_is_load(phase) ? check_load(timeline, phase) : check_command(timeline, phase)) &&
+           check_size(timeline);
 }
 
 bool timeline_check(struct loader *loader)
@@ -212,21 +321,21 @@ bool timeline_check(struct loader *loader)
     const struct scenario *scenario = loader->scenario;
     struct timeline timeline = {
         .loader = loader,
-        .has_documents = scenario->collections[0].preloaded_documents > 0,
-        .documents = (double)scenario->collections[0].preloaded_documents,
+        .courses = arena_allocate(loader->arena, scenario->collection_count, sizeof(struct course)),
         .draining =
             arena_allocate(loader->arena, (size_t)scenario->cluster.shard_total, sizeof(bool)),
     };
-    if (!check_start(&timeline)) {
-        return false;
+    while (timeline.shards < scenario->cluster.shard_count) {
+        count_shard(&timeline, timeline.shards++, 1);
     }
-    for (size_t i = 0; i < scenario->phase_count; i++) {
-        const struct phase_spec *phase = &scenario->phases[i];
-        if (!(phase_is_load(phase) ? check_load(&timeline, phase)
-                                   : check_command(&timeline, phase)) ||
-            !check_size(&timeline)) {
-            return loader_within_list(loader, "phases", i);
-        }
+    bool valid = check_result_size(loader);
+    for (size_t i = 0; valid && i < scenario->collection_count; i++) {
+        valid = check_start(&timeline, i);
     }
-    return true;
+    for (size_t i = 0; valid && i < scenario_phase_total(scenario); i++) {
+        size_t number = loader->phase_order[i];
+        valid = check_phase(&timeline, &scenario->phases[number]) ||
+                loader_within_phase(loader, number);
+    }
+    return valid;
 }

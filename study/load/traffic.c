@@ -1,14 +1,11 @@
 /* The phases that send requests. */
 #include "base/format.h"
 #include "base/numbers.h"
-#include "study/json/file.h"
-#include "study/load/inputs.h"
 #include "study/load/loader.h"
-#include "study/load/log_sample.h"
 
 #include <string.h>
 
-enum { MIXED_MAX = 256 };
+enum { MIXED_MAX = 10000 };
 
 /* clang-format off */
 const struct section range_section = {
@@ -65,33 +62,7 @@ const struct section cycle_section = {
         {0},
     },
 };
-
-const struct section sample_section = {
-    "sample",
-    "Takes up to 10,000 of a replay's operations evenly from all over the log, and shuffles them.",
-    (const struct param[]){
-        {"insert_share", REAL_AT(struct log_sample, insert_share), .min = "0", .max = "1",
-         .help = "Inserted documents among the operations; by default as in the log. If the log "
-                 "has no inserts, single ones are made up."},
-        {"ordered", FLAG_AT(struct log_sample, ordered), .preset = "true",
-         .help = "With false, batches go unordered whatever the log says."},
-        {"refusals", FLAG_AT(struct log_sample, refusals), .preset = "true",
-         .help = "With false, writes that MongoDB would refuse under the key are served all the "
-                 "same."},
-        {0},
-    },
-};
 /* clang-format on */
-
-/* Generated fields are known now; those of a source once it is read, which takes this list. */
-static bool use_field(struct loader *loader, const char *name, size_t phase)
-{
-    if (!loader->source_path) {
-        return field_find(loader, name) != NULL;
-    }
-    params_preset(loader->filtered_fields, name, json_integer((json_int_t)phase));
-    return true;
-}
 
 static bool match_load(struct loader *loader, const json_t *list, struct operation_spec *operation,
                        size_t phase)
@@ -104,7 +75,7 @@ static bool match_load(struct loader *loader, const json_t *list, struct operati
     operation->match = names;
     for (size_t i = 0; i < operation->match_count; i++) {
         names[i] = json_string_value(json_array_get(list, i));
-        if (!use_field(loader, names[i], phase)) {
+        if (!field_want(loader, names[i], phase)) {
             return loader_within_list(loader, "match", i);
         }
         bool repeated = operation->range_field && !strcmp(names[i], operation->range_field);
@@ -129,12 +100,12 @@ static bool range_load(struct loader *loader, json_t *range, struct operation_sp
     if (!params_read(range_section.params, range, operation, loader->error)) {
         return false;
     }
-    if (!use_field(loader, operation->range_field, phase)) {
+    if (!field_want(loader, operation->range_field, phase)) {
         return loader_within(loader, "field");
     }
-    bool timed =
-        json_is_string(json_object_get(range, "width")) &&
-        (loader->source_path || field_find(loader, operation->range_field)->type == GENERATED_DATE);
+    bool timed = json_is_string(json_object_get(range, "width")) &&
+                 (loader->reading->source_path ||
+                  field_find(loader, operation->range_field)->type == GENERATED_DATE);
     if (!param_read(timed ? &duration : &count, range, operation, loader->error)) {
         return false;
     }
@@ -163,7 +134,13 @@ static bool operation_load(struct loader *loader, json_t *json, struct phase_rea
     struct operation_spec *operation = &reading->operation;
     operation->kind = kinds[reading->phase.kind];
     if (operation->kind == OPERATION_INSERT) {
-        return true;
+        json_t *fields = json_object_get(json, "fields");
+        return !fields || redrawn_fields_load(loader, fields, operation) ||
+               loader_within(loader, "fields");
+    }
+    if (operation->read_preference == READ_SECONDARY && loader->scenario->cluster.replicas == 1) {
+        return loader_fail(loader, "read_preference",
+                           "the shards have no secondaries; set cluster.replicas to 3");
     }
     operation->batch = 1;
     if (operation->limit_min > operation->limit) {
@@ -174,15 +151,19 @@ static bool operation_load(struct loader *loader, json_t *json, struct phase_rea
     return (!range || range_load(loader, range, operation, phase) ||
             loader_within(loader, "range")) &&
            match_load(loader, json_object_get(json, "match"), operation, phase) &&
-           (!operation->sort || use_field(loader, operation->sort, phase) ||
+           (!operation->sort || field_want(loader, operation->sort, phase) ||
             loader_within(loader, "sort")) &&
            (pick_load(loader, json_object_get(json, "pick"), &operation->pick) ||
             loader_within(loader, "pick"));
 }
 
-static bool mix_load(struct loader *loader, const json_t *list, struct load_spec *load,
-                     size_t phase)
+static bool mix_load(struct loader *loader, const json_t *mix, struct load_spec *load, size_t phase)
 {
+    const json_t *list = json_object_get(mix, "of");
+    json_t *usual = json_object_get(mix, "collection");
+    if (usual && !collection_find(loader, mix, &(size_t){0})) {
+        return false;
+    }
     if (json_array_size(list) > MIXED_MAX) {
         return loader_fail(loader, "of", "too many; give at most %d", MIXED_MAX);
     }
@@ -193,7 +174,9 @@ static bool mix_load(struct loader *loader, const json_t *list, struct load_spec
     for (size_t i = 0; i < json_array_size(list); i++) {
         json_t *json = json_array_get(list, i);
         struct phase_reading reading = {0};
+        const json_t *naming = usual && !json_object_get(json, "collection") ? mix : json;
         if (!params_read(mixed_section.params, json, &reading, loader->error) ||
+            !collection_find(loader, naming, &reading.operation.collection) ||
             !operation_load(loader, json, &reading, phase)) {
             return loader_within_list(loader, "of", i);
         }
@@ -210,57 +193,12 @@ static bool mix_load(struct loader *loader, const json_t *list, struct load_spec
                        "it has nothing to send; give an operation a \"share\" above 0");
 }
 
-static bool sample_load(struct loader *loader, json_t *json, int64_t total, struct replay *replay)
-{
-    struct log_sample sample = {.insert_share = -1};
-    if (!params_read(sample_section.params, json, &sample, loader->error)) {
-        return false;
-    }
-    if (replay->inserted == replay->total && sample.insert_share >= 0 && sample.insert_share < 1) {
-        return loader_fail(loader, "insert_share", "the log has nothing but inserts; remove this");
-    }
-    const struct collection_spec *collection = loader->collection;
-    struct keyed_log keyed = {replay, &collection->shard_key, collection,
-                              loader->scenario->cluster.release};
-    *replay = log_sample_take(&keyed, sample, total ? total : replay->total, loader->arena);
-    return true;
-}
-
-static bool replay_load(struct loader *loader, json_t *json, struct phase_reading *reading)
-{
-    const char *path = loader_file(loader, json, "log");
-    const struct replay *log = path ? inputs_log(loader->inputs, path, reading->namespace,
-                                                 loader->source_path, loader->error)
-                                    : NULL;
-    if (!log) {
-        return path && loader_within(loader, "log");
-    }
-    struct replay *replay = arena_allocate(loader->arena, 1, sizeof *replay);
-    *replay = *log;
-    replay->span_ns = reading->paced ? log->span_ns : 0;
-    struct load_spec *load = &reading->phase.load;
-    struct replay_part *part = arena_allocate(loader->arena, 1, sizeof *part);
-    load->replay = part->log = replay;
-    load->parts = part;
-    load->part_count = 1;
-    if (!load->total && !reading->phase.duration_ns) {
-        load->total = log->total;
-        json_object_set_new(json, "operations", json_integer(log->total));
-    }
-    if (log->note) {
-        json_array_append_new(loader->loaded->notes, json_text(log->note));
-    }
-    json_t *sample = json_object_get(json, "sample");
-    return !sample || sample_load(loader, sample, load->total, replay) ||
-           loader_within(loader, "sample");
-}
-
 static bool requests_load(struct loader *loader, json_t *json, struct phase_reading *reading,
                           size_t index)
 {
     struct load_spec *load = &reading->phase.load;
     if (reading->phase.kind == PHASE_MIX) {
-        return mix_load(loader, json_object_get(json, "of"), load, index);
+        return mix_load(loader, json, load, index);
     }
     if (reading->phase.kind == PHASE_REPLAY) {
         return replay_load(loader, json, reading);
@@ -268,7 +206,8 @@ static bool requests_load(struct loader *loader, json_t *json, struct phase_read
     struct operation_spec *operation = arena_allocate(loader->arena, 1, sizeof *operation);
     load->operations = operation;
     load->operation_count = 1;
-    bool valid = operation_load(loader, json, reading, index);
+    bool valid = collection_find(loader, json, &reading->operation.collection) &&
+                 operation_load(loader, json, reading, index);
     *operation = reading->operation;
     return valid;
 }
@@ -280,7 +219,7 @@ static bool check_length(struct loader *loader, const struct phase_spec *phase)
         return loader_fail(loader, "duration", "the phase has \"%s\" too; keep one of them", count);
     }
     if (!phase->load.total && !phase->duration_ns &&
-        !(phase->kind == PHASE_INSERT && loader->source_path)) {
+        !(phase->kind == PHASE_INSERT && loader->reading->source_path)) {
         return loader_fail(loader, count, "missing; say how many, or give a \"duration\"");
     }
     if (phase->duration_ns && phase->load.warmup_ns >= phase->duration_ns) {

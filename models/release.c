@@ -31,7 +31,10 @@
         .routers_need_config = true, .auto_merges = true, .ttl_takes_turns = true,                 \
         .deletes_any_measurements = true, .unique_needs_simple_collation = true,                   \
         .features = FEATURE_REFINE | FEATURE_RESHARD | FEATURE_OWN_CHUNK_SIZE |                    \
-                    FEATURE_REDISTRIBUTE | FEATURE_MOVE_COLLECTION | FEATURE_RESHARD_TIME_SERIES
+                    FEATURE_REDISTRIBUTE | FEATURE_MOVE_COLLECTION | FEATURE_RESHARD_TIME_SERIES,  \
+        .resharding.initial_chunks = 90, .resharding.builds_indexes_last = true,                   \
+        .resharding.first_estimate_ns = 30 * SECOND_NS,                                            \
+        .resharding.threshold_ns = 500 * MILLISECOND_NS
 
 const struct release releases[] = {
     {
@@ -87,6 +90,10 @@ const struct release releases[] = {
         COUNTING_ERA,
         .hashes_despite_collation = true,
         .features = FEATURE_REFINE | FEATURE_RESHARD,
+        .resharding = {.samples_by_cut = true,
+                       .sorts_hashes = true,
+                       .fills_draining_shards = true,
+                       .threshold_ns = 2 * SECOND_NS},
         .drain_ignores_move_limit = true,
         .router_skills = SKILLS_OF_4_2 | SKILL_EXPR_RANGE | SKILL_EMPTY_LIST,
         .changes_keys = true,
@@ -104,6 +111,7 @@ const struct release releases[] = {
     {
         .name = "6.0",
         WEIGHING_ERA,
+        .resharding = {.threshold_ns = 2 * SECOND_NS},
         .features = FEATURE_REFINE | FEATURE_RESHARD | FEATURE_OWN_CHUNK_SIZE,
         .orphan_cleanup_delay = "15min",
         .router_skills = SKILLS_OF_4_2 | SKILL_EXPR_RANGE | SKILL_EMPTY_LIST,
@@ -114,6 +122,9 @@ const struct release releases[] = {
     {
         .name = "7.0",
         WEIGHING_ERA,
+        .resharding = {.initial_chunks = 90,
+                       .first_estimate_ns = 30 * SECOND_NS,
+                       .threshold_ns = 2 * SECOND_NS},
         .features = FEATURE_REFINE | FEATURE_RESHARD | FEATURE_OWN_CHUNK_SIZE,
         .orphan_cleanup_delay = "15min",
         .router_skills =
@@ -128,7 +139,19 @@ const struct release releases[] = {
     },
     {.name = "8.0", RELEASE_8, .orphan_cleanup_delay = "15min"},
     {.name = "8.1", RELEASE_8, .orphan_cleanup_delay = "15min"},
-    {.name = "8.2", RELEASE_8, .orphan_cleanup_delay = "1h"},
-    {.name = "8.3", RELEASE_8, .orphan_cleanup_delay = "1h"},
+    {
+        .name = "8.2",
+        RELEASE_8,
+        .orphan_cleanup_delay = "1h",
+        .resharding.spreads_hashes = true,
+        .resharding.hurries_last_writes = true,
+    },
+    {
+        .name = "8.3",
+        RELEASE_8,
+        .orphan_cleanup_delay = "1h",
+        .resharding.spreads_hashes = true,
+        .resharding.hurries_last_writes = true,
+    },
     {0},
 };

@@ -42,6 +42,19 @@ enum feature {
     FEATURE_RESHARD_TIME_SERIES = 32,
 };
 
+/* How reshardCollection and moveCollection go about their work. */
+struct resharding_rules {
+    int initial_chunks;  /* 0 for as many as the collection has */
+    bool samples_by_cut; /* ten documents for each cut, and not for each chunk */
+    bool sorts_hashes;   /* otherwise it sorts its sample first, and then hashes the cuts */
+    bool spreads_hashes; /* a key that starts with a hash gets one equal chunk on each shard */
+    bool fills_draining_shards;
+    bool builds_indexes_last;  /* and reads in storage order; otherwise it reads by _id */
+    bool hurries_last_writes;  /* the oplog is fetched in batches, and without pause at the end */
+    int64_t first_estimate_ns; /* how long the oplog is applied before it asks what is left */
+    int64_t threshold_ns;      /* writes are blocked once no more than this is left */
+};
+
 struct release {
     const char *name;
 
@@ -89,6 +102,7 @@ struct release {
     int64_t bookkeeping_writes;   /* a migration's overhead in config writes, set by the recordings'
                                      median */
     int64_t throttle_ns;          /* how long before its next moves the balancer plans them */
+    struct resharding_rules resharding;
     bool auto_merges;
     bool ttl_takes_turns;     /* it goes on to the next index after 50,000 documents or a second */
     bool routers_need_config; /* with every config server down, even a cached table is no use */

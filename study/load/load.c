@@ -44,7 +44,8 @@ const struct section scenario_section = {
          .help = "How finely the run is recorded."},
         {"exact_keys", COUNT_AT(struct scenario, exact_keys), .preset = "33554432", .min = "1024",
          .max = "1e9",
-         .help = "Keys kept in memory. Past this, each chunk keeps a summary of its keys."},
+         .help = "Keys kept in memory, shared equally among the collections. Past its share, a "
+                 "collection's chunks keep summaries of their keys."},
         {"check_invariants", FLAG_AT(struct scenario, check_invariants), .preset = "false",
          .help = "Check the model's own state as it runs, which is slow."},
         {"expect", FORMS(FORM_LIST), .section = &expect_section,

@@ -51,6 +51,13 @@ static bool reshard_load(struct loader *loader, json_t *json, const struct colle
     if (same && !feature_check(loader, FEATURE_REDISTRIBUTE, "reshard to the same key")) {
         return loader_within(loader, "shard_key");
     }
+    const struct release *release = loader->scenario->cluster.release;
+    if (loader->collection->initial_chunk_count && loader->collection->shard_key.fields->hashed &&
+        release->resharding.spreads_hashes) {
+        return loader_fail(loader, "initial_chunks",
+                           "MongoDB %s gives such a key one chunk on each shard; remove this",
+                           release->name);
+    }
     const json_t *zones = json_object_get(json, "zones");
     if (zones) {
         return zones_load(loader, zones);

@@ -41,7 +41,6 @@ struct spread {
     bool uneven_counts; /* enough for a balancer that counts chunks to move one */
 };
 
-/* Whether an unsharded collection that was never moved is on a shard that is being drained. */
 static bool has_draining_primary(const struct handle *handle, bool *draining, struct error *error)
 {
     bson_t reply;
@@ -78,7 +77,8 @@ static bool read_spread(const struct handle *handle, struct spread *spread, stru
     }
     spread->uneven_counts = !handle->spec->zone_range_count && most - least > 1;
     arena_finish(&arena);
-    return ok && (spread->sharded || table.pinned_to >= 0 ||
+    /* A scenario that names no database cannot move its primary, so that is taken as done. */
+    return ok && ((spread->sharded && !handle->spec->namespace) || spread->drain_pending ||
                   has_draining_primary(handle, &spread->drain_pending, error));
 }
 

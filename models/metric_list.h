@@ -68,6 +68,9 @@
     COUNTER(MOVED_BYTES, moved_bytes, "moved_bytes", UNIT_BYTES, \
             .heading = "Moved", .in = IN_COLLECTIONS | IN_SERIES | IN_TABLES | IN_SWEEP_TABLES, \
             .axis = "Data moved (MiB)") \
+    COUNTER(EXPIRED, expired_documents, "expired_documents", UNIT_COUNT, .of = OF_EXPIRY, \
+            .heading = "Expired", .in = IN_COLLECTIONS | IN_SERIES | IN_TABLES | IN_SWEEPS, \
+            .if_any = true) \
     COUNTER(REFUSALS, refusals, "refusals", UNIT_COUNT) \
     COUNTER(SPLITS, splits, "splits", UNIT_COUNT) \
     COUNTER(MERGES, merges, "merges", UNIT_COUNT) \

@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 #include "models/metric_list.h"
-#include "models/scenario.h"
+#include "models/phase_traits.h"
 
 struct result_latency {
     double mean_ns, p50_ns, p99_ns, p999_ns;
@@ -33,17 +33,6 @@ struct result_command {
     COMMAND_METRICS(METRIC_FIGURE_MEMBER)
 };
 
-/* Whether the phase has the figures of a load. */
-static inline bool phase_has_load(const struct phase_spec *phase)
-{
-    for (size_t i = 0; i < phase->member_count; i++) {
-        if (phase_is_load(&phase->members[i])) {
-            return true;
-        }
-    }
-    return phase_is_load(phase);
-}
-
 struct result_phase {
     PHASE_METRICS(METRIC_FIGURE_MEMBER, METRIC_COUNTER_MEMBER, METRIC_IGNORE)
     struct result_latency latency, read_latency, write_latency;
@@ -51,6 +40,13 @@ struct result_phase {
     size_t shard_count;
     struct result_phase_collection *collections; /* one for each of the scenario's; may be NULL */
     struct result_command command;
+};
+
+/* Running totals since the run began. Each collection has its own. */
+struct counters {
+    int64_t operations[2]; /* that clients completed: reads, writes */
+    int64_t deletions;
+    COUNTER_METRICS(METRIC_COUNTER_MEMBER)
 };
 
 /* The monitor's view of one shard over one step of time; sizes are those at the step's end. */
@@ -68,8 +64,9 @@ struct series_point {
     int64_t operations, failed_operations;
     double p50_ns, p99_ns;
     double load_imbalance, load_floor;
-    int64_t migrations, moved_bytes, chunk_size_bytes; /* the first two since the run began */
-    struct series_shard *shards;                       /* one for each of shard_total */
+    int64_t chunk_size_bytes;
+    struct counters totals;      /* since the run began */
+    struct series_shard *shards; /* one for each of shard_total */
 };
 
 /* The key space over one step of time, in bins that hold equal shares of the run's documents. */
@@ -120,7 +117,8 @@ struct result {
     size_t series_count;
     struct key_space_frame *frames;
     size_t frame_count;
-    const struct collection_spec *key_space_of; /* NULL for the first, as the scenario starts it */
+    const struct collection_spec *key_space_of; /* with its last key */
+    int64_t key_space_since_ns;   /* frames before this are in the order of an earlier shard key */
     struct key_literal *bin_keys; /* where each of the KEY_SPACE_BINS starts; NULL without frames */
     struct decision *decisions;   /* the first DECISIONS_MAX */
     size_t decision_count;

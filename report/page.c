@@ -114,8 +114,9 @@ static json_t *digest_key_space(const json_t *space)
     {
         json_array_append_new(bins, key_text(key));
     }
-    return json_pack("{s:O*, s:o, s:O*}", "collection", json_object_get(space, "collection"),
-                     "bins", bins, "frames", json_object_get(space, "frames"));
+    return json_pack("{s:O*, s:O*, s:o, s:O*}", "key_since", json_object_get(space, "key_since"),
+                     "collection", json_object_get(space, "collection"), "bins", bins, "frames",
+                     json_object_get(space, "frames"));
 }
 
 static json_t *phase_starts(const json_t *phases)

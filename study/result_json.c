@@ -78,7 +78,7 @@ static bool is_within(struct scope scope, enum metric_scope of)
     case OF_SETTLES:
         return scope.phase->kind == PHASE_SETTLE;
     case OF_COMMANDS:
-        return scope.phase->kind >= PHASE_RESHARD_COLLECTION;
+        return phase_has_command(scope.phase);
     case OF_EXPIRY:
         return scope.expires;
     default:
@@ -96,6 +96,7 @@ static void put_metric(json_t *json, struct scope scope, enum metric_id id, doub
 
 /* Each takes a metric from `figures` to `json`. */
 #define PUT(id, member, ...) put_metric(json, scope, M_##id, (double)figures->member);
+#define OR_COUNTED(id, member, ...) || figures->member
 #define PUT_FIGURE(id, type, ...) PUT(id, __VA_ARGS__)
 
 static json_t *shards_json(struct scope scope, const struct result_shard *shards, size_t count)
@@ -115,32 +116,10 @@ static void put_command(json_t *json, struct scope scope, const struct result_co
     COMMAND_METRICS(PUT_FIGURE)
 }
 
-/* The collection of a command, or of a load that keeps to one; otherwise NULL. */
-static const struct collection_spec *collection_of(struct scope scope)
-{
-    const struct phase_spec *phase = scope.phase;
-    const struct load_spec *load = &phase->load;
-    if (!phase_is_load(phase)) {
-        bool has_one = phase->kind == PHASE_SHARD_COLLECTION || phase->kind == PHASE_SPLIT ||
-                       phase->kind == PHASE_MOVE ||
-                       (is_within(scope, OF_COMMANDS) && phase->kind != PHASE_MOVE_PRIMARY);
-        return has_one ? &scope.scenario->collections[phase->collection] : NULL;
-    }
-    if (!load->operation_count) {
-        return load->part_count == 1 ? &scope.scenario->collections[load->parts->collection] : NULL;
-    }
-    for (size_t i = 1; i < load->operation_count; i++) {
-        if (load->operations[i].collection != load->operations->collection) {
-            return NULL;
-        }
-    }
-    return &scope.scenario->collections[load->operations->collection];
-}
-
 static json_t *figures_json(struct scope scope, const struct result_phase *figures)
 {
     json_t *json = json_pack("{ss}", "do", scope.phase->name);
-    put_namespace(json, collection_of(scope));
+    put_namespace(json, phase_collection(scope.scenario, scope.phase));
     if (scope.phase->kind == PHASE_MOVE_PRIMARY) {
         put(json, "database", json_string(scope.scenario->databases[scope.phase->database].name));
     }
@@ -162,7 +141,7 @@ static json_t *collections_json(struct scope scope, const struct result_phase *p
         const char *namespace = scope.scenario->collections[i].namespace;
         if (!before || !before->collections || before->collections[i].shards != figures->shards) {
             put(listed, namespace, shards_json(scope, figures->shards, phase->shard_count));
-        } else if (only_changes && !figures->migrations) {
+        } else if (only_changes && !(0 COUNTER_METRICS(OR_COUNTED))) {
             continue;
         }
         json_t *json = json_object();
@@ -177,10 +156,7 @@ static json_t *collections_json(struct scope scope, const struct result_phase *p
 static json_t *phases_json(const struct scenario *scenario, const struct result_phase *phases)
 {
     static const struct result_phase blank;
-    struct scope scope = {.scenario = scenario};
-    for (size_t i = 0; i < scenario->collection_count; i++) {
-        scope.expires |= scenario->collections[i].ttl_index_count > 0;
-    }
+    struct scope scope = {.scenario = scenario, .expires = scenario_expires(scenario)};
     bool crowded =
         scenario->phase_count * scenario->collection_count * (size_t)scenario->cluster.shard_total >
         PORTIONS_LISTED_MAX;
@@ -309,7 +285,7 @@ json_t *result_json(const struct loaded_scenario *loaded, const struct result *r
         put(json, "series", series_json(scenario, result));
     }
     if (result->bin_keys) {
-        put(json, "key_space", key_space_json(scenario, result));
+        put(json, "key_space", key_space_json(result));
     }
     put(json, "decisions", decisions_json(scenario, result));
     return json;

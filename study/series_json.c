@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "study/json/extended.h"
 #include "study/json/file.h"
+#include "study/metrics.h"
 
 #include <math.h>
 
@@ -19,69 +20,61 @@ static json_t *cell(double figure)
                                                           : json_figure(figure);
 }
 
-/* Appends a row to columns that it makes on first use. Takes over the cells. */
-static void add_row(json_t *table, const char *const *names, json_t *const *cells, size_t count)
+/* Appends to a column that it makes on first use. Takes over the value. */
+static void add_cell(json_t *table, const char *name, json_t *value)
 {
-    for (size_t i = 0; i < count; i++) {
-        json_t *column = json_object_get(table, names[i]);
-        if (!column) {
-            column = json_array();
-            json_object_set_new(table, names[i], column);
-        }
-        /* Most cells repeat the one before, and sharing it takes a fifth of the memory. */
-        json_t *previous = json_array_get(column, json_array_size(column) - 1);
-        json_array_append(column, json_equal(previous, cells[i]) ? previous : cells[i]);
-        json_decref(cells[i]);
+    json_t *column = json_object_get(table, name);
+    if (!column) {
+        column = json_array();
+        json_object_set_new(table, name, column);
     }
+    /* Most cells repeat the one before, and sharing it takes a fifth of the memory. */
+    json_t *previous = json_array_get(column, json_array_size(column) - 1);
+    json_array_append(column, json_equal(previous, value) ? previous : value);
+    json_decref(value);
 }
 
-static void add_point(json_t *series, const struct series_point *point)
+static void add_point(json_t *series, const struct series_point *point, bool expires)
 {
-    static const char *const names[] = {
-        "start",          "time",       "throughput", "failed",      "p50_ms",          "p99_ms",
-        "load_imbalance", "load_floor", "migrations", "moved_bytes", "chunk_size_bytes"};
-    json_t *const cells[COUNT_OF(names)] = {
-        json_seconds((double)point->start_ns),
-        json_seconds((double)point->end_ns),
-        cell(per_second(point->operations, point)),
-        cell(per_second(point->failed_operations, point)),
-        cell(point->p50_ns / MILLISECOND_NS),
-        cell(point->p99_ns / MILLISECOND_NS),
-        cell(point->load_imbalance),
-        cell(point->load_floor),
-        json_integer(point->migrations),
-        json_integer(point->moved_bytes),
-        json_integer(point->chunk_size_bytes),
-    };
-    add_row(series, names, cells, COUNT_OF(names));
+    add_cell(series, "start", json_seconds((double)point->start_ns));
+    add_cell(series, "time", json_seconds((double)point->end_ns));
+    add_cell(series, "throughput", cell(per_second(point->operations, point)));
+    add_cell(series, "failed", cell(per_second(point->failed_operations, point)));
+    add_cell(series, "p50_ms", cell(point->p50_ns / MILLISECOND_NS));
+    add_cell(series, "p99_ms", cell(point->p99_ns / MILLISECOND_NS));
+    add_cell(series, "load_imbalance", cell(point->load_imbalance));
+    add_cell(series, "load_floor", cell(point->load_floor));
+#define ADD_TOTAL(id, member, ...)                                                                 \
+    if (metric_is_in(M_##id, IN_SERIES) && (expires || metrics[M_##id].of != OF_EXPIRY)) {         \
+        add_cell(series, metric_name(M_##id), json_integer(point->totals.member));                 \
+    }
+    COUNTER_METRICS(ADD_TOTAL)
+    add_cell(series, "chunk_size_bytes", json_integer(point->chunk_size_bytes));
 }
 
 static void add_shard_point(json_t *columns, const struct series_point *point,
                             const struct series_shard *shard)
 {
-    static const char *const names[] = {"documents",       "chunks",  "jumbo",  "data_bytes",
-                                        "allocated_bytes", "reads",   "writes", "inserts",
-                                        "read_ms",         "write_ms"};
-    json_t *const cells[COUNT_OF(names)] = {
-        json_integer(shard->documents),
-        json_integer(shard->chunks),
-        json_integer(shard->jumbo),
-        json_integer(shard->data_bytes),
-        json_integer(shard->allocated_bytes),
-        cell(per_second(shard->reads, point)),
-        cell(per_second(shard->writes, point)),
-        cell(per_second(shard->inserts, point)),
-        cell(shard->read_ns / (double)shard->read_requests / MILLISECOND_NS),
-        cell(shard->write_ns / (double)shard->write_requests / MILLISECOND_NS),
-    };
-    add_row(columns, names, cells, COUNT_OF(names));
+    add_cell(columns, "documents", json_integer(shard->documents));
+    add_cell(columns, "chunks", json_integer(shard->chunks));
+    add_cell(columns, "jumbo", json_integer(shard->jumbo));
+    add_cell(columns, "data_bytes", json_integer(shard->data_bytes));
+    add_cell(columns, "allocated_bytes", json_integer(shard->allocated_bytes));
+    add_cell(columns, "reads", cell(per_second(shard->reads, point)));
+    add_cell(columns, "writes", cell(per_second(shard->writes, point)));
+    add_cell(columns, "inserts", cell(per_second(shard->inserts, point)));
+    add_cell(columns, "read_ms",
+             cell(shard->read_ns / (double)shard->read_requests / MILLISECOND_NS));
+    add_cell(columns, "write_ms",
+             cell(shard->write_ns / (double)shard->write_requests / MILLISECOND_NS));
 }
 
 json_t *series_json(const struct scenario *scenario, const struct result *result)
 {
     json_t *series = json_object();
+    bool expires = scenario_expires(scenario);
     for (size_t i = 0; i < result->series_count; i++) {
-        add_point(series, &result->series[i]);
+        add_point(series, &result->series[i], expires);
     }
     json_t *shards = json_array();
     for (int64_t shard = 0; shard < scenario->cluster.shard_total; shard++) {
@@ -109,10 +102,9 @@ static json_t *frame_json(const struct key_space_frame *frame)
                      json_seconds((double)frame->end_ns), "load", load, "owner", owner);
 }
 
-json_t *key_space_json(const struct scenario *scenario, const struct result *result)
+json_t *key_space_json(const struct result *result)
 {
-    const struct collection_spec *collection =
-        result->key_space_of ? result->key_space_of : scenario->collections;
+    const struct collection_spec *collection = result->key_space_of;
     json_t *bins = json_array();
     for (size_t bin = 0; bin < KEY_SPACE_BINS; bin++) {
         json_array_append_new(bins, key_json(&collection->shard_key, result->bin_keys[bin]));
@@ -121,6 +113,8 @@ json_t *key_space_json(const struct scenario *scenario, const struct result *res
     for (size_t i = 0; i < result->frame_count; i++) {
         json_array_append_new(frames, frame_json(&result->frames[i]));
     }
-    return json_pack("{ss*soso}", "collection", collection->namespace, "bins", bins, "frames",
-                     frames);
+    return json_pack("{ss*so*soso}", "collection", collection->namespace, "key_since",
+                     result->key_space_since_ns ? json_seconds((double)result->key_space_since_ns)
+                                                : NULL,
+                     "bins", bins, "frames", frames);
 }

@@ -6,4 +6,4 @@
 #include <jansson.h>
 
 json_t *series_json(const struct scenario *scenario, const struct result *result);
-json_t *key_space_json(const struct scenario *scenario, const struct result *result);
+json_t *key_space_json(const struct result *result);

@@ -2,17 +2,10 @@
 #pragma once
 
 #include "base/numbers.h"
+#include "models/result.h"
 #include "sim/histogram.h"
 
 #include <shardsim/balancer.h>
-
-/* Running totals since the run began. Each collection has its own. */
-struct counters {
-    int64_t operations[2]; /* that clients completed: reads, writes */
-    int64_t deletions, failed_operations, retries, refreshes;
-    int64_t single_shard, multi_shard, scatter_gather;
-    int64_t migrations, moved_bytes, refusals, splits, merges;
-};
 
 /* Core time spent since the run began. Each shard tallies its own. */
 struct work {

@@ -12,6 +12,9 @@ static void update_bins(struct key_space *space)
     for (size_t bin = 1; scale != space->scale && bin < KEY_SPACE_BINS; bin++) {
         space->bin_mins[bin] = scale->keys[bin * scale->count / KEY_SPACE_BINS];
     }
+    if (space->scale && scale != space->scale) {
+        space->since_ns = collection->cluster->sim.now_ns;
+    }
     space->scale = scale;
 }
 

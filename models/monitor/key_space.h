@@ -11,6 +11,7 @@ struct key_space {
     struct key_space_frame frames[KEY_SPACE_FRAMES_MAX]; /* the one after `count` is being filled */
     size_t count;
     int64_t step_ns;
+    int64_t since_ns; /* when the shard key was last seen to change */
 };
 
 void key_space_init(struct key_space *space, const struct collection *collection);

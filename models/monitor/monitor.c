@@ -1,5 +1,7 @@
 #include "models/monitor/monitor.h"
 
+#include "models/documents/generated.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -91,8 +93,7 @@ static void record_point(struct monitor *monitor, const struct imbalance *imbala
         .p99_ns = histogram_quantile(latency, 0.99),
         .load_imbalance = mean_of(imbalance->load, imbalance),
         .load_floor = mean_of(imbalance->floor, imbalance),
-        .migrations = now->migrations,
-        .moved_bytes = now->moved_bytes,
+        .totals = totals,
         .chunk_size_bytes = monitor->catalog->chunk_size_bytes,
         .shards = point->shards,
     };
@@ -157,32 +158,49 @@ static void end_warmup(void *owner)
                   cluster->sim.now_ns + cluster->scenario->monitor_interval_ns);
 }
 
+/* The one that will have the most documents. Any with a shard key goes before those without. */
+static const struct collection *largest_sharded(const struct catalog *catalog)
+{
+    const struct scenario *scenario = catalog->cluster->scenario;
+    size_t largest = 0;
+    int64_t most = 0;
+    for (size_t i = 0; i < catalog->count; i++) {
+        const struct collection_spec *spec = &scenario->collections[i];
+        int64_t size =
+            documents_expected(scenario, spec) + (spec->unsharded ? 0 : 2 * DOCUMENTS_MAX);
+        largest = size > most ? i : largest;
+        most = max64(most, size);
+    }
+    return &catalog->collections[largest];
+}
+
 struct monitor *monitor_create(struct catalog *catalog)
 {
     size_t shards = (size_t)catalog->cluster->shard_total;
     struct monitor *monitor = memory_allocate(1, sizeof *monitor);
     monitor->cluster = catalog->cluster;
     monitor->catalog = catalog;
-    monitor->collection_counters =
-        memory_allocate(catalog->count, sizeof *monitor->collection_counters);
-    monitor->portion_tallies =
-        memory_allocate(catalog->count * shards, sizeof *monitor->portion_tallies);
+    monitor->collections = memory_allocate(catalog->count, sizeof *monitor->collections);
+    monitor->portion_operations =
+        memory_allocate(catalog->count * shards, sizeof *monitor->portion_operations);
     monitor->tick_timer = (struct timer){.fire = tick, .owner = monitor, .background = true};
     monitor->warm_timer = (struct timer){.fire = end_warmup, .owner = monitor};
     monitor->interval_operations = memory_allocate(shards, sizeof *monitor->interval_operations);
     monitor->point.tallies = memory_allocate(shards, sizeof *monitor->point.tallies);
     monitor->phase.tallies = memory_allocate(shards, sizeof *monitor->phase.tallies);
+    monitor->rows = memory_allocate(shards, sizeof *monitor->rows);
     monitor->series.shard_total = shards;
     monitor->series.step_ns = 1;
-    key_space_init(&monitor->key_space, &catalog->collections[0]);
+    key_space_init(&monitor->key_space, largest_sharded(catalog));
     return monitor;
 }
 
 void monitor_destroy(struct monitor *monitor)
 {
     series_finish(&monitor->series);
-    free(monitor->collection_counters);
-    free(monitor->portion_tallies);
+    free(monitor->collections);
+    free(monitor->rows);
+    free(monitor->portion_operations);
     free(monitor->interval_operations);
     free(monitor->point.tallies);
     free(monitor->phase.tallies);
@@ -258,34 +276,55 @@ static void describe_shards(const struct monitor *monitor, struct result_phase *
     phase->size_imbalance = total > 0 ? most * used / total : NAN;
 }
 
+#define COUNT_SINCE(id, member, ...) phase->member = now->member - then->member;
+#define AND_SAME(id, type, member, ...) &&(double)a[i].member == (double)b[i].member
+
+static bool are_same(const struct result_shard *a, const struct result_shard *b, size_t count)
+{
+    size_t i = 0;
+    while (i < count SHARD_METRICS(AND_SAME)) {
+        i++;
+    }
+    return i == count;
+}
+
+/* Most of a large cluster's collections sit out most phases, so they keep their rows. */
+static struct result_shard *keep_shards(struct collection_reading *last,
+                                        const struct result_shard *shards, size_t count,
+                                        struct arena *arena)
+{
+    if (count != last->shard_count || !are_same(shards, last->shards, count)) {
+        last->shards =
+            memcpy(arena_allocate(arena, count, sizeof *shards), shards, count * sizeof *shards);
+        last->shard_count = count;
+    }
+    return last->shards;
+}
+
 /* Nothing happens between phases, so the end of one is the start of the next. */
 static void describe_collection(struct monitor *monitor, const struct collection *collection,
-                                struct result_phase_collection *out, struct arena *arena)
+                                struct result_phase_collection *phase, struct arena *arena)
 {
     const struct cluster *cluster = monitor->cluster;
-    struct counters *before = &monitor->collection_counters[collection->number];
-    out->migrations = collection->counters.migrations - before->migrations;
-    out->moved_bytes = collection->counters.moved_bytes - before->moved_bytes;
-    *before = collection->counters;
-    out->shards = arena_allocate(arena, cluster->shard_count, sizeof *out->shards);
+    struct collection_reading *last = &monitor->collections[collection->number];
+    const struct counters *now = &collection->counters, *then = &last->counters;
+    COUNTER_METRICS(COUNT_SINCE)
+    last->counters = *now;
     for (int32_t i = 0; i < cluster->shard_count; i++) {
         const struct portion *portion = &collection->portions[i];
-        struct portion_tally *then = &monitor->portion_tallies[portion - cluster->portions];
+        int64_t *operations = &monitor->portion_operations[portion - cluster->portions];
         struct stock stock = collection_stock(collection, i);
-        out->shards[i] = (struct result_shard){
+        monitor->rows[i] = (struct result_shard){
             .documents = stock.documents,
             .chunks = stock.chunks,
             .jumbo = stock.jumbo,
             .orphans = stock.orphans,
-            .operations = portion->operations - then->operations,
-            .inserts = portion->inserts - then->inserts,
+            .operations = portion->operations - *operations,
             .data_bytes = stock.bytes,
-            .allocated_bytes = cluster_uses_shard(cluster, i) ? portion->file_bytes : 0,
-            .utilization = NAN,
-            .draining = cluster->shards[i].draining,
         };
-        *then = (struct portion_tally){portion->operations, portion->inserts};
+        *operations = portion->operations;
     }
+    phase->shards = keep_shards(last, monitor->rows, (size_t)cluster->shard_count, arena);
 }
 
 void monitor_end_phase(struct monitor *monitor, struct result_phase *phase, struct arena *arena)
@@ -314,17 +353,6 @@ void monitor_end_phase(struct monitor *monitor, struct result_phase *phase, stru
         .load_imbalance = mean_of(imbalance->load, imbalance),
         .load_floor = mean_of(imbalance->floor, imbalance),
         .operations = sum(now->operations) - sum(then->operations),
-        .failed_operations = now->failed_operations - then->failed_operations,
-        .retries = now->retries - then->retries,
-        .single_shard = now->single_shard - then->single_shard,
-        .multi_shard = now->multi_shard - then->multi_shard,
-        .scatter_gather = now->scatter_gather - then->scatter_gather,
-        .migrations = now->migrations - then->migrations,
-        .moved_bytes = now->moved_bytes - then->moved_bytes,
-        .refusals = now->refusals - then->refusals,
-        .splits = now->splits - then->splits,
-        .merges = now->merges - then->merges,
-        .refreshes = now->refreshes - then->refreshes,
         .chunk_size_bytes = monitor->catalog->chunk_size_bytes,
         .router_utilization =
             utilization(monitor, work->routers_ns - monitor->work.routers_ns,
@@ -337,6 +365,7 @@ void monitor_end_phase(struct monitor *monitor, struct result_phase *phase, stru
                               hardware->client_cores)
                 : NAN,
     };
+    COUNTER_METRICS(COUNT_SINCE)
     monitor_describe_latency(monitor, monitor->latency, phase);
     describe_shards(monitor, phase, arena);
     phase->collections = arena_allocate(arena, monitor->catalog->count, sizeof *phase->collections);
@@ -354,6 +383,8 @@ void monitor_publish(struct monitor *monitor, struct result *result)
     if (!space->count) {
         return;
     }
+    result->key_space_of = space->collection->layout.spec;
+    result->key_space_since_ns = space->since_ns;
     result->frame_count = space->count;
     result->frames = arena_allocate(&result->arena, space->count, sizeof *result->frames);
     memcpy(result->frames, space->frames, space->count * sizeof *result->frames);

@@ -13,8 +13,11 @@ struct reading {
     struct shard_tally *tallies;
 };
 
-struct portion_tally {
-    int64_t operations, inserts;
+/* A collection at the end of the last phase. */
+struct collection_reading {
+    struct counters counters;
+    struct result_shard *shards; /* in the result */
+    size_t shard_count;
 };
 
 /* Sums over intervals, each weighted by its operations. */
@@ -29,9 +32,10 @@ struct monitor {
     int64_t *interval_operations; /* each shard's total when the interval began */
     struct reading point, phase;  /* when each began */
     int64_t warm_ns, warm_operations;
-    struct work work;                      /* when the phase began */
-    struct counters *collection_counters;  /* the same for each collection, */
-    struct portion_tally *portion_tallies; /* and for each of its portions */
+    struct work work; /* when the phase began */
+    struct collection_reading *collections;
+    int64_t *portion_operations; /* of each collection on each shard, when the phase began */
+    struct result_shard *rows;   /* scratch, one for each shard */
     struct imbalance point_imbalance, phase_imbalance;
     struct histogram latency[2], both; /* of the phase, and scratch */
     struct series series;

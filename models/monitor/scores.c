@@ -1,5 +1,7 @@
 #include "models/monitor/scores.h"
 
+#include "base/numbers.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -45,6 +47,9 @@ static int64_t steady_ns(const struct phase_spec *phase)
             pick->shift_every_ns < shortest) {
             shortest = pick->shift_every_ns;
         }
+    }
+    for (size_t i = 0; i < phase->member_count; i++) {
+        shortest = min64(shortest, steady_ns(&phase->members[i]));
     }
     return shortest;
 }
@@ -101,7 +106,7 @@ void scores_fill(const struct scenario *scenario, struct result *result)
         struct span own = {result->series + first, result->series + next};
         phase->thrashing =
             thrashing((struct span){own.first - (first > 0), own.end}, phase->shard_count);
-        if (phase_is_load(&scenario->phases[i])) {
+        if (phase_has_load(&scenario->phases[i])) {
             phase->converge_ns = converge_ns(own, phase->start_ns, steady_ns(&scenario->phases[i]));
         }
     }

@@ -1,4 +1,5 @@
 run_sources = files(
+  'cluster_findings.c',
   'findings.c',
   'invariants.c',
   'phases.c',

@@ -37,7 +37,9 @@ function drawDecisions(pen, decisions, x, y) {
   }
 }
 
-function heatMap({ frames, bins }, decisions, names, hottest, onPick) {
+const keysAt = (key, time, since) => (time < since ? "under an earlier shard key" : `keys from ${key}`);
+
+function heatMap({ frames, bins, key_since }, decisions, names, hottest, onPick) {
   const [width, height, left, right, top, bottom] = [1100, 400, 90, 1076, 8, 376];
   const end = frames.at(-1).time;
   const times = frames.map((frame) => frame.time);
@@ -81,14 +83,14 @@ function heatMap({ frames, bins }, decisions, names, hottest, onPick) {
   canvas.addEventListener("pointermove", (event) => {
     const [frame, bin] = cellAt(event);
     const { time, load, owner } = frames[frame];
-    readout.textContent = `At ${seconds(time)}: ${rate(load[bin])} on ${names[owner[bin]] ?? "no shard"}, keys from ${bins[bin]}`;
+    readout.textContent = `At ${seconds(time)}: ${rate(load[bin])} on ${names[owner[bin]] ?? "no shard"}, ${keysAt(bins[bin], time, key_since)}`;
   });
   canvas.addEventListener("click", (event) => onPick(cellAt(event)[0]));
   return { nodes: [canvas, readout], draw };
 }
 
 // A lane for each shard. Each slice of the keys sits in its owner's lane, and slides when it moves.
-function lanes({ frames, bins }, names, hottest) {
+function lanes({ frames, bins, key_since }, names, hottest) {
   const lane = Math.max(1, Math.min(34, Math.floor(400 / names.length)));
   const labelEvery = Math.ceil(16 / lane);
   const slices = bins.map((_, bin) => html("div", {
@@ -98,11 +100,11 @@ function lanes({ frames, bins }, names, hottest) {
     names.map((name, i) => i % labelEvery === 0 && html("span", { class: "name", style: `top: ${i * lane}px` }, name)),
     slices);
   function draw({ byOwner, frame }) {
-    const { load, owner } = frames[frame];
+    const { time, load, owner } = frames[frame];
     slices.forEach((slice, bin) => {
       slice.style.top = `${(Math.max(0, owner[bin]) + 0.07) * lane}px`;
       slice.style.background = byOwner ? ownerColor(owner[bin]) : heatColor(load[bin] / hottest);
-      slice.title = `${names[owner[bin]]}: ${rate(load[bin])}, keys from ${bins[bin]}`;
+      slice.title = `${names[owner[bin]]}: ${rate(load[bin])}, ${keysAt(bins[bin], time, key_since)}`;
     });
   }
   return { node, draw };
@@ -164,6 +166,7 @@ function keySpaceSection(run) {
   update({});
   return section("key-space", `The key space${space.collection ? ` of ${space.collection}` : ""} over time`,
     note(`The keys are cut into ${space.bins.length} slices that hold equally many documents. Their load is estimated from sampled keys.`),
+    space.key_since != null && note(`The shard key changed by ${seconds(space.key_since)}. Before that, the slices follow the earlier key.`),
     html("div", { class: "controls" },
       choice("Colour by", ["load", "owner"], (index) => update({ byOwner: index === 1 })),
       toggle("split", " ○ splits"), toggle("migration", " ▮ migrations"), legend),

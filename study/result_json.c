@@ -171,6 +171,11 @@ static json_t *phases_json(const struct scenario *scenario, const struct result_
                 collections_json(scope, phase, i ? phase - 1 : NULL, listed,
                                  crowded && i + 1 < scenario->phase_count));
         }
+        size_t unchanged =
+            scenario->collection_count - json_object_size(json_object_get(json, "collections"));
+        if (json_object_get(json, "collections") && unchanged) {
+            put_count(json, "collections_left_out", (int64_t)unchanged);
+        }
         json_t *members = scope.phase->member_count ? json_array() : NULL;
         for (size_t k = 0; k < scope.phase->member_count; k++) {
             const struct phase_spec *member = &scope.phase->members[k];

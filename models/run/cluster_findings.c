@@ -52,6 +52,15 @@ static enum lot lot_of(struct run *run, const struct collection *collection)
     return own.full_bytes == own.total_bytes ? LOT_SMALL : LOT_TOLERATED;
 }
 
+/* Empty at the least size that MongoDB allows. */
+static const char *smaller_chunks(struct run *run, const struct collection *collection)
+{
+    return collection->chunk_size_bytes > MIB
+               ? arena_format(&run->arena, ", as would a chunk_size below %s",
+                              format_bytes((double)collection->chunk_size_bytes).text)
+               : "";
+}
+
 static void explain_lot(struct run *run, enum lot lot, const struct group *group,
                         const struct extremes *extremes)
 {
@@ -74,20 +83,19 @@ static void explain_lot(struct run *run, enum lot lot, const struct group *group
         say(run,
             "%s holds %s, %.0f%% of its data, in %s, which never spread. The balancer looks at "
             "each "
-            "collection alone, and leaves one of so few chunks where it began. A hashed key or a "
-            "smaller chunk_size than %s would spread it.",
+            "collection alone, and leaves one where it began until it outgrows a few chunks. "
+            "Sharding on a hashed key while it is empty would spread it%s.",
             full.text, bytes.text, percent, group_name(run, group, "small sharded collection"),
-            format_bytes((double)largest->chunk_size_bytes).text);
+            smaller_chunks(run, largest));
     } else if (lot == LOT_NOT_BALANCED) {
         say(run, "%s holds %s more than %s of %s, for which \"balance\" is false.", full.text,
             bytes.text, format_shard(extremes->empty).text, group_name(run, group, "collection"));
     } else {
         say(run,
             "%s holds %s more than %s of %s. The balancer allows each collection a gap of a few "
-            "chunks, and does not even out their sum; a smaller chunk_size than %s narrows it.",
+            "chunks, and does not even out their sum. A hashed key would narrow it%s.",
             full.text, bytes.text, format_shard(extremes->empty).text,
-            group_name(run, group, "balanced collection"),
-            format_bytes((double)largest->chunk_size_bytes).text);
+            group_name(run, group, "balanced collection"), smaller_chunks(run, largest));
     }
 }
 

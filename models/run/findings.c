@@ -366,8 +366,11 @@ static void remark_on_load(struct run *run, size_t index)
         say(run, "In %s, %s set the pace.", name, limit);
     }
     struct result_shard total = total_of(run, index);
-    if (!total.documents ||
-        (!total.chunks && (phase_collection(run->scenario, spec) || run->catalog.count == 1))) {
+    /* One of several collections that is whole on a shard loads only that one, which is no news. */
+    bool whole = run->catalog.count == 1
+                     ? !total.chunks
+                     : total.chunks <= 1 && phase_collection(run->scenario, spec);
+    if (!total.documents || whole) {
         return;
     }
     if (lead && phase->load_imbalance > UNEVEN) {
@@ -404,9 +407,13 @@ void run_explain(struct run *run)
         warn_of_phase(run, i);
     }
     remark_on_placement(run);
-    for (size_t i = 0; i < scenario->phase_count; i++) {
-        if (phase_has_load(&scenario->phases[i])) {
+    /* Collections are often filled in turn, and the same remark on each would bury the rest. */
+    for (size_t i = 0, insert_remarks = 0; i < scenario->phase_count; i++) {
+        bool fills = scenario->collection_count > 1 && scenario->phases[i].kind == PHASE_INSERT;
+        size_t before = result->finding_count;
+        if (phase_has_load(&scenario->phases[i]) && (!fills || insert_remarks < NAMED_MAX)) {
             remark_on_load(run, i);
         }
+        insert_remarks += fills ? result->finding_count - before : 0;
     }
 }

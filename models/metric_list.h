@@ -7,8 +7,8 @@
  *                                                    rest.
  *   PART(ID, member, key, unit, options...)          is a member that result.h declares itself.
  *
- * A key with a dot is nested in the JSON, where the rows keep their order. study/metrics.h explains
- * the units and options. */
+ * ID names it in code, as M_ID. A key with a dot is nested in the JSON, where the rows keep their
+ * order. study/metrics.h explains the units and options. */
 #pragma once
 
 /* clang-format off */

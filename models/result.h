@@ -44,8 +44,8 @@ struct result_phase {
 
 /* Running totals since the run began. Each collection has its own. */
 struct counters {
-    int64_t operations[2]; /* that clients completed: reads, writes */
-    int64_t deletions;
+    int64_t operations[2];      /* that clients completed: reads, writes */
+    int64_t deletions, updates; /* of documents */
     COUNTER_METRICS(METRIC_COUNTER_MEMBER)
 };
 

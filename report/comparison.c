@@ -5,9 +5,7 @@
 
 #include <math.h>
 
-static const struct compared {
-    const char *key, *heading;
-} compared[] = {{"throughput", "Throughput"}, {"p50_ms", "p50"}, {"p99_ms", "p99"}};
+static const enum metric_id compared[] = {M_THROUGHPUT, M_P50, M_P99};
 
 static void add_percent(struct table *table, double share, bool with_sign)
 {
@@ -28,7 +26,7 @@ static void add_phase(struct table *table, const json_t *row, bool starts_scenar
     table_cell(table, "%s", format_rate(read_number(row, "throughput.simulated")).text);
     add_percent(table, read_number(row, "throughput.error"), true);
     for (size_t i = 1; i < COUNT_OF(compared); i++) {
-        const json_t *latency = read_value(row, compared[i].key);
+        const json_t *latency = read_value(row, metric_name(compared[i]));
         table_cell(table, "%s", format_milliseconds(read_number(latency, "measured")).text);
         add_percent(table, read_number(latency, "error"), true);
     }
@@ -55,9 +53,10 @@ static struct table errors_table(const json_t *errors)
     table_row(&table, "", "Median error", "9 in 10 within", "Worst", "Median spread",
               "9 in 10 within", NULL);
     for (size_t i = 0; i < COUNT_OF(compared); i++) {
-        table_row(&table, compared[i].heading, NULL);
+        table_row(&table, metrics[compared[i]].heading, NULL);
         for (size_t k = 0; k < COUNT_OF(keys); k++) {
-            add_percent(&table, read_number(read_value(errors, compared[i].key), keys[k]), false);
+            add_percent(&table, read_number(read_value(errors, metric_name(compared[i])), keys[k]),
+                        false);
         }
     }
     return table;
@@ -103,7 +102,7 @@ static void add_plot(const json_t *rows, struct plots *plots)
         csv_text(csv, read_text(row, "scenario"));
         csv_number(csv, read_number(row, "phase"));
         for (size_t k = 0; k < COUNT_OF(compared); k++) {
-            const json_t *figures = read_value(row, compared[k].key);
+            const json_t *figures = read_value(row, metric_name(compared[k]));
             double measured = read_number(figures, "measured");
             double reach = 1 + fmax(read_number(figures, "spread"), 0);
             csv_number(csv, measured);

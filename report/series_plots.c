@@ -203,13 +203,13 @@ static void add_run_plots(struct plots *plots, const json_t *series)
     }
     draw(plots, &chart, STORAGE, "Storage on all shards (MiB)");
 
-    add_column(&chart, series, "completed", "throughput");
+    add_column(&chart, series, "completed", metric_name(M_THROUGHPUT));
     add_column(&chart, series, "failed", "failed");
     draw(plots, &chart, THROUGHPUT, metrics[M_THROUGHPUT].axis);
-    add_column(&chart, series, "p50", "p50_ms");
-    add_column(&chart, series, "p99", "p99_ms");
+    add_column(&chart, series, "p50", metric_name(M_P50));
+    add_column(&chart, series, "p99", metric_name(M_P99));
     draw(plots, &chart, LATENCY, "Latency of a request (ms)");
-    add_column(&chart, series, "load imbalance", "load_imbalance");
+    add_column(&chart, series, "load imbalance", metric_name(M_LOAD_IMBALANCE));
     draw(plots, &chart, IMBALANCE, metrics[M_LOAD_IMBALANCE].axis);
 }
 

@@ -21,7 +21,7 @@ static struct inserts inserts_at(const json_t *shards, size_t point, double seco
     struct inserts inserts = {0};
     double squares = 0, count = (double)json_array_size(shards);
     for (size_t i = 0; i < json_array_size(shards); i++) {
-        double own = point_of(json_array_get(shards, i), "inserts", point) * seconds;
+        double own = point_of(json_array_get(shards, i), metric_name(M_INSERTS), point) * seconds;
         inserts.most = fmax(inserts.most, own);
         inserts.all += own;
         squares += own * own;
@@ -38,7 +38,8 @@ static void read_growth(struct outcome *outcome, const json_t *series, const jso
     const json_t *shards = json_object_get(series, "shards");
     double most[GROWTH_STEPS] = {0}, all[GROWTH_STEPS] = {0};
     for (size_t point = 0; point < json_array_size(json_object_get(series, "time")); point++) {
-        double start = point_of(series, "start", point), end = point_of(series, "time", point);
+        double start = point_of(series, metric_name(M_START), point),
+               end = point_of(series, "time", point);
         double done = ((start + end) / 2 - begun) / seconds;
         if (!(done >= 0 && done < 1)) {
             continue;

@@ -35,6 +35,7 @@ static void plan_round(struct balancer *balancer)
         return;
     }
     config_request(cluster, false, 0);
+    plan->held_back = 0;
     int32_t free_shards = 0;
     for (int32_t i = 0; i < cluster->shard_count; i++) {
         plan->taken[i] = false;

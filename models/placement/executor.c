@@ -19,6 +19,9 @@ void executor_init(struct executor *executor, struct catalog *catalog)
     for (int32_t i = 0; i < cluster->shard_total; i++) {
         executor->orphans[i] = orphans_create(cluster, i);
     }
+    for (size_t i = 0; i < catalog->count; i++) {
+        executor->chunks += catalog->collections[i].layout.table.count;
+    }
 }
 
 void executor_finish(struct executor *executor)
@@ -54,15 +57,18 @@ static void charge(struct executor *executor, size_t chunks)
     executor->committed_ns = max64(executor->committed_ns, done_ns);
 }
 
-static bool has_room(const struct collection *collection, size_t chunks)
+/* Counts the new chunks, unless they pass the limit. */
+static bool make_room(struct executor *executor, const struct collection *collection, size_t chunks)
 {
-    const struct cluster *cluster = collection->cluster;
-    if (collection->layout.table.count + (int64_t)chunks <= CHUNKS_MAX) {
+    struct error *error = executor->cluster->error;
+    executor->chunks = max64(executor->chunks, collection->layout.table.count) + (int64_t)chunks;
+    if (executor->chunks <= CHUNKS_MAX) {
         return true;
     }
-    error_input(cluster->error, "the collection passed the limit of %s chunks; use larger ones",
+    error_input(error, "the %s passed the limit of %s chunks; use larger ones",
+                executor->catalog->count > 1 ? "collections" : "collection",
                 format_count(CHUNKS_MAX).text);
-    return error_prepend_key(cluster->error, "cluster.chunk_size");
+    return error_prepend_key(error, "cluster.chunk_size");
 }
 
 struct chunk *executor_split(struct executor *executor, struct collection *collection,
@@ -70,7 +76,7 @@ struct chunk *executor_split(struct executor *executor, struct collection *colle
                              const char *why)
 {
     struct cluster *cluster = executor->cluster;
-    if (!count || !has_room(collection, count)) {
+    if (!count || !make_room(executor, collection, count)) {
         return chunk;
     }
     log_add(&cluster->log, collection_entry(collection, DECISION_SPLIT, &chunk->view),
@@ -92,6 +98,7 @@ void executor_merge(struct executor *executor, struct collection *collection, st
     }
     log_add(&cluster->log, collection_entry(collection, DECISION_MERGE, &chunk->view),
             "%s: %zu joined", why, count + 1);
+    executor->chunks -= (int64_t)count;
     collection->counters.merges++;
     charge(executor, count + 1);
 }
@@ -122,7 +129,7 @@ void executor_commit(struct executor *executor, struct collection *collection, s
                      shardsim_key max, int32_t recipient)
 {
     struct cluster *cluster = executor->cluster;
-    if (max < chunk->view.max && has_room(collection, 1)) {
+    if (max < chunk->view.max && make_room(executor, collection, 1)) {
         chunks_split(&collection->layout.table, chunk, max);
     }
     const struct shardsim_chunk *view = &chunk->view;

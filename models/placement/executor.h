@@ -10,8 +10,9 @@ struct executor {
     struct cluster *cluster;
     struct catalog *catalog;
     struct migration **migrations; /* for each shard, the one that it is in */
-    struct orphans **orphans;       /* for each shard */
+    struct orphans **orphans;      /* for each shard */
     int64_t running;               /* migrations, the stalled ones included */
+    int64_t chunks;                /* of all collections, but for those that commands make anew */
     int64_t changed_ns;            /* when a split or a migration last committed */
     int64_t committed_ns;          /* when the config servers will have every change so far */
     double copy_ns, copied_bytes;  /* of all migrations so far */
@@ -24,19 +25,23 @@ void executor_init(struct executor *executor, struct catalog *catalog);
 void executor_finish(struct executor *executor);
 
 /* Why the chunk cannot be split or merged just now; NULL if it can. */
-const char *executor_obstacle(const struct executor *executor, const struct collection *collection, const struct chunk *chunk);
+const char *executor_obstacle(const struct executor *executor, const struct collection *collection,
+                              const struct chunk *chunk);
 
 /* Cuts at rising keys inside the chunk, and returns the highest piece. Past CHUNKS_MAX it ends the
  * run instead. */
-struct chunk *executor_split(struct executor *executor, struct collection *collection, struct chunk *chunk,
-                             const shardsim_key *keys, size_t count, const char *why);
+struct chunk *executor_split(struct executor *executor, struct collection *collection,
+                             struct chunk *chunk, const shardsim_key *keys, size_t count,
+                             const char *why);
 
 /* Joins the next `count` chunks, which have the same shard and zone, to this one. */
-void executor_merge(struct executor *executor, struct collection *collection, struct chunk *chunk, size_t count, const char *why);
+void executor_merge(struct executor *executor, struct collection *collection, struct chunk *chunk,
+                    size_t count, const char *why);
 
 /* Cuts a chunk that a donor refused as too big or, if it cannot be cut, flags it jumbo. */
-void executor_cut_or_flag(struct executor *executor, struct collection *collection, struct chunk *chunk);
+void executor_cut_or_flag(struct executor *executor, struct collection *collection,
+                          struct chunk *chunk);
 
 /* Hands the chunk's keys below `max` to the recipient. The chunk becomes that piece. */
-void executor_commit(struct executor *executor, struct collection *collection, struct chunk *chunk, shardsim_key max,
-                     int32_t recipient);
+void executor_commit(struct executor *executor, struct collection *collection, struct chunk *chunk,
+                     shardsim_key max, int32_t recipient);

@@ -8,6 +8,11 @@
 /* A policy that counts load plans again once this share of its window's operations is new. */
 #define NEWS_SHARE 0.005
 
+/* A thousand collections may wait for a few shards, and asking each in every round would be slow.
+ * So once this many have found their shards taken, the round passes over those that wait for taken
+ * shards too. */
+enum { HELD_BACK_ENOUGH = 8 };
+
 void planner_init(struct planner *planner, struct executor *executor, struct collection *collection,
                   struct plan *plan)
 {
@@ -121,36 +126,44 @@ static void ask_policy(struct planner *planner, const bool *taken)
     last->at_ns = now_ns;
     refresh_view(planner, taken);
     planner->wishes = (struct wishes){0};
-    planner->awaited_count = 0;
     planner->spec->policy->plan(planner->state, &planner->view);
     chunks_free_retired(&collection->layout.table);
 }
 
-/* A thousand collections may wait for one donor, and asking each in every round would be slow. */
-static bool waits_for_donors(const struct planner *planner)
+static bool awaits_taken_shards(const struct planner *planner)
 {
-    for (size_t i = 0; i < planner->awaited_count; i++) {
-        if (!planner->plan->taken[planner->awaited[i]]) {
-            return false;
-        }
+    const bool *taken = planner->plan->taken;
+    bool donors = true, recipients = true;
+    for (size_t i = 0; i < planner->awaited_count && (donors || recipients); i++) {
+        donors &= taken[planner->awaited[i].donor];
+        recipients &= taken[planner->awaited[i].recipient];
     }
-    return planner->awaited_count && news_ns(planner) > planner->collection->cluster->sim.now_ns;
+    return donors || recipients;
 }
 
 void planner_plan(struct planner *planner)
 {
     struct plan *plan = planner->plan;
     size_t earlier = plan->count;
-    if (waits_for_donors(planner)) {
+    bool waiting =
+        planner->awaited_count && news_ns(planner) > planner->collection->cluster->sim.now_ns;
+    if (waiting && plan->held_back >= HELD_BACK_ENOUGH && awaits_taken_shards(planner)) {
         return;
     }
     planner->last.stamp = planner->collection->layout.table.stamp;
     planner->last.upheavals = upheavals_of(planner->collection);
     ask_policy(planner, plan->taken);
     planner->last.asked = planner->wishes.stays_awake || plan->count > earlier;
-    if (earlier && !planner->last.asked) { /* Perhaps only the other collections held it back. */
+    if (!earlier || plan->count > earlier) {
+        planner->awaited_count = 0;
+        return;
+    }
+    /* It asked for no move, but perhaps only because of the other collections. */
+    if (!waiting) {
         planner_rehearse(planner);
     }
+    planner->last.asked |= planner->awaited_count > 0;
+    plan->held_back += planner->awaited_count > 0;
 }
 
 struct wishes planner_rehearse(struct planner *planner)
@@ -164,8 +177,10 @@ struct wishes planner_rehearse(struct planner *planner)
     planner->rehearsing = false;
     planner->random = random;
     planner->last.asked = was_due || planner->wishes.changes;
-    for (size_t i = earlier; i < plan->count && plan->count - earlier <= AWAITED_MAX; i++) {
-        planner->awaited[planner->awaited_count++] = plan->moves[i].donor;
+    planner->awaited_count = (size_t)min64((int64_t)(plan->count - earlier), AWAITED_MAX);
+    for (size_t i = 0; i < planner->awaited_count; i++) {
+        planner->awaited[i].donor = (int16_t)plan->moves[earlier + i].donor;
+        planner->awaited[i].recipient = (int16_t)plan->moves[earlier + i].recipient;
     }
     plan->count = earlier;
     return planner->wishes;

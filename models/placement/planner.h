@@ -24,19 +24,22 @@ struct wishes {
 struct plan {
     struct move *moves; /* that have not started */
     size_t count, capacity;
-    bool *taken;    /* for each shard, whether an earlier collection of this round has a move on it */
-    int64_t number; /* of the policy's present call, which marks the chunks that it has queued */
+    bool *taken; /* for each shard, whether an earlier collection of this round has a move on it */
+    int64_t number;    /* of the policy's present call, which marks the chunks that it has queued */
+    int64_t held_back; /* the collections of this round that found their shards taken */
     bool moved_last_round;
 };
 
-enum { AWAITED_MAX = 8 };
+enum { AWAITED_MAX = 32 };
 
 struct planner {
     struct shardsim_cluster view; /* first, so that a policy's pointer leads back here */
     struct collection *collection;
     struct plan_memory last;
-    /* The donors of the moves that it would make if other collections had not taken their shards. */
-    int32_t awaited[AWAITED_MAX];
+    /* The first moves that it would make if other collections had not taken their shards. */
+    struct {
+        int16_t donor, recipient;
+    } awaited[AWAITED_MAX];
     size_t awaited_count;
     struct executor *executor;
     struct plan *plan;
@@ -55,7 +58,8 @@ void planner_finish(struct planner *planner);
 static inline bool planner_may_move(const struct planner *planner)
 {
     const struct collection *collection = planner->collection;
-    return collection->layout.sharded && !collection->layout.spec->no_balance && !collection->frozen;
+    return collection->layout.sharded && !collection->layout.spec->no_balance &&
+           !collection->frozen;
 }
 
 /* When the policy may have something to ask for, unless more happens: 0 for now. */

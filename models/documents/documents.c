@@ -14,6 +14,20 @@ const struct field *documents_field(const struct documents *documents, const cha
     return NULL;
 }
 
+int64_t field_documents_below(const struct field *field, uint64_t code, int64_t documents)
+{
+    int64_t low = 0;
+    for (int64_t high = documents; low < high;) {
+        int64_t middle = low + (high - low) / 2;
+        if (field_code(field, middle) < code) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
 static bool is_below(const struct field *field, uint64_t code, const struct value *value)
 {
     struct field_scratch scratch;

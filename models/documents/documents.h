@@ -3,7 +3,8 @@
  * No document is stored. Each has a number, from 0 in the order of insertion, and each field is a
  * pure function from that number to a code. Codes are integers that sort as the field's values do,
  * so the simulation works on codes and asks for a value only to hash it or to show it.
- * Nothing here changes after it is made, so runs on several threads may share it. */
+ * Only `history` and `growth` change after they are made. Each run has its own of those, so runs on
+ * several threads may share a file's documents. */
 #pragma once
 
 #include "models/values/value.h"
@@ -22,6 +23,7 @@ struct field {
     const char *name;
     uint64_t code_count; /* codes run from 0 to code_count - 1; at most 2^62 */
     bool monotonic;      /* it rises or falls with the document number, or nearly so */
+    bool ordered;        /* its code never falls as the document number rises */
     /* So many logged values are of another type, or lie past the field's ends, that the log must
      * speak of documents that the file does not show. */
     bool lacks_logged_types, lacks_logged_ends;
@@ -60,10 +62,22 @@ struct documents {
     /* The BSON sizes of documents; NULL if all have the mean size. */
     void (*sizes)(const struct documents *self, const int64_t *documents, size_t count,
                   int32_t *sizes);
+    struct history *history; /* NULL unless a field depends on the run */
+    struct growth *growth;   /* NULL unless the run grows documents */
 };
 
 /* NULL if there is no such field. */
 const struct field *documents_field(const struct documents *documents, const char *name);
+
+static inline uint64_t field_code(const struct field *field, int64_t document)
+{
+    uint64_t code;
+    field->type->codes(field, &document, 1, &code);
+    return code;
+}
+
+/* How many of the first `documents` have a lower code in an ordered field. */
+int64_t field_documents_below(const struct field *field, uint64_t code, int64_t documents);
 
 /* The lowest code whose value is not below `value`; code_count if there is none. */
 uint64_t field_code_from(const struct field *field, const struct value *value);

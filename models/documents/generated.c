@@ -1,6 +1,8 @@
 #include "models/documents/generated.h"
 
 #include "base/numbers.h"
+#include "models/documents/growth.h"
+#include "models/documents/varied.h"
 #include "models/values/hash.h"
 #include "sim/zipf.h"
 
@@ -13,6 +15,8 @@ enum { UNIQUE_BITS = 40, CODE_BITS_MAX = 62, BLOCK = 256 };
 /* An ObjectId is its second, five bytes that stand for the client, and a counter. */
 enum { OBJECT_ID_COUNTER_BITS = 12, OBJECT_ID_FIRST_SECOND = 1577836800 /* 2020-01-01 */ };
 
+#define USUAL_HISTORY_NS (30 * DAY_NS)
+
 /* A code is the generator's index, counted from the other end if the step is negative. */
 struct generated {
     struct field field;
@@ -22,6 +26,8 @@ struct generated {
     int64_t lowest, gap; /* the number of code c is lowest + gap * c */
     size_t digits, prefix_length, text_length;
     const struct generated **parts;
+    struct varied varied;        /* without variants unless an insert draws the field its own way */
+    int64_t preloaded, start_code; /* of a clock: the documents before the run, and its start */
 };
 
 static const struct generated *generated_of(const struct field *field)
@@ -60,12 +66,29 @@ static void compose_codes(const struct generated *self, const int64_t *documents
     }
 }
 
+/* A clock counts milliseconds from its first preloaded document. */
+static uint64_t clock_code(const struct generated *self, int64_t document)
+{
+    return document < self->preloaded
+               ? (uint64_t)((uint128)self->start_code * document / self->preloaded)
+               : (uint64_t)(self->start_code +
+                            history_time_ns(self->varied.history, document) / MILLISECOND_NS);
+}
+
 static void generated_codes(const struct field *field, const int64_t *restrict documents,
                             size_t count, uint64_t *restrict codes)
 {
     const struct generated *self = generated_of(field);
+    if (self->varied.variants) {
+        varied_codes(&self->varied, documents, count, codes);
+        return;
+    }
     switch (self->spec->generator) {
     case GENERATOR_CLOCK:
+        for (size_t i = 0; i < count; i++) {
+            codes[i] = clock_code(self, documents[i]);
+        }
+        return;
     case GENERATOR_SEQUENCE:
         sequence_indexes(self->spec, documents, count, codes);
         break;
@@ -189,6 +212,14 @@ static double generated_share(const struct field *field, uint64_t first, uint64_
     if (spec->generator == GENERATOR_COMPOSE) {
         return composed_share(self, first, last, documents);
     }
+    if (self->varied.variants) {
+        return varied_share(&self->varied, first, last, documents);
+    }
+    if (spec->generator == GENERATOR_CLOCK) {
+        return (double)(field_documents_below(field, last + 1, documents) -
+                        field_documents_below(field, first, documents)) /
+               (double)max64(documents, 1);
+    }
     if (spec->step == 0) {
         return 1;
     }
@@ -269,6 +300,11 @@ static bool init_composed(struct generated *self, const struct documents *earlie
     return true;
 }
 
+static size_t count_digits(int64_t number)
+{
+    return number < 10 ? 1 : 1 + count_digits(number / 10);
+}
+
 static bool init_numbered(struct generated *self, int64_t bound, struct arena *arena,
                           struct error *error)
 {
@@ -277,6 +313,7 @@ static bool init_numbered(struct generated *self, int64_t bound, struct arena *a
     if (spec->generator == GENERATOR_SEQUENCE) {
         int64_t steps = (max64(bound, 1) - 1) / spec->every + 1;
         self->field.monotonic = spec->step && steps > 1 && (!indexes || steps <= indexes);
+        self->field.ordered = self->field.monotonic && spec->step > 0;
         indexes = indexes ? indexes : steps;
     } else if (spec->generator == GENERATOR_UNIQUE) {
         indexes = INT64_C(1) << UNIQUE_BITS;
@@ -305,19 +342,118 @@ static bool init_numbered(struct generated *self, int64_t bound, struct arena *a
             error,
             "its numbers pass 10^13, too many for an ObjectId; lower its start, step or values");
     }
-    for (self->digits = 1; highest >= 10; highest /= 10) {
-        self->digits++;
-    }
+    self->digits = count_digits(highest);
     self->text_length += self->digits;
     return true;
 }
 
-static bool init_field(struct generated *self, const struct documents *earlier, int64_t bound,
-                       struct arena *arena, struct error *error)
+/* The preloaded documents of a collection that expires are those that it would have kept. */
+static int64_t history_ns(const struct field_spec *spec, const struct collection_spec *collection)
+{
+    for (size_t i = 0; i < collection->ttl_index_count; i++) {
+        if (strcmp(collection->ttl_indexes[i].field, spec->name) == 0) {
+            return collection->ttl_indexes[i].expire_after_ns;
+        }
+    }
+    return USUAL_HISTORY_NS;
+}
+
+static void init_clock(struct generated *self, const struct collection_spec *collection)
+{
+    self->preloaded = collection->preloaded_documents;
+    self->start_code = self->preloaded ? history_ns(self->spec, collection) / MILLISECOND_NS : 0;
+    self->lowest = self->spec->start - self->start_code;
+    self->gap = 1;
+    self->field.type = &types[GENERATED_DATE];
+    self->field.code_count = (uint64_t)(self->start_code + TIME_MAX_NS / MILLISECOND_NS + 1);
+    self->field.monotonic = self->field.ordered = true;
+    self->digits = count_digits(number_of(self, self->field.code_count - 1));
+    self->text_length += self->digits;
+}
+
+static const struct field_spec *spec_in(const struct operation_spec *insert, const char *name)
+{
+    for (size_t i = 0; i < insert->field_count; i++) {
+        if (strcmp(insert->fields[i].name, name) == 0) {
+            return &insert->fields[i];
+        }
+    }
+    return NULL;
+}
+
+static uint64_t common_divisor(uint64_t a, uint64_t b)
+{
+    return b ? common_divisor(b, a % b) : a;
+}
+
+/* Widens the field's codes until they have every value of every variant. */
+static bool unite_variants(struct generated *self, size_t count, struct error *error)
+{
+    struct variant *variants = self->varied.variants;
+    int64_t highest = self->lowest;
+    for (size_t v = 0; v < count; v++) {
+        const struct generated *own = generated_of(variants[v].field);
+        self->lowest = min64(self->lowest, own->lowest);
+        highest = max64(highest, number_of(own, own->field.code_count - 1));
+    }
+    uint64_t gap = 0;
+    for (size_t v = 0; v < count; v++) {
+        const struct generated *own = generated_of(variants[v].field);
+        variants[v].offset = (uint64_t)own->lowest - (uint64_t)self->lowest;
+        gap = common_divisor(common_divisor(gap, (uint64_t)max64(own->gap, 1)), variants[v].offset);
+    }
+    for (size_t v = 0; v < count; v++) {
+        variants[v].offset /= gap;
+        variants[v].scale = (uint64_t)max64(generated_of(variants[v].field)->gap, 1) / gap;
+    }
+    uint64_t last_code = ((uint64_t)highest - (uint64_t)self->lowest) / gap;
+    self->gap = (int64_t)gap;
+    self->field.code_count = last_code + 1;
+    self->field.monotonic = self->field.ordered = false;
+    self->digits = count_digits(highest);
+    self->text_length = self->prefix_length + self->digits;
+    return !(last_code >> CODE_BITS_MAX) ||
+           error_input(error, "with those of the inserts, its values span over 2^62 steps; bring "
+                              "their starts closer together");
+}
+
+static bool init_variants(struct generated *self, int64_t bound, struct arena *arena,
+                          struct error *error)
+{
+    const struct history *history = self->varied.history;
+    size_t count = history ? history->insert_count + 1 : 1;
+    struct generated *usual = arena_allocate(arena, 1, sizeof *usual);
+    struct variant *variants = arena_allocate(arena, count, sizeof *variants);
+    *usual = *self;
+    for (size_t v = 0; v < count; v++) {
+        const struct field_spec *spec =
+            v ? spec_in(history->inserts[v - 1], self->field.name) : NULL;
+        struct generated *own = usual;
+        if (spec) {
+            own = arena_allocate(arena, 1, sizeof *own);
+            *own = (struct generated){.spec = spec, .stream = self->stream};
+            self->varied.variants = variants;
+            if (!init_numbered(own, bound, arena, error)) {
+                return false;
+            }
+        }
+        variants[v].field = &own->field;
+    }
+    return !self->varied.variants || unite_variants(self, count, error);
+}
+
+static bool init_field(struct generated *self, const struct collection_spec *collection,
+                       const struct documents *earlier, int64_t bound, struct arena *arena,
+                       struct error *error)
 {
     self->prefix_length = self->text_length = strlen(self->spec->prefix);
-    if (self->spec->generator == GENERATOR_COMPOSE ? !init_composed(self, earlier, arena, error)
-                                                   : !init_numbered(self, bound, arena, error)) {
+    self->varied.history = earlier->history;
+    if (self->spec->generator == GENERATOR_CLOCK) {
+        init_clock(self, collection);
+    } else if (self->spec->generator == GENERATOR_COMPOSE
+                   ? !init_composed(self, earlier, arena, error)
+                   : !init_numbered(self, bound, arena, error) ||
+                         !init_variants(self, bound, arena, error)) {
         return false;
     }
     return self->text_length <= FIELD_SCRATCH_BYTES ||
@@ -330,12 +466,13 @@ const struct documents *documents_of(const struct scenario *scenario,
                                      struct error *error)
 {
     if (collection->source) {
-        return collection->source;
+        return growth_allow(collection->source, scenario, collection, arena);
     }
     struct documents *documents = arena_allocate(arena, 1, sizeof *documents);
     const struct field **fields = arena_allocate(arena, collection->field_count, sizeof *fields);
     *documents =
         (struct documents){.fields = fields, .mean_size_bytes = collection->document_size_bytes};
+    documents->history = history_create(scenario, collection, arena);
     int64_t bound = documents_bound(scenario, collection);
     for (size_t i = 0; i < collection->field_count; i++) {
         struct generated *self = arena_allocate(arena, 1, sizeof *self);
@@ -343,7 +480,7 @@ const struct documents *documents_of(const struct scenario *scenario,
         self->field.name = self->spec->name;
         self->stream = random_stream(
             random_stream(collection_seed(scenario, collection), "field").state, self->spec->name);
-        if (!init_field(self, documents, bound, arena, error)) {
+        if (!init_field(self, collection, documents, bound, arena, error)) {
             error_prepend_key(error, self->spec->name);
             error_prepend_key(error, "fields");
             if (collection->namespace) {
@@ -354,5 +491,5 @@ const struct documents *documents_of(const struct scenario *scenario,
         }
         fields[documents->field_count++] = &self->field;
     }
-    return documents;
+    return growth_allow(documents, scenario, collection, arena);
 }

@@ -73,7 +73,7 @@ void filter_describe(const struct filter *filter, struct population *population,
 {
     const struct operation_spec *spec = filter->spec;
     int64_t document = operation->document < 0 ? 0 : operation->document;
-    double found = (double)(population->numbered - population->survivors.deleted);
+    double found = (double)population_living(population);
     double candidates = found;
     /* Fields that rise or fall with time all select a stretch of it around the picked document, so
      * only the narrowest of them counts. */
@@ -85,8 +85,7 @@ void filter_describe(const struct filter *filter, struct population *population,
         field->type->codes(field, &document, 1, &first);
         last = i < spec->match_count ? first : field_reach(field, first, spec->range_width);
         if (filter->counts_matter) {
-            double share = survival_share(&population->survival, &population->survivors,
-                                          population->numbered, field, first, last);
+            double share = survival_share(population, field, first, last);
             double bound_share = filter->access.bound_fields >> i & 1 ? share : 1;
             if (field->monotonic) {
                 found_stretch = fmin(found_stretch, share);

@@ -82,8 +82,8 @@ static struct pick pick_any(const struct population *population, int64_t alive, 
     return (struct pick){survivors_at(&population->survivors, rank), (float)random_unit(bits)};
 }
 
-struct pick picker_pick(struct picker *picker, struct population *population, uint64_t bits,
-                        int64_t elapsed_ns)
+static struct pick pick_survivor(struct picker *picker, struct population *population,
+                                 uint64_t bits, int64_t elapsed_ns)
 {
     const struct survivors *survivors = &population->survivors;
     int64_t alive = population->numbered - survivors->deleted;
@@ -112,4 +112,17 @@ struct pick picker_pick(struct picker *picker, struct population *population, ui
     }
     pick.document = survivors->deleted ? survivors_at(survivors, rank) : rank;
     return pick;
+}
+
+struct pick picker_pick(struct picker *picker, struct population *population, uint64_t bits,
+                        int64_t elapsed_ns)
+{
+    enum { TRIES = 1000 };
+    for (int try = 0; try < TRIES; try++, bits = random_mix(bits + RANDOM_STRIDE)) {
+        struct pick pick = pick_survivor(picker, population, bits, elapsed_ns);
+        if (!population_purged(population, pick.document)) {
+            return pick;
+        }
+    }
+    return (struct pick){.document = -1};
 }

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "models/workload/population.h"
 #include "sim/random.h"
 
 #include <gsl/gsl_sort_ulong.h>
@@ -29,29 +30,32 @@ void survival_finish(struct survival *survival)
     free(survival->fields);
 }
 
-static void take_sample(struct field_survival *sample, const struct survivors *survivors,
-                        int64_t numbered)
+static void take_sample(struct field_survival *sample, const struct population *population)
 {
-    int64_t alive = numbered - survivors->deleted;
-    int64_t count = min64(alive, SAMPLE_MAX);
-    int64_t *documents = memory_allocate(count, sizeof *documents);
-    for (int64_t i = 0; i < count; i++) {
-        int64_t first = i * alive / count;
-        uint64_t width = (uint64_t)((i + 1) * alive / count - first);
-        documents[i] =
+    const struct survivors *survivors = &population->survivors;
+    int64_t ranks = population->numbered - survivors->deleted;
+    int64_t tries = min64(ranks, SAMPLE_MAX), count = 0;
+    int64_t *documents = memory_allocate(tries, sizeof *documents);
+    for (int64_t i = 0; i < tries; i++) {
+        int64_t first = i * ranks / tries;
+        uint64_t width = (uint64_t)((i + 1) * ranks / tries - first);
+        documents[count] =
             survivors_at(survivors, first + (int64_t)random_below(random_mix((uint64_t)i), width));
+        count += !population_purged(population, documents[count]);
     }
-    *sample = (struct field_survival){sample->field, numbered, survivors->deleted, count,
+    count = max64(count, 1); /* the last one tried stands in, if purges took them all */
+    *sample = (struct field_survival){sample->field, population->numbered,
+                                      population->numbered - population_living(population), count,
                                       memory_resize(sample->codes, count, sizeof *sample->codes)};
     sample->field->type->codes(sample->field, documents, count, sample->codes);
     gsl_sort_ulong(sample->codes, 1, count);
     free(documents);
 }
 
-static const struct field_survival *sample_of(struct survival *survival,
-                                              const struct survivors *survivors, int64_t numbered,
+static const struct field_survival *sample_of(struct population *population,
                                               const struct field *field)
 {
+    struct survival *survival = &population->survival;
     size_t i = 0;
     while (i < survival->count && survival->fields[i].field != field) {
         i++;
@@ -62,9 +66,10 @@ static const struct field_survival *sample_of(struct survival *survival,
         survival->fields[i] = (struct field_survival){.field = field};
     }
     struct field_survival *sample = &survival->fields[i];
-    int64_t changes = numbered - sample->numbered + survivors->deleted - sample->deleted;
-    if (!sample->count || 8 * changes > numbered - survivors->deleted) {
-        take_sample(sample, survivors, numbered);
+    int64_t numbered = population->numbered, alive = population_living(population);
+    int64_t changes = numbered - sample->numbered + numbered - alive - sample->deleted;
+    if (!sample->count || 8 * changes > alive) {
+        take_sample(sample, population);
     }
     return sample;
 }
@@ -102,15 +107,15 @@ static double survived_near(const struct field_survival *sample, uint64_t first,
     return now < ever ? now / ever : 1;
 }
 
-double survival_share(struct survival *survival, const struct survivors *survivors,
-                      int64_t numbered, const struct field *field, uint64_t first, uint64_t last)
+double survival_share(struct population *population, const struct field *field, uint64_t first,
+                      uint64_t last)
 {
+    int64_t numbered = population->numbered, alive = population_living(population);
     double share = field->type->share(field, first, last, numbered);
-    int64_t alive = numbered - survivors->deleted;
-    if (survivors->deleted * NEGLIGIBLE < numbered || alive == 0) {
+    if ((numbered - alive) * NEGLIGIBLE < numbered || alive == 0) {
         return share;
     }
-    share *= survived_near(sample_of(survival, survivors, numbered, field), first, last) *
-             (double)numbered / (double)alive;
+    share *=
+        survived_near(sample_of(population, field), first, last) * (double)numbered / (double)alive;
     return share < 1 ? share : 1;
 }

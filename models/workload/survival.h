@@ -3,7 +3,8 @@
 #pragma once
 
 #include "models/documents/documents.h"
-#include "models/workload/survivors.h"
+
+struct population;
 
 /* Samples of the survivors, one for each field that was asked about. Zeroed, it has none. */
 struct survival {
@@ -13,7 +14,6 @@ struct survival {
 
 void survival_finish(struct survival *survival);
 
-/* The expected share of the survivors, of `numbered` documents, whose code is from `first` to
- * `last`. */
-double survival_share(struct survival *survival, const struct survivors *survivors,
-                      int64_t numbered, const struct field *field, uint64_t first, uint64_t last);
+/* The expected share of the living documents whose code is from `first` to `last`. */
+double survival_share(struct population *population, const struct field *field, uint64_t first,
+                      uint64_t last);

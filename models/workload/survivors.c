@@ -1,71 +1,185 @@
 #include "models/workload/survivors.h"
 
 #include "base/memory.h"
+#include "base/numbers.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-void survivors_finish(struct survivors *survivors)
+enum { LEAF_BITS = 9, LEAF_WORDS = (1 << LEAF_BITS) / 64, FAN_BITS = 4, FAN = 1 << FAN_BITS };
+
+/* A child is NULL if none or all of its numbers are deleted. A leaf has a bit set for each. */
+struct branch {
+    int64_t deleted[FAN];
+    void *children[FAN];
+};
+
+static int span_bits(int height)
 {
-    free(survivors->bits);
-    free(survivors->counts);
+    return LEAF_BITS + FAN_BITS * height;
 }
 
-static void grow(struct survivors *survivors)
+static int64_t span_of(int height)
 {
-    size_t old = survivors->words;
-    size_t words = old ? 2 * old : 1;
-    survivors->bits = memory_resize(survivors->bits, words, sizeof *survivors->bits);
-    survivors->counts = memory_resize(survivors->counts, words + 1, sizeof *survivors->counts);
-    memset(survivors->bits + old, 0, (words - old) * sizeof *survivors->bits);
-    memset(survivors->counts + old + 1, 0, (words - old) * sizeof *survivors->counts);
-    survivors->counts[words] = survivors->deleted;
-    survivors->words = words;
+    return INT64_C(1) << span_bits(height);
+}
+
+static void free_node(void *node, int height)
+{
+    for (int i = 0; node && height && i < FAN; i++) {
+        free_node(((struct branch *)node)->children[i], height - 1);
+    }
+    free(node);
+}
+
+void survivors_finish(struct survivors *survivors)
+{
+    free_node(survivors->root, survivors->height);
+}
+
+static void *make_node(int height, bool deleted)
+{
+    if (!height) {
+        size_t bytes = LEAF_WORDS * sizeof(uint64_t);
+        return memset(memory_allocate(1, bytes), deleted ? 0xff : 0, bytes);
+    }
+    struct branch *branch = memory_allocate(1, sizeof *branch);
+    for (int i = 0; deleted && i < FAN; i++) {
+        branch->deleted[i] = span_of(height - 1);
+    }
+    return branch;
+}
+
+static int64_t mark_leaf(uint64_t *words, int64_t first, int64_t end, bool deletes)
+{
+    int64_t change = 0;
+    for (int64_t word = first / 64; word * 64 < end; word++) {
+        uint64_t mask = UINT64_MAX << max64(0, first - word * 64) &
+                        UINT64_MAX >> max64(0, (word + 1) * 64 - end);
+        mask &= deletes ? ~words[word] : words[word];
+        words[word] ^= mask;
+        change += __builtin_popcountll(mask);
+    }
+    return deletes ? change : -change;
+}
+
+/* The stretch counts from the node's first number. Returns the change in `*deleted`. */
+static int64_t mark(void **node, int64_t *deleted, int height, int64_t first, int64_t end,
+                    bool deletes)
+{
+    int64_t span = span_of(height), change = (deletes ? span : 0) - *deleted;
+    if (change && end - first < span) {
+        *node = *node ? *node : make_node(height, *deleted);
+        change = height ? 0 : mark_leaf(*node, first, end, deletes);
+        struct branch *branch = *node;
+        int64_t part = span / FAN;
+        for (int64_t i = first >> (span_bits(height) - FAN_BITS); height && i * part < end; i++) {
+            change += mark(&branch->children[i], &branch->deleted[i], height - 1,
+                           max64(0, first - i * part), min64(part, end - i * part), deletes);
+        }
+    }
+    *deleted += change;
+    if (*deleted == 0 || *deleted == span) {
+        free_node(*node, height);
+        *node = NULL;
+    }
+    return change;
+}
+
+static void mark_stretch(struct survivors *survivors, int64_t first, int64_t end, bool deletes)
+{
+    for (; span_of(survivors->height) < end; survivors->height++) {
+        if (survivors->deleted) {
+            struct branch *root = make_node(survivors->height + 1, false);
+            root->children[0] = survivors->root;
+            root->deleted[0] = survivors->deleted;
+            survivors->root = root;
+        }
+    }
+    mark(&survivors->root, &survivors->deleted, survivors->height, first, end, deletes);
 }
 
 void survivors_toggle(struct survivors *survivors, int64_t document)
 {
-    size_t word = (size_t)document / 64;
-    while (word >= survivors->words) {
-        grow(survivors);
+    mark_stretch(survivors, document, document + 1, survivors_has(survivors, document));
+}
+
+void survivors_delete(struct survivors *survivors, int64_t first, int64_t end)
+{
+    if (first < end) {
+        mark_stretch(survivors, first, end, true);
     }
-    survivors->bits[word] ^= UINT64_C(1) << document % 64;
-    int change = survivors->bits[word] >> document % 64 & 1 ? 1 : -1;
-    survivors->deleted += change;
-    for (size_t node = word + 1; node <= survivors->words; node += node & -node) {
-        survivors->counts[node] += change;
+}
+
+bool survivors_has(const struct survivors *survivors, int64_t document)
+{
+    if (document >= span_of(survivors->height)) {
+        return true;
     }
+    const void *node = survivors->root;
+    int64_t deleted = survivors->deleted;
+    for (int height = survivors->height; node && height; height--) {
+        const struct branch *branch = node;
+        int64_t i = (document >> span_bits(height - 1)) % FAN;
+        deleted = branch->deleted[i];
+        node = branch->children[i];
+    }
+    return node ? !(((const uint64_t *)node)[document / 64 % LEAF_WORDS] >> document % 64 & 1)
+                : !deleted;
 }
 
 int64_t survivors_below(const struct survivors *survivors, int64_t document)
 {
-    size_t word = (size_t)document / 64;
-    if (word >= survivors->words) {
+    if (document >= span_of(survivors->height)) {
         return document - survivors->deleted;
     }
-    uint64_t lower = (UINT64_C(1) << document % 64) - 1;
-    int64_t deleted = __builtin_popcountll(survivors->bits[word] & lower);
-    for (size_t node = word; node; node &= node - 1) {
-        deleted += survivors->counts[node];
+    const void *node = survivors->root;
+    int64_t inside = survivors->deleted, before = 0, offset = document;
+    for (int height = survivors->height; node && height; height--) {
+        const struct branch *branch = node;
+        int64_t own = offset >> span_bits(height - 1);
+        for (int64_t i = 0; i < own; i++) {
+            before += branch->deleted[i];
+        }
+        offset -= own * span_of(height - 1);
+        inside = branch->deleted[own];
+        node = branch->children[own];
     }
-    return document - deleted;
+    if (!node) {
+        return document - before - (inside ? offset : 0);
+    }
+    for (const uint64_t *word = node; offset > 0; word++, offset -= 64) {
+        before += __builtin_popcountll(*word << max64(0, 64 - offset));
+    }
+    return document - before;
 }
 
 int64_t survivors_at(const struct survivors *survivors, int64_t rank)
 {
-    if (rank >= 64 * (int64_t)survivors->words - survivors->deleted) {
+    if (rank >= span_of(survivors->height) - survivors->deleted) {
         return rank + survivors->deleted;
     }
-    size_t word = 0;
-    for (size_t span = survivors->words / 2; span; span /= 2) {
-        int64_t alive = 64 * (int64_t)span - survivors->counts[word + span];
-        int64_t passes = -(int64_t)(alive <= rank);
-        rank -= alive & passes;
-        word += span & (size_t)passes;
+    const void *node = survivors->root;
+    int64_t first = 0;
+    for (int height = survivors->height; node && height; height--) {
+        const struct branch *branch = node;
+        int64_t part = span_of(height - 1), i = 0;
+        for (; rank >= part - branch->deleted[i]; i++) {
+            rank -= part - branch->deleted[i];
+        }
+        first += i * part;
+        node = branch->children[i];
     }
-    uint64_t alive = ~survivors->bits[word];
+    if (!node) {
+        return first + rank;
+    }
+    const uint64_t *word = node;
+    for (; rank >= __builtin_popcountll(~*word); word++, first += 64) {
+        rank -= __builtin_popcountll(~*word);
+    }
+    uint64_t alive = ~*word;
     for (; rank > 0; rank--) {
         alive &= alive - 1;
     }
-    return 64 * (int64_t)word + __builtin_ctzll(alive);
+    return first + __builtin_ctzll(alive);
 }

@@ -1,5 +1,6 @@
-/* Which document numbers have not been deleted, in a form that finds the n-th of them quickly.
- * Zeroed, it has no deletions and takes no memory. */
+/* Which document numbers have not been deleted, in a form that finds the n-th of them quickly. It
+ * is a tree that has nodes only where deleted and surviving numbers mingle, so a long stretch of
+ * either takes no memory. Zeroed, it has no deletions. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,9 +9,8 @@
 
 struct survivors {
     int64_t deleted;
-    size_t words;    /* 0 or a power of two */
-    uint64_t *bits;  /* set for each deleted document */
-    int64_t *counts; /* a Fenwick tree of the deletions in each word, from 1 */
+    int height; /* of the root above the leaves */
+    void *root;
 };
 
 void survivors_finish(struct survivors *survivors);
@@ -18,11 +18,10 @@ void survivors_finish(struct survivors *survivors);
 /* Deletes a surviving document, or brings a deleted one back. */
 void survivors_toggle(struct survivors *survivors, int64_t document);
 
-static inline bool survivors_has(const struct survivors *survivors, int64_t document)
-{
-    return (size_t)document / 64 >= survivors->words ||
-           !(survivors->bits[document / 64] >> document % 64 & 1);
-}
+/* Deletes whatever survives from `first` up to but without `end`. */
+void survivors_delete(struct survivors *survivors, int64_t first, int64_t end);
+
+bool survivors_has(const struct survivors *survivors, int64_t document);
 
 /* How many survivors have lower numbers. */
 int64_t survivors_below(const struct survivors *survivors, int64_t document);

@@ -1,6 +1,7 @@
 #include "models/workload/workload.h"
 
 #include "base/numbers.h"
+#include "models/documents/history.h"
 #include "models/replay_log.h"
 #include "models/workload/cycle.h"
 #include "models/workload/filter.h"
@@ -152,6 +153,11 @@ void workload_init(struct workload *workload, const struct scenario *scenario,
         used += use != USE_NONE;
         /* Working ahead would number documents out of the order in which they are sent. */
         state->block_size = use && is_entangled(phase, i, use) ? 1 : state->block_size;
+        /* It would also pick among documents that lack those numbered as they are sent. */
+        if (use == USE_ADDS_OR_REMOVES && populations[i].documents->history &&
+            phase->kind != PHASE_INSERT) {
+            state->block_size = 1;
+        }
     }
     state->chain_of = arena_allocate(&state->arena, scenario->collection_count, 1);
     *workload = (struct workload){.spread = used > 1, .state = state};
@@ -168,9 +174,9 @@ void workload_finish(struct workload *workload)
     for (; workload->next != workload->end; workload->next++) {
         struct population *population = &state->populations[workload->next->collection];
         if (workload->next->spec->kind == OPERATION_INSERT) {
-            population->numbered -= workload->next->count;
+            population->numbered -= population->documents->history ? 0 : workload->next->count;
         } else if (deletes_document(workload->next)) {
-            survivors_toggle(&population->survivors, workload->next->document);
+            population_unclaim(population, workload->next->document);
         }
     }
     for (size_t i = 0; i < state->phase->load.part_count; i++) {
@@ -245,8 +251,9 @@ static void choose_document(struct workload_state *state, struct source *source,
     struct population *population = &state->populations[operation->collection];
     const struct operation_spec *spec = operation->spec;
     if (spec->kind == OPERATION_INSERT) {
-        operation->document = population->numbered;
-        population->numbered += operation->count;
+        bool later = population->documents->history;
+        operation->document = later ? UNNUMBERED : population->numbered;
+        population->numbered += later ? 0 : operation->count;
         return;
     }
     if (source) {
@@ -260,7 +267,7 @@ static void choose_document(struct workload_state *state, struct source *source,
         }
     }
     if (deletes_document(operation)) {
-        survivors_toggle(&population->survivors, operation->document);
+        population_claim(population, operation->document);
     }
 }
 
@@ -344,6 +351,15 @@ bool workload_refill(struct workload *workload, int64_t elapsed_ns)
     workload->block = workload->next = state->block;
     workload->end = state->block + count;
     return count > 0;
+}
+
+void workload_number(struct workload *workload, struct operation *operation, int64_t now_ns)
+{
+    struct population *population = &workload->state->populations[operation->collection];
+    history_record(population->documents->history, operation->spec, operation->count, now_ns);
+    operation->document = population->numbered;
+    population->numbered += operation->count;
+    complete(workload->state, &operation, &(struct source *){NULL}, &operation->document, 1);
 }
 
 static struct replay_player *player_of(const struct workload_state *state, size_t collection)

@@ -8,6 +8,7 @@
 #include "models/workload/population.h"
 
 enum { WORKLOAD_BLOCK = 128 };
+enum { UNNUMBERED = -2 }; /* as an operation's document; see workload_send */
 
 struct workload {
     const struct operation *block, *next, *end;
@@ -33,6 +34,20 @@ static inline const struct operation *workload_next(struct workload *workload, i
         return NULL;
     }
     return workload->next++;
+}
+
+void workload_number(struct workload *workload, struct operation *operation, int64_t now_ns);
+
+/* To be called on a copy of each operation as it is sent, with the time since the run began. An
+ * insert into a collection that has a history gets its documents only now; the result says so. */
+static inline bool workload_send(struct workload *workload, struct operation *operation,
+                                 int64_t now_ns)
+{
+    if (RARELY(operation->document == UNNUMBERED)) {
+        workload_number(workload, operation, now_ns);
+        return true;
+    }
+    return false;
 }
 
 /* The collection's population has a new shard key. Each of its operations that has been handed out,

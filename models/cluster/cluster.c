@@ -12,8 +12,7 @@ static struct station *place_process(struct station *host, struct station *own, 
     return own;
 }
 
-void cluster_init(struct cluster *cluster, const struct scenario *scenario,
-                  struct error *error)
+void cluster_init(struct cluster *cluster, const struct scenario *scenario, struct error *error)
 {
     const struct cluster_spec *spec = &scenario->cluster;
     const struct hardware *hardware = &spec->hardware;
@@ -26,7 +25,8 @@ void cluster_init(struct cluster *cluster, const struct scenario *scenario,
         .route_tail_ns = (int64_t)cost_route_tail(hardware),
         .scenario = scenario,
         .release = spec->release,
-        .portions = memory_allocate(scenario->collection_count * spec->shard_total, sizeof *cluster->portions),
+        .portions = memory_allocate(scenario->collection_count * spec->shard_total,
+                                    sizeof *cluster->portions),
         .counting_since_ns = -1,
         .error = error,
     };
@@ -42,10 +42,10 @@ void cluster_init(struct cluster *cluster, const struct scenario *scenario,
         router->tables = memory_allocate(scenario->collection_count, sizeof *router->tables);
     }
     for (int64_t i = 0; i < spec->shard_total; i++) {
-        shard_init(&cluster->shards[i], spec, spec->shards[i].hardware, host);
+        shard_init(&cluster->shards[i], scenario, spec->shards[i].hardware, host);
         cluster->shards[i].cache.portions = cluster->portions + i;
- cluster->shards[i].cache.portion_count = scenario->collection_count;
- cluster->shards[i].cache.portion_stride = (size_t)spec->shard_total;
+        cluster->shards[i].cache.portion_count = scenario->collection_count;
+        cluster->shards[i].cache.portion_stride = (size_t)spec->shard_total;
     }
 }
 

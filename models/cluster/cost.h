@@ -16,6 +16,7 @@ struct search {
     double found;    /* matches among them */
     double returned; /* or changed */
     bool sequential; /* those examined were stored one after another */
+    bool on_secondary;
 };
 
 /* For clients and routers, a lone document's bytes are part of its request's cost. That spares the
@@ -107,11 +108,16 @@ static inline double cost_scan_keys(const struct hardware *hardware, double keys
     return keys * hardware->scan_key_ns;
 }
 
+static inline double cost_examine(const struct hardware *hardware, bool indexed, double documents)
+{
+    return (indexed ? cost_scan_keys(hardware, documents) : 0) +
+           documents * hardware->scan_document_ns;
+}
+
 static inline double cost_search(const struct hardware *hardware, const struct search *search)
 {
     return (search->by_id ? 0 : hardware->plan_ns) +
-           (search->indexed ? cost_scan_keys(hardware, search->examined) : 0) +
-           search->examined * hardware->scan_document_ns +
+           cost_examine(hardware, search->indexed, search->examined) +
            (search->sorts ? search->found * hardware->sort_document_ns : 0);
 }
 
@@ -131,13 +137,18 @@ static inline double cost_query(const struct hardware *hardware, const struct se
 
 /* `indexes` counts the index entries written for each document: none for an update, or two if it
  * changes the shard key. A delete has no bytes. */
+static inline double cost_change_documents(const struct hardware *hardware, double documents,
+                                           double document_bytes, double indexes)
+{
+    return documents * hardware->change_document_ns +
+           cost_write_documents(hardware, documents, documents * document_bytes, indexes);
+}
+
 static inline double cost_change(const struct hardware *hardware, const struct search *search,
                                  double document_bytes, double indexes)
 {
     return cost_search(hardware, search) + hardware->write_request_ns +
-           search->returned * hardware->change_document_ns +
-           cost_write_documents(hardware, search->returned, search->returned * document_bytes,
-                                indexes);
+           cost_change_documents(hardware, search->returned, document_bytes, indexes);
 }
 
 /* The donor's side of a migration's copy; the recipient's is cost_write_documents. */

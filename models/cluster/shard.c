@@ -9,10 +9,24 @@ enum { MMAPV1_RECORD_HEADER_BYTES = 16 };
 #define WIREDTIGER_PAGE_BYTES (4 * KIB)
 #define LEAF_PAGE_BYTES (32 * KIB) /* of documents that are read together */
 
-void shard_init(struct shard *shard, const struct cluster_spec *spec,
+static bool reads_from_secondaries(const struct scenario *scenario)
+{
+    bool reads = false;
+    for (size_t p = 0; p < scenario_phase_total(scenario); p++) {
+        const struct load_spec *load = &scenario->phases[p].load;
+        for (size_t i = 0; i < load->operation_count; i++) {
+            reads |= load->operations[i].read_preference == READ_SECONDARY;
+        }
+    }
+    return reads;
+}
+
+void shard_init(struct shard *shard, const struct scenario *scenario,
                 const struct hardware *hardware, struct station *host)
 {
+    const struct cluster_spec *spec = &scenario->cluster;
     *shard = (struct shard){
+        .secondary_cores = host,
         .cores = host ? host : &shard->own_cores,
         .hardware = hardware,
         .slowdown = 1,
@@ -28,12 +42,20 @@ void shard_init(struct shard *shard, const struct cluster_spec *spec,
     };
     station_init(&shard->own_cores, (int64_t)hardware->shard_cores);
     station_init(&shard->disk, (int64_t)hardware->disk_queue);
+    if (shard->secondaries && reads_from_secondaries(scenario)) {
+        station_init(&shard->own_secondary_cores,
+                     shard->secondaries * (int64_t)hardware->shard_cores);
+        station_init(&shard->secondary_disks, shard->secondaries * (int64_t)hardware->disk_queue);
+        shard->secondary_cores = host ? host : &shard->own_secondary_cores;
+    }
 }
 
 void shard_finish(struct shard *shard)
 {
     station_finish(&shard->own_cores);
     station_finish(&shard->disk);
+    station_finish(&shard->own_secondary_cores);
+    station_finish(&shard->secondary_disks);
 }
 
 void shard_allocate(struct shard *shard, struct portion *portion, enum storage_engine engine)
@@ -41,7 +63,8 @@ void shard_allocate(struct shard *shard, struct portion *portion, enum storage_e
     assert(portion->documents >= 0 && portion->bytes >= 0);
     int64_t needed = portion->bytes + portion_index_bytes(portion);
     if (engine == STORAGE_WIREDTIGER) {
-        needed = (needed + WIREDTIGER_PAGE_BYTES - 1) / WIREDTIGER_PAGE_BYTES * WIREDTIGER_PAGE_BYTES;
+        needed =
+            (needed + WIREDTIGER_PAGE_BYTES - 1) / WIREDTIGER_PAGE_BYTES * WIREDTIGER_PAGE_BYTES;
     } else {
         needed += portion->documents * MMAPV1_RECORD_HEADER_BYTES;
     }
@@ -65,35 +88,48 @@ void shard_drop_files(struct shard *shard, struct portion *portion, enum storage
     shard_allocate(shard, portion, engine);
 }
 
-/* Work in the background for so many members at once, from `start_ns` on. It queues for cores only
- * where they all share a host; on their own hosts they are taken to have one to spare. */
-static int64_t background_work(struct shard *shard, int32_t members, int64_t now_ns,
+int64_t shard_work_on_secondary(struct shard *shard, int64_t now_ns, double cost_ns)
+{
+    return shard_shares_host(shard)
+               ? shard_work(shard, now_ns, cost_ns)
+               : station_serve(shard->secondary_cores, now_ns, cost_ns * shard->slowdown);
+}
+
+/* Work in the background for so many members at once, from `start_ns` on. Unless it `queues` for
+ * the secondaries' cores or the shared host's, each member is taken to have a core to spare. */
+static int64_t background_work(struct shard *shard, int32_t members, bool queues, int64_t now_ns,
                                int64_t start_ns, double cost_ns)
 {
     int64_t end_ns = start_ns + (members ? (int64_t)fmin(cost_ns, 0.5 * TIME_MAX_NS) : 0);
-    for (int32_t i = 0; shard_shares_host(shard) && i < members; i++) {
-        end_ns = max64(end_ns, shard_work(shard, now_ns, cost_ns));
+    for (int32_t i = 0; queues && i < members; i++) {
+        end_ns = max64(end_ns, shard_work_on_secondary(shard, now_ns, cost_ns));
     }
     return min64(end_ns, STATION_FOREVER_NS);
+}
+
+int64_t shard_apply_on_secondaries(struct shard *shard, int64_t now_ns, int64_t done_ns,
+                                   double cost_ns)
+{
+    return background_work(shard, shard->secondaries, shard->secondary_cores, now_ns, done_ns,
+                           cost_ns * shard->hardware->secondary_share);
 }
 
 int64_t shard_replicate(struct shard *shard, int64_t now_ns, int64_t done_ns, double cost_ns)
 {
     const struct hardware *hardware = shard->hardware;
     int32_t secondaries = shard->secondaries;
-    int64_t copied_ns =
-        background_work(shard, secondaries, now_ns, done_ns, cost_ns * hardware->secondary_share);
+    int64_t copied_ns = shard_apply_on_secondaries(shard, now_ns, done_ns, cost_ns);
     if (!shard->commits) {
         return done_ns;
     }
     if (done_ns > shard->group_start_ns) {
         shard->group_start_ns = max64(done_ns, shard->group_end_ns);
-        int64_t flushed_ns =
-            background_work(shard, 1, now_ns, shard->group_start_ns, hardware->journal_work_ns) +
-            (int64_t)hardware->journal_ns;
-        shard->group_end_ns =
-            background_work(shard, secondaries, now_ns, flushed_ns, hardware->replication_work_ns) +
-            (secondaries ? (int64_t)hardware->replication_ns : 0);
+        int64_t flushed_ns = background_work(shard, 1, shard_shares_host(shard), now_ns,
+                                             shard->group_start_ns, hardware->journal_work_ns) +
+                             (int64_t)hardware->journal_ns;
+        shard->group_end_ns = background_work(shard, secondaries, shard->secondary_cores, now_ns,
+                                              flushed_ns, hardware->replication_work_ns) +
+                              (secondaries ? (int64_t)hardware->replication_ns : 0);
     }
     return shard->group_end_ns +
            min64(copied_ns - done_ns, STATION_FOREVER_NS - shard->group_end_ns);
@@ -104,16 +140,19 @@ static double index_miss_chance(const struct portion *portion, double cache_byte
     return fmax(0, 1 - cache_bytes / fmax(1, (double)portion_index_bytes(portion)));
 }
 
-static int64_t read_disk(struct shard *shard, int64_t now_ns, double reads, double streamed_bytes)
+static int64_t read_disk(struct shard *shard, bool on_secondary, int64_t now_ns, double reads,
+                         double streamed_bytes)
 {
     if (reads <= 0 && streamed_bytes <= 0) {
         return 0;
     }
     double cost_ns = cost_disk(shard->hardware, reads, streamed_bytes) * shard->slowdown;
-    int64_t read_ns = station_serve(&shard->disk, now_ns, cost_ns) - now_ns;
+    int64_t read_ns =
+        station_serve(on_secondary ? &shard->secondary_disks : &shard->disk, now_ns, cost_ns) -
+        now_ns;
     /* The request has queued for a core already, so this work delays it only by its length. */
     double work_ns = reads * shard->hardware->cache_miss_ns;
-    shard_work(shard, now_ns, work_ns);
+    (on_secondary ? shard_work_on_secondary : shard_work)(shard, now_ns, work_ns);
     return min64(read_ns + (int64_t)fmin(work_ns, TIME_MAX_NS), STATION_FOREVER_NS / 2);
 }
 
@@ -122,21 +161,26 @@ int64_t shard_read_misses(struct shard *shard, struct portion *portion, int64_t 
 {
     double bytes = (double)portion_mean_bytes(portion);
     double cache_bytes = cache_use(&shard->cache, portion, search->examined * bytes);
-    double resident = fmax(0, cache_bytes - (double)portion_index_bytes(portion)) / fmax(1, (double)portion->bytes);
+    double resident = fmax(0, cache_bytes - (double)portion_index_bytes(portion)) /
+                      fmax(1, (double)portion->bytes);
     if (resident >= 1) {
         return 0;
     }
     if (!search->indexed) {
-        return read_disk(shard, now_ns, 0, search->examined * bytes * (1 - resident));
+        return read_disk(shard, search->on_secondary, now_ns, 0,
+                         search->examined * bytes * (1 - resident));
     }
     double picked = coldness >= resident ? fmin(1, search->examined) : 0;
     double others = fmax(0, search->examined - 1) * (1 - resident);
     double pages = picked + others * (search->sequential ? fmin(1, bytes / LEAF_PAGE_BYTES) : 1);
-    return read_disk(shard, now_ns, pages + index_miss_chance(portion, cache_bytes), (picked + others) * bytes);
+    return read_disk(shard, search->on_secondary, now_ns,
+                     pages + index_miss_chance(portion, cache_bytes), (picked + others) * bytes);
 }
 
-int64_t shard_index_misses(struct shard *shard, struct portion *portion, int64_t now_ns, double keys)
+int64_t shard_index_misses(struct shard *shard, struct portion *portion, int64_t now_ns,
+                           double keys)
 {
-    double cache_bytes = cache_use(&shard->cache, portion, keys * (double)portion_mean_bytes(portion));
-    return read_disk(shard, now_ns, keys * index_miss_chance(portion, cache_bytes), 0);
+    double cache_bytes =
+        cache_use(&shard->cache, portion, keys * (double)portion_mean_bytes(portion));
+    return read_disk(shard, false, now_ns, keys * index_miss_chance(portion, cache_bytes), 0);
 }

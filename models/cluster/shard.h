@@ -35,14 +35,18 @@ struct shard {
 
     int64_t asked_ns; /* when that request came; kept only on a shared host */
     struct station own_cores, disk;
+    /* Those of all the secondaries together. If no client reads from them, they are taken to have a
+     * core to spare, and `secondary_cores` is NULL. */
+    struct station *secondary_cores;
+    struct station own_secondary_cores, secondary_disks;
     bool draining, removed; /* the second once nothing is left on it */
-    int64_t file_bytes; /* of all its portions */
+    int64_t file_bytes;     /* of all its portions */
     int64_t allocated_bytes, last_file_bytes;
     int64_t full_ns; /* when its disk filled; 0 if it has not */
 };
 
 /* `host` is the station that all processes share, or NULL. */
-void shard_init(struct shard *shard, const struct cluster_spec *spec,
+void shard_init(struct shard *shard, const struct scenario *scenario,
                 const struct hardware *hardware, struct station *host);
 void shard_finish(struct shard *shard);
 
@@ -73,7 +77,8 @@ static inline bool shard_fits_cache(const struct shard *shard)
 /* These two return how long misses hold a request up, where the cache is too small. */
 int64_t shard_read_misses(struct shard *shard, struct portion *portion, int64_t now_ns,
                           const struct search *search, double coldness);
-int64_t shard_index_misses(struct shard *shard, struct portion *portion, int64_t now_ns, double keys);
+int64_t shard_index_misses(struct shard *shard, struct portion *portion, int64_t now_ns,
+                           double keys);
 
 /* Returns when the work is done. */
 static inline int64_t shard_work(struct shard *shard, int64_t now_ns, double cost_ns)
@@ -81,6 +86,13 @@ static inline int64_t shard_work(struct shard *shard, int64_t now_ns, double cos
     shard->tally.work_ns += cost_ns * shard->slowdown;
     return station_serve(shard->cores, now_ns, cost_ns * shard->slowdown);
 }
+
+int64_t shard_work_on_secondary(struct shard *shard, int64_t now_ns, double cost_ns);
+
+/* Each secondary repeats a write that cost the primary so much and is applied at `done_ns`. Returns
+ * when they have. */
+int64_t shard_apply_on_secondaries(struct shard *shard, int64_t now_ns, int64_t done_ns,
+                                   double cost_ns);
 
 /* How many of these documents a background task handles before it queues for a core again. Its turn
  * is as long as a client's, so both get the share that time slicing would give them. */

@@ -6,20 +6,6 @@
 #include <assert.h>
 #include <stdlib.h>
 
-static bool may_delete(const struct scenario *scenario, size_t collection)
-{
-    bool deletes = scenario->collections[collection].ttl_index_count > 0;
-    for (size_t p = 0; !deletes && p < scenario_phase_total(scenario); p++) {
-        const struct phase_spec *phase = &scenario->phases[p];
-        deletes = phase->load.replay || phase->kind == PHASE_DELETE_MANY;
-        for (size_t i = 0; i < phase->load.operation_count; i++) {
-            const struct operation_spec *operation = &phase->load.operations[i];
-            deletes |= operation->kind == OPERATION_DELETE && operation->collection == collection;
-        }
-    }
-    return deletes;
-}
-
 /* Adds the layout's chunks to the portions, or with a sign of -1 takes them out. */
 static void account(struct collection *collection, int sign)
 {
@@ -49,9 +35,6 @@ void collection_init(struct collection *collection, int32_t primary)
     collection->portions = cluster->portions + collection->number * cluster->shard_total;
     collection->chunk_size_bytes =
         spec->chunk_size_bytes ? spec->chunk_size_bytes : scenario->cluster.chunk_size_bytes;
-    if (may_delete(scenario, collection->number)) {
-        collection->arrived = memory_allocate(1, sizeof *collection->arrived);
-    }
     layout_init(&collection->layout, collection, spec, primary);
     population_init(collection->population, scenario, spec, collection->documents,
                     &collection->layout.codec->key);
@@ -69,7 +52,6 @@ void collection_finish(struct collection *collection)
         free(codec);
     }
     free(collection->keys.samples);
-    free(collection->arrived);
 }
 
 void collection_preload(struct collection *collection)
@@ -107,37 +89,44 @@ void collection_adjust(struct collection *collection, int32_t shard, int64_t doc
     collection->edits++;
 }
 
-void collection_erase(struct collection *collection, struct chunk *chunk, shardsim_key key,
-                      int32_t size_bytes)
+static int32_t size_of(const struct collection *collection, int64_t document)
+{
+    int32_t size_bytes;
+    documents_sizes(collection->documents, &document, 1, &size_bytes);
+    return size_bytes;
+}
+
+int64_t collection_erase(struct collection *collection, struct chunk *chunk, shardsim_key key,
+                         int64_t document)
 {
     struct cluster *cluster = collection->cluster;
-    int64_t removed_bytes;
-    int32_t shard =
-        chunks_remove_document(&collection->layout.table, chunk, key, size_bytes, &removed_bytes)->view.shard;
-    shard_allocate(&cluster->shards[shard], &collection->portions[shard], cluster->scenario->cluster.storage);
-    collection_adjust(collection, shard, -1, -removed_bytes);
-    collection->counters.deletions++;
+    int64_t removed_bytes = 0;
+    population_erase(collection->population, document);
+    if (collection->layout.table.documents) { /* An estimated purge may have taken the last. */
+        chunk = chunks_remove_document(&collection->layout.table, chunk, key,
+                                       size_of(collection, document), &removed_bytes);
+        int32_t shard = chunk->view.shard;
+        shard_allocate(&cluster->shards[shard], &collection->portions[shard],
+                       cluster->scenario->cluster.storage);
+        collection_adjust(collection, shard, -1, -removed_bytes);
+        collection->counters.deletions++;
+    }
+    return removed_bytes;
 }
 
-void collection_note_arrival(struct collection *collection, int64_t document)
+bool collection_grow(struct collection *collection, struct chunk *chunk, shardsim_key key,
+                     int64_t document, int32_t grow_bytes)
 {
-    size_t bit = (size_t)(document - collection->layout.spec->preloaded_documents);
-    size_t old = collection->arrived_words;
-    if (bit / 64 >= old) {
-        collection->arrived = memory_reserve(collection->arrived, &collection->arrived_words,
-                                             bit / 64 + 1, sizeof *collection->arrived);
-        memset(collection->arrived + old, 0, (collection->arrived_words - old) * sizeof *collection->arrived);
+    int32_t size_bytes = size_of(collection, document);
+    if (size_bytes + grow_bytes > DOCUMENT_BYTES_MAX) {
+        return false;
     }
-    collection->arrived[bit / 64] |= UINT64_C(1) << bit % 64;
-}
-
-bool collection_has_arrived(const struct collection *collection, int64_t document)
-{
-    int64_t bit = document - collection->layout.spec->preloaded_documents;
-    if (bit < 0) {
-        return document >= 0;
+    if (collection->layout.table.documents) {
+        chunk = chunks_grow_document(&collection->layout.table, chunk, key, size_bytes, grow_bytes);
+        collection_adjust(collection, chunk->view.shard, 0, grow_bytes);
+        growth_add(collection->documents->growth, document, grow_bytes);
     }
-    return (size_t)bit / 64 < collection->arrived_words && collection->arrived[bit / 64] >> bit % 64 & 1;
+    return true;
 }
 
 void collection_update_chunk_size(struct collection *collection)
@@ -170,7 +159,8 @@ bool collection_refresh(struct collection *collection, struct router *router)
     struct cached_table *cached = &router->tables[collection->number];
     assert(cached->stamp <= table->stamp);
     int64_t changed = cached->stamp == NO_TABLE ? table->count : 2 * (table->stamp - cached->stamp);
-    cached->open_ns = max64(cached->open_ns, config_request(collection->cluster, false, min64(changed, table->count)));
+    cached->open_ns = max64(
+        cached->open_ns, config_request(collection->cluster, false, min64(changed, table->count)));
     cached->stamp = table->stamp;
     collection->counters.refreshes++;
     return true;

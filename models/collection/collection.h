@@ -11,10 +11,6 @@ struct collection {
     struct counters counters;
     struct key_meter keys;
     int64_t split_notice_bytes; /* no write counter below this can start a split check */
-    /* A bit for each document after the preloaded ones whose insert has succeeded. It is NULL in
-     * scenarios that delete nothing. */
-    uint64_t *arrived;
-    size_t arrived_words;
     struct layout layout;
 
     struct cluster *cluster;
@@ -57,13 +53,24 @@ static inline void collection_store(struct collection *collection, struct shard 
     chunks_add_document(&collection->layout.table, chunk, key, size_bytes);
 }
 
-void collection_erase(struct collection *collection, struct chunk *chunk, shardsim_key key,
-                      int32_t size_bytes);
+/* Deletes a document that the shards hold. Returns the bytes that this frees. */
+int64_t collection_erase(struct collection *collection, struct chunk *chunk, shardsim_key key,
+                         int64_t document);
 
-void collection_note_arrival(struct collection *collection, int64_t document);
+bool collection_grow(struct collection *collection, struct chunk *chunk, shardsim_key key,
+                     int64_t document, int32_t grow_bytes);
 
-/* False for a document whose insert failed or is still on its way. */
-bool collection_has_arrived(const struct collection *collection, int64_t document);
+/* Updates a document. It can grow only if the shards hold it. False, with no change, if that would
+ * make it larger than the server allows. */
+static inline bool collection_update(struct collection *collection, struct chunk *chunk,
+                                     shardsim_key key, int64_t document, int32_t grow_bytes)
+{
+    if (RARELY(grow_bytes)) {
+        return collection_grow(collection, chunk, key, document, grow_bytes);
+    }
+    chunk->changes++;
+    return true;
+}
 
 /* Lets a growing chunk size catch up with the data. */
 void collection_update_chunk_size(struct collection *collection);

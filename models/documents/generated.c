@@ -26,7 +26,7 @@ struct generated {
     int64_t lowest, gap; /* the number of code c is lowest + gap * c */
     size_t digits, prefix_length, text_length;
     const struct generated **parts;
-    struct varied varied;        /* without variants unless an insert draws the field its own way */
+    struct varied varied; /* without variants unless an insert draws the field its own way */
     int64_t preloaded, start_code; /* of a clock: the documents before the run, and its start */
 };
 
@@ -350,6 +350,9 @@ static bool init_numbered(struct generated *self, int64_t bound, struct arena *a
 /* The preloaded documents of a collection that expires are those that it would have kept. */
 static int64_t history_ns(const struct field_spec *spec, const struct collection_spec *collection)
 {
+    if (spec->history_ns) {
+        return spec->history_ns;
+    }
     for (size_t i = 0; i < collection->ttl_index_count; i++) {
         if (strcmp(collection->ttl_indexes[i].field, spec->name) == 0) {
             return collection->ttl_indexes[i].expire_after_ns;

@@ -10,6 +10,7 @@
 #define ORPHAN_POLL_NS (100 * MILLISECOND_NS)
 #define BRIEF_WAIT_NS (10 * SECOND_NS)
 #define COPY_PATIENCE_NS (6 * HOUR_NS)
+#define CLONE_BATCH_BYTES (16 * MIB)
 #define CHANGE_QUEUE_MAX_BYTES (500 * MIB)
 #define FROZEN "a command is copying or re-keying the collection"
 enum { CHANGE_BYTES = 24 }; /* the donor notes a changed document's _id */
@@ -26,9 +27,9 @@ struct migration {
     struct chunk *chunk;
     struct shard *donor, *recipient;
     struct portion *source, *target; /* theirs */
-    struct shardsim_chunk range; /* what moves, as it was when the move began */
-    double share;                /* of the chunk's writes that fall in the range */
-    double luck;                 /* the factor by which its copying is slower than usual */
+    struct shardsim_chunk range;     /* what moves, as it was when the move began */
+    double share;                    /* of the chunk's writes that fall in the range */
+    double luck;                     /* the factor by which its copying is slower than usual */
     int64_t changes_before;
     int64_t copied, received; /* written by the recipient, and waiting there to be */
     int64_t started_ns, waiting_since_ns, copying_since_ns;
@@ -58,7 +59,8 @@ static void hold(struct migration *migration, bool holds)
     struct executor *executor = migration->executor;
     int change = holds ? 1 : -1;
     assert(migration->source->migrating != holds && migration->target->migrating != holds);
-    executor->migrations[migration->move.donor] = executor->migrations[migration->move.recipient] = holds ? migration : NULL;
+    executor->migrations[migration->move.donor] = executor->migrations[migration->move.recipient] =
+        holds ? migration : NULL;
     migration->source->migrating = migration->target->migrating = holds;
     executor->running += change;
     migration->collection->migrations += change;
@@ -95,8 +97,10 @@ static void give_up(struct migration *migration, enum move_outcome outcome, cons
         struct shardsim_chunk copies = migration->range;
         copies.documents = min64(migration->copied, copies.documents);
         copies.bytes = copies.documents * portion_mean_bytes(migration->source);
-        collection_adjust(migration->collection, migration->move.recipient, copies.documents, copies.bytes);
-        orphans_add(migration->executor->orphans[migration->move.recipient], migration->collection, &copies, 0);
+        collection_adjust(migration->collection, migration->move.recipient, copies.documents,
+                          copies.bytes);
+        orphans_add(migration->executor->orphans[migration->move.recipient], migration->collection,
+                    &copies, 0);
     }
     end(migration, outcome);
 }
@@ -114,7 +118,8 @@ static void finish(struct migration *migration)
     struct executor *executor = migration->executor;
     struct cluster *cluster = migration->cluster;
     int32_t donor = migration->move.donor;
-    executor_commit(executor, migration->collection, migration->chunk, migration->range.max, migration->move.recipient);
+    executor_commit(executor, migration->collection, migration->chunk, migration->range.max,
+                    migration->move.recipient);
     migration->range = migration->chunk->view;
     migration->range.shard = donor;
     log_add(&cluster->log, entry_of(migration, DECISION_MIGRATION), "%s", migration->move.why);
@@ -126,6 +131,18 @@ static void finish(struct migration *migration)
     end(migration, MOVE_COMMITTED);
 }
 
+/* What distance adds to a round trip between a shard and the config servers. */
+static int64_t detour_ns(const struct shard *shard)
+{
+    return max64(0, shard->detour_ns);
+}
+
+/* The same between the two shards, whose way leads past the rest of the cluster. */
+static int64_t exchange_detour_ns(const struct migration *migration)
+{
+    return detour_ns(migration->donor) + detour_ns(migration->recipient);
+}
+
 /* Until the config servers answer, the donor cannot tell who owns the range, and serves nothing. */
 static void commit(struct migration *migration)
 {
@@ -135,7 +152,7 @@ static void commit(struct migration *migration)
     int64_t until_ns = now_ns + SECOND_NS;
     if (writable) {
         int64_t write_ns = config_request(cluster, true, 2) - now_ns;
-        until_ns = config_request(cluster, false, 2) + write_ns;
+        until_ns = config_request(cluster, false, 2) + write_ns + 2 * detour_ns(migration->donor);
     } else if (!migration->committing) {
         log_add(&cluster->log, entry_of(migration, DECISION_STALL),
                 "the commit waits for the config servers, and the donor serves nothing meanwhile");
@@ -150,7 +167,8 @@ static void enter_critical_section(struct migration *migration)
 {
     struct cluster *cluster = migration->cluster;
     bool replicates = cluster->scenario->cluster.replicas > 1;
-    int64_t until_ns = cluster->sim.now_ns + STEADY_POLL_NS +
+    /* The donor tells the recipient to commit, which fetches the last changes first. */
+    int64_t until_ns = cluster->sim.now_ns + STEADY_POLL_NS + 2 * exchange_detour_ns(migration) +
                        (replicates ? (int64_t)cluster->hardware.replication_ns : 0);
     block_writes(migration, until_ns);
     then(migration, commit, until_ns);
@@ -168,9 +186,15 @@ static int64_t read_slice(struct migration *migration, int64_t pending)
     double documents = (double)migration->received;
     int64_t read_ns = shard_work(donor, now_ns, documents * each_ns);
     if (!shard_fits_cache(donor)) {
-        read_ns += shard_read_misses(donor, migration->source, now_ns, &(struct search){.examined = documents}, 1);
+        read_ns += shard_read_misses(donor, migration->source, now_ns,
+                                     &(struct search){.examined = documents}, 1);
     }
-    return read_ns + (int64_t)cost_transfer(&migration->cluster->hardware, documents * each_bytes);
+    /* The recipient asks for one batch at a time, and learns from an empty one that it has all. */
+    int64_t batch = max64(1, CLONE_BATCH_BYTES / (int64_t)each_bytes), copied = migration->copied;
+    int64_t requests = (copied + migration->received + batch - 1) / batch -
+                       (copied + batch - 1) / batch + migration->caught_up;
+    return read_ns + requests * exchange_detour_ns(migration) +
+           (int64_t)cost_transfer(&migration->cluster->hardware, documents * each_bytes);
 }
 
 /* The recipient writes a slice of what it has received. Returns when it is done. */
@@ -179,7 +203,8 @@ static int64_t write_slice(struct migration *migration)
     const struct cluster *cluster = migration->cluster;
     struct shard *recipient = migration->recipient;
     double each_bytes = (double)portion_mean_bytes(migration->source);
-    double each_ns = cost_write_documents(recipient->hardware, 1, each_bytes, migration->collection->layout.indexes) *
+    double each_ns = cost_write_documents(recipient->hardware, 1, each_bytes,
+                                          migration->collection->layout.indexes) *
                      migration->luck;
     int64_t documents = shard_slice(recipient, migration->received, each_ns);
     migration->received -= documents;
@@ -217,8 +242,8 @@ static void await_orphans(struct migration *migration)
     int64_t now_ns = cluster->sim.now_ns;
     enum orphan_rule rule = cluster->release->orphan_rule;
     const struct orphan_range *orphans =
-        orphans_in_the_way(migration->executor->orphans[migration->move.recipient], migration->collection,
-                           migration->range.min, migration->range.max);
+        orphans_in_the_way(migration->executor->orphans[migration->move.recipient],
+                           migration->collection, migration->range.min, migration->range.max);
     if (!orphans) {
         migration->stalled = false;
         migration->copying_since_ns = now_ns;
@@ -270,7 +295,8 @@ static void choose_range(struct migration *migration)
     migration->luck = jitter_of(&cluster->jitter, random_next(&migration->executor->luck));
     migration->changes_before = chunk->changes;
     if (migration->move.cuts_range) {
-        struct cuts cuts = cuts_find(migration->collection, chunk, CUT_FULL, migration->collection->chunk_size_bytes, 1);
+        struct cuts cuts = cuts_find(migration->collection, chunk, CUT_FULL,
+                                     migration->collection->chunk_size_bytes, 1);
         if (cuts.count) {
             migration->range.max = cuts.keys[0];
             migration->range.documents =
@@ -288,7 +314,8 @@ static void prepare(struct migration *migration)
     struct cluster *cluster = migration->cluster;
     int64_t now_ns = cluster->sim.now_ns;
     choose_range(migration);
-    int64_t limit = migration_document_limit(migration->collection, portion_mean_bytes(migration->source));
+    int64_t limit =
+        migration_document_limit(migration->collection, portion_mean_bytes(migration->source));
     if (cluster->shards[migration->move.donor].draining &&
         cluster->release->drain_ignores_move_limit) {
         limit = INT64_MAX;
@@ -296,6 +323,8 @@ static void prepare(struct migration *migration)
     double scan_ns = cost_scan_keys(migration->donor->hardware,
                                     (double)min64(migration->range.documents, limit));
     int64_t ready_ns = shard_work(migration->donor, now_ns, scan_ns);
+    /* The donor is told to begin, and tells the recipient, which asks about the collection. */
+    ready_ns += detour_ns(migration->donor) + 2 * exchange_detour_ns(migration);
     ready_ns += (config_request(cluster, true, 1) - now_ns) * cluster->release->bookkeeping_writes;
     then(migration, migration->range.documents > limit ? refuse_as_too_big : await_orphans,
          ready_ns);

@@ -1,6 +1,7 @@
 /* The simulator as a back end of models/control: it starts commands and loads, and plays events. */
 #include "models/cluster/failures.h"
 #include "models/jobs/administration.h"
+#include "models/jobs/change_many.h"
 #include "models/run/run.h"
 
 #include <math.h>
@@ -37,6 +38,7 @@ static void (*const starts[PHASE_KINDS])(struct command *) = {
     [PHASE_REMOVE_SHARD] = remove_shard_start,
     [PHASE_SPLIT] = split_start,
     [PHASE_MOVE] = move_start,
+    [PHASE_DELETE_MANY... PHASE_UPDATE_MANY] = change_many_start,
 };
 
 static struct task *task_of(const struct run *run, size_t number)

@@ -1,4 +1,5 @@
 #include "models/documents/generated.h"
+#include "models/jobs/ttl.h"
 #include "models/monitor/scores.h"
 #include "models/placement/initial_chunks.h"
 #include "models/run/run.h"
@@ -32,6 +33,7 @@ static void run_init(struct run *run, const struct documents *const *documents, 
     balancer_init(&run->balancer, &run->executor);
     auto_split_init(&run->splitter, &run->balancer);
     traffic_init(&run->traffic, &run->splitter);
+    ttl_start(&run->catalog, &run->traffic);
     run->endings =
         arena_allocate(&run->arena, scenario_phase_total(scenario), sizeof *run->endings);
     run->monitor = monitor_create(&run->catalog);

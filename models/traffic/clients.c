@@ -87,6 +87,9 @@ static int64_t send(struct traffic *traffic, struct request *request)
     const struct operation *operation = &request->operation;
     int64_t now_ns = cluster->sim.now_ns;
     float received = request->returned;
+    if (workload_send(&request->load->workload, &request->operation, now_ns)) {
+        request->found_stamp = NO_TABLE;
+    }
     fill_items(request);
     request->step = STEP_ROUTE;
     request->router = request->home_router;

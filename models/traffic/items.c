@@ -1,23 +1,27 @@
 #include "models/traffic/items.h"
 
+void items_of(const struct collection *collection, const int64_t *documents, int32_t count,
+              struct item *items)
+{
+    shardsim_key keys[ITEMS_BLOCK];
+    int32_t sizes[ITEMS_BLOCK];
+    shard_key_of_documents(&collection->layout.codec->key, documents, count, keys);
+    documents_sizes(collection->documents, documents, count, sizes);
+    for (int32_t i = 0; i < count; i++) {
+        items[i] = (struct item){.key = keys[i], .size_bytes = sizes[i], .document = documents[i]};
+    }
+}
+
 void items_make(const struct collection *collection, int64_t first, int32_t count,
                 struct item *items)
 {
-    enum { BLOCK = 256 };
-    for (int32_t done = 0; done < count; done += BLOCK) {
-        int64_t documents[BLOCK];
-        shardsim_key keys[BLOCK];
-        int32_t sizes[BLOCK];
-        int32_t size = (int32_t)min64(BLOCK, count - done);
+    for (int32_t done = 0; done < count; done += ITEMS_BLOCK) {
+        int64_t documents[ITEMS_BLOCK];
+        int32_t size = (int32_t)min64(ITEMS_BLOCK, count - done);
         for (int32_t i = 0; i < size; i++) {
             documents[i] = first + done + i;
         }
-        shard_key_of_documents(&collection->layout.codec->key, documents, size, keys);
-        documents_sizes(collection->documents, documents, size, sizes);
-        for (int32_t i = 0; i < size; i++) {
-            items[done + i] =
-                (struct item){.key = keys[i], .size_bytes = sizes[i], .document = documents[i]};
-        }
+        items_of(collection, documents, size, items + done);
     }
 }
 

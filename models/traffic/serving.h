@@ -12,7 +12,9 @@ enum { PREFETCH_DISTANCE = 6 }; /* in documents of a batch */
 ALWAYS_INLINE bool accepts(const struct cluster *cluster, const struct request *request,
                            int32_t shard, bool writes)
 {
-    return cluster->sim.now_ns >= cluster->shards[shard].down_until_ns &&
+    /* Secondaries go on serving while a new primary is elected. */
+    return (cluster->sim.now_ns >= cluster->shards[shard].down_until_ns ||
+            (!writes && request->operation.access->on_secondary)) &&
            cluster->sim.now_ns >= request->collection->portions[shard].open_ns[writes] &&
            request->routed_stamp >= request->collection->layout.table.holdings[shard].stale_below;
 }
@@ -94,9 +96,7 @@ ALWAYS_INLINE int64_t serve_inserts(struct traffic *traffic, struct request *req
             continue;
         }
         collection_store(collection, cluster->shards, item->chunk, item->key, item->size_bytes);
-        if (collection->arrived) {
-            collection_note_arrival(collection, item->document);
-        }
+        population_store(collection->population, item->document);
         auto_split_count(traffic->splitter, collection, item->chunk, request->router,
                          item->size_bytes);
         traffic_count_load(traffic, collection, item->chunk, item->key, OPERATION_INSERT);
@@ -130,7 +130,8 @@ ALWAYS_INLINE struct search plan_search(const struct operation *operation,
                            examined > 0 ? examined : 0,
                            found,
                            found < limit ? found : limit,
-                           access->sequential};
+                           access->sequential,
+                           access->on_secondary};
 }
 
 ALWAYS_INLINE int64_t search_part(struct cluster *cluster, const struct request *request,
@@ -146,7 +147,10 @@ ALWAYS_INLINE int64_t search_part(struct cluster *cluster, const struct request 
             : cost_change(shard->hardware, search, bytes,
                           kind == OPERATION_DELETE ? request->collection->layout.indexes
                                                    : 2 * operation->access->changes_key);
-    int64_t done_ns = work(cluster, request, shard, cost_ns, 0);
+    int64_t done_ns =
+        RARELY(search->on_secondary)
+            ? shard_work_on_secondary(shard, now_ns, cost_ns * jitter_next(&cluster->jitter))
+            : work(cluster, request, shard, cost_ns, 0);
     if (RARELY(!shard_fits_cache(shard))) {
         done_ns += shard_read_misses(shard, portion, now_ns, search, operation->coldness);
     }
@@ -162,17 +166,28 @@ ALWAYS_INLINE int64_t search_part(struct cluster *cluster, const struct request 
     return done_ns + shard->detour_ns + (int64_t)cluster->hardware.network_ns;
 }
 
-ALWAYS_INLINE void change_document(struct traffic *traffic, const struct request *request,
+/* False if the write fails, as its document would grow too large. */
+ALWAYS_INLINE bool change_document(struct traffic *traffic, const struct request *request,
                                    struct chunk *chunk)
 {
+    struct collection *collection = request->collection;
     const struct operation *operation = &request->operation;
     if (operation->spec->kind == OPERATION_UPDATE) {
-        chunk->changes++;
-        auto_split_count(traffic->splitter, request->collection, chunk, request->router,
-                         operation->size_bytes);
-    } else if (collection_has_arrived(request->collection, operation->document)) {
-        collection_erase(request->collection, chunk, operation->key, operation->size_bytes);
+        int32_t grow_bytes = (int32_t)operation->spec->grow_bytes;
+        if (RARELY(grow_bytes) && !population_holds(collection->population, operation->document)) {
+            grow_bytes = 0;
+        }
+        if (!collection_update(collection, chunk, operation->key, operation->document,
+                               grow_bytes)) {
+            return false;
+        }
+        collection->counters.updates++;
+        auto_split_count(traffic->splitter, collection, chunk, request->router,
+                         operation->size_bytes + grow_bytes);
+    } else if (population_holds(collection->population, operation->document)) {
+        collection_erase(collection, chunk, operation->key, operation->document);
     }
+    return true;
 }
 
 ALWAYS_INLINE int64_t serve_filter(struct traffic *traffic, struct request *request,
@@ -211,8 +226,9 @@ ALWAYS_INLINE int64_t serve_filter(struct traffic *traffic, struct request *requ
         done_ns = max64(done_ns, search_part(cluster, request, kind, shard, portion, &search));
         returned += search.returned;
     }
-    if (writes) {
-        change_document(traffic, request, chunk);
+    if (writes && RARELY(!change_document(traffic, request, chunk))) {
+        request->step = STEP_FAIL;
+        return done_ns;
     }
     request->collection->counters.operations[writes]++;
     request->returned = writes ? 0 : (float)returned;

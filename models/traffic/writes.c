@@ -183,8 +183,13 @@ int64_t write_serve_round(struct traffic *traffic, struct request *request)
         done_ns = max64(done_ns, serve_task(cluster, request, request->recipient));
     }
     if (is_first(request->rounds)) {
-        change_document(traffic, request,
-                        chunks_find(&request->collection->layout.table, request->operation.key));
+        struct chunk *chunk =
+            chunks_find(&request->collection->layout.table, request->operation.key);
+        if (!change_document(traffic, request, chunk)) {
+            request->rounds = NULL;
+            request->step = STEP_FAIL;
+            return done_ns + (int64_t)cluster->hardware.network_ns;
+        }
         request->collection->counters.operations[true]++;
     }
     request->step = STEP_MERGE;

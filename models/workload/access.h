@@ -17,6 +17,7 @@ struct access {
     bool sorts;            /* no index gives the order, so every match is read and sorted */
     bool clustered;        /* the matches lie together in shard key order */
     bool sequential;       /* the index has its documents in the order in which they were stored */
+    bool on_secondary;     /* a read that prefers one */
     uint64_t bound_fields; /* bit i is set if the index narrows the scan by the filter's field i */
 
     /* A logged read may make its results from all its matches, as a count does. */

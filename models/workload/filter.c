@@ -33,6 +33,7 @@ void filter_init(struct filter *filter, const struct operation_spec *spec,
         filter->fields[i] = documents_field(documents, named[i].name);
     }
     filter->access = access_plan(collection, documents, named, filter->field_count, spec->sort);
+    filter->access.on_secondary = spec->read_preference == READ_SECONDARY;
 
     const struct key_part *parts = shard_key->parts;
     size_t fixed = 0;

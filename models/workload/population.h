@@ -1,4 +1,5 @@
-/* One collection's documents by their numbers. It lasts for a whole run, and all its loads share it.
+/* One collection's documents by their numbers. It lasts for a whole run, and all its loads share
+ * it.
  *
  * Loads work ahead of the shards, so there are two views. Picks are made among the living: a
  * document lives from when an insert numbers it until a delete claims it. The shards hold it from

@@ -1,6 +1,6 @@
 /* Work in the background, such as a migration or the deletion of a range. A job is a struct whose
  * first member is a `struct job`. Each step does a slice of the work, and then either names the
- * next step and its time or ends the job. The cluster cancels those that outlive the run. */
+ * next step and its time or ends the job. The run ends any that are left when it is over. */
 #pragma once
 
 #include "sim/sim.h"

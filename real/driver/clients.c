@@ -38,8 +38,7 @@ struct clients {
 /* A server that is lost fails requests, and so does a collection that changes its home. */
 static bool disrupts(const struct phase_spec *phase)
 {
-    return phase->failure_count || phase->kind == PHASE_RESHARD_COLLECTION ||
-           phase->kind == PHASE_MOVE_COLLECTION || phase->kind == PHASE_MOVE_PRIMARY;
+    return phase->failure_count || phase_reshards(phase) || phase->kind == PHASE_MOVE_PRIMARY;
 }
 
 static bool may_fail(const struct phase_spec *phase)
@@ -241,6 +240,11 @@ bool clients_preload(struct target *target, size_t collection, struct error *err
     connect_and_start(clients);
     clients_wait(clients, INT64_MAX);
     return clients_finish(clients, &(struct result_phase){0}, error);
+}
+
+void clients_rekey(struct clients *clients, size_t collection)
+{
+    workload_rekey(&clients->workload, collection);
 }
 
 bool clients_have_ended(struct clients *clients)

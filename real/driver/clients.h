@@ -22,6 +22,9 @@ struct clients *clients_start(struct target *target, const struct scenario *scen
 /* Stores the documents that a collection has before the first phase. */
 bool clients_preload(struct target *target, size_t collection, struct error *error);
 
+/* See session_rekey(). */
+void clients_rekey(struct clients *clients, size_t collection);
+
 bool clients_have_ended(struct clients *clients);
 
 /* Returns at that time of clock_ns(), or with true once they have all ended. */

@@ -32,8 +32,7 @@ static bool reshards(const struct scenario *scenario)
 {
     bool found = false;
     for (size_t p = 0; p < scenario_phase_total(scenario); p++) {
-        enum phase_kind kind = scenario->phases[p].kind;
-        found |= kind == PHASE_RESHARD_COLLECTION || kind == PHASE_MOVE_COLLECTION;
+        found |= phase_reshards(&scenario->phases[p]);
     }
     return found;
 }

@@ -153,6 +153,19 @@ static void add_finding(struct result *result, const char *finding)
     result->findings[result->finding_count++] = finding;
 }
 
+static void rekey(struct local_run *run, const struct collection_spec *spec)
+{
+    run->census.each[spec->number].handle.spec = spec;
+    pthread_mutex_lock(&run->session.target.lock);
+    session_rekey(&run->session, run->scenario, spec);
+    for (size_t i = 0; i < scenario_phase_total(run->scenario); i++) {
+        if (run->running[i].clients) {
+            clients_rekey(run->running[i].clients, spec->number);
+        }
+    }
+    pthread_mutex_unlock(&run->session.target.lock);
+}
+
 static bool finish_command(struct local_run *run, size_t phase, struct real_command *command)
 {
     const struct phase_spec *spec = &run->scenario->phases[phase];
@@ -168,9 +181,8 @@ static bool finish_command(struct local_run *run, size_t phase, struct real_comm
                     arena_format(&run->result->arena, "At %s, %s", error.path, error.message));
         return local_check(&run->cluster, run->error);
     }
-    if (spec->kind == PHASE_RESHARD_COLLECTION || spec->kind == PHASE_REFINE_SHARD_KEY ||
-        spec->kind == PHASE_MOVE_COLLECTION) {
-        run->census.each[spec->collection].handle.spec = spec->keyed_as;
+    if (phase_reshards(spec) || spec->kind == PHASE_REFINE_SHARD_KEY) {
+        rekey(run, spec->keyed_as);
     }
     return true;
 }

@@ -113,6 +113,16 @@ void session_finish(struct session *session)
     }
 }
 
+void session_rekey(struct session *session, const struct scenario *scenario,
+                   const struct collection_spec *spec)
+{
+    struct population *population = &session->target.populations[spec->number];
+    struct shard_key *key = &session->shard_keys[spec->number];
+    shard_key_finish(key);
+    shard_key_init(key, scenario, spec, population->documents);
+    population_rekey(population, spec, key);
+}
+
 void report_phase(const struct real_run *run, size_t phase, int64_t now_ns)
 {
     if (run->progress) {

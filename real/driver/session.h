@@ -7,8 +7,8 @@
 
 struct session {
     struct target target; /* the caller sets its routers and its start */
-    /* The scenario's first keys. Real routers do the targeting, so these only order the documents
-     * for hot spots. */
+    /* Each collection's. Real routers do the targeting, so these only order the documents for hot
+     * spots. */
     struct shard_key *shard_keys;
 };
 
@@ -16,5 +16,10 @@ struct session {
  * with every figure unknown. */
 bool session_init(struct session *session, const struct real_run *run, struct error *error);
 void session_finish(struct session *session);
+
+/* A collection has a new shard key. Call it with the target's lock, and then clients_rekey() for
+ * each load that is running. */
+void session_rekey(struct session *session, const struct scenario *scenario,
+                   const struct collection_spec *spec);
 
 void report_phase(const struct real_run *run, size_t phase, int64_t now_ns);

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "study/json/file.h"
+#include "study/metrics.h"
 #include "study/result_json.h"
 #include "study/same_json.h"
 
@@ -10,8 +11,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const char *const metric_keys[] = {
-    [METRIC_THROUGHPUT] = "throughput", [METRIC_P50] = "p50_ms", [METRIC_P99] = "p99_ms"};
+static const enum metric_id compared[] = {
+    [METRIC_THROUGHPUT] = M_THROUGHPUT, [METRIC_P50] = M_P50, [METRIC_P99] = M_P99};
 
 /* A together has those of all its members. */
 static json_int_t clients_of(const json_t *phase)
@@ -32,10 +33,10 @@ static json_t *compare_phase(const struct experiment *experiment, const json_t *
                             json_object_get(spec, "do"), "clients", clients_of(spec), "runs",
                             (json_int_t)json_array_size(experiment->runs));
     json_object_set_new(row, "scenario", json_string(experiment->name)); /* if it is UTF-8 */
-    for (enum metric metric = 0; metric < COUNT_OF(metric_keys); metric++) {
+    for (enum metric metric = 0; metric < COUNT_OF(compared); metric++) {
         struct observed real = experiment_observed(experiment, phase, metric);
         double predicted = metric_of(simulated, phase, metric);
-        json_object_set_new(row, metric_keys[metric],
+        json_object_set_new(row, metric_name(compared[metric]),
                             json_pack("{so so so so}", "measured", json_figure(real.median),
                                       "spread", json_figure(real.spread), "simulated",
                                       json_figure(predicted), "error",
@@ -75,8 +76,8 @@ json_t *comparison_json(const struct experiments *experiments, const json_t *sim
         }
     }
     json_t *errors = json_object();
-    for (size_t i = 0; i < COUNT_OF(metric_keys); i++) {
-        const char *metric = metric_keys[i];
+    for (size_t i = 0; i < COUNT_OF(compared); i++) {
+        const char *metric = metric_name(compared[i]);
         json_object_set_new(errors, metric,
                             json_pack("{so so so so so}", "median",
                                       quantile(rows, metric, "error", 0.5), "p90",

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "real/driver/run.h"
 #include "study/json/file.h"
+#include "study/metrics.h"
 #include "study/same_json.h"
 
 #include <gsl/gsl_statistics_double.h>
@@ -15,7 +16,7 @@ static double shards_utilization(const json_t *phase)
     const json_t *shards = json_object_get(phase, "shards");
     double sum = json_array_size(shards) ? 0 : NAN;
     for (size_t i = 0; i < json_array_size(shards); i++) {
-        sum += json_figure_at(json_array_get(shards, i), "utilization");
+        sum += metric_get(json_array_get(shards, i), M_SHARD_USE);
     }
     return sum;
 }
@@ -23,15 +24,13 @@ static double shards_utilization(const json_t *phase)
 double metric_of(const json_t *result, size_t phase, enum metric metric)
 {
     const json_t *entry = json_array_get(json_object_get(result, "phases"), phase);
-    const json_t *latency = json_object_get(entry, "latency_ms");
-    const json_t *utilization = json_object_get(entry, "utilization");
-    double throughput = json_figure_at(entry, "throughput");
+    double throughput = metric_get(entry, M_THROUGHPUT);
     const double figures[METRICS] = {
         [METRIC_THROUGHPUT] = throughput,
-        [METRIC_P50] = json_figure_at(latency, "p50"),
-        [METRIC_P99] = json_figure_at(latency, "p99"),
-        [METRIC_CLIENT_WORK] = json_figure_at(utilization, "clients") / throughput,
-        [METRIC_ROUTER_WORK] = json_figure_at(utilization, "routers") / throughput,
+        [METRIC_P50] = metric_get(entry, M_P50),
+        [METRIC_P99] = metric_get(entry, M_P99),
+        [METRIC_CLIENT_WORK] = metric_get(entry, M_CLIENT_USE) / throughput,
+        [METRIC_ROUTER_WORK] = metric_get(entry, M_ROUTER_USE) / throughput,
         [METRIC_SHARD_WORK] = shards_utilization(entry) / throughput,
     };
     return figures[metric] > 0 && isfinite(figures[metric]) ? figures[metric] : NAN;

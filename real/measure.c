@@ -48,6 +48,7 @@ static void drop_from_phase(json_t *phase, const struct phase_spec *spec)
     json_t *collection;
     json_object_foreach(json_object_get(phase, "collections"), namespace, collection)
     {
+        drop_metrics(collection, &(enum metric_id){M_EXPIRED}, 1);
         const json_t *shards = json_object_get(collection, "shards");
         for (size_t i = 0; i < json_array_size(shards); i++) {
             drop_metrics(json_array_get(shards, i), &(enum metric_id){M_SHARD_OPERATIONS}, 1);

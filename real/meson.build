@@ -37,6 +37,7 @@ if has_driver
     'driver/collection.c',
     'driver/commands.c',
     'driver/encode.c',
+    'driver/forget.c',
     'driver/history.c',
     'driver/library.c',
     'driver/local.c',

@@ -1,6 +1,7 @@
 #include "real/driver/census.h"
 
 #include "base/numbers.h"
+#include "models/phase_traits.h"
 #include "real/driver/history.h"
 
 void census_init(struct census *census, struct local_cluster *cluster, const struct target *target,
@@ -32,24 +33,14 @@ void census_note_phase(struct census *census, const struct phase_spec *phase)
             census->each[phase->load.operations[i].collection].changes = -1;
         }
     }
-    switch (phase->kind) {
-    case PHASE_MOVE_PRIMARY:
-        for (size_t i = 0; i < census->count; i++) {
-            if (census->each[i].handle.spec->database == phase->database) {
-                census->each[i].changes = -1;
-            }
+    const struct collection_spec *subject = phase_collection(census->cluster->scenario, phase);
+    if (subject && !phase_is_load(phase)) {
+        census->each[subject->number].changes = -1;
+    }
+    for (size_t i = 0; phase->kind == PHASE_MOVE_PRIMARY && i < census->count; i++) {
+        if (census->each[i].handle.spec->database == phase->database) {
+            census->each[i].changes = -1;
         }
-        break;
-    case PHASE_SHARD_COLLECTION:
-    case PHASE_RESHARD_COLLECTION:
-    case PHASE_REFINE_SHARD_KEY:
-    case PHASE_MOVE_COLLECTION:
-    case PHASE_DELETE_MANY:
-    case PHASE_UPDATE_MANY:
-        census->each[phase->collection].changes = -1;
-        break;
-    default:
-        break;
     }
 }
 
@@ -68,6 +59,24 @@ bool census_update(struct census *census, struct error *error)
             return false;
         }
     }
+    return true;
+}
+
+bool census_count_expired(struct census *census, int64_t *documents, struct error *error)
+{
+    const struct local_cluster *cluster = census->cluster;
+    int64_t total = 0;
+    for (size_t i = 0; scenario_expires(cluster->scenario) && i < cluster->shards_added; i++) {
+        int64_t deleted;
+        if (!mongo_number(cluster->shards[i].clients[0], "admin",
+                          BCON_NEW("serverStatus", BCON_INT32(1)), "metrics.ttl.deletedDocuments",
+                          &deleted, error)) {
+            return false;
+        }
+        total += deleted;
+    }
+    *documents = total - census->expired;
+    census->expired = total;
     return true;
 }
 

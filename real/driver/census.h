@@ -14,6 +14,7 @@ struct census {
     struct arena *arena;
     struct census_entry *each; /* for each collection */
     size_t count;
+    int64_t expired; /* as last counted */
 };
 
 void census_init(struct census *census, struct local_cluster *cluster, const struct target *target,
@@ -27,6 +28,9 @@ void census_note_phase(struct census *census, const struct phase_spec *phase);
 
 /* Counting reads every document, so a collection is skipped while nothing has changed in it. */
 bool census_update(struct census *census, struct error *error);
+
+/* How many documents the shards' TTL monitors have deleted since the last call. */
+bool census_count_expired(struct census *census, int64_t *documents, struct error *error);
 
 /* Brings the sizes of a phase's shards and collections up to the last count. */
 void census_describe(const struct census *census, struct result_phase *result);

@@ -109,6 +109,17 @@ static void tally_add(struct tally *tally, const struct operation *operation, bo
     }
 }
 
+static void note_served(struct population *population, const struct operation *operation)
+{
+    for (int32_t i = 0; operation->spec->kind == OPERATION_INSERT && i < operation->count; i++) {
+        population_store(population, operation->document + i);
+    }
+    if (operation->spec->kind == OPERATION_DELETE &&
+        population_holds(population, operation->document)) {
+        population_erase(population, operation->document);
+    }
+}
+
 /* If its router is gone, the client tries the others in turn until one answers. */
 static void find_router(struct client *client)
 {
@@ -127,10 +138,14 @@ static void find_router(struct client *client)
 }
 
 /* Called with the lock, which it gives up while it waits. */
-static void perform(struct client *client, const struct operation *operation)
+static void perform(struct client *client, struct operation *operation)
 {
     struct clients *clients = client->all;
     int64_t from_ns = operation->due_ns < 0 ? clock_ns() : clients->start_ns + operation->due_ns;
+    if (!clients->preloading) {
+        workload_send(&clients->workload, operation,
+                      max64(from_ns, clock_ns()) - clients->target->start_ns);
+    }
     struct error error;
     if (!sender_take(&client->sender, operation, &error)) {
         stop_for(clients, &error);
@@ -148,6 +163,9 @@ static void perform(struct client *client, const struct operation *operation)
     if (!ok && !clients->may_fail) {
         stop_for(clients, &error);
         return;
+    }
+    if (ok && !clients->preloading) {
+        note_served(&clients->target->populations[operation->collection], operation);
     }
     bool timed = now_ns - clients->start_ns >= clients->phase->load.warmup_ns;
     tally_add(&clients->own, operation, ok, timed ? now_ns - from_ns : -1);

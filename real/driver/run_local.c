@@ -6,6 +6,7 @@
 #include "models/control/phases.h"
 #include "real/driver/clients.h"
 #include "real/driver/commands.h"
+#include "real/driver/forget.h"
 #include "real/driver/history.h"
 #include "real/driver/interrupt.h"
 #include "real/driver/session.h"
@@ -183,6 +184,8 @@ static bool finish_command(struct local_run *run, size_t phase, struct real_comm
     }
     if (phase_reshards(spec) || spec->kind == PHASE_REFINE_SHARD_KEY) {
         rekey(run, spec->keyed_as);
+    } else if (spec->kind == PHASE_DELETE_MANY) {
+        forget_deleted(&run->session.target, spec);
     }
     return true;
 }
@@ -197,7 +200,8 @@ static bool close_whole(struct local_run *run, size_t phase)
     }
     if ((run->watch.result && !watch_end(&run->watch, run->error)) ||
         (phase_has_failures(run->whole) && !local_await(&run->cluster, run->error)) ||
-        !census_update(&run->census, run->error)) {
+        !census_update(&run->census, run->error) ||
+        !census_count_expired(&run->census, &result->expired_documents, run->error)) {
         return false;
     }
     census_describe(&run->census, result);
@@ -260,7 +264,9 @@ static bool advance(void *backend, int64_t until_ns)
     if (!ok || (run->watch.result && !watch_follow(&run->watch, &next_ns, run->error))) {
         return false;
     }
-    target_await_ending(&run->session.target, &run->endings_seen, next_ns);
+    struct target *target = &run->session.target;
+    target_await_ending(target, &run->endings_seen, next_ns);
+    forget_expired(target, clock_ns() - target->start_ns);
     return sleep_until(0, run->error) && local_check(&run->cluster, run->error) &&
            (!run->settles || activity_read(&run->activity, &run->cluster, run->error));
 }

@@ -4,6 +4,7 @@
 #include "real/driver/run.h"
 
 #include <string.h>
+#include <time.h>
 
 static bool refuse(struct error *error, const char *path, const char *reason)
 {
@@ -117,10 +118,19 @@ static bool check_documents(const struct scenario *scenario,
         }
     }
     for (size_t i = 0; i < collection->ttl_index_count; i++) {
-        if (!clock_field_named(collection, collection->ttl_indexes[i].field)) {
+        const struct ttl_index *ttl = &collection->ttl_indexes[i];
+        const struct field_spec *clock = clock_field_named(collection, ttl->field);
+        if (!clock) {
             return refuse(error, "indexes",
                           "a real server expires documents by its own clock; put a TTL index only "
                           "on a field that has the clock generator");
+        }
+        int64_t expired_s = clock->start / 1000 - ttl->expire_after_ns / SECOND_NS;
+        if (expired_s < 0 || expired_s > time(NULL) || time(NULL) - expired_s > INT32_MAX - 86400) {
+            return refuse(
+                error, "indexes",
+                "a real TTL index expires only dates that are past, and none before 1970; "
+                "give the clock a start of a few years ago");
         }
     }
     return true;

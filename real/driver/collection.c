@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "models/indexes.h"
 #include "real/driver/encode.h"
+#include "real/driver/interrupt.h"
 #include "real/scenario_facts.h"
 
 #include <stdlib.h>
@@ -38,7 +39,9 @@ bool collection_add_index(const struct handle *handle, const struct key_pattern 
         BSON_APPEND_BOOL(index, "unique", true);
     }
     if (ttl_of(handle->spec, pattern)) {
-        BSON_APPEND_INT32(index, "expireAfterSeconds", INT32_MAX);
+        /* For now, nothing dated after 1970 expires. Older releases allow no more than that. */
+        BSON_APPEND_INT32(index, "expireAfterSeconds",
+                          (int32_t)min64(wall_clock_ms() / 1000 - 3600, INT32_MAX));
     }
     bson_t *command = BCON_NEW("createIndexes", BCON_UTF8(handle->names->name), "indexes", "[",
                                BCON_DOCUMENT(index), "]");
@@ -65,12 +68,6 @@ bool collection_start_expiry(const struct handle *handle, int64_t start_s, struc
         const struct ttl_index *ttl = &handle->spec->ttl_indexes[i];
         int64_t first_ms = clock_field_named(handle->spec, ttl->field)->start;
         int64_t seconds = ttl->expire_after_ns / SECOND_NS + start_s - first_ms / 1000;
-        if (seconds < 0 || seconds > INT32_MAX) {
-            return error_input(error,
-                               "cannot be measured: a TTL index needs the clock of %s to start in "
-                               "the past, and less than 68 years ago",
-                               ttl->field);
-        }
         ok = mongo_run(handle->router, handle->names->database,
                        BCON_NEW("collMod", BCON_UTF8(handle->names->name), "index", "{",
                                 "keyPattern", "{", ttl->field, BCON_INT32(1), "}",

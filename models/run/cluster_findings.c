@@ -56,7 +56,7 @@ static enum lot lot_of(struct run *run, const struct collection *collection)
 static const char *smaller_chunks(struct run *run, const struct collection *collection)
 {
     return collection->chunk_size_bytes > MIB
-               ? arena_format(&run->arena, ", as would a chunk_size below %s",
+               ? arena_format(&run->arena, " A chunk_size below %s would help.",
                               format_bytes((double)collection->chunk_size_bytes).text)
                : "";
 }
@@ -84,18 +84,16 @@ static void explain_lot(struct run *run, enum lot lot, const struct group *group
             "%s holds %s, %.0f%% of its data, in %s, which never spread. The balancer looks at "
             "each "
             "collection alone, and leaves one where it began until it outgrows a few chunks. "
-            "Sharding on a hashed key while it is empty would spread it%s.",
+            "Sharding on a hashed key while it is empty would spread it.%s",
             full.text, bytes.text, percent, group_name(run, group, "small sharded collection"),
             smaller_chunks(run, largest));
-    } else if (lot == LOT_NOT_BALANCED) {
-        say(run, "%s holds %s more than %s of %s, for which \"balance\" is false.", full.text,
-            bytes.text, format_shard(extremes->empty).text, group_name(run, group, "collection"));
     } else {
-        say(run,
-            "%s holds %s more than %s of %s. The balancer allows each collection a gap of a few "
-            "chunks, and does not even out their sum. A hashed key would narrow it%s.",
+        say(run, "In %s, %s holds %s more than %s%s%s", group_name(run, group, "collection"),
             full.text, bytes.text, format_shard(extremes->empty).text,
-            group_name(run, group, "balanced collection"), smaller_chunks(run, largest));
+            lot == LOT_NOT_BALANCED ? ", as \"balance\" is false."
+                                    : ". The balancer allows each collection a gap of a few "
+                                      "chunks, and does not even out their sum.",
+            lot == LOT_NOT_BALANCED ? "" : smaller_chunks(run, largest));
     }
 }
 

@@ -12,11 +12,13 @@
 #pragma once
 
 /* clang-format off */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is the name of a member. */
 #define LATENCY_METRICS(PART, ID, member, key) \
     PART(ID##_MEAN, member.mean_ns, key ".mean", UNIT_MILLISECONDS, .of = OF_LOADS, .in = IN_MEMBERS) \
     PART(ID##_P50, member.p50_ns, key ".p50", UNIT_MILLISECONDS, .of = OF_LOADS, .in = IN_MEMBERS) \
     PART(ID##_P99, member.p99_ns, key ".p99", UNIT_MILLISECONDS, .of = OF_LOADS, .in = IN_MEMBERS) \
     PART(ID##_P999, member.p999_ns, key ".p999", UNIT_MILLISECONDS, .of = OF_LOADS, .in = IN_MEMBERS)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define PHASE_METRICS(FIGURE, COUNTER, PART) \
     FIGURE(START, int64_t, start_ns, "start", UNIT_SECONDS, \

@@ -13,6 +13,7 @@ struct log_collection {
     const char *meta_field;         /* of a time series, if the log gives it */
     int64_t traffic;                /* operations that reach it */
     int64_t votes;                  /* for its being the source's collection */
+    struct operation_list *list;    /* NULL unless its operations are wanted */
     struct log_collection *next;
 };
 

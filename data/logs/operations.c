@@ -8,31 +8,37 @@
 enum { FIRST_BATCH = 101 };
 
 struct adding {
-    struct operation_list *list;
     const struct query_entry *entry;
     bool reached;
 };
 
-static void add(struct operation_list *list, const struct replay_operation *operation,
-                int64_t times)
+static void add(struct operation_list *list, const struct query_entry *entry,
+                struct replay_operation operation, int64_t times)
 {
-    size_t first = list->count;
-    list->count += (size_t)times;
-    if (list->count <= OPERATIONS_MAX) {
-        list->items =
-            memory_reserve(list->items, &list->capacity, list->count, sizeof *list->items);
-        for (size_t i = first; i < list->count; i++) {
-            list->items[i] = *operation;
-        }
+    struct operation_lists *all = list->all;
+    size_t place = all->total;
+    all->first_ms = place ? all->first_ms : entry->logged_ms;
+    all->last_ms = operation.at_ns = entry->logged_ms;
+    all->total += (size_t)times;
+    if (all->total > OPERATIONS_MAX) {
+        return;
+    }
+    list->items = memory_reserve(list->items, &list->capacity, list->count + (size_t)times,
+                                 sizeof *list->items);
+    all->order = memory_reserve(all->order, &all->capacity, all->total, sizeof *all->order);
+    for (; place < all->total; place++) {
+        list->items[list->count++] = operation;
+        all->order[place] = (uint32_t)(list - all->each);
     }
 }
 
-static void add_batch(struct operation_list *list, struct replay_operation read, int64_t returned)
+static void add_batch(struct operation_list *list, const struct query_entry *entry,
+                      struct replay_operation read, int64_t returned)
 {
     read.limit = max64(returned, 1);
     read.returned = returned;
     read.reads_all = false; /* the first batch has paid for that */
-    add(list, &read, 1);
+    add(list, entry, read, 1);
 }
 
 /* An entry is one batch of a cursor, but a shard's stands for all of them. The client then fetched
@@ -41,7 +47,7 @@ static void add_batches(struct operation_list *list, const struct query_entry *e
                         struct replay_operation read)
 {
     if (entry->continues) {
-        add_batch(list, read, entry->returned);
+        add_batch(list, entry, read, entry->returned);
         return;
     }
     bson_iter_t body = document_kept(entry->body);
@@ -59,18 +65,18 @@ static void add_batches(struct operation_list *list, const struct query_entry *e
     }
     read.returned = entry->joins ? -1 : read.returned;
     read.reads_all &= read.command != COMMAND_COUNT || entry->filter;
-    add(list, &read, 1);
+    add(list, entry, read, 1);
     if (whole && total > batch && !read.summarizes &&
         (entry->open_cursors <= 0 || total > batch * entry->copies)) {
-        add_batch(list, read, total - batch);
+        add_batch(list, entry, read, total - batch);
     }
 }
 
 static void add_read(void *context, const struct read *read)
 {
     struct adding *adding = context;
-    struct operation_list *list = adding->list;
-    if (read->collection != list->target) {
+    struct operation_list *list = read->collection->list;
+    if (!list) {
         return;
     }
     adding->reached = true;
@@ -82,7 +88,7 @@ static void add_read(void *context, const struct read *read)
     statement_read_pipeline(list->filters, read->command, &operation);
     size_t before = list->count;
     if (read->joined) {
-        add(list, &operation, read->times);
+        add(list, adding->entry, operation, read->times);
         list->joined += read->times;
     } else {
         add_batches(list, adding->entry, operation);
@@ -100,7 +106,7 @@ static void add_own(struct operation_list *list, const struct query_entry *entry
         operation.kind = OPERATION_INSERT;
         operation.count = (int32_t)min64(entry->returned, BATCH_MAX);
         operation.unordered = !element_integer(&body, "ordered", 1);
-        add(list, &operation, 1);
+        add(list, entry, operation, 1);
         break;
     case COMMAND_AGGREGATE:
         statement_read_pipeline(list->filters, &body, &operation);
@@ -118,16 +124,17 @@ static void add_own(struct operation_list *list, const struct query_entry *entry
     default:
         statement_read_write(list->filters, &body, &body, &operation);
         operation.returned = entry->returned;
-        add(list, &operation, 1);
+        add(list, entry, operation, 1);
     }
 }
 
-void operations_add(struct operation_list *list, const struct query_entry *entry)
+void operations_add(struct operation_lists *lists, const struct query_entry *entry)
 {
-    struct adding adding = {list, entry, false};
+    struct adding adding = {entry, false};
+    struct operation_list *list = log_collection_root(entry->collection)->list;
     if (entry_needs_resolving(entry)) {
-        reads_visit(list->collections, entry, add_read, &adding);
-    } else if (log_collection_root(entry->collection) == list->target) {
+        reads_visit(lists->collections, entry, add_read, &adding);
+    } else if (list) {
         adding.reached = true;
         if (entry->loss) {
             list->lost[entry->loss]++;
@@ -135,5 +142,5 @@ void operations_add(struct operation_list *list, const struct query_entry *entry
             add_own(list, entry);
         }
     }
-    list->elsewhere += !adding.reached && !log_collection_is_internal(entry->collection);
+    lists->elsewhere += !adding.reached && !log_collection_is_internal(entry->collection);
 }

@@ -4,7 +4,6 @@
 #include "base/numbers.h"
 #include "data/logs/choice.h"
 #include "data/logs/copies.h"
-
 #include "data/logs/operations.h"
 #include "data/logs/text_log.h"
 #include "data/logs/timeline.h"
@@ -16,6 +15,10 @@ struct reading {
     struct query_entries entries;
     int64_t broken, first_broken;
     const char *unit;
+    struct log_choice choice; /* with several targets, it has only the busiest collection */
+    struct operation_lists lists;
+    struct log_collection **targets; /* that of each list */
+    size_t target_count;
 };
 
 static bool refuse_size(struct error *error)
@@ -44,18 +47,19 @@ static bool read_records(struct reading *reading, const char *path, struct error
     return ok;
 }
 
-/* Each operation's `at_ns` holds the log's milliseconds. */
-static void list_operations(const struct query_entries *entries, struct operation_list *list)
+/* The counts of all the lists. */
+static struct operation_list add_up(const struct reading *reading)
 {
-    for (size_t i = 0; i < entries->count && list->count <= OPERATIONS_MAX; i++) {
-        size_t first = list->count;
-        if (!entries->items[i].dropped) {
-            operations_add(list, &entries->items[i]);
-        }
-        for (size_t j = first; j < list->count && list->count <= OPERATIONS_MAX; j++) {
-            list->items[j].at_ns = entries->items[i].logged_ms;
+    struct operation_list sum = {0};
+    for (size_t i = 0; i < reading->target_count; i++) {
+        const struct operation_list *list = &reading->lists.each[i];
+        sum.joined += list->joined;
+        sum.through_views += list->through_views;
+        for (size_t loss = 0; loss < LOSSES; loss++) {
+            sum.lost[loss] += list->lost[loss];
         }
     }
+    return sum;
 }
 
 /* A sentence on what was left out, with a full stop before it; or "". */
@@ -86,9 +90,9 @@ static const char *describe_losses(const struct reading *reading, const struct o
                             format_count((double)reading->broken).text, reading->unit,
                             reading->first_broken);
     }
-    if (list->elsewhere) {
+    if (reading->lists.elsewhere) {
         text = arena_format(arena, "%s; %s on other collections", text,
-                            format_count((double)list->elsewhere).text);
+                            format_count((double)reading->lists.elsewhere).text);
     }
     return *text ? arena_format(arena, ". Left out:%s", text + 1) : text;
 }
@@ -105,109 +109,227 @@ static const char *describe_origins(const struct operation_list *list, struct ar
                : joined;
 }
 
-static void keep_operations(const struct operation_list *list, struct arena *arena,
-                            struct replay *replay)
+/* Times count from the first operation of the whole log, whose span each part has too. */
+static struct replay *keep_part(const struct reading *reading, size_t target, struct arena *arena)
 {
-    size_t count = list->count;
-    int64_t start_ms = list->items[0].at_ns, end_ms = list->items[count - 1].at_ns;
-    double span_ns = ((double)end_ms - (double)start_ms) * MILLISECOND_NS;
-    bool timed = start_ms != TIME_UNKNOWN && span_ns > 0 && span_ns < (double)TIME_MAX_NS / 2;
-    struct replay_operation *operations = arena_allocate(arena, count, sizeof *operations);
-    for (size_t i = 0; i < count; i++) {
+    const struct operation_lists *all = &reading->lists;
+    const struct operation_list *list = &all->each[target];
+    double span_ns = ((double)all->last_ms - (double)all->first_ms) * MILLISECOND_NS;
+    bool timed = all->first_ms != TIME_UNKNOWN && span_ns > 0 && span_ns < (double)TIME_MAX_NS / 2;
+    struct replay_operation *operations = arena_allocate(arena, list->count, sizeof *operations);
+    struct replay *replay = arena_allocate(arena, 1, sizeof *replay);
+    *replay = (struct replay){
+        .namespace = arena_format(arena, "%s", reading->targets[target]->namespace),
+        .operations = operations,
+        .operation_count = list->count,
+        /* The next pass starts one usual gap after the last operation. */
+        .span_ns = timed ? (int64_t)(span_ns * (double)all->total / (double)(all->total - 1)) : 0,
+        .ended_ms = all->last_ms == TIME_UNKNOWN ? 0 : all->last_ms,
+        .fields = list->filters->fields,
+        .field_count = list->filters->field_count,
+        .unusable = reading->broken + reading->entries.unplaced,
+    };
+    for (size_t i = 0; i < list->count; i++) {
         operations[i] = list->items[i];
-        operations[i].at_ns = timed ? (operations[i].at_ns - start_ms) * MILLISECOND_NS : 0;
+        operations[i].at_ns = timed ? (operations[i].at_ns - all->first_ms) * MILLISECOND_NS : 0;
         replay->total += operations[i].count;
         replay->inserted += operations[i].kind == OPERATION_INSERT ? operations[i].count : 0;
     }
-    replay->operations = operations;
-    replay->operation_count = count;
-    replay->ended_ms = end_ms == TIME_UNKNOWN ? 0 : end_ms;
-    /* The next pass starts one usual gap after the last operation. */
-    replay->span_ns = timed ? (int64_t)(span_ns * (double)count / (double)(count - 1)) : 0;
-}
-
-static const struct replay *make_replay(const struct reading *reading,
-                                        const struct log_choice *choice,
-                                        const struct operation_list *list, struct arena *arena)
-{
-    struct replay *replay = arena_allocate(arena, 1, sizeof *replay);
-    keep_operations(list, arena, replay);
-    replay->namespace = arena_format(arena, "%s", choice->collection->namespace);
-    replay->fields = list->filters->fields;
-    replay->field_count = list->filters->field_count;
-    replay->unusable = reading->broken + reading->entries.unplaced;
     for (size_t i = LOSS_NONE + 1; i < LOSSES; i++) {
         replay->unusable += list->lost[i];
     }
-    replay->note = arena_format(
-        arena, "The log has %s usable operations on %s%s%s.%s",
-        format_count((double)replay->operation_count).text, replay->namespace,
-        describe_origins(list, arena), describe_losses(reading, list, arena),
-        choice->guessed ? " Nothing named that collection; if you mean another, give its namespace."
-                        : "");
     return replay;
 }
 
-static const struct replay *use_entries(struct reading *reading, const char *namespace,
-                                        const char *source_path, struct arena *arena,
-                                        struct error *error)
+/* Such as "shop.orders", or "2 of the 3 collections (90 on shop.orders, 10 on shop.users)". */
+static const char *describe_parts(const struct reading *reading, const struct query_log *log,
+                                  struct arena *arena)
 {
-    struct query_entries *entries = &reading->entries;
-    if (source_path) {
-        log_collections_define_from_dump(&entries->collections, source_path);
+    enum { NAMED_MAX = 8 };
+    if (reading->target_count == 1) {
+        return log->parts->log->namespace;
     }
-    query_entries_sort(entries);
-    copies_drop(entries);
-    struct log_choice choice = log_choose(entries, namespace, source_path);
-    struct pool pool = {.arena = arena};
-    struct operation_list list = {.collections = &entries->collections,
-                                  .target = choice.collection,
-                                  .filters = arena_allocate(arena, 1, sizeof *list.filters)};
-    list.filters->pool = &pool;
-    if (choice.collection) {
-        list_operations(entries, &list);
+    const char *text = "";
+    for (size_t i = 0; i < log->part_count && i < NAMED_MAX; i++) {
+        const struct replay *part = log->parts[i].log;
+        text = arena_format(arena, "%s%s%s on %s", text, i ? ", " : "",
+                            format_count((double)part->operation_count).text, part->namespace);
     }
-    const struct replay *replay = NULL;
-    if (list.count > OPERATIONS_MAX) {
-        refuse_size(error);
-    } else if (list.count) {
-        replay = make_replay(reading, &choice, &list, arena);
-    } else if (choice.collection) {
-        error_input(error, "it has no usable operation on %s%s", choice.collection->namespace,
-                    describe_losses(reading, &list, arena));
-    } else if (choice.busiest) {
+    return arena_format(arena, "%zu of the %zu collections (%s%s)", log->part_count,
+                        reading->target_count, text,
+                        log->part_count > NAMED_MAX ? ", and so on" : "");
+}
+
+static const uint32_t *keep_order(const struct reading *reading, const struct query_log *log,
+                                  struct arena *arena)
+{
+    uint32_t *part_of = arena_allocate(arena, reading->target_count, sizeof *part_of);
+    for (size_t i = 0; i < log->part_count; i++) {
+        part_of[log->parts[i].collection] = (uint32_t)i;
+    }
+    uint32_t *order = arena_allocate(arena, reading->lists.total, sizeof *order);
+    for (size_t i = 0; i < reading->lists.total; i++) {
+        order[i] = part_of[reading->lists.order[i]];
+    }
+    return order;
+}
+
+static const struct query_log *keep_log(const struct reading *reading, struct arena *arena)
+{
+    struct query_log *log = arena_allocate(arena, 1, sizeof *log);
+    struct replay_part *parts = arena_allocate(arena, reading->target_count, sizeof *parts);
+    struct replay *sum = arena_allocate(arena, 1, sizeof *sum), *whole = sum;
+    log->parts = parts;
+    for (size_t i = 0; i < reading->target_count; i++) {
+        if (reading->lists.each[i].count) {
+            struct replay *part = keep_part(reading, i, arena);
+            whole = log->part_count ? sum : part;
+            parts[log->part_count++] = (struct replay_part){part, i};
+            sum->operation_count += part->operation_count;
+            sum->total += part->total;
+            sum->inserted += part->inserted;
+            sum->span_ns = part->span_ns;
+        }
+    }
+    log->whole = whole;
+    log->part_order = log->part_count > 1 ? keep_order(reading, log, arena) : NULL;
+    struct operation_list counts = add_up(reading);
+    whole->note = arena_format(
+        arena, "The log has %s usable operations on %s%s%s.%s",
+        format_count((double)whole->operation_count).text, describe_parts(reading, log, arena),
+        describe_origins(&counts, arena), describe_losses(reading, &counts, arena),
+        reading->choice.guessed
+            ? " Nothing named that collection; if you mean another, give its namespace."
+            : "");
+    return log;
+}
+
+static void explain_emptiness(const struct reading *reading, struct arena *arena,
+                              struct error *error)
+{
+    const struct log_choice *choice = &reading->choice;
+    struct operation_list counts = add_up(reading);
+    const char *losses = describe_losses(reading, &counts, arena);
+    if (choice->busiest && reading->target_count > 1) {
+        error_input(error,
+                    "it has no usable operation on any of the scenario's collections%s. Its "
+                    "busiest is %s; name them as the log does",
+                    losses, choice->busiest->namespace);
+    } else if (choice->collection) {
+        error_input(error, "it has no usable operation on %s%s", choice->collection->namespace,
+                    losses);
+    } else if (choice->busiest) {
         error_input(error,
                     "it has no operation on %s; its busiest collection is %s. Give the namespace "
                     "of the one that you mean",
-                    choice.meant, choice.busiest->namespace);
+                    choice->meant, choice->busiest->namespace);
     } else {
         error_input(
             error,
             "it has no operations; expected a server's log of slow operations, or an export "
             "of system.profile or $listSampledQueries%s",
-            describe_losses(reading, &list, arena));
+            losses);
     }
-    free(list.items);
-    return replay;
+}
+
+/* Each folder of sources is looked through once, if its sources are listed one after another. */
+static void define_views(struct reading *reading, const struct log_target *targets)
+{
+    const char *last = NULL;
+    for (size_t i = 0; i < reading->target_count; i++) {
+        const char *path = targets[i].source_path;
+        size_t folder = path ? (size_t)(basename(path) - path) : 0;
+        if (path && !(last && basename(last) == last + folder && !strncmp(path, last, folder))) {
+            log_collections_define_from_dump(&reading->entries.collections, path);
+            last = path;
+        }
+    }
+}
+
+/* Gives a list to each collection that is wanted. */
+static void choose_targets(struct reading *reading, const struct log_target *targets,
+                           struct pool *pool)
+{
+    struct operation_lists *all = &reading->lists;
+    struct arena *scratch = reading->entries.pool->arena;
+    reading->choice = log_choose(&reading->entries, targets->namespace, targets->source_path);
+    all->collections = &reading->entries.collections;
+    all->each = arena_allocate(scratch, reading->target_count, sizeof *all->each);
+    reading->targets =
+        arena_allocate(scratch, reading->target_count, sizeof(struct log_collection *));
+    for (size_t i = 0; i < reading->target_count; i++) {
+        const char *namespace = targets[i].namespace;
+        struct log_collection *target = reading->targets[i] =
+            reading->target_count == 1
+                ? reading->choice.collection
+                : log_collection_named(all->collections, namespace, strchr(namespace, '.') + 1);
+        struct operation_list *list = &all->each[i];
+        list->all = all;
+        list->filters = arena_allocate(pool->arena, 1, sizeof *list->filters);
+        list->filters->pool = pool;
+        if (target) {
+            target->list = list;
+        }
+    }
+}
+
+static const struct query_log *use_entries(struct reading *reading,
+                                           const struct log_target *targets, struct arena *arena,
+                                           struct error *error)
+{
+    struct query_entries *entries = &reading->entries;
+    struct operation_lists *lists = &reading->lists;
+    define_views(reading, targets);
+    query_entries_sort(entries);
+    copies_drop(entries);
+    struct pool pool = {.arena = arena};
+    choose_targets(reading, targets, &pool);
+    for (size_t i = 0; i < entries->count && lists->total <= OPERATIONS_MAX; i++) {
+        if (!entries->items[i].dropped) {
+            operations_add(lists, &entries->items[i]);
+        }
+    }
+    const struct query_log *log = NULL;
+    if (lists->total > OPERATIONS_MAX) {
+        refuse_size(error);
+    } else if (lists->total) {
+        log = keep_log(reading, arena);
+    } else {
+        explain_emptiness(reading, arena, error);
+    }
+    for (size_t i = 0; i < reading->target_count; i++) {
+        free(lists->each[i].items);
+    }
+    free(lists->order);
+    return log;
+}
+
+const struct query_log *query_log_read_parts(const char *path, const struct log_target *targets,
+                                             size_t target_count, struct arena *arena,
+                                             struct error *error)
+{
+    struct arena scratch = {0};
+    struct pool pool = {.arena = &scratch};
+    struct reading reading = {.entries = {.pool = &pool, .collections.pool = &pool},
+                              .target_count = target_count};
+    reading.entries.items =
+        memory_reserve(NULL, &reading.entries.capacity, 1, sizeof *reading.entries.items);
+    const struct query_log *log =
+        read_records(&reading, path, error) ? use_entries(&reading, targets, arena, error) : NULL;
+    log_collections_finish(&reading.entries.collections);
+    free(reading.entries.items);
+    arena_finish(&scratch);
+    if (!log) {
+        error_in_file(error, path);
+    }
+    return log;
 }
 
 const struct replay *query_log_read(const char *path, const char *namespace,
                                     const char *source_path, struct arena *arena,
                                     struct error *error)
 {
-    struct arena scratch = {0};
-    struct pool pool = {.arena = &scratch};
-    struct reading reading = {.entries = {.pool = &pool, .collections.pool = &pool}};
-    reading.entries.items =
-        memory_reserve(NULL, &reading.entries.capacity, 1, sizeof *reading.entries.items);
-    const struct replay *replay = read_records(&reading, path, error)
-                                      ? use_entries(&reading, namespace, source_path, arena, error)
-                                      : NULL;
-    log_collections_finish(&reading.entries.collections);
-    free(reading.entries.items);
-    arena_finish(&scratch);
-    if (!replay) {
-        error_in_file(error, path);
-    }
-    return replay;
+    const struct query_log *log =
+        query_log_read_parts(path, &(struct log_target){namespace, source_path}, 1, arena, error);
+    return log ? log->whole : NULL;
 }

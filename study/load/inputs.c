@@ -10,7 +10,7 @@ struct input {
     struct input *next;
     const char *name;
     struct source *source; /* or */
-    const struct replay *log;
+    const struct query_log *log;
 };
 
 /* The lock is held while a file is read: whoever waits most likely wants the same file. */
@@ -79,12 +79,20 @@ const struct source *inputs_source(struct inputs *inputs, const char *path,
     return input->source;
 }
 
-const struct replay *inputs_log(struct inputs *inputs, const char *path, const char *namespace,
-                                const char *source_path, struct error *error)
+const struct query_log *inputs_log_parts(struct inputs *inputs, const char *path,
+                                         const struct log_target *targets, size_t target_count,
+                                         struct error *error)
 {
     struct arena scratch = {0};
-    const char *name = arena_format(&scratch, "%s\n%s\n%s", name_of(path, &scratch),
-                                    namespace ? namespace : "", name_of(source_path, &scratch));
+    char *name;
+    size_t size;
+    FILE *naming = memory_checked(open_memstream(&name, &size));
+    fputs(name_of(path, &scratch), naming);
+    for (size_t i = 0; i < target_count; i++) {
+        fprintf(naming, "\n%s\n%s", targets[i].namespace ? targets[i].namespace : "",
+                name_of(targets[i].source_path, &scratch));
+    }
+    fclose(naming);
     pthread_mutex_lock(&inputs->lock);
     struct input *input = inputs->first;
     while (input && !(input->log && !strcmp(input->name, name))) {
@@ -92,9 +100,18 @@ const struct replay *inputs_log(struct inputs *inputs, const char *path, const c
     }
     if (!input) {
         input = add(inputs, name);
-        input->log = query_log_read(path, namespace, source_path, &inputs->arena, error);
+        input->log = query_log_read_parts(path, targets, target_count, &inputs->arena, error);
     }
     pthread_mutex_unlock(&inputs->lock);
     arena_finish(&scratch);
+    free(name);
     return input->log;
+}
+
+const struct replay *inputs_log(struct inputs *inputs, const char *path, const char *namespace,
+                                const char *source_path, struct error *error)
+{
+    const struct query_log *log =
+        inputs_log_parts(inputs, path, &(struct log_target){namespace, source_path}, 1, error);
+    return log ? log->whole : NULL;
 }

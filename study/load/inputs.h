@@ -10,6 +10,9 @@ const struct source *inputs_source(struct inputs *inputs, const char *path,
                                    const char *const *fields, size_t field_count,
                                    struct error *error);
 
-/* As query_log_read(), unless that was asked before. */
+/* As query_log_read_parts() and query_log_read(), unless that was asked before. */
+const struct query_log *inputs_log_parts(struct inputs *inputs, const char *path,
+                                         const struct log_target *targets, size_t target_count,
+                                         struct error *error);
 const struct replay *inputs_log(struct inputs *inputs, const char *path, const char *namespace,
                                 const char *source_path, struct error *error);

@@ -7,7 +7,8 @@
 /* clang-format off */
 const struct section sample_section = {
     "sample",
-    "Takes up to 10,000 of a replay's operations evenly from all over the log, and shuffles them.",
+    "Takes up to 10,000 of a replay's operations on one collection evenly from all over the log, "
+    "and shuffles them.",
     (const struct param[]){
         {"insert_share", REAL_AT(struct log_sample, insert_share), .min = "0", .max = "1",
          .help = "Inserted documents among the operations; by default as in the log. If the log "
@@ -38,35 +39,66 @@ static bool sample_load(struct loader *loader, json_t *json, int64_t total, stru
     return true;
 }
 
-bool replay_load(struct loader *loader, json_t *json, struct phase_reading *reading)
+/* Reads the log for the collections from `*first` on: the one that the phase names, or else all. */
+static const struct query_log *log_open(struct loader *loader, json_t *json, const char *namespace,
+                                        size_t *first)
 {
-    struct replay_part *part = arena_allocate(loader->arena, 1, sizeof *part);
-    if (!collection_find(loader, json, &part->collection)) {
-        return false;
+    size_t count = loader->scenario->collection_count;
+    if (json_object_get(json, "collection") || json_object_get(json, "sample") || namespace) {
+        if (!collection_find(loader, json, first)) {
+            return NULL;
+        }
+        count = 1;
+    }
+    struct log_target *targets = arena_allocate(loader->arena, count, sizeof *targets);
+    for (size_t i = 0; i < count; i++) {
+        const struct collection_reading *target = &loader->readings[*first + i];
+        targets[i] = (struct log_target){namespace ? namespace : target->spec->namespace,
+                                         target->source_path};
     }
     const char *path = loader_file(loader, json, "log");
-    const char *namespace = reading->namespace ? reading->namespace : loader->collection->namespace;
-    const struct replay *log = path ? inputs_log(loader->inputs, path, namespace,
-                                                 loader->reading->source_path, loader->error)
-                                    : NULL;
+    const struct query_log *log =
+        path ? inputs_log_parts(loader->inputs, path, targets, count, loader->error) : NULL;
+    if (path && !log) {
+        loader_within(loader, "log");
+    }
+    return log;
+}
+
+/* A log is shared between scenarios, so a phase changes only its own copy. */
+static struct replay *copy_of(struct loader *loader, const struct replay *log, bool paced)
+{
+    struct replay *copy = arena_allocate(loader->arena, 1, sizeof *copy);
+    *copy = *log;
+    copy->span_ns = paced ? log->span_ns : 0;
+    return copy;
+}
+
+bool replay_load(struct loader *loader, json_t *json, struct phase_reading *reading)
+{
+    size_t first = 0;
+    const struct query_log *log = log_open(loader, json, reading->namespace, &first);
     if (!log) {
-        return path && loader_within(loader, "log");
+        return false;
     }
-    struct replay *replay = arena_allocate(loader->arena, 1, sizeof *replay);
-    *replay = *log;
-    replay->span_ns = reading->paced ? log->span_ns : 0;
+    struct replay *whole = copy_of(loader, log->whole, reading->paced);
+    struct replay_part *parts = arena_allocate(loader->arena, log->part_count, sizeof *parts);
+    for (size_t i = 0; i < log->part_count; i++) {
+        parts[i] = (struct replay_part){
+            log->part_order ? copy_of(loader, log->parts[i].log, reading->paced) : whole,
+            first + log->parts[i].collection};
+    }
     struct load_spec *load = &reading->phase.load;
-    load->replay = part->log = replay;
-    load->parts = part;
-    load->part_count = 1;
+    load->replay = whole;
+    load->parts = parts;
+    load->part_count = log->part_count;
+    load->part_order = log->part_order;
     if (!load->total && !reading->phase.duration_ns) {
-        load->total = log->total;
-        json_object_set_new(json, "operations", json_integer(log->total));
+        load->total = whole->total;
+        json_object_set_new(json, "operations", json_integer(whole->total));
     }
-    if (log->note) {
-        json_array_append_new(loader->loaded->notes, json_text(log->note));
-    }
+    json_array_append_new(loader->loaded->notes, json_text(whole->note));
     json_t *sample = json_object_get(json, "sample");
-    return !sample || sample_load(loader, sample, load->total, replay) ||
+    return !sample || sample_load(loader, sample, load->total, whole) ||
            loader_within(loader, "sample");
 }

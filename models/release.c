@@ -10,6 +10,11 @@
     .needs_enable_sharding = true, .cuts_loaded_collection = true, .cut_rule = CUT_HALF,           \
     .move_limit_percent = 130
 
+/* Up to 4.0, it is the routers that count writes and ask for splits. */
+#define ROUTERS_SPLIT                                                                              \
+    COUNTING_ERA, .write_concern = "1", .auto_split = AUTO_SPLIT_BY_ROUTER, .cuts_required = 2,    \
+                  .migration_blocks_splits = true, .bookkeeping_writes = 1
+
 /* Chunks are cut only to move them, and the balancer weighs bytes. */
 #define WEIGHING_ERA                                                                               \
     .chunk_size = "128MiB", .write_concern = "majority", .policy = "data_size",                    \
@@ -39,17 +44,39 @@
 const struct release releases[] = {
     {
         .name = "3.2",
-        COUNTING_ERA,
+        ROUTERS_SPLIT,
         .orphan_cleanup_delay = "0s",
-        .write_concern = "1",
         .policy_presets = (const char *const[]){"one_at_a_time", "true", NULL},
         .batch_limit = 1000,
-        .auto_split = AUTO_SPLIT_BY_ROUTER,
-        .cuts_required = 2,
+        .splits_young_early = true,
         .move_limit_documents = 250001,
         .orphan_rule = ORPHANS_REFUSE_ANY,
-        .migration_blocks_splits = true,
-        .bookkeeping_writes = 1,
+    },
+    {
+        .name = "3.4",
+        ROUTERS_SPLIT,
+        .orphan_cleanup_delay = "0s",
+        .policy_presets = (const char *const[]){"rounds_up", "true", NULL},
+        .batch_limit = 1000,
+        .splits_young_early = true,
+        .move_limit_documents = 250001,
+        .orphan_rule = ORPHANS_REFUSE_ANY,
+    },
+    {
+        .name = "3.6",
+        ROUTERS_SPLIT,
+        .orphan_cleanup_delay = "15min",
+        .policy_presets = (const char *const[]){"rounds_up", "true", NULL},
+        .batch_limit = 100000,
+        .orphan_rule = ORPHANS_WAIT,
+    },
+    {
+        .name = "4.0",
+        ROUTERS_SPLIT,
+        .router_skills = SKILL_EXPR_EQUALITY,
+        .orphan_cleanup_delay = "15min",
+        .batch_limit = 100000,
+        .orphan_rule = ORPHANS_WAIT,
     },
     {
         .name = "4.2",

@@ -12,7 +12,7 @@ enum cut_rule {
 
 enum auto_split {
     AUTO_SPLIT_NEVER,
-    AUTO_SPLIT_BY_ROUTER, /* each router counts its own writes; small collections split early */
+    AUTO_SPLIT_BY_ROUTER, /* each router counts its own writes */
     AUTO_SPLIT_BY_SHARD,
 };
 
@@ -86,6 +86,7 @@ struct release {
     bool cuts_loaded_collection; /* when it is sharded; otherwise it becomes one chunk */
 
     enum auto_split auto_split;
+    bool splits_young_early; /* below 20 chunks, at a part of the chunk size */
     enum cut_rule cut_rule;
     int cuts_required;
 

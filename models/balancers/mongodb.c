@@ -1,15 +1,16 @@
 /* MongoDB's own balancers: `chunk_count` (up to 5.0) and `data_size` (from 6.0.3).
  *
  * A round empties draining shards, then moves chunks that lie outside their zone, then evens out
- * each zone. A shard joins one move a round over all collections, and a donor gives its lowest chunk that is not jumbo.
- * Like the real ones, they look neither at orphans nor at moves begun outside the round. */
+ * each zone. A shard joins one move a round over all collections, and a donor gives its lowest
+ * chunk that is not jumbo. Like the real ones, they look neither at orphans nor at moves begun
+ * outside the round. */
 #include "base/memory.h"
 #include "models/balancers/builtin.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum rule { RULE_THRESHOLD, RULE_IDEAL_COUNT, RULE_BYTES };
+enum rule { RULE_THRESHOLD, RULE_CEILING, RULE_IDEAL_COUNT, RULE_BYTES };
 
 struct ranked {
     int64_t weight;
@@ -154,9 +155,13 @@ static int64_t weight_in_zone(const struct round *round, int32_t shard, int32_t 
 static bool is_uneven(const struct round *round, int64_t donor, int64_t recipient, double mean)
 {
     int64_t chunks = round->cluster->chunk_count;
+    bool eager = round->cluster->moved_last_round || chunks < 20;
     if (round->rule == RULE_THRESHOLD) {
-        bool eager = round->cluster->moved_last_round || chunks < 20;
         return donor - recipient >= (eager ? 2 : chunks < 80 ? 4 : 8);
+    }
+    if (round->rule == RULE_CEILING) {
+        int64_t ideal = (int64_t)ceil(mean);
+        return donor - ideal >= (eager ? 1 : 2) && recipient < ideal;
     }
     if (round->rule == RULE_IDEAL_COUNT) {
         return donor > llround(mean) && recipient < llround(mean);
@@ -184,7 +189,8 @@ static void even_out(struct round *round, int32_t zone)
             round->donors[donors++] = (struct ranked){-weight, i, shard};
         }
     }
-    if (round->rule == RULE_IDEAL_COUNT && zone == SHARDSIM_NO_ZONE) {
+    if ((round->rule == RULE_CEILING || round->rule == RULE_IDEAL_COUNT) &&
+        zone == SHARDSIM_NO_ZONE) {
         total = cluster->chunk_count; /* as the server does, zoned chunks included */
     }
     qsort(round->donors, donors, sizeof *round->donors, lightest_first);
@@ -228,13 +234,15 @@ static void run_round(struct round round)
 }
 
 struct chunk_count {
-    bool one_at_a_time;
+    bool one_at_a_time, rounds_up;
 };
 
 static struct round counting_round(const struct chunk_count *self, struct shardsim_cluster *cluster)
 {
     return (struct round){.cluster = cluster,
-                          .rule = self->one_at_a_time ? RULE_THRESHOLD : RULE_IDEAL_COUNT};
+                          .rule = self->one_at_a_time ? RULE_THRESHOLD
+                                  : self->rounds_up   ? RULE_CEILING
+                                                      : RULE_IDEAL_COUNT};
 }
 
 static void chunk_count_plan(void *state, struct shardsim_cluster *cluster)
@@ -267,6 +275,8 @@ const struct shardsim_policy chunk_count_policy = {
         (const struct shardsim_param[]){
             POLICY_PARAM(chunk_count, "one_at_a_time", one_at_a_time, FLAG, "false", NULL, NULL,
                          "3.2's rule: one move a round, from a gap of 2, 4 or 8 chunks."),
+            POLICY_PARAM(chunk_count, "rounds_up", rounds_up, FLAG, NULL, NULL, NULL,
+                         "3.4's rule: a donor has 1 or 2 chunks more than the mean, rounded up."),
             {0},
         },
     .plan = chunk_count_plan,

@@ -22,7 +22,7 @@ static int64_t target_bytes(const struct collection *collection)
 {
     int64_t chunks = collection->layout.table.count;
     int64_t size = collection->chunk_size_bytes;
-    if (collection->cluster->release->auto_split != AUTO_SPLIT_BY_ROUTER || chunks >= 20) {
+    if (!collection->cluster->release->splits_young_early || chunks >= 20) {
         return size;
     }
     if (chunks < 3) {

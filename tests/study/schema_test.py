@@ -33,7 +33,7 @@ class SchemaTest(ProgramTest):
     def test_schema_refuses_mistakes(self):
         validator = self.validator()
         self.assertTrue(validator.is_valid(SMALL))
-        for mistake in ({"sead": 1}, {"seed": -1}, {"cluster": {"routers": 1.5}}, {"collection": {}},
+        for mistake in ({"sead": 1}, {"seed": -1}, {"cluster": {"routers": 1.5}}, {"collection": {"balance": 0}},
                         {"cluster": {"hardware": {"network": 5}}}, {"balancer": {"policy": "fod"}},
                         {"monitor": {"interval": "10"}}, {"phases": [{"do": "wait"}]},
                         {"phases": [{"do": "settle", "batch": 1}]}, {"phases": [{"do": "settle", "limit": 1}]},

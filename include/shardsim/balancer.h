@@ -75,6 +75,9 @@ shardsim_next_chunk(const struct shardsim_cluster *cluster, const struct shardsi
 SHARDSIM_API const struct shardsim_chunk *
 shardsim_next_chunk_on(const struct shardsim_cluster *cluster, int32_t shard,
                        const struct shardsim_chunk *chunk);
+/* The shard's lowest chunk of this zone that is not jumbo, without a walk past the others. */
+SHARDSIM_API const struct shardsim_chunk *
+shardsim_lowest_movable(const struct shardsim_cluster *cluster, int32_t shard, int32_t zone);
 SHARDSIM_API const struct shardsim_chunk *shardsim_chunk_at(const struct shardsim_cluster *cluster,
                                                             shardsim_key key);
 

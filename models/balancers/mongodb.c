@@ -112,13 +112,13 @@ static void move(struct round *round, const struct shardsim_chunk *chunk, int32_
 static const struct shardsim_chunk *lowest_chunk(const struct shardsim_cluster *cluster,
                                                  int32_t donor, uint64_t zones)
 {
-    const struct shardsim_chunk *chunk = NULL;
-    while (zones && (chunk = shardsim_next_chunk_on(cluster, donor, chunk))) {
-        if (!chunk->jumbo && (zones >> chunk->zone & 1)) {
-            break;
-        }
+    const struct shardsim_chunk *lowest = NULL;
+    for (; zones; zones &= zones - 1) {
+        const struct shardsim_chunk *chunk =
+            shardsim_lowest_movable(cluster, donor, __builtin_ctzll(zones));
+        lowest = chunk && (!lowest || chunk->min < lowest->min) ? chunk : lowest;
     }
-    return chunk;
+    return lowest;
 }
 
 /* Each draining shard, or else each shard that holds another zone's chunk, gives one up. */

@@ -22,6 +22,9 @@ static void account(struct chunk_table *table, const struct chunk *chunk, int si
     shard->chunks += sign;
     holding->jumbo += sign * chunk->view.jumbo;
     holding->zone_chunks[chunk->view.zone] += sign;
+    if (!chunk->view.jumbo && chunk->view.min < holding->movable_from[chunk->view.zone]) {
+        holding->movable_from[chunk->view.zone] = chunk->view.min;
+    }
 }
 
 static struct chunk *allocate_chunk(const struct chunk_table *table)
@@ -61,10 +64,12 @@ void chunks_init(struct chunk_table *table, const struct scenario *scenario,
     };
     table->shards = arena_allocate(&table->arena, table->shard_total, sizeof *table->shards);
     table->holdings = arena_allocate(&table->arena, table->shard_total, sizeof *table->holdings);
+    size_t zones = cluster->zone_count + 1;
+    int64_t *counts = arena_allocate(&table->arena, table->shard_total * zones, sizeof *counts);
+    shardsim_key *keys = arena_allocate(&table->arena, table->shard_total * zones, sizeof *keys);
     for (int32_t i = 0; i < table->shard_total; i++) {
-        int64_t *counts =
-            arena_allocate(&table->arena, scenario->cluster.zone_count + 1, sizeof *counts);
-        table->shards[i].zone_chunks = table->holdings[i].zone_chunks = counts;
+        table->shards[i].zone_chunks = table->holdings[i].zone_chunks = counts + i * zones;
+        table->holdings[i].movable_from = keys + i * zones;
         table->shards[i].zones = cluster->shards[i].zones | 1U << SHARDSIM_NO_ZONE;
     }
     table->first = allocate_chunk(table);
@@ -94,6 +99,18 @@ void chunks_finish(struct chunk_table *table)
     key_map_finish(&table->chunks);
     key_store_finish(&table->store);
     arena_finish(&table->arena);
+}
+
+struct chunk *chunks_lowest_movable(struct chunk_table *table, int32_t shard, int32_t zone)
+{
+    struct holding *holding = &table->holdings[shard];
+    shardsim_key *from = &holding->movable_from[zone];
+    struct chunk *chunk;
+    while ((chunk = key_map_ceiling(&holding->chunks, *from)) &&
+           (chunk->view.jumbo || chunk->view.zone != zone)) {
+        *from = chunk->view.max;
+    }
+    return chunk;
 }
 
 void chunks_summarise_for(struct chunk_table *table, int64_t documents)

@@ -38,6 +38,7 @@ struct holding {
     int64_t major;       /* of its shard version */
     int64_t stale_below; /* a router with an older stamp has another major for it */
     int64_t *zone_chunks;
+    shardsim_key *movable_from; /* for each zone; its chunks here that lie below are all jumbo */
 };
 
 struct chunk_table {
@@ -68,6 +69,9 @@ static inline struct chunk *chunks_find(const struct chunk_table *table, shardsi
 {
     return key_map_floor(&table->chunks, key);
 }
+
+/* The shard's lowest chunk of this zone that is not jumbo, or NULL. */
+struct chunk *chunks_lowest_movable(struct chunk_table *table, int32_t shard, int32_t zone);
 
 /* The owner that a router with this stamp believes in. */
 static inline int32_t chunk_owner_at(const struct chunk *chunk, int64_t stamp)

@@ -22,34 +22,50 @@ void key_map_finish(struct key_map *map)
 }
 
 /* Spare places hold the highest key, so that searches of several blocks can step together. */
-static void shorten(struct key_map_block *block, size_t count)
+static void shorten(struct key_map_block *block, uint32_t count)
 {
     block->count = count;
-    memset(block->keys + count, 0xff, (KEY_MAP_BLOCK - count) * sizeof *block->keys);
+    memset(block->keys + count, 0xff, (block->capacity - count) * sizeof *block->keys);
 }
 
-static struct key_map_block *add_block(struct key_map *map, size_t at, shardsim_key first)
+/* A new block with the entries of another from index `first` on. */
+static struct key_map_block *copy_block(const struct key_map_block *from, uint32_t first,
+                                        uint32_t capacity)
+{
+    struct key_map_block *block =
+        memory_allocate(1, sizeof *block + capacity * (sizeof *block->keys + sizeof(void *)));
+    block->capacity = capacity;
+    block->values = (void **)(block->keys + capacity);
+    shorten(block, from->count - first);
+    for (uint32_t i = 0; i < block->count; i++) {
+        block->keys[i] = from->keys[first + i];
+        block->values[i] = from->values[first + i];
+    }
+    return block;
+}
+
+static void add_block(struct key_map *map, size_t at, struct key_map_block *block)
 {
     map->firsts = memory_resize(map->firsts, map->block_count + 1, sizeof *map->firsts);
     map->blocks = memory_resize(map->blocks, map->block_count + 1, sizeof *map->blocks);
     OPEN_GAP(map->firsts, map->block_count, at);
     OPEN_GAP(map->blocks, map->block_count, at);
     map->block_count++;
-    map->firsts[at] = first;
-    map->blocks[at] = memory_allocate(1, sizeof **map->blocks);
-    shorten(map->blocks[at], 0);
-    return map->blocks[at];
+    map->firsts[at] = block->keys[0];
+    map->blocks[at] = block;
 }
 
-static void halve_block(struct key_map *map, size_t index)
+/* Doubles a full block that is small, and halves one that is not. */
+static void make_room(struct key_map *map, size_t index)
 {
-    enum { HALF = KEY_MAP_BLOCK / 2 };
-    struct key_map_block *lower = map->blocks[index];
-    struct key_map_block *upper = add_block(map, index + 1, lower->keys[HALF]);
-    memcpy(upper->keys, lower->keys + HALF, HALF * sizeof *upper->keys);
-    memcpy(upper->values, lower->values + HALF, HALF * sizeof *upper->values);
-    upper->count = HALF;
-    shorten(lower, HALF);
+    struct key_map_block *full = map->blocks[index];
+    if (full->capacity < KEY_MAP_BLOCK) {
+        map->blocks[index] = copy_block(full, 0, 2 * full->capacity);
+        free(full);
+    } else {
+        add_block(map, index + 1, copy_block(full, KEY_MAP_BLOCK / 2, KEY_MAP_BLOCK));
+        shorten(full, KEY_MAP_BLOCK / 2);
+    }
 }
 
 /* How many of the block's keys are below `key`. */
@@ -62,7 +78,7 @@ static size_t count_below(const struct key_map_block *block, shardsim_key key)
 void key_map_insert(struct key_map *map, shardsim_key key, void *value)
 {
     if (!map->block_count) {
-        add_block(map, 0, key);
+        add_block(map, 0, copy_block(&(struct key_map_block){0}, 0, 2));
     }
     size_t index = key_search(map->firsts, map->block_count, key);
     struct key_map_block *block = map->blocks[index];
@@ -73,8 +89,8 @@ void key_map_insert(struct key_map *map, shardsim_key key, void *value)
     block->values[at] = value;
     map->high_bits |= (uint64_t)(key >> 64);
     map->firsts[index] = block->keys[0];
-    if (++block->count == KEY_MAP_BLOCK) {
-        halve_block(map, index);
+    if (++block->count == block->capacity) {
+        make_room(map, index);
     }
 }
 

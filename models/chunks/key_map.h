@@ -6,10 +6,11 @@
 
 enum { KEY_MAP_BLOCK_BITS = 7, KEY_MAP_BLOCK = 1 << KEY_MAP_BLOCK_BITS };
 
+/* A map's only block starts small, as each collection has a map for each shard. */
 struct key_map_block {
-    size_t count;
-    shardsim_key keys[KEY_MAP_BLOCK];
-    void *values[KEY_MAP_BLOCK];
+    uint32_t count, capacity; /* the second is a power of two, and above the first */
+    void **values;            /* they follow the keys */
+    shardsim_key keys[];
 };
 
 struct key_map {

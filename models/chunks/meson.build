@@ -7,6 +7,5 @@ chunk_sources = files(
   'key_select.c',
   'key_summary.c',
   'keyset.c',
-  'preload.c',
   'survey.c',
 )

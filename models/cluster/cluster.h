@@ -48,6 +48,7 @@ struct cluster {
     struct host host; /* unused if each process has its own */
     struct station own_client_cores;
     struct job *jobs;
+    int64_t idle_until_ns;     /* no client comes before this */
     int64_t counting_since_ns; /* when the balancer's load was first counted; -1 before that */
     int64_t upheavals;         /* counts changes to the servers that may give a balancer work */
     struct error *error;       /* setting it ends the run */

@@ -1,5 +1,6 @@
 #include "models/cluster/cluster.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 void *job_create(struct cluster *cluster, size_t size)
@@ -30,4 +31,12 @@ void job_end(struct job *job)
         job->next->link = job->link;
     }
     free(job);
+}
+
+int64_t job_turns(const struct cluster *cluster, bool summarised, double turn_ns)
+{
+    /* A step ends before clients come, and is too short to show in a plot of the run. */
+    int64_t now_ns = cluster->sim.now_ns;
+    int64_t step_ns = min64(SECOND_NS, min64((cluster->idle_until_ns - now_ns) / 2, now_ns / 4096));
+    return summarised ? max64(1, (int64_t)((double)step_ns / fmax(turn_ns, 1))) : 1;
 }

@@ -25,3 +25,7 @@ void job_then(struct job *job, job_step *step, int64_t at_ns);
 
 /* Frees the job, whose next step is not taken. */
 void job_end(struct job *job);
+
+/* How many turns at a shard's cores a job may take in one step. With no client to make way for, it
+ * takes many, so that moving terabytes needs few events. Work on exact keys stays at one. */
+int64_t job_turns(const struct cluster *cluster, bool summarised, double turn_ns);

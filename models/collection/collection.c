@@ -1,7 +1,7 @@
 #include "models/collection/collection.h"
 
 #include "base/format.h"
-#include "models/chunks/preload.h"
+#include "models/chunks/bulk.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -58,8 +58,8 @@ void collection_preload(struct collection *collection)
 {
     struct layout *layout = &collection->layout;
     assert(layout->table.documents == 0);
-    chunks_preload(&layout->table, &layout->codec->key, collection->documents,
-                   layout->spec->preloaded_documents);
+    chunks_fill(&layout->table, &(struct selection){collection->documents, &layout->codec->key,
+                                                    .end = layout->spec->preloaded_documents});
     account(collection, 1);
 }
 

@@ -174,6 +174,13 @@ static void enter_critical_section(struct migration *migration)
     then(migration, commit, until_ns);
 }
 
+/* So many slices of documents that take `each_ns` are one step. */
+static int64_t turns_of(const struct migration *migration, int64_t slice, double each_ns)
+{
+    return job_turns(migration->cluster, !chunks_are_exact(&migration->collection->layout.table),
+                     (double)slice * each_ns);
+}
+
 /* The donor reads a slice of the pending documents and sends them. Returns when they arrive. */
 static int64_t read_slice(struct migration *migration, int64_t pending)
 {
@@ -181,7 +188,8 @@ static int64_t read_slice(struct migration *migration, int64_t pending)
     int64_t now_ns = migration->cluster->sim.now_ns;
     double each_bytes = (double)portion_mean_bytes(migration->source);
     double each_ns = cost_clone_read(donor->hardware, 1, each_bytes) * migration->luck;
-    migration->received = shard_slice(donor, pending, each_ns);
+    int64_t slice = shard_slice(donor, pending, each_ns);
+    migration->received = min64(pending, slice * turns_of(migration, slice, each_ns));
     migration->caught_up = migration->received == pending;
     double documents = (double)migration->received;
     int64_t read_ns = shard_work(donor, now_ns, documents * each_ns);
@@ -193,8 +201,9 @@ static int64_t read_slice(struct migration *migration, int64_t pending)
     int64_t batch = max64(1, CLONE_BATCH_BYTES / (int64_t)each_bytes), copied = migration->copied;
     int64_t requests = (copied + migration->received + batch - 1) / batch -
                        (copied + batch - 1) / batch + migration->caught_up;
-    return read_ns + requests * exchange_detour_ns(migration) +
-           (int64_t)cost_transfer(&migration->cluster->hardware, documents * each_bytes);
+    double slices = slice ? documents / (double)slice : 1;
+    double transfer_ns = cost_transfer(&migration->cluster->hardware, (double)slice * each_bytes);
+    return read_ns + requests * exchange_detour_ns(migration) + (int64_t)(slices * transfer_ns);
 }
 
 /* The recipient writes a slice of what it has received. Returns when it is done. */
@@ -206,7 +215,8 @@ static int64_t write_slice(struct migration *migration)
     double each_ns = cost_write_documents(recipient->hardware, 1, each_bytes,
                                           migration->collection->layout.indexes) *
                      migration->luck;
-    int64_t documents = shard_slice(recipient, migration->received, each_ns);
+    int64_t slice = shard_slice(recipient, migration->received, each_ns);
+    int64_t documents = min64(migration->received, slice * turns_of(migration, slice, each_ns));
     migration->received -= documents;
     migration->copied += documents;
     return max64(shard_work(recipient, cluster->sim.now_ns, (double)documents * each_ns),

@@ -22,15 +22,18 @@ static void delete_some(void *owner)
         double each_ns = cost_scan_keys(shard->hardware, 1) +
                          cost_write_documents(shard->hardware, 1, 0, collection->layout.indexes);
         int64_t batch = cluster->release->deletion_batch;
-        int64_t documents =
-            batch ? min64(range->documents, batch) : shard_slice(shard, range->documents, each_ns);
+        int64_t slice = batch ? batch : shard_slice(shard, range->documents, each_ns);
+        int64_t pause_ns = batch ? BATCH_PAUSE_NS : 0;
+        int64_t turns = job_turns(cluster, !chunks_are_exact(&collection->layout.table),
+                                  (double)slice * each_ns + (double)pause_ns);
+        int64_t documents = min64(range->documents, turns * slice);
         int64_t bytes = (int64_t)((uint128)range->bytes * documents / range->documents);
         shard_allocate(shard, &collection->portions[orphans->shard], cluster->scenario->cluster.storage);
         range->documents -= documents;
         range->bytes -= bytes;
         collection_adjust(collection, orphans->shard, -documents, -bytes);
-        next_ns =
-            shard_work(shard, now_ns, (double)documents * each_ns) + (batch ? BATCH_PAUSE_NS : 0);
+        next_ns = shard_work(shard, now_ns, (double)documents * each_ns) +
+                  (documents + slice - 1) / slice * pause_ns;
     }
     if (orphans->count) {
         job_then(&orphans->job, delete_some, next_ns);

@@ -82,6 +82,13 @@ const struct shardsim_chunk *shardsim_next_chunk_on(const struct shardsim_cluste
         key_map_ceiling(&table_of(cluster)->holdings[shard].chunks, chunk ? chunk->max : KEY_MIN));
 }
 
+const struct shardsim_chunk *shardsim_lowest_movable(const struct shardsim_cluster *cluster,
+                                                     int32_t shard, int32_t zone)
+{
+    bool known = is_shard(cluster, shard) && zone >= 0 && zone < cluster->zone_count;
+    return known ? view_of(chunks_lowest_movable(table_of(cluster), shard, zone)) : NULL;
+}
+
 const struct shardsim_chunk *shardsim_chunk_at(const struct shardsim_cluster *cluster,
                                                shardsim_key key)
 {

@@ -166,6 +166,8 @@ static bool advance(void *backend, int64_t until_ns)
     struct run *run = backend;
     struct cluster *cluster = &run->cluster;
     int64_t events = 0;
+    enum phase_kind kind = run->scenario->phases[run->phase].kind;
+    cluster->idle_until_ns = kind == PHASE_SETTLE || kind == PHASE_WAIT ? until_ns : 0;
     run->awake = false;
     run->alarm = (struct timer){.fire = wake, .owner = run};
     if (until_ns != SIM_NEVER) {

@@ -15,9 +15,11 @@ static void delete_some(void *owner)
     int64_t now_ns = cluster->sim.now_ns;
     int64_t next_ns = max64(range->ready_ns, shard->down_until_ns);
     if (next_ns <= now_ns && range->documents == 0) {
-        memmove(range, range + 1, --orphans->count * sizeof *range);
+        orphans->ranges++;
+        orphans->count--;
         /* Where any deletion holds a move up, so does one of another collection. */
-        ++*(cluster->release->orphan_rule == ORPHANS_REFUSE_ANY ? &cluster->upheavals : &collection->upheavals);
+        ++*(cluster->release->orphan_rule == ORPHANS_REFUSE_ANY ? &cluster->upheavals
+                                                                : &collection->upheavals);
     } else if (next_ns <= now_ns) {
         double each_ns = cost_scan_keys(shard->hardware, 1) +
                          cost_write_documents(shard->hardware, 1, 0, collection->layout.indexes);
@@ -28,7 +30,8 @@ static void delete_some(void *owner)
                                   (double)slice * each_ns + (double)pause_ns);
         int64_t documents = min64(range->documents, turns * slice);
         int64_t bytes = (int64_t)((uint128)range->bytes * documents / range->documents);
-        shard_allocate(shard, &collection->portions[orphans->shard], cluster->scenario->cluster.storage);
+        shard_allocate(shard, &collection->portions[orphans->shard],
+                       cluster->scenario->cluster.storage);
         range->documents -= documents;
         range->bytes -= bytes;
         collection_adjust(collection, orphans->shard, -documents, -bytes);
@@ -42,7 +45,7 @@ static void delete_some(void *owner)
 
 static void free_ranges(void *job)
 {
-    free(((struct orphans *)job)->ranges);
+    free(((struct orphans *)job)->storage);
 }
 
 struct orphans *orphans_create(struct cluster *cluster, int32_t shard)
@@ -53,18 +56,30 @@ struct orphans *orphans_create(struct cluster *cluster, int32_t shard)
     return orphans;
 }
 
+/* A donor can fall a hundred thousand ranges behind, so the queue seldom closes up. */
+static void make_room(struct orphans *orphans)
+{
+    size_t deleted = (size_t)(orphans->ranges - orphans->storage);
+    if (deleted > orphans->count) {
+        memcpy(orphans->storage, orphans->ranges, orphans->count * sizeof *orphans->ranges);
+        deleted = 0;
+    }
+    orphans->storage = memory_reserve(orphans->storage, &orphans->capacity,
+                                      deleted + orphans->count + 1, sizeof *orphans->storage);
+    orphans->ranges = orphans->storage + deleted;
+}
+
 void orphans_add(struct orphans *orphans, struct collection *collection,
                  const struct shardsim_chunk *range, int64_t delay_ns)
 {
     int64_t ready_ns = collection->cluster->sim.now_ns + delay_ns;
-    orphans->ranges = memory_reserve(orphans->ranges, &orphans->capacity, orphans->count + 1,
-                                     sizeof *orphans->ranges);
+    make_room(orphans);
     size_t at = orphans->count++;
     for (; at > 0 && orphans->ranges[at - 1].ready_ns > ready_ns; at--) {
         orphans->ranges[at] = orphans->ranges[at - 1];
     }
-    orphans->ranges[at] =
-        (struct orphan_range){range->min, range->max, collection, range->documents, range->bytes, ready_ns};
+    orphans->ranges[at] = (struct orphan_range){range->min,       range->max,   collection,
+                                                range->documents, range->bytes, ready_ns};
     if (at == 0) {
         job_then(&orphans->job, delete_some, ready_ns);
     }

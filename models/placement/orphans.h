@@ -16,7 +16,9 @@ struct orphans {
     struct job job;
     int32_t shard;
     struct orphan_range *ranges; /* by ready_ns */
-    size_t count, capacity;
+    size_t count;
+    struct orphan_range *storage; /* deleted ranges, and then `ranges` */
+    size_t capacity;
 };
 
 struct orphans *orphans_create(struct cluster *cluster, int32_t shard);

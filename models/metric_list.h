@@ -73,6 +73,8 @@
     COUNTER(EXPIRED, expired_documents, "expired_documents", UNIT_COUNT, .of = OF_EXPIRY, \
             .heading = "Expired", .in = IN_COLLECTIONS | IN_SERIES | IN_TABLES | IN_SWEEPS, \
             .if_any = true) \
+    /* How often a shard's TTL monitor fell behind. */ \
+    COUNTER(TTL_OVERRUNS, ttl_overruns, "ttl_overruns", UNIT_COUNT, .of = OF_EXPIRY) \
     COUNTER(REFUSALS, refusals, "refusals", UNIT_COUNT) \
     COUNTER(SPLITS, splits, "splits", UNIT_COUNT) \
     COUNTER(MERGES, merges, "merges", UNIT_COUNT) \
@@ -94,11 +96,11 @@
            .in = IN_MEMBERS | IN_COMMAND_TABLES | IN_SWEEP_TABLES) \
     /* The most that a shard needed beyond what it had. */ \
     FIGURE(DISK_NEEDED, int64_t, disk_needed_bytes, "command.disk_needed_bytes", UNIT_BYTES, \
-           .of = OF_COMMANDS, .name = "disk_needed_bytes", .heading = "Extra disk", \
+           .of = OF_COMMANDS, .name = "disk_needed_bytes", .heading = "Extra disk", .if_any = true, \
            .in = IN_MEMBERS | IN_COMMAND_TABLES | IN_SWEEP_TABLES) \
     FIGURE(WRITE_PAUSE, int64_t, write_pause_ns, "command.write_pause_seconds", UNIT_SECONDS, \
            .of = OF_COMMANDS, .name = "write_pause_seconds", .heading = "Writes paused", \
-           .in = IN_MEMBERS | IN_COMMAND_TABLES | IN_SWEEP_TABLES)
+           .if_any = true, .in = IN_MEMBERS | IN_COMMAND_TABLES | IN_SWEEP_TABLES)
 
 /* Sizes are those at the phase's end, and the rest is counted within it. */
 #define SHARD_METRICS(FIGURE) \

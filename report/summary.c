@@ -114,7 +114,6 @@ static void print_strip(const struct shares *shares, const char *title, FILE *ou
     fputc('\n', out);
 }
 
-/* Several collections differ in their documents' sizes, so their shares are of the data. */
 static void add_sizes(struct table *table, const struct shares *sizes, size_t index)
 {
     const json_t *shard = json_array_get(sizes->shards, index);
@@ -137,9 +136,10 @@ static void print_shards(struct arena *arena, const json_t *run, FILE *out)
 {
     const json_t *phases = json_object_get(run, "phases");
     struct holdings holdings = holdings_of(arena, run, SIZE_MAX);
-    bool several = holdings.collections > 1, any_unsharded = false;
-    const char *measure = several ? "Data" : "Documents";
-    struct shares sizes = shares_of(read_last(phases), several ? M_DATA_BYTES : M_DOCUMENTS),
+    /* The documents of different collections differ in size. */
+    bool by_bytes = holdings.collections > 0, any_unsharded = false;
+    const char *measure = by_bytes ? "Data" : "Documents";
+    struct shares sizes = shares_of(read_last(phases), by_bytes ? M_DATA_BYTES : M_DOCUMENTS),
                   load = {0};
     size_t load_phase = json_array_size(phases), count = json_array_size(sizes.shards);
     while (load.total == 0 && load_phase > 0) {
@@ -158,7 +158,7 @@ static void print_shards(struct arena *arena, const json_t *run, FILE *out)
     }
     struct table table = {0};
     table_row(&table, crowded ? "Fullest first" : "Shard", measure, "Share", "",
-              several ? "Documents" : "Data", "Chunks",
+              by_bytes ? "Documents" : "Data", "Chunks",
               metric_sum(sizes.shards, M_JUMBO) > 0 ? "Jumbo" : "",
               any_unsharded ? "Unsharded" : "", load.total > 0 ? "Load" : NULL, load_phase_name,
               NULL);

@@ -288,6 +288,25 @@ static void explain_disks(struct run *run)
                  : "");
 }
 
+static void explain_late_expiry(struct run *run)
+{
+    struct group late = {0};
+    for (size_t i = 0; i < run->catalog.count; i++) {
+        const struct collection *collection = &run->catalog.collections[i];
+        if (collection->counters.ttl_overruns) {
+            group_add(&late, collection, collection->counters.ttl_overruns);
+        }
+    }
+    if (late.count) {
+        say(run,
+            "The TTL deletes%s%s fell behind, so expired documents piled up. A shard "
+            "deletes on one thread; more shards help if the key spreads the oldest documents over "
+            "them.",
+            of_collection(run, late.largest->layout.spec),
+            and_others(run, late.count, "collection"));
+    }
+}
+
 void explain_cluster(struct run *run)
 {
     struct extremes extremes = find_extremes(run, NULL);
@@ -295,6 +314,7 @@ void explain_cluster(struct run *run)
         explain_spread(run);
     }
     explain_disks(run);
+    explain_late_expiry(run);
     explain_duplicates(run);
     const struct log_entry *jumbo = &run->cluster.log.latest[DECISION_JUMBO];
     int64_t count = run->cluster.log.totals[DECISION_JUMBO];

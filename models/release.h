@@ -50,7 +50,7 @@ struct resharding_rules {
     bool spreads_hashes; /* a key that starts with a hash gets one equal chunk on each shard */
     bool fills_draining_shards;
     bool builds_indexes_last;  /* and reads in storage order; otherwise it reads by _id */
-    bool hurries_last_writes;  /* the oplog is fetched in batches, and without pause at the end */
+    bool hurries_last_writes;  /* the oplog is fetched without pause once writes are blocked */
     int64_t first_estimate_ns; /* how long the oplog is applied before it asks what is left */
     int64_t threshold_ns;      /* writes are blocked once no more than this is left */
 };

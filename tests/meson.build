@@ -1,5 +1,6 @@
 subdir('core')
 subdir('balancers')
+subdir('clusters')
 subdir('data')
 subdir('samples')
 subdir('logs')

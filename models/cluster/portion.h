@@ -18,6 +18,7 @@ struct portion {
     double heat;                 /* the bytes read of it lately, while the cache was too small */
     double cache_bytes;          /* its part of the cache; 0 if it has not been given one */
     bool migrating;
+    bool receiving; /* a new copy of the collection, which keeps a draining shard in use */
 };
 
 /* The mean document, as the server's split and jumbo rules take it. */

@@ -153,6 +153,7 @@ struct leftovers catalog_leftovers(const struct catalog *catalog, int32_t shard)
     for (size_t i = 0; i < catalog->count; i++) {
         const struct layout *layout = &catalog->collections[i].layout;
         const struct shardsim_shard *owned = &layout->table.shards[shard];
+        left.chunks += catalog->collections[i].portions[shard].receiving;
         if (!owned->chunks) {
             continue;
         }

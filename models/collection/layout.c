@@ -34,6 +34,49 @@ void layout_finish(struct layout *layout)
     chunks_finish(&layout->table);
 }
 
+struct chunk *layout_cut_at(struct layout *layout, shardsim_key key)
+{
+    struct chunk *chunk = key == KEY_MAX ? NULL : chunks_find(&layout->table, key);
+    return !chunk || chunk->view.min == key ? chunk : chunks_split(&layout->table, chunk, key);
+}
+
+void layout_cut_hashes(struct layout *layout, int64_t count)
+{
+    int64_t half_step = INT64_MAX / max64(count, 1);
+    struct value values[KEY_FIELDS_MAX] = {{.type = VALUE_INTEGER}};
+    for (int64_t half_steps = 2 - count; half_steps < count; half_steps += 2) {
+        values[0].integer = half_steps * half_step;
+        layout_cut_at(layout, shard_key_encode(&layout->codec->key, (struct key_literal){values}));
+    }
+}
+
+void layout_mark_zones(struct layout *layout)
+{
+    const struct shard_key *key = &layout->codec->key;
+    for (size_t i = 0; i < layout->spec->zone_range_count; i++) {
+        const struct zone_range *range = &layout->spec->zone_ranges[i];
+        struct chunk *chunk = layout_cut_at(layout, shard_key_encode(key, range->min));
+        shardsim_key max = shard_key_encode(key, range->max);
+        layout_cut_at(layout, max);
+        for (; chunk && chunk->view.min < max; chunk = chunk->next) {
+            chunks_set_zone(&layout->table, chunk, range->zone);
+        }
+    }
+}
+
+struct selection layout_select_stored(const struct layout *layout,
+                                      const struct collection *collection)
+{
+    return (struct selection){
+        .documents = collection->documents,
+        .key = &layout->codec->key,
+        .end = population_positions(collection->population),
+        .document_at = population_document_at,
+        .context = collection->population,
+        .count = collection->layout.table.documents,
+    };
+}
+
 const struct key_order *codec_scale(struct codec *codec, const struct scenario *scenario)
 {
     if (!codec->scale.count) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "models/chunks/chunk_table.h"
+#include "models/documents/selection.h"
 #include "models/workload/key_order.h"
 
 /* A shard key's packing. It outlives its layout, as the log has keys of every age. */
@@ -17,6 +18,7 @@ struct layout {
     struct chunk_table table;
     double indexes, scattered_indexes; /* the second: those whose new keys fall anywhere */
     bool sharded;                      /* otherwise the table has one chunk */
+    bool placed; /* unsharded, but given a shard of its own: it does not follow the primary */
     const struct collection_spec *spec;
     struct codec *codec;
 };
@@ -27,6 +29,19 @@ struct collection;
 void layout_init(struct layout *layout, struct collection *collection,
                  const struct collection_spec *spec, int32_t primary);
 void layout_finish(struct layout *layout);
+
+/* Makes a chunk start at the key, and returns it; NULL for MaxKey. */
+struct chunk *layout_cut_at(struct layout *layout, shardsim_key key);
+
+/* So many equal ranges of hashes, laid out around zero. */
+void layout_cut_hashes(struct layout *layout, int64_t count);
+
+/* Pieces inherit their zone, so no chunk straddles a boundary from here on. */
+void layout_mark_zones(struct layout *layout);
+
+/* The documents that the collection holds now, under this layout's key. */
+struct selection layout_select_stored(const struct layout *layout,
+                                      const struct collection *collection);
 
 /* A sample of the keys of all the documents that the run will insert. */
 const struct key_order *codec_scale(struct codec *codec, const struct scenario *scenario);

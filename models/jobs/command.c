@@ -37,9 +37,6 @@ void command_install_layout(struct command *command, const struct layout *layout
     auto_split_review(command->splitter, collection);
     traffic_rekey(command->traffic, collection);
     migrations_freeze(command->executor, collection, frozen);
-    for (int32_t i = 0; i < command->cluster->shard_count; i++) {
-        catalog_review_drain(command->catalog, i);
-    }
 }
 
 void command_drop_old_copy(struct command *command, struct collection *collection)

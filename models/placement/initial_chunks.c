@@ -6,13 +6,6 @@
 #include <assert.h>
 #include <stdlib.h>
 
-/* Makes a chunk start at the key, and returns it; NULL for MaxKey. */
-static struct chunk *cut_at(struct chunk_table *table, shardsim_key key)
-{
-    struct chunk *chunk = key == KEY_MAX ? NULL : chunks_find(table, key);
-    return !chunk || chunk->view.min == key ? chunk : chunks_split(table, chunk, key);
-}
-
 /* Gives a chunk to a shard without a migration. */
 static void place(struct collection *collection, struct chunk *chunk, int32_t shard)
 {
@@ -28,7 +21,8 @@ static size_t list_shards(const struct collection *collection, int32_t zone, int
 {
     size_t count = 0;
     for (int32_t i = 0; i < collection->cluster->shard_count; i++) {
-        if (!collection->cluster->shards[i].draining && collection->layout.table.shards[i].zones >> zone & 1) {
+        if (!collection->cluster->shards[i].draining &&
+            collection->layout.table.shards[i].zones >> zone & 1) {
             shards[count++] = i;
         }
     }
@@ -40,8 +34,9 @@ static void take_given(struct collection *collection)
     const struct collection_spec *spec = collection->layout.spec;
     struct chunk **chunks = memory_allocate(spec->chunk_count, sizeof *chunks);
     for (size_t i = 0; i < spec->chunk_count; i++) {
-        chunks[i] = cut_at(&collection->layout.table,
-                           shard_key_encode(&collection->layout.codec->key, spec->chunks[i].min));
+        chunks[i] =
+            layout_cut_at(&collection->layout,
+                          shard_key_encode(&collection->layout.codec->key, spec->chunks[i].min));
     }
     for (size_t i = 0; i < spec->chunk_count; i++) {
         if (chunks[i]) {
@@ -50,17 +45,6 @@ static void take_given(struct collection *collection)
         }
     }
     free(chunks);
-}
-
-/* Equal ranges of hashes, laid out around zero. */
-static void cut_hashes(struct collection *collection, int64_t count)
-{
-    int64_t half_step = INT64_MAX / max64(count, 1);
-    struct value values[KEY_FIELDS_MAX] = {{.type = VALUE_INTEGER}};
-    for (int64_t half_steps = 2 - count; half_steps < count; half_steps += 2) {
-        values[0].integer = half_steps * half_step;
-        cut_at(&collection->layout.table, shard_key_encode(&collection->layout.codec->key, (struct key_literal){values}));
-    }
 }
 
 static void spread_hashes(struct collection *collection)
@@ -78,7 +62,7 @@ static void spread_hashes(struct collection *collection)
         shards[other] = shards[i - 1];
         shards[i - 1] = swapped;
     }
-    cut_hashes(collection, (int64_t)count);
+    layout_cut_hashes(&collection->layout, (int64_t)count);
     size_t together = count > shard_count ? count / shard_count : 1;
     size_t index = 0;
     for (struct chunk *chunk = collection->layout.table.first; chunk; chunk = chunk->next) {
@@ -114,22 +98,6 @@ void split_as_if_grown(struct collection *collection)
     }
 }
 
-/* Pieces inherit their zone, so no chunk straddles a boundary from here on. */
-static void mark_zones(struct collection *collection)
-{
-    const struct collection_spec *spec = collection->layout.spec;
-    for (size_t i = 0; i < spec->zone_range_count; i++) {
-        const struct zone_range *range = &spec->zone_ranges[i];
-        struct chunk *chunk =
-            cut_at(&collection->layout.table, shard_key_encode(&collection->layout.codec->key, range->min));
-        shardsim_key max = shard_key_encode(&collection->layout.codec->key, range->max);
-        cut_at(&collection->layout.table, max);
-        for (; chunk && chunk->view.min < max; chunk = chunk->next) {
-            chunks_set_zone(&collection->layout.table, chunk, range->zone);
-        }
-    }
-}
-
 /* Each zone's chunks go round its shards, and the gaps round all shards. */
 static void spread_zones(struct collection *collection)
 {
@@ -154,12 +122,12 @@ void shard_collection(struct collection *collection)
     }
     if (spec->initial_chunk_count) {
         collection->split_by_hand = spec->chunk_count ? "the table was given"
-                                 : zoned                 ? "the collection has zones"
-                                 : !empty                ? "the collection holds documents"
-                                 : collection->cluster->release->shuffles_initial_chunks
-                                     ? "it no longer reads that option"
-                                     : NULL;
-        cut_hashes(collection, spec->initial_chunk_count);
+                                    : zoned           ? "the collection has zones"
+                                    : !empty          ? "the collection holds documents"
+                                    : collection->cluster->release->shuffles_initial_chunks
+                                        ? "it no longer reads that option"
+                                        : NULL;
+        layout_cut_hashes(&collection->layout, spec->initial_chunk_count);
     }
     if (!spec->chunk_count && !zoned) {
         if (empty && collection->layout.codec->key.parts[0].hashed) {
@@ -168,7 +136,7 @@ void shard_collection(struct collection *collection)
             cut_loaded(collection, spec->initial_chunk_count ? movable_documents(collection) : 0);
         }
     }
-    mark_zones(collection);
+    layout_mark_zones(&collection->layout);
     if (zoned && empty && !spec->chunk_count) {
         spread_zones(collection);
     }

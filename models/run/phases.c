@@ -2,6 +2,9 @@
 #include "models/cluster/failures.h"
 #include "models/jobs/administration.h"
 #include "models/jobs/change_many.h"
+#include "models/jobs/move_primary.h"
+#include "models/jobs/refinement.h"
+#include "models/jobs/resharding.h"
 #include "models/run/run.h"
 
 #include <math.h>
@@ -39,6 +42,10 @@ static void (*const starts[PHASE_KINDS])(struct command *) = {
     [PHASE_SPLIT] = split_start,
     [PHASE_MOVE] = move_start,
     [PHASE_DELETE_MANY... PHASE_UPDATE_MANY] = change_many_start,
+    [PHASE_RESHARD_COLLECTION] = resharding_start,
+    [PHASE_REFINE_SHARD_KEY] = refinement_start,
+    [PHASE_MOVE_COLLECTION] = resharding_start,
+    [PHASE_MOVE_PRIMARY] = move_primary_start,
 };
 
 static struct task *task_of(const struct run *run, size_t number)

@@ -1,4 +1,5 @@
 subdir('core')
+subdir('changes')
 subdir('balancers')
 subdir('clusters')
 subdir('data')

@@ -46,7 +46,7 @@
      .help = "Which member of a shard answers; by default the primary."}, \
     {"grow", BYTES_AT(struct phase_reading, operation.grow_bytes), .max = "16MiB", \
      .only = BIT(PHASE_UPDATE), \
-     .help = "A size that it adds to each document that it changes."}, \
+     .help = "A size that it adds to its document; `limit` must be 1."}, \
     {"fields", FORMS(FORM_MAP), .section = &field_section, .only = BIT(PHASE_INSERT), \
      .help = "Generators for these documents, in place of the collection's of the same names."}
 

@@ -142,6 +142,10 @@ static bool operation_load(struct loader *loader, json_t *json, struct phase_rea
         return loader_fail(loader, "read_preference",
                            "the shards have no secondaries; set cluster.replicas to 3");
     }
+    if (operation->grow_bytes && operation->limit != 1) {
+        return loader_fail(loader, "grow",
+                           "an update grows one document; set \"limit\" to 1, or use update_many");
+    }
     operation->batch = 1;
     if (operation->limit_min > operation->limit) {
         return loader_fail(loader, "limit_min", "it is above \"limit\"; raise that, or lower this");

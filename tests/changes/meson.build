@@ -1,0 +1,4 @@
+test('changing data', find_program('test_changes.py'), args: shardsim, suite: 'changes',
+  timeout: 600)
+test('living documents',
+  executable('test_living', 'test_living.c', dependencies: [cmocka, models]), suite: 'changes')

@@ -358,8 +358,10 @@ static struct replay_condition keep_condition(const struct replay_condition *con
     return kept;
 }
 
-static struct replay_clause keep_clause(struct replay_clause clause, struct pool *pool)
+static struct replay_clause keep_clause(struct replay_clause clause,
+                                        const struct filter_reader *reader)
 {
+    struct pool *pool = reader->pool;
     struct replay_condition *kept = pool_allocate(pool, clause.condition_count * sizeof *kept);
     bool contradicts = false; /* then the bounds of one field decide whether the router sees it */
     for (size_t i = 0; i < clause.condition_count; i++) {
@@ -368,8 +370,9 @@ static struct replay_clause keep_clause(struct replay_clause clause, struct pool
     size_t count = 0;
     for (size_t i = 0; i < clause.condition_count; i++) {
         const struct replay_condition *condition = &clause.conditions[i];
-        if (contradicts || !intervals_span_all((struct intervals){condition->intervals,
-                                                                  condition->interval_count})) {
+        if (contradicts || reader->keeps_all ||
+            !intervals_span_all(
+                (struct intervals){condition->intervals, condition->interval_count})) {
             kept[count++] = keep_condition(condition, pool);
         }
     }
@@ -396,7 +399,7 @@ void filter_draft_finish(struct filter_draft *draft, struct replay_operation *op
     struct replay_clause *clauses =
         pool_allocate(draft->reader->pool, found.count * sizeof *clauses);
     for (size_t i = 0; i < found.count; i++) {
-        clauses[i] = keep_clause(found.clauses[i], draft->reader->pool);
+        clauses[i] = keep_clause(found.clauses[i], draft->reader);
     }
     operation->clauses = clauses;
     operation->clause_count = found.count;

@@ -10,6 +10,7 @@ enum { LOG_FIELDS_MAX = 200 }; /* conditions on further fields bound nothing */
 /* Zeroed but for the pool, it is ready. */
 struct filter_reader {
     struct pool *pool; /* owns what is read */
+    bool keeps_all;    /* even a condition such as $ne, which sends a router to every chunk */
     const char *fields[LOG_FIELDS_MAX];
     size_t field_count;
     struct known_write *writes; /* those read so far, which later ones may share */

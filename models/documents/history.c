@@ -113,7 +113,7 @@ static bool keeps_pace(struct history *history, int64_t count, int64_t now_ns)
         return false;
     }
     if (first - last->first == last->batch) {
-        last->step_ns = now_ns - last->start_ns;
+        last->step_ns = max64(0, now_ns - last->start_ns);
     }
     int64_t tolerance_ns = MILLISECOND_NS << history->times.count / ENTRIES_PER_DOUBLING;
     int64_t error_ns = time_in(last, first) - now_ns;
@@ -125,10 +125,10 @@ void history_record(struct history *history, const struct operation_spec *insert
 {
     int64_t first = history->recorded;
     if (history->dates) {
-        now_ns = max64(now_ns, history->latest_ns);
         if (!keeps_pace(history, count, now_ns)) {
             append(&history->times,
-                   (struct chronicle_entry){first, .batch = count, .start_ns = now_ns},
+                   (struct chronicle_entry){first, .batch = count,
+                                            .start_ns = max64(now_ns, history->latest_ns)},
                    &history->arena);
         }
         history->latest_ns = time_in(entry_of(&history->times, first), first);

@@ -10,7 +10,7 @@
 /* With nobody to share a core with, long turns give the same result in fewer events. */
 #define LONE_TURN_NS (100.0 * MILLISECOND_NS)
 
-enum { BLOCK = ITEMS_BLOCK, OWNER_SAMPLES_PER_SHARD = 1024 };
+enum { BLOCK = ITEMS_BLOCK, LOT_SAMPLE = 1 << 17 };
 
 struct lot {
     const struct backlog *backlog;
@@ -18,6 +18,8 @@ struct lot {
     const struct matcher *matcher;
     int64_t sample;
     int32_t debtors;
+    double share;  /* of the stretch's survivors that it changes */
+    size_t purges; /* that the population had when that was found */
 };
 
 struct debt {
@@ -122,6 +124,8 @@ static struct selection selection_of(const struct lot *lot)
                 selection.end == survivors_below(&population->survivors, population->preloaded);
     if (!lot->matcher && (last || !population->purges.count)) {
         selection.count = max64(0, selection.end - selection.first - population->purged);
+    } else if (lot->purges == population->purges.count) {
+        selection.count = (int64_t)(lot->share * (double)(selection.end - selection.first) + 0.5);
     }
     return selection;
 }
@@ -183,16 +187,13 @@ static void apply_lot(struct backlog *backlog, const struct lot *lot)
     note_changes(backlog, documents, bytes);
 }
 
-/* Sets each shard's estimated part of the lot. */
-static void divide_lot(const struct lot *lot, int64_t *parts)
+/* Sets each shard's estimated part of the lot, and its matches for each position. */
+static void divide_lot(struct lot *lot, int64_t *parts)
 {
     const struct collection *collection = lot->backlog->collection;
-    const struct cluster *cluster = collection->cluster;
     struct selection selection = selection_of(lot);
-    int64_t positions = selection.end - selection.first;
-    int64_t tries =
-        min64(positions,
-              lot->sample ? lot->sample : (int64_t)OWNER_SAMPLES_PER_SHARD * cluster->shard_count);
+    int64_t positions = selection.end - selection.first, matches = 0;
+    int64_t tries = min64(positions, lot->sample ? lot->sample : LOT_SAMPLE);
     for (int64_t i = 0; i < tries; i++) {
         int64_t first = selection.first + i * positions / tries;
         int64_t width = selection.first + (i + 1) * positions / tries - first;
@@ -202,8 +203,11 @@ static void divide_lot(const struct lot *lot, int64_t *parts)
             struct item item;
             locate(collection, &document, 1, &item);
             parts[item.chunk->view.shard] += width;
+            matches += width;
         }
     }
+    lot->share = (double)matches / (double)max64(1, positions);
+    lot->purges = collection->population->purges.count;
 }
 
 void backlog_add_stretch(struct backlog *backlog, struct stretch stretch,
@@ -211,7 +215,7 @@ void backlog_add_stretch(struct backlog *backlog, struct stretch stretch,
 {
     int32_t shards = backlog->collection->cluster->shard_count;
     struct lot *lot = memory_allocate(1, sizeof *lot);
-    *lot = (struct lot){backlog, stretch, matcher, sample, 0};
+    *lot = (struct lot){backlog, stretch, matcher, sample, .debtors = 0};
     int64_t *parts = memory_allocate(shards, sizeof *parts);
     divide_lot(lot, parts);
     for (int32_t i = 0; i < shards; i++) {

@@ -162,6 +162,7 @@ bool statement_load(struct loader *loader, json_t *json, struct phase_spec *phas
     struct pool pool = {.arena = loader->arena};
     struct filter_reader *reader = arena_allocate(loader->arena, 1, sizeof *reader);
     reader->pool = &pool;
+    reader->keeps_all = true;
     struct replay_operation *operation = arena_allocate(loader->arena, 1, sizeof *operation);
     *operation = (struct replay_operation){
         .command = phase->kind == PHASE_DELETE_MANY ? COMMAND_DELETE : COMMAND_UPDATE,

@@ -68,7 +68,7 @@ class Case(unittest.TestCase):
 class ChangesOfMany(Case):
     def test_a_filter_deletes_what_it_matches(self):
         for query, matches in [
-                ({}, 1000), ({"tenant": 3}, 100), ({"tenant": {"$ne": 3}}, 900), ({"tenant": "3"}, 0),
+                ({}, 1000), ({"tenant": 3}, 100), ({"tenant": {"$ne": 3}}, 900), ({"tenant": 3.5}, 0),
                 ({"_id": {"$gt": 10, "$lte": 20.5}}, 10), ({"_id": {"$in": [1, 5, 5000]}}, 2),
                 ({"tenant": {"$nin": [0, 9]}, "_id": {"$lt": 100}}, 80), ({"_id": {"$gt": 5, "$lt": 5}}, 0),
                 ({"$or": [{"tenant": 1}, {"_id": {"$gte": 900}}]}, 190)]:
@@ -107,8 +107,8 @@ class ChangesOfMany(Case):
         self.assertGreater(seconds(), 5 * seconds(indexes=[{"key": {"rare": 1}}]))
 
     def test_each_document_changes_once_while_chunks_move_and_a_shard_fails(self):
-        slow = [{"kind": "slow_shard", "shard": "shard01", "at": "0s", "duration": "60s", "factor": 500},
-                {"kind": "fail_over", "shard": "shard02", "at": "20s", "duration": "5s"}]
+        slow = [{"do": "slow_shard", "shard": "shard01", "at": "0s", "duration": "60s", "factor": 500},
+                {"do": "fail_over", "shard": "shard02", "at": "20s", "duration": "5s"}]
         phases = [together(grow({"tenant": 1}, "1000B"), delete({"tenant": {"$gte": 5}}), failures=slow), SETTLE]
         result = run({"tenant": 1, "_id": 1}, phases, preloaded=40000)
         self.assertGreater(result["phases"][0]["migrations"], 0)
@@ -134,7 +134,7 @@ class Expiry(Case):
         for key in [{"at": 1}, {"at": "hashed"}, {"tenant": 1, "at": 1}]:
             for release in ["5.0", "8.0"]:
                 with self.subTest(key=key, release=release):
-                    result = expiring(key, [{"do": "insert", "duration": "30m", "rate": 20}, wait("11m")], 600,
+                    result = expiring(key, [{"do": "insert", "duration": "30min", "rate": 20}, wait("11min")], 600,
                                       cluster={"mongodb": release})
                     self.assertBetween(totals(result)[0], 20 * 600, 20 * 661)
                     self.assertEqual(totals(result)[1], 0)
@@ -155,25 +155,25 @@ class Expiry(Case):
             self.assertBetween(totals(result)[1], 1870, 2000)
 
     def test_dates_in_no_order_expire_by_age(self):
-        dates = {"generator": "uniform", "type": "date", "values": 1000, "step": "1m"}
-        result = expiring(HASHED, [wait("2m"), wait("200m"), wait("6h")], 500 * 60, dates, preloaded=20000)
+        dates = {"generator": "uniform", "type": "date", "values": 1000, "step": "1min"}
+        result = expiring(HASHED, [wait("2min"), wait("200min"), wait("6h")], 500 * 60, dates, preloaded=20000)
         for count, expected in zip(totals(result), [10000, 6000, 0]):
             self.assertBetween(count, expected * 0.95, expected * 1.06)
 
     def test_deadlines_count_from_the_earliest(self):
-        dates = {"generator": "sequence", "type": "date", "step": "1m"}
-        self.assertBetween(totals(expiring(HASHED, [wait("100m")], 0, dates, preloaded=1000))[0], 899, 901)
+        dates = {"generator": "sequence", "type": "date", "step": "1min"}
+        self.assertBetween(totals(expiring(HASHED, [wait("100min")], 0, dates, preloaded=1000))[0], 899, 901)
 
     def test_a_slow_shard_falls_behind_alone(self):
-        slow = {"kind": "slow_shard", "shard": "shard02", "at": "0s", "duration": "20m", "factor": 20000}
-        result = expiring(HASHED, [STOP, {**wait("10m"), "failures": [slow]}, wait("15m")], 60, preloaded=30000)
+        slow = {"do": "slow_shard", "shard": "shard02", "at": "0s", "duration": "20min", "factor": 20000}
+        result = expiring(HASHED, [STOP, {**wait("10min"), "failures": [slow]}, wait("15min")], 60, preloaded=30000)
         self.assertEqual([count > 0 for count in column(result["phases"][1])], [False, True, False])
         self.assertEqual(totals(result)[2], 0)
         self.assertEqual([entry["shard"] for entry in result["decisions"] if "behind" in entry["reason"]], ["shard02"])
 
     def test_failed_inserts_and_a_century_of_waiting_do_not_hold_it_up(self):
-        outage = {"kind": "fail_over", "shard": "shard01", "at": "10s", "duration": "10m"}
-        result = expiring(HASHED, [{"do": "insert", "duration": "15m", "rate": 5, "failures": [outage]},
+        outage = {"do": "fail_over", "shard": "shard01", "at": "10s", "duration": "10min"}
+        result = expiring(HASHED, [{"do": "insert", "duration": "15min", "rate": 5, "failures": [outage]},
                                    wait("36000d")], 0)
         self.assertGreater(result["phases"][0]["failed_operations"], 0)
         self.assertEqual(totals(result)[1], 0)
@@ -207,7 +207,7 @@ class Members(Case):
         self.assertBetween(phases[1]["throughput"] / phases[0]["throughput"], 1.9, 2.1)
 
     def test_reads_from_secondaries_outlast_a_fail_over(self):
-        outage = {"kind": "fail_over", "shard": "shard01", "at": "1s", "duration": "5s"}
+        outage = {"do": "fail_over", "shard": "shard01", "at": "1s", "duration": "5s"}
         reads = {"do": "query", "duration": "10s", "rate": 100, "match": ["_id"], "failures": [outage]}
         phases = run(HASHED, [reads, {**reads, "read_preference": "secondary"}], {"replicas": 3},
                      preloaded=1000)["phases"]
@@ -217,7 +217,7 @@ class Members(Case):
         def seconds(shard):
             move = {"do": "move", "key": {"_id": 0}, "to": "shard02"}
             return run({"_id": 1}, [STOP, move], {"shards": [{}, shard]}, preloaded=500)["phases"][1]["seconds"]
-        self.assertBetween(seconds({"network": "500ms"}) - seconds({}), 5.9, 6.1)
+        self.assertBetween(seconds({"hardware": {"network": "500ms"}}) - seconds({}), 5.9, 6.1)
 
 
 if __name__ == "__main__":

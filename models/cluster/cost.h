@@ -137,18 +137,23 @@ static inline double cost_query(const struct hardware *hardware, const struct se
 
 /* `indexes` counts the index entries written for each document: none for an update, or two if it
  * changes the shard key. A delete has no bytes. */
-static inline double cost_change_documents(const struct hardware *hardware, double documents,
-                                           double document_bytes, double indexes)
-{
-    return documents * hardware->change_document_ns +
-           cost_write_documents(hardware, documents, documents * document_bytes, indexes);
-}
-
 static inline double cost_change(const struct hardware *hardware, const struct search *search,
                                  double document_bytes, double indexes)
 {
     return cost_search(hardware, search) + hardware->write_request_ns +
-           cost_change_documents(hardware, search->returned, document_bytes, indexes);
+           search->returned * hardware->change_document_ns +
+           cost_write_documents(hardware, search->returned, search->returned * document_bytes,
+                                indexes);
+}
+
+/* One document of a change to many. change_document_ns is fitted to writes of one document, and
+ * real servers spend only a part of it again on each further one: see docs/changing-data.md. */
+static inline double cost_change_in_bulk(const struct hardware *hardware, double bytes,
+                                         double indexes)
+{
+    enum { BULK_SAVING = 6 };
+    return hardware->change_document_ns / BULK_SAVING +
+           cost_write_documents(hardware, 1, bytes, indexes);
 }
 
 /* The donor's side of a migration's copy; the recipient's is cost_write_documents. */

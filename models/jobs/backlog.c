@@ -293,8 +293,10 @@ static int64_t serve_listed(struct backlog *backlog, int32_t shard, int64_t most
 static int64_t turn_of(const struct backlog *backlog, int32_t shard, int64_t most, double each_ns)
 {
     const struct collection *collection = backlog->collection;
+    const struct shard *server = &collection->cluster->shards[shard];
+    each_ns *= server->slowdown;
     if (backlog->traffic->clients || collection->portions[shard].migrating) {
-        return shard_slice(&collection->cluster->shards[shard], most, each_ns);
+        return shard_slice(server, most, each_ns);
     }
     return min64(most, 1 + (int64_t)(LONE_TURN_NS / (each_ns > 1 ? each_ns : 1)));
 }
@@ -338,8 +340,8 @@ int64_t backlog_work(struct backlog *backlog, int32_t shard, int64_t *allowance)
     }
     double bytes =
         backlog->deletes ? 0 : (double)(portion_mean_bytes(portion) + backlog->grow_bytes);
-    each_ns += cost_change_documents(server->hardware, 1, bytes,
-                                     backlog->deletes ? collection->layout.indexes : 0);
+    each_ns += cost_change_in_bulk(server->hardware, bytes,
+                                   backlog->deletes ? collection->layout.indexes : 0);
     int64_t turn = turn_of(backlog, shard, *allowance, each_ns), served = 0;
     while (served < turn && queue->pending) {
         served += (queue->first_debt ? pay_debt : serve_listed)(backlog, shard, turn - served);

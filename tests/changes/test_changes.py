@@ -107,10 +107,10 @@ class ChangesOfMany(Case):
         self.assertGreater(seconds(), 5 * seconds(indexes=[{"key": {"rare": 1}}]))
 
     def test_each_document_changes_once_while_chunks_move_and_a_shard_fails(self):
-        slow = [{"do": "slow_shard", "shard": "shard01", "at": "0s", "duration": "60s", "factor": 500},
+        slow = [{"do": "slow_shard", "shard": "shard01", "at": "0s", "duration": "60s", "factor": 2000},
                 {"do": "fail_over", "shard": "shard02", "at": "20s", "duration": "5s"}]
         phases = [together(grow({"tenant": 1}, "1000B"), delete({"tenant": {"$gte": 5}}), failures=slow), SETTLE]
-        result = run({"tenant": 1, "_id": 1}, phases, preloaded=40000)
+        result = run({"tenant": 1, "_id": 1}, phases, {"replicas": 3}, preloaded=40000)
         self.assertGreater(result["phases"][0]["migrations"], 0)
         self.assertEqual((totals(result)[1], totals(result, "data_bytes")[1]), (20000, 24_000_000))
 
@@ -174,7 +174,7 @@ class Expiry(Case):
     def test_failed_inserts_and_a_century_of_waiting_do_not_hold_it_up(self):
         outage = {"do": "fail_over", "shard": "shard01", "at": "10s", "duration": "10min"}
         result = expiring(HASHED, [{"do": "insert", "duration": "15min", "rate": 5, "failures": [outage]},
-                                   wait("36000d")], 0)
+                                   wait("36000d")], 0, cluster={"replicas": 3})
         self.assertGreater(result["phases"][0]["failed_operations"], 0)
         self.assertEqual(totals(result)[1], 0)
 
@@ -215,7 +215,7 @@ class Members(Case):
 
     def test_a_distant_shard_slows_its_migrations(self):
         def seconds(shard):
-            move = {"do": "move", "key": {"_id": 0}, "to": "shard02"}
+            move = {"do": "move", "find": {"_id": 0}, "to": "shard02"}
             return run({"_id": 1}, [STOP, move], {"shards": [{}, shard]}, preloaded=500)["phases"][1]["seconds"]
         self.assertBetween(seconds({"hardware": {"network": "500ms"}}) - seconds({}), 5.9, 6.1)
 

@@ -17,6 +17,8 @@
 
 /* For code on the path of every operation, whose callers pass constants that should shape it. */
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
+/* For the rest of that code's cases, which would otherwise crowd its registers. */
+#define OUT_OF_LINE static __attribute__((noinline, unused))
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))

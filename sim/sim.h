@@ -48,11 +48,19 @@ static inline bool sim_next_slot(struct sim *sim, size_t *slot)
     return true;
 }
 
-/* A slot that is likely to be due soon after the next one, so worth fetching into the cache. */
-static inline size_t sim_slot_to_come(const struct sim *sim)
+/* The slot that most likely comes after this one, which is due now, so worth fetching into the
+ * cache. It is the best of those that lost the last four matches; the agenda has 16 slots at least.
+ */
+static inline size_t sim_slot_to_come(const struct sim *sim, size_t slot)
 {
-    const uint64_t *tree = sim->agenda.tree;
-    return (tree[2] ^ tree[3] ^ tree[1]) & (sim->agenda.leaves - 1); /* the loser of the final */
+    enum { MATCHES = 4 };
+    const struct agenda *agenda = &sim->agenda;
+    size_t node = (agenda->leaves + slot) >> (agenda->slot_bits - MATCHES);
+    uint64_t best = UINT64_MAX;
+    for (int match = 0; match < MATCHES; match++, node /= 2) {
+        best = agenda->tree[node ^ 1] < best ? agenda->tree[node ^ 1] : best;
+    }
+    return best & (agenda->leaves - 1);
 }
 
 /* Deals with whatever comes before the next slot: it fires one timer, or brings far slots within

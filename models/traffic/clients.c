@@ -6,15 +6,9 @@
 
 enum { CACHED_REQUESTS = 128 }; /* more than this fall out of the nearest cache between events */
 
-static void fill_items(struct request *request)
+OUT_OF_LINE void fill_batch(struct request *request)
 {
     const struct operation *operation = &request->operation;
-    if (operation->count == 1) {
-        request->items[0].key = operation->key;
-        request->items[0].size_bytes = operation->size_bytes;
-        request->items[0].document = operation->document;
-        return;
-    }
     request->found_stamp = NO_TABLE;
     if (operation->count > request->item_capacity) {
         free(request->items == &request->only_item ? NULL : request->items);
@@ -25,7 +19,7 @@ static void fill_items(struct request *request)
 }
 
 /* Searches side by side are several times as fast as one for each request. */
-static void look_ahead(const struct traffic *traffic, struct load *load)
+OUT_OF_LINE void look_ahead(const struct traffic *traffic, struct load *load)
 {
     const struct operation *block = load->workload.block;
     int64_t count = load->workload.end - block;
@@ -57,7 +51,7 @@ static int64_t take(struct traffic *traffic, struct request *request)
     const struct operation *operation =
         free_ns < load->deadline_ns ? workload_next(&load->workload, free_ns - load->start_ns)
                                     : NULL;
-    if (!operation) {
+    if (RARELY(!operation)) {
         load->end_ns = max64(load->end_ns, free_ns);
         if (--load->active == 0) {
             sim_set_timer(sim, load->done, load->end_ns);
@@ -79,30 +73,14 @@ static int64_t take(struct traffic *traffic, struct request *request)
     return max64(free_ns, request->since_ns) + traffic->lead_ns;
 }
 
-/* The client also pays here for the documents of its last reply. */
-static int64_t send(struct traffic *traffic, struct request *request)
+/* The client also pays here for the documents of its last reply. Returns when the request arrives.
+ */
+OUT_OF_LINE int64_t client_work(struct traffic *traffic, const struct operation *operation,
+                                float received)
 {
     struct cluster *cluster = traffic->cluster;
     const struct hardware *hardware = &cluster->hardware;
-    const struct operation *operation = &request->operation;
     int64_t now_ns = cluster->sim.now_ns;
-    float received = request->returned;
-    if (workload_send(&request->load->workload, &request->operation, now_ns)) {
-        request->found_stamp = NO_TABLE;
-    }
-    fill_items(request);
-    request->step = STEP_ROUTE;
-    request->router = request->home_router;
-    if (RARELY(cluster->routers[request->router].down_until_ns > now_ns)) {
-        request->router = live_router(traffic, request->router);
-    }
-    request->first = request->part_count = 0;
-    request->retried = false;
-    request->returned = 0;
-    request->patience_ns = 0;
-    if (operation->count == 1 && received <= 1 && !cluster->client_cores) {
-        return now_ns; /* the lead covers all of it */
-    }
     double documents = operation->count + (received > 1 ? received - 1.0 : 0);
     double bytes = (operation->count - 1.0) * operation->size_bytes;
     double cost_ns = cost_client(hardware, documents, operation->size_bytes);
@@ -115,7 +93,38 @@ static int64_t send(struct traffic *traffic, struct request *request)
     return sent_ns + (int64_t)cost_transfer(hardware, bytes);
 }
 
-static void record_reply(const struct request *request, int64_t arrival_ns)
+static int64_t send(struct traffic *traffic, struct request *request)
+{
+    struct cluster *cluster = traffic->cluster;
+    const struct operation *operation = &request->operation;
+    int64_t now_ns = cluster->sim.now_ns;
+    float received = request->returned;
+    if (workload_send(&request->load->workload, &request->operation, now_ns)) {
+        request->found_stamp = NO_TABLE;
+    }
+    if (RARELY(operation->count != 1)) {
+        fill_batch(request);
+    } else {
+        request->items[0].key = operation->key;
+        request->items[0].size_bytes = operation->size_bytes;
+        request->items[0].document = operation->document;
+    }
+    request->step = STEP_ROUTE;
+    request->router = request->home_router;
+    if (RARELY(cluster->routers[request->router].down_until_ns > now_ns)) {
+        request->router = live_router(traffic, request->router);
+    }
+    request->first = request->part_count = 0;
+    request->retried = false;
+    request->returned = 0;
+    request->patience_ns = 0;
+    /* Otherwise `lead_ns` has paid for all of it. */
+    return RARELY(operation->count != 1 || received > 1 || cluster->client_cores)
+               ? client_work(traffic, operation, received)
+               : now_ns;
+}
+
+OUT_OF_LINE void record_reply(const struct request *request, int64_t arrival_ns)
 {
     struct load_record *record = request->load->record;
     int64_t done = request->step == STEP_FAIL ? request->first : request->operation.count;
@@ -170,7 +179,7 @@ int64_t traffic_run(struct traffic *traffic, int64_t events_max)
     int64_t events = 0;
     for (size_t slot; events < events_max && sim_next_slot(sim, &slot); events++) {
         if (traffic->clients > CACHED_REQUESTS) {
-            const char *coming = (const char *)(traffic->requests + sim_slot_to_come(sim));
+            const char *coming = (const char *)(traffic->requests + sim_slot_to_come(sim, slot));
             for (size_t line = 0; line < sizeof(struct request); line += 64) {
                 __builtin_prefetch(coming + line);
             }

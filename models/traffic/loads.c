@@ -67,7 +67,9 @@ void traffic_prepare(struct traffic *traffic, const struct phase_spec *phase)
     for (size_t i = 0; i < traffic->load_count; i++) {
         traffic->clients += clients_of(&traffic->phases[i]);
     }
-    traffic->requests = memory_allocate(traffic->clients, sizeof *traffic->requests);
+    size_t bytes = (size_t)max64(1, traffic->clients) * sizeof(struct request);
+    traffic->requests =
+        memset(memory_checked(aligned_alloc(_Alignof(struct request), bytes)), 0, bytes);
     sim_use_slots(&traffic->cluster->sim, max64(1, traffic->clients));
 }
 
@@ -158,7 +160,7 @@ void traffic_rekey(struct traffic *traffic, struct collection *collection)
             continue;
         }
         workload_rekey(&load->workload, collection->number);
-        for (size_t place = 0; place < WORKLOAD_BLOCK; place++) {
+        for (size_t place = 0; place < WORKLOAD_BLOCK_MAX; place++) {
             load->ahead_stamps[place] = NO_TABLE;
         }
         for (struct request *request = load->requests; request < load->requests + load->clients;

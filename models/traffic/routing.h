@@ -65,7 +65,7 @@ ALWAYS_INLINE int64_t route(struct traffic *traffic, struct request *request)
     if (request->kind == OPERATION_INSERT) {
         target_owner(request, &request->items[request->first]);
         request->end = request->first + 1;
-        if (request->end < request->operation.count) {
+        if (RARELY(request->end < request->operation.count)) {
             target_more_inserts(traffic, request);
         }
         bytes = request->parts[0].bytes;
@@ -82,7 +82,7 @@ ALWAYS_INLINE int64_t route(struct traffic *traffic, struct request *request)
     return max64(sent_ns, cluster->sim.now_ns) + (int64_t)cost_transfer(hardware, bytes);
 }
 
-static inline int64_t merge(struct traffic *traffic, struct request *request)
+OUT_OF_LINE int64_t merge(struct traffic *traffic, struct request *request)
 {
     if (RARELY(request->rounds)) {
         return write_end_round(traffic, request);

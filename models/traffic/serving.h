@@ -237,18 +237,25 @@ ALWAYS_INLINE int64_t serve_filter(struct traffic *traffic, struct request *requ
     return done_ns;
 }
 
+OUT_OF_LINE int64_t serve_batch(struct traffic *traffic, struct request *request)
+{
+    return serve_inserts(traffic, request, request->part_count, request->end - request->first);
+}
+
+OUT_OF_LINE int64_t serve_any_filter(struct traffic *traffic, struct request *request)
+{
+    return request->rounds ? write_serve_round(traffic, request)
+                           : serve_filter(traffic, request, request->part_count, request->kind);
+}
+
 /* Sets the request's next step, and returns its time. */
 ALWAYS_INLINE int64_t serve(struct traffic *traffic, struct request *request)
 {
     if (request->kind == OPERATION_INSERT) {
-        int32_t items = request->end - request->first;
-        return items == 1 ? serve_inserts(traffic, request, 1, 1)
-                          : serve_inserts(traffic, request, request->part_count, items);
+        return RARELY(request->end - request->first != 1) ? serve_batch(traffic, request)
+                                                          : serve_inserts(traffic, request, 1, 1);
     }
-    if (request->part_count == 1 && request->kind == OPERATION_QUERY) {
-        return serve_filter(traffic, request, 1, OPERATION_QUERY);
-    }
-    return RARELY(request->rounds)
-               ? write_serve_round(traffic, request)
-               : serve_filter(traffic, request, request->part_count, request->kind);
+    return RARELY(request->part_count != 1 || request->kind != OPERATION_QUERY)
+               ? serve_any_filter(traffic, request)
+               : serve_filter(traffic, request, 1, OPERATION_QUERY);
 }

@@ -59,13 +59,13 @@ struct load {
     struct load_record *record; /* NULL for a load that runs alone */
     struct timer *done;
     /* The chunk of each operation in the workload's block, while its table has that stamp. */
-    int64_t ahead_stamps[WORKLOAD_BLOCK];
-    void *ahead[WORKLOAD_BLOCK];
+    int64_t ahead_stamps[WORKLOAD_BLOCK_MAX];
+    void *ahead[WORKLOAD_BLOCK_MAX];
 };
 
 struct request {
-    struct load *load;
-    struct collection *collection; /* of its operation */
+    _Alignas(64) struct load *load; /* so that it takes the fewest cache lines */
+    struct collection *collection;  /* of its operation */
     enum step step;
     enum operation_kind kind;
     int32_t router, home_router;

@@ -43,8 +43,8 @@ struct workload_state {
     bool ended;
 
     size_t block_size;
-    uint8_t *chain_of; /* scratch: for each collection, 1 + its last place in the block, or 0 */
-    struct operation block[WORKLOAD_BLOCK];
+    uint16_t *chain_of; /* scratch: for each collection, 1 + its last place in the block, or 0 */
+    struct operation block[WORKLOAD_BLOCK_MAX];
 };
 
 /* Sets up what depends on the shard key. */
@@ -159,7 +159,11 @@ void workload_init(struct workload *workload, const struct scenario *scenario,
             state->block_size = 1;
         }
     }
-    state->chain_of = arena_allocate(&state->arena, scenario->collection_count, 1);
+    if (used > 1 && state->block_size > 1) {
+        state->block_size = WORKLOAD_BLOCK_MAX;
+    }
+    state->chain_of =
+        arena_allocate(&state->arena, scenario->collection_count, sizeof *state->chain_of);
     *workload = (struct workload){.spread = used > 1, .state = state};
 }
 
@@ -277,7 +281,7 @@ static void complete(struct workload_state *state, struct operation *const *oper
                      struct source *const *sources, const int64_t *documents, size_t count)
 {
     struct population *population = &state->populations[operations[0]->collection];
-    shardsim_key keys[WORKLOAD_BLOCK];
+    shardsim_key keys[WORKLOAD_BLOCK_MAX];
     shard_key_of_documents(population->shard_key, documents, count, keys);
     for (size_t i = 0; i < count; i++) {
         struct operation *operation = operations[i];
@@ -289,7 +293,7 @@ static void complete(struct workload_state *state, struct operation *const *oper
         }
     }
     if (population->documents->sizes || state->phase->load.replay) {
-        int32_t sizes[WORKLOAD_BLOCK];
+        int32_t sizes[WORKLOAD_BLOCK_MAX];
         documents_sizes(population->documents, documents, count, sizes);
         for (size_t i = 0; i < count; i++) {
             operations[i]->size_bytes = sizes[i];
@@ -300,19 +304,19 @@ static void complete(struct workload_state *state, struct operation *const *oper
 static void complete_by_collection(struct workload_state *state, struct source *const *sources,
                                    size_t count)
 {
-    uint8_t earlier[WORKLOAD_BLOCK]; /* the links of each collection's chain */
-    uint32_t collections[WORKLOAD_BLOCK];
+    uint16_t earlier[WORKLOAD_BLOCK_MAX]; /* the links of each collection's chain */
+    uint32_t collections[WORKLOAD_BLOCK_MAX];
     size_t collection_count = 0;
     for (size_t i = 0; i < count; i++) {
         uint32_t collection = collections[collection_count] = state->block[i].collection;
         earlier[i] = state->chain_of[collection];
         collection_count += !earlier[i];
-        state->chain_of[collection] = (uint8_t)(i + 1);
+        state->chain_of[collection] = (uint16_t)(i + 1);
     }
     for (size_t c = 0; c < collection_count; c++) {
-        struct operation *operations[WORKLOAD_BLOCK];
-        struct source *own_sources[WORKLOAD_BLOCK];
-        int64_t documents[WORKLOAD_BLOCK];
+        struct operation *operations[WORKLOAD_BLOCK_MAX];
+        struct source *own_sources[WORKLOAD_BLOCK_MAX];
+        int64_t documents[WORKLOAD_BLOCK_MAX];
         size_t size = 0;
         size_t place = state->chain_of[collections[c]];
         do {
@@ -328,9 +332,9 @@ static void complete_by_collection(struct workload_state *state, struct source *
 bool workload_refill(struct workload *workload, int64_t elapsed_ns)
 {
     struct workload_state *state = workload->state;
-    struct operation *operations[WORKLOAD_BLOCK];
-    int64_t documents[WORKLOAD_BLOCK];
-    struct source *sources[WORKLOAD_BLOCK];
+    struct operation *operations[WORKLOAD_BLOCK_MAX];
+    int64_t documents[WORKLOAD_BLOCK_MAX];
+    struct source *sources[WORKLOAD_BLOCK_MAX];
     size_t count = 0;
     for (; count < state->block_size && !state->ended; count++) {
         struct operation *operation = operations[count] = &state->block[count];

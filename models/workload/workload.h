@@ -7,7 +7,9 @@
 #include "models/workload/operation.h"
 #include "models/workload/population.h"
 
-enum { WORKLOAD_BLOCK = 128 };
+/* A load over several collections takes the larger block, as keys are worked out for one collection
+ * at a time, and that is fast only for dozens at once. */
+enum { WORKLOAD_BLOCK = 128, WORKLOAD_BLOCK_MAX = 512 };
 enum { UNNUMBERED = -2 }; /* as an operation's document; see workload_send */
 
 struct workload {

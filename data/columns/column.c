@@ -3,7 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Of an open-addressed table of the values seen so far. */
+/* Of an open-addressed table of the values seen so far. A column has none as long as its values
+ * only rise, as ids and dates often do: then the last is the only one that can recur. */
 struct column_slot {
     uint32_t digest;
     uint32_t number; /* the value's index plus one; 0 if the slot is free */
@@ -11,8 +12,7 @@ struct column_slot {
 
 void column_init(struct column *column, const char *name)
 {
-    *column = (struct column){.slot_count = 16, .pool.arena = &column->arena};
-    column->slots = memory_allocate(column->slot_count, sizeof *column->slots);
+    *column = (struct column){.pool.arena = &column->arena};
     column->name = arena_format(&column->arena, "%s", name);
 }
 
@@ -25,27 +25,46 @@ void column_finish(struct column *column)
     arena_finish(&column->arena);
 }
 
-static void double_slots(struct column *column)
+static void place_slot(struct column *column, struct column_slot slot)
 {
-    size_t mask = 2 * column->slot_count - 1;
-    struct column_slot *slots = memory_allocate(mask + 1, sizeof *slots);
-    for (size_t i = 0; i < column->slot_count; i++) {
-        if (column->slots[i].number) {
-            size_t place = column->slots[i].digest & mask;
-            while (slots[place].number) {
-                place = (place + 1) & mask;
-            }
-            slots[place] = column->slots[i];
-        }
+    size_t mask = column->slot_count - 1, place = slot.digest & mask;
+    while (column->slots[place].number) {
+        place = (place + 1) & mask;
     }
-    free(column->slots);
-    column->slots = slots;
-    column->slot_count = mask + 1;
+    column->slots[place] = slot;
 }
 
-static uint32_t intern(struct column *column, const struct value *value)
+/* Makes the table at most half full, and enters the values that came before there was one. */
+static void grow_slots(struct column *column)
 {
-    uint32_t digest = (uint32_t)value_digest(value);
+    struct column_slot *old = column->slots;
+    size_t old_count = column->slot_count;
+    column->slot_count = 16;
+    while (column->slot_count < 2 * column->value_count) {
+        column->slot_count *= 2;
+    }
+    column->slots = memory_allocate(column->slot_count, sizeof *column->slots);
+    for (size_t i = 0; i < old_count; i++) {
+        if (old[i].number) {
+            place_slot(column, old[i]);
+        }
+    }
+    for (uint32_t i = 0; !old && i < column->value_count; i++) {
+        place_slot(column, (struct column_slot){(uint32_t)value_digest(&column->values[i]), i + 1});
+    }
+    free(old);
+}
+
+static uint32_t append_value(struct column *column, const struct value *value)
+{
+    column->values = memory_reserve(column->values, &column->value_capacity,
+                                    column->value_count + 1, sizeof *column->values);
+    column->values[column->value_count] = value_keep(*value, &column->pool);
+    return (uint32_t)column->value_count++;
+}
+
+static uint32_t intern(struct column *column, const struct value *value, uint32_t digest)
+{
     size_t mask = column->slot_count - 1;
     size_t place = digest & mask;
     for (; column->slots[place].number; place = (place + 1) & mask) {
@@ -54,21 +73,42 @@ static uint32_t intern(struct column *column, const struct value *value)
             return slot.number - 1;
         }
     }
-    column->values = memory_reserve(column->values, &column->value_capacity,
-                                    column->value_count + 1, sizeof *column->values);
-    column->values[column->value_count++] = value_keep(*value, &column->pool);
-    column->slots[place] = (struct column_slot){digest, (uint32_t)column->value_count};
+    uint32_t index = append_value(column, value);
+    column->slots[place] = (struct column_slot){digest, index + 1};
     if (2 * column->value_count > column->slot_count) {
-        double_slots(column);
+        grow_slots(column);
     }
-    return (uint32_t)column->value_count - 1;
+    return index;
 }
 
-void column_add(struct column *column, const struct value *value)
+void column_offer(struct column *column, const struct value *value)
 {
-    column->rows = memory_reserve(column->rows, &column->row_capacity, column->row_count + 1,
+    column->row_count++;
+    column->offered = *value;
+    if (!column->slots && column->value_count &&
+        value_compare(value, &column->values[column->value_count - 1]) < 0) {
+        grow_slots(column);
+    }
+    if (column->slots) {
+        column->offered_digest = (uint32_t)value_digest(value);
+        __builtin_prefetch(&column->slots[column->offered_digest & (column->slot_count - 1)]);
+    }
+}
+
+void column_commit(struct column *column)
+{
+    const struct value *value = &column->offered;
+    size_t count = column->value_count;
+    column->rows = memory_reserve(column->rows, &column->row_capacity, column->row_count,
                                   sizeof *column->rows);
-    column->rows[column->row_count++] = intern(column, value);
+    uint32_t *row = &column->rows[column->row_count - 1];
+    if (column->slots) {
+        *row = intern(column, value, column->offered_digest);
+    } else if (count && !value_compare(value, &column->values[count - 1])) {
+        *row = (uint32_t)count - 1;
+    } else {
+        *row = append_value(column, value);
+    }
 }
 
 void column_note_flaw(struct column *column, enum flaw flaw, int64_t place)
@@ -113,10 +153,8 @@ static int compare_entries(const void *left, const void *right, void *context)
     return value_compare(&values[a->index], &values[b->index]);
 }
 
-void column_sort(struct column *column)
+static void sort_values(struct column *column)
 {
-    free(column->slots);
-    column->slots = NULL;
     size_t count = column->value_count;
     struct sort_entry *entries = memory_allocate(count, sizeof *entries);
     for (uint32_t i = 0; i < count; i++) {
@@ -134,16 +172,26 @@ void column_sort(struct column *column)
     free(entries);
     free(column->values);
     column->values = sorted;
-
-    column->below = memory_allocate(count + 1, sizeof *column->below);
     for (size_t row = 0; row < column->row_count; row++) {
         column->rows[row] = places[column->rows[row]];
-        column->below[column->rows[row] + 1]++;
-    }
-    for (size_t i = 0; i < count; i++) {
-        column->below[i + 1] += column->below[i];
     }
     free(places);
+}
+
+void column_sort(struct column *column)
+{
+    if (column->slots) {
+        free(column->slots);
+        column->slots = NULL;
+        sort_values(column);
+    }
+    column->below = memory_allocate(column->value_count + 1, sizeof *column->below);
+    for (size_t row = 0; row < column->row_count; row++) {
+        column->below[column->rows[row] + 1]++;
+    }
+    for (size_t i = 0; i < column->value_count; i++) {
+        column->below[i + 1] += column->below[i];
+    }
 }
 
 size_t column_index_from(const struct column *column, const struct value *value)

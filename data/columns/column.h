@@ -25,6 +25,8 @@ struct column {
     } flaws[FLAW_KINDS];
 
     size_t row_capacity, value_capacity;
+    struct value offered;
+    uint32_t offered_digest;
     struct column_slot *slots;
     size_t slot_count;
     struct arena arena;
@@ -35,8 +37,10 @@ struct column {
 void column_init(struct column *column, const char *name);
 void column_finish(struct column *column);
 
-/* The value is copied if it is new. */
-void column_add(struct column *column, const struct value *value);
+/* A row is added in two steps, so that all of a document's columns wait for memory at once. The
+ * value must last until the second, which copies it if it is new. */
+void column_offer(struct column *column, const struct value *value);
+void column_commit(struct column *column);
 void column_note_flaw(struct column *column, enum flaw flaw, int64_t place);
 
 /* Ends the adding. */

@@ -111,7 +111,7 @@ static void take_value(struct walk *walk, struct column *column, const bson_iter
     if (!value_from_bson(element, &walk->pool, &value)) {
         column_note_flaw(column, FLAW_TYPE, walk->place);
     }
-    column_add(column, &value);
+    column_offer(column, &value);
 }
 
 static void note_namesake(const struct path_node *level, const char *name)
@@ -162,23 +162,25 @@ void column_set_add(struct column_set *set, const struct record *record)
     bson_iter_t member;
     bson_iter_init_from_data(&member, record->bson, record->size);
     walk_members(&walk, set->paths, &member);
-    arena_finish(&scratch);
 
     int32_t size = (int32_t)record->size;
+    bson_oid_t id;
     if (set->columns[0]->row_count == walk.row) {
-        bson_oid_t id = column_set_made_up_id(walk.row);
-        column_add(set->columns[0], &(struct value){.type = VALUE_OBJECT_ID,
-                                                    .bytes = (const char *)id.bytes,
-                                                    .length = sizeof id});
+        id = column_set_made_up_id(walk.row);
+        column_offer(set->columns[0], &(struct value){.type = VALUE_OBJECT_ID,
+                                                      .bytes = (const char *)id.bytes,
+                                                      .length = sizeof id});
         size += ID_ELEMENT_BYTES;
         set->made_up_ids++;
     }
-    for (size_t i = 1; i < set->column_count; i++) {
+    for (size_t i = 0; i < set->column_count; i++) {
         if (set->columns[i]->row_count == walk.row) {
             column_note_flaw(set->columns[i], FLAW_MISSING, record->place);
-            column_add(set->columns[i], &(struct value){.type = VALUE_NULL});
+            column_offer(set->columns[i], &(struct value){.type = VALUE_NULL});
         }
+        column_commit(set->columns[i]);
     }
+    arena_finish(&scratch);
     set->sizes = memory_reserve(set->sizes, &set->size_capacity, walk.row + 1, sizeof *set->sizes);
     set->sizes[set->row_count++] = size;
     set->total_bytes += size;

@@ -10,6 +10,7 @@ struct key_store {
     int weight_bits;
     int64_t entries;     /* kept; once there are summaries, added since the last were made */
     int64_t bucket_size; /* the documents that a summary lumps together; 0 while all is exact */
+    bool surveyed;       /* some buckets were made whole, and not counted from keys */
     struct random random;
 };
 

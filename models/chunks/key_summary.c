@@ -66,7 +66,7 @@ static void lay(struct layout *layout, shardsim_key bound, struct key_bucket buc
 }
 
 /* Starts a bucket at a key that has just come, or after it if one starts there already. */
-static void lay_pivot(struct layout *layout, shardsim_key pivot, int64_t bucket_size)
+static void lay_pivot(struct layout *layout, shardsim_key pivot, const struct key_store *store)
 {
     struct key_bucket *last = &layout->buckets[layout->count - 1];
     shardsim_key bound = layout->bounds[layout->count - 1];
@@ -81,9 +81,9 @@ static void lay_pivot(struct layout *layout, shardsim_key pivot, int64_t bucket_
     /* Where keys rise into a gap inside a bucket, as times do after a device's number, an even
      * guess would push the same old documents ahead of them again and again. So each side gets an
      * eighth at least, and half if the pivot is so near an end that it shows such a gap.
-     * A bucket far above the usual size comes from a survey, which found its keys to lie evenly. */
+     * A survey's buckets are far above the usual size, and it found their keys to lie evenly. */
     double share = share_below(last, pivot);
-    if (last->count <= SURVEYED_BUCKETS * bucket_size) {
+    if (!store->surveyed || last->count <= SURVEYED_BUCKETS * store->bucket_size) {
         share = fmin(share, 1 - share) < 0.004 ? 0.5 : fmin(fmax(share, 0.125), 0.875);
     }
     lay(layout, pivot, bucket_cut(last, pivot, (int64_t)(share * (double)last->count + 0.5)));
@@ -109,7 +109,7 @@ static struct layout lay_out(const struct key_summary *summary, struct key_store
             lay(&layout, summary->buckets[old].lowest, summary->buckets[old]);
             old++;
         } else {
-            lay_pivot(&layout, pivots[i++] >> store->weight_bits, store->bucket_size);
+            lay_pivot(&layout, pivots[i++] >> store->weight_bits, store);
         }
     }
     free(pivots);

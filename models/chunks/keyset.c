@@ -386,6 +386,7 @@ void keyset_append(struct key_store *store, struct keyset *set, struct key_bucke
     if (!bucket.count) {
         return;
     }
+    store->surveyed = true;
     if (!settle(store, set)) { /* Documents that have gone may have left leaves above the bucket. */
         drop_leaves(set, 1);
         set->leaves[0].summary.bucket_count = 0;

@@ -30,7 +30,9 @@ static uint32_t *merged_codes(const struct field *field, bool hashed)
         if (value.type == VALUE_REAL) {
             value = (struct value){VALUE_INTEGER, .integer = hash_whole_number(&value)};
         }
-        merged[code] = hashed && code && !value_compare(&value, &last) ? merged[code - 1] : code;
+        bool same = value.type == VALUE_INTEGER && last.type == VALUE_INTEGER &&
+                    value.integer == last.integer;
+        merged[code] = same ? merged[code - 1] : code;
         last = value;
     }
     return merged;

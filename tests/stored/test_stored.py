@@ -64,8 +64,8 @@ class StoredTest(unittest.TestCase):
             (self.folder / "measured.json").write_text(json.dumps(result["scenario"]))
             self.shardsim("run", "measured.json", "--check")
         name = "tests/real/measured/8.0/probe-requests.json"
-        rows = self.shardsim("compare", name, "--json")["rows"]
-        measured = [phase.get("throughput") for phase in self.stored["measured"][name]["phases"]]
+        rows = self.shardsim("compare", name, "--json")["comparison"]
+        measured = [phase.get("throughput") for run in self.stored["measured"][name]["runs"] for phase in run["phases"]]
         self.assertTrue(rows and all(row["throughput"]["measured"] in measured for row in rows))
 
     def test_the_example_plugin_balances(self):

@@ -2,166 +2,179 @@
 
 #include "models/placement/auto_merge.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
-int64_t balancer_opens_ns(const struct balancer *balancer)
+static struct collection *collection_of(void *backend, size_t number)
 {
-    const struct balancer_spec *spec = balancer->spec;
-    int64_t now_ns = balancer->cluster->sim.now_ns;
-    int64_t open_ns = (spec->active_until_ns - spec->active_from_ns + DAY_NS) % DAY_NS;
-    int64_t since_ns = (now_ns - spec->active_from_ns + DAY_NS) % DAY_NS;
-    return !spec->has_active_hours || since_ns <= open_ns ? now_ns : now_ns + DAY_NS - since_ns;
+    return &((struct balancer *)backend)->executor->catalog->collections[number];
 }
 
-bool balancer_is_active(const struct balancer *balancer)
+static struct chunk_table *table(void *backend, size_t number)
 {
-    const struct cluster *cluster = balancer->cluster;
-    return balancer->enabled && config_is_writable(cluster) &&
-           balancer_opens_ns(balancer) == cluster->sim.now_ns;
+    return &collection_of(backend, number)->layout.table;
 }
 
-/* The collections take turns in a new order each round, and each takes all the shards that it can
- * use, until no pair is left. */
-static void plan_round(struct balancer *balancer)
+static struct standing standing(void *backend, size_t number)
 {
-    struct cluster *cluster = balancer->cluster;
-    struct plan *plan = &balancer->plan;
-    size_t count = 0;
-    for (size_t i = 0; i < balancer->planner_count; i++) {
-        balancer->due[count] = &balancer->planners[i];
-        count += planner_due_ns(&balancer->planners[i]) <= cluster->sim.now_ns;
-    }
-    if (!count) {
-        return;
-    }
+    const struct collection *collection = collection_of(backend, number);
+    const struct layout *layout = &collection->layout;
+    return (struct standing){
+        .sharded = layout->sharded,
+        .may_move = layout->sharded && !layout->spec->no_balance && !collection->frozen,
+        .upheavals = collection->upheavals + collection->cluster->upheavals,
+        .operations = {collection->counters.operations[0], collection->counters.operations[1]},
+    };
+}
+
+static bool is_writable(void *backend)
+{
+    return config_is_writable(((struct balancer *)backend)->cluster);
+}
+
+static int32_t begin_round(void *backend)
+{
+    struct cluster *cluster = ((struct balancer *)backend)->cluster;
     config_request(cluster, false, 0);
-    plan->held_back = 0;
-    int32_t free_shards = 0;
+    int32_t shards = 0;
     for (int32_t i = 0; i < cluster->shard_count; i++) {
-        plan->taken[i] = false;
-        free_shards += cluster_uses_shard(cluster, i);
+        shards += cluster_uses_shard(cluster, i);
     }
-    while (count && (free_shards >= 2 || !plan->count)) {
-        struct planner **next = &balancer->due[random_below(random_next(&balancer->random), count)];
-        size_t earlier = plan->count;
-        planner_plan(*next);
-        *next = balancer->due[--count];
-        for (size_t i = earlier; i < plan->count; i++) {
-            const struct move *move = &plan->moves[i];
-            free_shards -= !plan->taken[move->donor] + !plan->taken[move->recipient];
-            plan->taken[move->donor] = plan->taken[move->recipient] = true;
-        }
-    }
+    return shards;
 }
 
-struct wishes balancer_rehearse(struct balancer *balancer)
+static void describe(void *backend, size_t number, struct shardsim_cluster *view)
 {
-    struct wishes all = {0};
-    for (size_t i = 0; i < balancer->planner_count; i++) {
-        struct planner *planner = &balancer->planners[i];
-        struct wishes own =
-            planner_may_move(planner) ? planner_rehearse(planner) : (struct wishes){0};
-        all.changes |= own.changes;
-        all.met_orphans |= own.met_orphans;
-        all.stays_awake |= own.stays_awake;
+    struct collection *collection = collection_of(backend, number);
+    const struct cluster *cluster = collection->cluster;
+    const struct executor *executor = ((struct balancer *)backend)->executor;
+    collection_update_chunk_size(collection);
+    struct portion all = {0};
+    for (int32_t i = 0; i < cluster->shard_count; i++) {
+        const struct shard *shard = &cluster->shards[i];
+        struct shardsim_shard *seen = &collection->layout.table.shards[i];
+        seen->draining = shard->draining;
+        seen->busy = executor->migrations[i];
+        seen->busy_ns = shard->tally.work_ns / shard->hardware->shard_cores;
+        all.documents += seen->documents;
+        all.bytes += seen->bytes;
     }
-    return all;
+    double mean_bytes = (double)portion_mean_bytes(&all);
+    double guess_ns =
+        cost_clone_read(&cluster->hardware, 1, mean_bytes) +
+        cost_write_documents(&cluster->hardware, 1, mean_bytes, collection->layout.indexes);
+    view->chunk_size_bytes = collection->chunk_size_bytes;
+    view->move_limit_bytes =
+        migration_document_limit(collection, (int64_t)mean_bytes) * (int64_t)mean_bytes;
+    view->move_ns_per_byte =
+        (executor->copy_ns + guess_ns / mean_bytes * MIB) / (executor->copied_bytes + MIB);
+    view->shard_count = cluster->shard_count;
 }
 
-/* An idle balancer keeps its beat, but skips the beats at which it could have nothing to do. */
-static void rest(struct balancer *balancer)
+static int64_t counting_since_ns(void *backend)
 {
-    struct sim *sim = &balancer->cluster->sim;
-    int64_t due_ns = SIM_NEVER;
-    for (size_t i = 0; i < balancer->planner_count; i++) {
-        due_ns = min64(due_ns, planner_due_ns(&balancer->planners[i]));
-    }
-    int64_t wake_ns = sim_next_work_ns(sim);
-    if (balancer_is_active(balancer)) {
-        wake_ns = min64(wake_ns, due_ns);
-    } else if (balancer_opens_ns(balancer) > sim->now_ns && due_ns <= sim->now_ns) {
-        wake_ns = min64(wake_ns, balancer_opens_ns(balancer));
-    }
-    balancer->plan.moved_last_round = false;
-    sim_set_timer(sim, &balancer->round_timer,
-                  sim_next_beat_ns(sim, balancer->spec->round_ns, wake_ns));
+    return ((struct balancer *)backend)->cluster->counting_since_ns;
 }
 
-static void begin_round(void *owner)
+static shardsim_key key_at(void *backend, size_t number, struct chunk *chunk, int64_t rank)
 {
-    struct balancer *balancer = owner;
-    if (balancer_is_active(balancer)) {
-        plan_round(balancer);
-    }
-    if (!balancer->plan.count) {
-        rest(balancer);
-        return;
-    }
-    balancer->progressed = false;
-    sim_set_timer(&balancer->cluster->sim, &balancer->start_timer,
-                  max64(balancer->executor->committed_ns, balancer->next_moves_ns));
+    return chunks_key_at(table(backend, number), chunk, rank).key;
 }
 
-static void end_round(struct balancer *balancer)
+static int64_t documents_below(void *backend, size_t number, struct chunk *chunk, shardsim_key key)
 {
-    struct sim *sim = &balancer->cluster->sim;
-    const struct release *release = balancer->cluster->release;
-    /* Where the pause is a throttle, it follows failed moves too, and planning goes on within it.
-     */
-    int64_t pause_ns = balancer->progressed || release->throttle_ns ? balancer->spec->pause_ns
-                                                                    : balancer->spec->round_ns;
-    pause_ns = max64(pause_ns, MILLISECOND_NS);
-    balancer->plan.moved_last_round = balancer->progressed;
-    balancer->next_moves_ns = sim->now_ns + pause_ns;
-    sim_set_timer(sim, &balancer->round_timer, balancer->next_moves_ns - release->throttle_ns);
+    return chunks_documents_below(table(backend, number), chunk, key);
 }
 
-static void start_moves(void *owner);
+static bool has_orphans(void *backend, size_t number, int32_t shard,
+                        const struct shardsim_chunk *chunk)
+{
+    return orphans_in_the_way(((struct balancer *)backend)->executor->orphans[shard],
+                              collection_of(backend, number), chunk->min, chunk->max);
+}
+
+static struct chunk *split(void *backend, size_t number, struct chunk *chunk, shardsim_key key,
+                           const char *why)
+{
+    struct executor *executor = ((struct balancer *)backend)->executor;
+    struct collection *collection = collection_of(backend, number);
+    if (executor_obstacle(executor, collection, chunk)) {
+        return NULL;
+    }
+    struct chunk *upper = executor_split(executor, collection, chunk, &key, 1, why);
+    return upper == chunk ? NULL : upper;
+}
+
+static bool merge(void *backend, size_t number, struct chunk *chunk, const char *why)
+{
+    struct executor *executor = ((struct balancer *)backend)->executor;
+    struct collection *collection = collection_of(backend, number);
+    if (executor_obstacle(executor, collection, chunk)) {
+        return false;
+    }
+    executor_merge(executor, collection, chunk, 1, why);
+    return true;
+}
+
+static int64_t committed_ns(void *backend)
+{
+    return ((struct balancer *)backend)->executor->committed_ns;
+}
 
 static void move_ended(void *context, const struct move *move, enum move_outcome outcome)
 {
-    struct balancer *balancer = context;
-    balancer->in_round[move->donor] = balancer->in_round[move->recipient] = false;
-    balancer->running--;
-    balancer->progressed = balancer->progressed || outcome != MOVE_FAILED;
-    start_moves(balancer);
+    rounds_move_ended(context, move->donor, move->recipient, outcome != MOVE_FAILED);
 }
 
-static void start_moves(void *owner)
+static bool start_move(void *backend, const struct planned_move *planned, bool in_round)
 {
-    struct balancer *balancer = owner;
-    size_t kept = 0;
-    for (size_t i = 0; i < balancer->plan.count && balancer->enabled; i++) {
-        const struct move *move = &balancer->plan.moves[i];
-        if (balancer->in_round[move->donor] || balancer->in_round[move->recipient]) {
-            balancer->plan.moves[kept++] = *move;
-        } else if (migration_start(balancer->executor, move, move_ended, balancer)) {
-            balancer->in_round[move->donor] = balancer->in_round[move->recipient] = true;
-            balancer->running++;
-        }
-    }
-    balancer->plan.count = kept;
-    if (!balancer->running) {
-        end_round(balancer);
-    }
+    struct balancer *balancer = backend;
+    struct move move = {
+        .min = planned->min,
+        .max = planned->max,
+        .collection = collection_of(backend, planned->collection),
+        .donor = planned->donor,
+        .recipient = planned->recipient,
+        .cuts_range = planned->cuts_range,
+    };
+    snprintf(move.why, sizeof move.why, "%s", planned->why);
+    return migration_start(balancer->executor, &move, in_round ? move_ended : NULL,
+                           &balancer->rounds);
 }
+
+static const struct balancing_calls simulated_calls = {
+    .table = table,
+    .standing = standing,
+    .is_writable = is_writable,
+    .begin_round = begin_round,
+    .describe = describe,
+    .counting_since_ns = counting_since_ns,
+    .key_at = key_at,
+    .documents_below = documents_below,
+    .has_orphans = has_orphans,
+    .split = split,
+    .merge = merge,
+    .committed_ns = committed_ns,
+    .start_move = start_move,
+};
 
 static void merge_round(void *owner)
 {
     struct balancer *balancer = owner;
     struct sim *sim = &balancer->cluster->sim;
     bool settled = true;
-    for (size_t i = 0; i < balancer->planner_count; i++) {
-        struct planner *planner = &balancer->planners[i];
-        struct collection *collection = planner->collection;
-        if (collection->layout.table.stamp != planner->merged_stamp) {
+    for (size_t i = 0; i < balancer->rounds.planner_count; i++) {
+        struct collection *collection = collection_of(balancer, i);
+        if (collection->layout.table.stamp != balancer->merged_stamps[i]) {
             settled = false;
-            if (balancer_is_active(balancer) && auto_merge(balancer->executor, collection)) {
-                planner->merged_stamp = collection->layout.table.stamp;
+            if (rounds_are_active(&balancer->rounds) &&
+                auto_merge(balancer->executor, collection)) {
+                balancer->merged_stamps[i] = collection->layout.table.stamp;
             }
         }
     }
-    int64_t wake_ns = settled ? min64(sim_next_work_ns(sim), balancer->round_timer.due_ns) : 0;
+    int64_t wake_ns =
+        settled ? min64(sim_next_work_ns(sim), balancer->rounds.round_timer.due_ns) : 0;
     sim_set_timer(sim, &balancer->merge_timer,
                   sim_next_beat_ns(sim, AUTO_MERGE_PERIOD_NS, wake_ns));
 }
@@ -170,75 +183,46 @@ void balancer_init(struct balancer *balancer, struct executor *executor)
 {
     struct cluster *cluster = executor->cluster;
     const struct scenario *scenario = cluster->scenario;
-    const struct balancer_spec *spec = &scenario->balancer;
-    struct catalog *catalog = executor->catalog;
     *balancer = (struct balancer){
         .executor = executor,
         .cluster = cluster,
-        .spec = spec,
-        .enabled = true,
-        .planners = memory_allocate(catalog->count, sizeof *balancer->planners),
-        .due = memory_allocate(catalog->count, sizeof *balancer->due),
-        .planner_count = catalog->count,
-        .random = random_stream(scenario->seed, "order of collections"),
-        .round_timer = {.fire = begin_round, .owner = balancer, .background = true},
-        .start_timer = {.fire = start_moves, .owner = balancer},
         .merge_timer = {.fire = merge_round, .owner = balancer, .background = true},
-        .plan.taken = memory_allocate(cluster->shard_total, sizeof *balancer->plan.taken),
-        .in_round = memory_allocate(cluster->shard_total, sizeof *balancer->in_round),
+        .merged_stamps = memory_allocate(scenario->collection_count, sizeof(int64_t)),
     };
-    for (size_t i = 0; i < catalog->count; i++) {
-        planner_init(&balancer->planners[i], executor, &catalog->collections[i], &balancer->plan);
+    for (size_t i = 0; i < scenario->collection_count; i++) {
+        balancer->merged_stamps[i] = -1;
     }
-    int64_t first_ns = scenario->cluster.first_round_ns;
-    if (first_ns < 0) {
-        uint64_t bits = random_at(random_stream(scenario->seed, "first round"), 0);
-        first_ns = 5 * SECOND_NS + (int64_t)random_below(bits, 2 * SECOND_NS);
-    }
-    sim_set_timer(&cluster->sim, &balancer->round_timer, first_ns);
+    rounds_init(&balancer->rounds, (struct balancing_backend){&simulated_calls, balancer, scenario,
+                                                              &cluster->sim, cluster->error});
     /* Under another policy an operator would turn the auto-merger off, as it undoes every split. */
     if (cluster->release->auto_merges &&
-        strcmp(spec->policy->name, cluster->release->policy) == 0) {
+        strcmp(scenario->balancer.policy->name, cluster->release->policy) == 0) {
         sim_set_timer(&cluster->sim, &balancer->merge_timer, AUTO_MERGE_PERIOD_NS);
     }
 }
 
 void balancer_finish(struct balancer *balancer)
 {
-    for (size_t i = 0; i < balancer->planner_count; i++) {
-        planner_finish(&balancer->planners[i]);
-    }
-    free(balancer->planners);
-    free(balancer->due);
-    free(balancer->plan.taken);
-    free(balancer->plan.moves);
-    free(balancer->in_round);
+    rounds_finish(&balancer->rounds);
+    free(balancer->merged_stamps);
 }
 
 void balancer_enable(struct balancer *balancer, bool enabled)
 {
-    balancer->enabled = enabled;
+    balancer->rounds.enabled = enabled;
     balancer->cluster->upheavals++;
 }
 
 void balancer_offer_top_chunk(struct balancer *balancer, struct collection *collection,
                               struct chunk *chunk)
 {
-    if (balancer_is_active(balancer)) {
-        planner_offer_top_chunk(&balancer->planners[collection->number], chunk);
+    if (rounds_are_active(&balancer->rounds)) {
+        planner_offer_top_chunk(&balancer->rounds.planners[collection->number], chunk);
     }
 }
 
 void balancer_forget(struct balancer *balancer, struct collection *collection)
 {
-    struct plan *plan = &balancer->plan;
-    size_t kept = 0;
-    for (size_t i = 0; i < plan->count; i++) {
-        if (plan->moves[i].collection != collection) {
-            plan->moves[kept++] = plan->moves[i];
-        }
-    }
-    plan->count = kept;
-    planner_finish(&balancer->planners[collection->number]);
-    planner_init(&balancer->planners[collection->number], balancer->executor, collection, plan);
+    balancer->merged_stamps[collection->number] = -1;
+    rounds_forget(&balancer->rounds, collection->number);
 }

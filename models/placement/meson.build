@@ -7,6 +7,4 @@ placement_sources = files(
   'initial_chunks.c',
   'migration.c',
   'orphans.c',
-  'planner.c',
-  'policy_calls.c',
 )

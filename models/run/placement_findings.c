@@ -60,9 +60,9 @@ static bool is_recent(const struct run *run, enum decision_kind kind)
 
 bool is_unfinished(struct run *run, const struct collection *collection)
 {
-    struct planner *planner = &run->balancer.planners[collection->number];
+    struct planner *planner = &run->balancer.rounds.planners[collection->number];
     /* The plan's moves are all a lone collection's. Among several, its policy would ask again. */
-    return collection->migrations || (run->catalog.count == 1 && run->balancer.plan.count) ||
+    return collection->migrations || (run->catalog.count == 1 && run->balancer.rounds.plan.count) ||
            (planner_may_move(planner) && planner_rehearse(planner).changes);
 }
 
@@ -81,7 +81,7 @@ const char *hindrance(struct run *run, const struct collection *collection)
     if (collection->layout.spec->no_balance) {
         return "its \"balance\" is false";
     }
-    if (!run->balancer.enabled) {
+    if (!run->balancer.rounds.enabled) {
         return "the balancer is stopped";
     }
     if (stall && (concerns(stall, collection) || is_unfinished(run, collection))) {
@@ -101,7 +101,7 @@ const char *hindrance(struct run *run, const struct collection *collection)
     if (!config_is_writable(cluster)) {
         return "the config servers have no majority, so nothing can move";
     }
-    if (!balancer_is_active(&run->balancer)) {
+    if (!rounds_are_active(&run->balancer.rounds)) {
         return "the run ended outside the balancer's active hours";
     }
     return NULL;

@@ -1,5 +1,6 @@
-#include "models/placement/planner.h"
+#include "models/balancing/planner.h"
 
+#include "base/numbers.h"
 #include "models/balancers/builtin.h"
 
 #include <math.h>
@@ -13,23 +14,25 @@
  * shards too. */
 enum { HELD_BACK_ENOUGH = 8 };
 
-void planner_init(struct planner *planner, struct executor *executor, struct collection *collection,
-                  struct plan *plan)
+void planner_init(struct planner *planner, const struct balancing_backend *backend,
+                  size_t collection, struct plan *plan)
 {
-    const struct scenario *scenario = executor->cluster->scenario;
+    const struct scenario *scenario = backend->scenario;
+    struct chunk_table *table = backend->calls->table(backend->self, collection);
     const struct balancer_spec *spec = &scenario->balancer;
     *planner = (struct planner){
         .view = {.window_ns = spec->window_ns,
                  .zone_count = (int32_t)scenario->cluster.zone_count + 1,
-                 .shards = collection->layout.table.shards},
+                 .shards = table->shards},
         .collection = collection,
         .last = {.asked = true},
-        .executor = executor,
+        .table = table,
+        .backend = backend,
         .plan = plan,
         .spec = spec,
         .state = memory_allocate(spec->policy->state_size, 1),
-        .random = random_stream(collection_seed(scenario, collection->layout.spec), "balancer"),
-        .merged_stamp = -1,
+        .random = random_stream(collection_seed(scenario, &scenario->collections[collection]),
+                                "balancer"),
     };
     if (spec->policy->state_size) {
         memcpy(planner->state, spec->state, spec->policy->state_size);
@@ -47,56 +50,32 @@ void planner_finish(struct planner *planner)
 /* `taken` may be NULL. */
 static void refresh_view(struct planner *planner, const bool *taken)
 {
-    struct collection *collection = planner->collection;
-    const struct cluster *cluster = collection->cluster;
-    const struct executor *executor = planner->executor;
+    const struct balancing_backend *backend = planner->backend;
     struct shardsim_cluster *view = &planner->view;
-    collection_update_chunk_size(collection);
-    struct portion all = {0};
-    for (int32_t i = 0; i < cluster->shard_count; i++) {
-        const struct shard *shard = &cluster->shards[i];
-        struct shardsim_shard *seen = &collection->layout.table.shards[i];
-        seen->draining = shard->draining;
+    backend->calls->describe(backend->self, planner->collection, view);
+    planner->shard_count = view->shard_count;
+    for (int32_t i = 0; i < view->shard_count; i++) {
+        struct shardsim_shard *seen = &planner->table->shards[i];
         seen->taken = taken && taken[i];
-        seen->busy = seen->taken || executor->migrations[i];
-        seen->busy_ns = shard->tally.work_ns / shard->hardware->shard_cores;
-        all.documents += seen->documents;
-        all.bytes += seen->bytes;
+        seen->busy |= seen->taken;
     }
-    double mean_bytes = (double)portion_mean_bytes(&all);
-    double guess_ns =
-        cost_clone_read(&cluster->hardware, 1, mean_bytes) +
-        cost_write_documents(&cluster->hardware, 1, mean_bytes, collection->layout.indexes);
-    view->now_ns = cluster->sim.now_ns;
-    view->chunk_size_bytes = collection->chunk_size_bytes;
-    view->move_limit_bytes =
-        migration_document_limit(collection, (int64_t)mean_bytes) * (int64_t)mean_bytes;
-    view->move_ns_per_byte =
-        (executor->copy_ns + guess_ns / mean_bytes * MIB) / (executor->copied_bytes + MIB);
-    view->chunk_count = collection->layout.table.count;
-    view->shard_count = cluster->shard_count;
+    view->now_ns = backend->sim->now_ns;
+    view->chunk_count = planner->table->count;
     view->moved_last_round = planner->plan->moved_last_round;
     planner->plan->number++;
-}
-
-static int64_t upheavals_of(const struct collection *collection)
-{
-    return collection->upheavals + collection->cluster->upheavals;
 }
 
 /* 0 if the policy would see something new now; else when its load will have faded enough. */
 static int64_t news_ns(const struct planner *planner)
 {
-    const struct collection *collection = planner->collection;
+    struct standing standing = planner_standing(planner);
     const struct plan_memory *last = &planner->last;
-    bool news = last->stamp != collection->layout.table.stamp ||
-                last->upheavals != upheavals_of(collection);
+    bool news = last->stamp != planner->table->stamp || last->upheavals != standing.upheavals;
     for (int writes = 0; writes < 2; writes++) {
-        news =
-            news || (double)(collection->counters.operations[writes] - last->operations[writes]) >
-                        NEWS_SHARE * last->recent_operations[writes];
+        news = news || (double)(standing.operations[writes] - last->operations[writes]) >
+                           NEWS_SHARE * last->recent_operations[writes];
     }
-    int64_t bucket_ns = collection->layout.table.load_bucket_ns;
+    int64_t bucket_ns = planner->table->load_bucket_ns;
     bool fades =
         bucket_ns && last->at_ns <= last->traffic_ns + planner->spec->window_ns + bucket_ns;
     return news ? 0 : fades ? last->at_ns + bucket_ns : SIM_NEVER;
@@ -109,12 +88,12 @@ int64_t planner_due_ns(const struct planner *planner)
 
 static void ask_policy(struct planner *planner, const bool *taken)
 {
-    struct collection *collection = planner->collection;
+    struct standing standing = planner_standing(planner);
     struct plan_memory *last = &planner->last;
-    int64_t now_ns = collection->cluster->sim.now_ns;
+    int64_t now_ns = planner->backend->sim->now_ns;
     int64_t window_ns = planner->spec->window_ns;
     for (int writes = 0; writes < 2; writes++) {
-        int64_t fresh = collection->counters.operations[writes] - last->operations[writes];
+        int64_t fresh = standing.operations[writes] - last->operations[writes];
         last->operations[writes] += fresh;
         last->traffic_ns = fresh ? now_ns : last->traffic_ns;
         if (window_ns) {
@@ -127,7 +106,7 @@ static void ask_policy(struct planner *planner, const bool *taken)
     refresh_view(planner, taken);
     planner->wishes = (struct wishes){0};
     planner->spec->policy->plan(planner->state, &planner->view);
-    chunks_free_retired(&collection->layout.table);
+    chunks_free_retired(planner->table);
 }
 
 static bool awaits_taken_shards(const struct planner *planner)
@@ -145,13 +124,12 @@ void planner_plan(struct planner *planner)
 {
     struct plan *plan = planner->plan;
     size_t earlier = plan->count;
-    bool waiting =
-        planner->awaited_count && news_ns(planner) > planner->collection->cluster->sim.now_ns;
+    bool waiting = planner->awaited_count && news_ns(planner) > planner->backend->sim->now_ns;
     if (waiting && plan->held_back >= HELD_BACK_ENOUGH && awaits_taken_shards(planner)) {
         return;
     }
-    planner->last.stamp = planner->collection->layout.table.stamp;
-    planner->last.upheavals = upheavals_of(planner->collection);
+    planner->last.stamp = planner->table->stamp;
+    planner->last.upheavals = planner_standing(planner).upheavals;
     ask_policy(planner, plan->taken);
     planner->last.asked = planner->wishes.stays_awake || plan->count > earlier;
     if (!earlier || plan->count > earlier) {
@@ -171,7 +149,7 @@ struct wishes planner_rehearse(struct planner *planner)
     struct plan *plan = planner->plan;
     struct random random = planner->random;
     size_t earlier = plan->count;
-    bool was_due = planner_due_ns(planner) <= planner->collection->cluster->sim.now_ns;
+    bool was_due = planner_due_ns(planner) <= planner->backend->sim->now_ns;
     planner->rehearsing = true;
     ask_policy(planner, NULL);
     planner->rehearsing = false;
@@ -195,9 +173,9 @@ void planner_offer_top_chunk(struct planner *planner, struct chunk *chunk)
     }
     refresh_view(planner, NULL);
     planner->spec->policy->top_chunk(planner->state, &planner->view, &chunk->view);
-    chunks_free_retired(&planner->collection->layout.table);
+    chunks_free_retired(planner->table);
     for (size_t i = earlier; i < plan->count; i++) {
-        migration_start(planner->executor, &plan->moves[i], NULL, NULL);
+        planner->backend->calls->start_move(planner->backend->self, &plan->moves[i], false);
     }
     plan->count = earlier;
 }
@@ -205,5 +183,5 @@ void planner_offer_top_chunk(struct planner *planner, struct chunk *chunk)
 bool planner_sees_strays(struct planner *planner)
 {
     refresh_view(planner, NULL);
-    return planner->collection->layout.sharded && chunks_are_astray(&planner->view);
+    return planner_standing(planner).sharded && chunks_are_astray(&planner->view);
 }

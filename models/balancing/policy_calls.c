@@ -1,8 +1,9 @@
 /* The functions of <shardsim/balancer.h>. A policy may be anyone's code, so whatever it passes is
  * checked, and an impossible request ends the run before it can change anything. */
-#include "models/placement/planner.h"
+#include "models/balancing/planner.h"
 
 #include "base/format.h"
+#include "base/numbers.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -14,15 +15,20 @@ static struct planner *planner_of(const struct shardsim_cluster *view)
 
 static struct chunk_table *table_of(const struct shardsim_cluster *view)
 {
-    return &planner_of(view)->collection->layout.table;
+    return planner_of(view)->table;
+}
+
+static const struct balancing_backend *backend_of(const struct shardsim_cluster *view)
+{
+    return planner_of(view)->backend;
 }
 
 PRINTF_LIKE(2) static void reject(const struct shardsim_cluster *view, const char *format, ...)
 {
     const struct planner *planner = planner_of(view);
-    struct error *error = planner->collection->cluster->error;
+    struct error *error = planner->backend->error;
     if (error->kind == ERROR_NONE) {
-        char what[REASON_BYTES];
+        char what[sizeof error->message];
         va_list arguments;
         va_start(arguments, format);
         vsnprintf(what, sizeof what, format, arguments);
@@ -48,7 +54,7 @@ static struct chunk *checked(const struct shardsim_cluster *view,
 
 static bool is_shard(const struct shardsim_cluster *view, int32_t shard)
 {
-    return shard >= 0 && shard < planner_of(view)->collection->cluster->shard_count;
+    return shard >= 0 && shard < planner_of(view)->shard_count;
 }
 
 static const struct shardsim_chunk *view_of(const struct chunk *chunk)
@@ -58,7 +64,7 @@ static const struct shardsim_chunk *view_of(const struct chunk *chunk)
 
 static int64_t now_of(const struct shardsim_cluster *view)
 {
-    return planner_of(view)->collection->cluster->sim.now_ns;
+    return backend_of(view)->sim->now_ns;
 }
 
 const struct shardsim_chunk *shardsim_next_chunk(const struct shardsim_cluster *cluster,
@@ -102,8 +108,9 @@ double shardsim_load(const struct shardsim_cluster *cluster, const struct shards
     if (!own || !own->load) {
         return 0;
     }
+    const struct balancing_backend *backend = backend_of(cluster);
     return chunk_load_rate(own->load, table_of(cluster)->load_bucket_ns,
-                           planner_of(cluster)->collection->cluster->counting_since_ns, now_of(cluster),
+                           backend->calls->counting_since_ns(backend->self), now_of(cluster),
                            span_ns);
 }
 
@@ -121,14 +128,21 @@ shardsim_key shardsim_key_at(const struct shardsim_cluster *cluster,
     if (!own || max64(0, rank) >= chunk->documents) {
         return own ? chunk->max : KEY_MAX;
     }
-    return chunks_key_at(table_of(cluster), own, max64(0, rank)).key;
+    const struct balancing_backend *backend = backend_of(cluster);
+    return backend->calls->key_at(backend->self, planner_of(cluster)->collection, own,
+                                  max64(0, rank));
 }
 
 int64_t shardsim_documents_below(const struct shardsim_cluster *cluster,
                                  const struct shardsim_chunk *chunk, shardsim_key key)
 {
     struct chunk *own = checked(cluster, chunk);
-    return own ? chunks_documents_below(table_of(cluster), own, key) : 0;
+    if (!own || key <= chunk->min || key >= chunk->max) {
+        return own && key >= chunk->max ? chunk->documents : 0;
+    }
+    const struct balancing_backend *backend = backend_of(cluster);
+    return backend->calls->documents_below(backend->self, planner_of(cluster)->collection, own,
+                                           key);
 }
 
 bool shardsim_has_orphans(const struct shardsim_cluster *cluster, int32_t shard,
@@ -136,7 +150,8 @@ bool shardsim_has_orphans(const struct shardsim_cluster *cluster, int32_t shard,
 {
     struct planner *planner = planner_of(cluster);
     bool found = chunk && is_shard(cluster, shard) &&
-                 orphans_in_the_way(planner->executor->orphans[shard], planner->collection, chunk->min, chunk->max);
+                 planner->backend->calls->has_orphans(planner->backend->self, planner->collection,
+                                                      shard, chunk);
     planner->wishes.met_orphans |= found;
     return found;
 }
@@ -167,8 +182,7 @@ static const char *reason_or_name(const struct shardsim_cluster *view, const cha
 static bool can_change(struct planner *planner, const struct chunk *chunk)
 {
     planner->wishes.changes = true;
-    return !planner->rehearsing && chunk->queued_in != planner->plan->number &&
-           !executor_obstacle(planner->executor, planner->collection, chunk);
+    return !planner->rehearsing && chunk->queued_in != planner->plan->number;
 }
 
 const struct shardsim_chunk *shardsim_split(struct shardsim_cluster *cluster,
@@ -184,10 +198,10 @@ const struct shardsim_chunk *shardsim_split(struct shardsim_cluster *cluster,
     if (!own || !can_change(planner, own)) {
         return NULL;
     }
-    const struct chunk *upper =
-        executor_split(planner->executor, planner->collection, own, &key, 1, reason_or_name(cluster, why));
+    const struct chunk *upper = planner->backend->calls->split(
+        planner->backend->self, planner->collection, own, key, reason_or_name(cluster, why));
     cluster->chunk_count = table_of(cluster)->count;
-    return upper == own ? NULL : &upper->view;
+    return view_of(upper);
 }
 
 bool shardsim_merge(struct shardsim_cluster *cluster, const struct shardsim_chunk *chunk,
@@ -207,9 +221,10 @@ bool shardsim_merge(struct shardsim_cluster *cluster, const struct shardsim_chun
     if (own->pins || next->pins || !can_change(planner, own) || !can_change(planner, next)) {
         return false;
     }
-    executor_merge(planner->executor, planner->collection, own, 1, reason_or_name(cluster, why));
+    bool merged = planner->backend->calls->merge(planner->backend->self, planner->collection, own,
+                                                 reason_or_name(cluster, why));
     cluster->chunk_count = table_of(cluster)->count;
-    return true;
+    return merged;
 }
 
 static void queue_move(struct shardsim_cluster *cluster, const struct shardsim_chunk *chunk,
@@ -233,10 +248,10 @@ static void queue_move(struct shardsim_cluster *cluster, const struct shardsim_c
     planner->wishes.changes = true;
     table_of(cluster)->shards[chunk->shard].busy = table_of(cluster)->shards[recipient].busy = true;
     planner->plan->moves = memory_reserve(planner->plan->moves, &planner->plan->capacity,
-                                     planner->plan->count + 1, sizeof *planner->plan->moves);
-    struct move *move = &planner->plan->moves[planner->plan->count++];
-    *move =
-        (struct move){chunk->min, chunk->max, planner->collection, chunk->shard, recipient, .cuts_range = cuts_range};
+                                          planner->plan->count + 1, sizeof *planner->plan->moves);
+    struct planned_move *move = &planner->plan->moves[planner->plan->count++];
+    *move = (struct planned_move){chunk->min,   chunk->max, planner->collection,
+                                  chunk->shard, recipient,  .cuts_range = cuts_range};
     snprintf(move->why, sizeof move->why, "%s", reason_or_name(cluster, why));
 }
 

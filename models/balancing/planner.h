@@ -2,7 +2,7 @@
  * again. policy_calls.c has the functions of <shardsim/balancer.h> that the policy calls. */
 #pragma once
 
-#include "models/placement/migration.h"
+#include "models/balancing/backend.h"
 
 /* What had happened by the last plan, to tell whether another is worth making. */
 struct plan_memory {
@@ -22,7 +22,7 @@ struct wishes {
 
 /* What the planners of all collections share. */
 struct plan {
-    struct move *moves; /* that have not started */
+    struct planned_move *moves; /* that have not started */
     size_t count, capacity;
     bool *taken; /* for each shard, whether an earlier collection of this round has a move on it */
     int64_t number;    /* of the policy's present call, which marks the chunks that it has queued */
@@ -34,32 +34,36 @@ enum { AWAITED_MAX = 32 };
 
 struct planner {
     struct shardsim_cluster view; /* first, so that a policy's pointer leads back here */
-    struct collection *collection;
+    size_t collection;
+    struct chunk_table *table;
+    int32_t shard_count; /* as in the view, which a policy could overwrite */
     struct plan_memory last;
     /* The first moves that it would make if other collections had not taken their shards. */
     struct {
         int16_t donor, recipient;
     } awaited[AWAITED_MAX];
     size_t awaited_count;
-    struct executor *executor;
+    const struct balancing_backend *backend;
     struct plan *plan;
     const struct balancer_spec *spec;
     void *state;
     struct random random;
     struct wishes wishes;
-    bool rehearsing;      /* the policy's requests are noted, and none is carried out */
-    int64_t merged_stamp; /* of the table, when the auto-merger last had nothing left to do */
+    bool rehearsing; /* the policy's requests are noted, and none is carried out */
 };
 
-void planner_init(struct planner *planner, struct executor *executor, struct collection *collection,
-                  struct plan *plan);
+void planner_init(struct planner *planner, const struct balancing_backend *backend,
+                  size_t collection, struct plan *plan);
 void planner_finish(struct planner *planner);
+
+static inline struct standing planner_standing(const struct planner *planner)
+{
+    return planner->backend->calls->standing(planner->backend->self, planner->collection);
+}
 
 static inline bool planner_may_move(const struct planner *planner)
 {
-    const struct collection *collection = planner->collection;
-    return collection->layout.sharded && !collection->layout.spec->no_balance &&
-           !collection->frozen;
+    return planner_standing(planner).may_move;
 }
 
 /* When the policy may have something to ask for, unless more happens: 0 for now. */

@@ -1,0 +1,5 @@
+balancing_sources = files(
+  'planner.c',
+  'policy_calls.c',
+  'rounds.c',
+)

@@ -132,6 +132,7 @@ struct collection_spec {
 };
 
 struct shard_spec {
+    const char *name;
     /* The cluster's, unless it has its own. Only the members that describe its host are read. */
     const struct hardware *hardware;
     uint64_t zones; /* bit z is set for each zone z that it belongs to */
@@ -324,6 +325,11 @@ struct scenario {
     int64_t exact_keys; /* keys kept in memory; past this, chunks keep a sample of theirs */
     bool check_invariants;
 };
+
+static inline const char *shard_name(const struct cluster_spec *cluster, int64_t shard)
+{
+    return shard < 0 ? "no shard" : cluster->shards[shard].name;
+}
 
 static inline bool phase_is_load(const struct phase_spec *phase)
 {

@@ -125,8 +125,9 @@ json_t *holdings_stacks(const json_t *run)
                 bytes, json_integer(llround(holdings.each[layer].shard_bytes[order[i]])));
         }
         json_array_append_new(
-            stacks,
-            json_pack("{ssso}", "name", format_shard((int64_t)order[i]).text, "bytes", bytes));
+            stacks, json_pack("{ssso}", "name",
+                              read_text(json_array_get(holdings.shards, order[i]), "name"), "bytes",
+                              bytes));
     }
     json_t *chart =
         json_pack("{sososs}", "layers", layers, "shards", stacks, "title",

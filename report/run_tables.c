@@ -86,14 +86,15 @@ struct table commands_table_of(const json_t *run)
     return metrics_table(commands, "Command", IN_COMMAND_TABLES);
 }
 
-static void add_spread(struct table *table, const struct holding *holding, size_t shard_count)
+static void add_spread(struct table *table, const struct holding *holding, const json_t *shards)
 {
+    size_t shard_count = json_array_size(shards);
     const double *bytes = holding->shard_bytes;
     size_t fullest = 0;
     for (size_t i = 0; i < shard_count; i++) {
         fullest = bytes[i] > bytes[fullest] ? i : fullest;
     }
-    table_cell(table, "%s %3.0f%%", format_shard((int64_t)fullest).text,
+    table_cell(table, "%s %3.0f%%", read_text(json_array_get(shards, fullest), "name"),
                100 * bytes[fullest] / holding->bytes);
     char strip[STRIP_SHARDS_MAX * sizeof "█"] = "", *end = strip;
     for (size_t i = 0; shard_count <= STRIP_SHARDS_MAX && i < shard_count; i++) {
@@ -126,7 +127,7 @@ struct table collections_table_of(const json_t *run, size_t rows_max)
         add_figure(&table, M_CHUNKS, row->chunks);
         add_figure(&table, M_MIGRATIONS, row->migrations);
         if (row->bytes > 0) {
-            add_spread(&table, row, shard_count);
+            add_spread(&table, row, holdings.shards);
         }
     }
     arena_finish(&arena);

@@ -107,7 +107,7 @@ static void print_strip(const struct shares *shares, const char *title, FILE *ou
     fprintf(out, "\n%s, a bar for each shard:", title);
     for (size_t i = 0; i < json_array_size(shares->shards); i++) {
         if (i % STRIP_COLUMNS == 0) {
-            fprintf(out, "\n%-10s", format_shard((int64_t)i).text);
+            fprintf(out, "\n%-9s ", read_text(json_array_get(shares->shards, i), "name"));
         }
         fputs(text_column_bar(amount_of(shares, i) / shares->largest), out);
     }

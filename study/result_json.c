@@ -34,9 +34,10 @@ static void put_figure(json_t *object, const char *key, double figure)
     put(object, key, json_figure(figure));
 }
 
-static void put_shard(json_t *object, const char *key, int64_t shard)
+static void put_shard(json_t *object, const char *key, const struct scenario *scenario,
+                      int64_t shard)
 {
-    put(object, key, json_string(format_shard(shard).text));
+    put(object, key, json_string(shard_name(&scenario->cluster, shard)));
 }
 
 static void put_namespace(json_t *object, const struct collection_spec *collection)
@@ -46,14 +47,15 @@ static void put_namespace(json_t *object, const struct collection_spec *collecti
     }
 }
 
-static void add_chunks(json_t *list, const struct collection_spec *collection,
-                       const struct result_chunk *chunks, size_t count)
+static void add_chunks(json_t *list, const struct scenario *scenario,
+                       const struct collection_spec *collection, const struct result_chunk *chunks,
+                       size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         json_t *json = json_object();
         put_namespace(json, collection);
         put(json, "min", key_json(&collection->shard_key, chunks[i].min));
-        put_shard(json, "shard", chunks[i].shard);
+        put_shard(json, "shard", scenario, chunks[i].shard);
         put(json, "jumbo", json_boolean(chunks[i].jumbo));
         put_count(json, "documents", chunks[i].documents);
         put_count(json, "bytes", chunks[i].bytes);
@@ -104,7 +106,7 @@ static json_t *shards_json(struct scope scope, const struct result_shard *shards
     json_t *list = json_array();
     for (const struct result_shard *figures = shards; figures < shards + count; figures++) {
         json_t *json = json_object();
-        put_shard(json, "name", figures - shards);
+        put_shard(json, "name", scope.scenario, figures - shards);
         SHARD_METRICS(PUT_FIGURE)
         json_array_append_new(list, json);
     }
@@ -231,10 +233,10 @@ static json_t *decision_json(const struct scenario *scenario, const struct decis
         put_count(json, "bytes", decision->bytes);
     }
     if (decision->shard >= 0) {
-        put_shard(json, "shard", decision->shard);
+        put_shard(json, "shard", scenario, decision->shard);
     }
     if (decision->recipient >= 0) {
-        put_shard(json, "to", decision->recipient);
+        put_shard(json, "to", scenario, decision->recipient);
     }
     if (decision->duration_ns > 0) {
         put(json, "seconds", json_seconds((double)decision->duration_ns));
@@ -280,9 +282,9 @@ json_t *result_json(const struct loaded_scenario *loaded, const struct result *r
            *final = json_array();
     for (size_t i = 0; i < scenario->collection_count; i++) {
         const struct result_collection *collection = &result->collections[i];
-        add_chunks(initial, &scenario->collections[i], collection->initial_chunks,
+        add_chunks(initial, scenario, &scenario->collections[i], collection->initial_chunks,
                    collection->initial_chunk_count);
-        add_chunks(final, collection->spec, collection->chunks, collection->chunk_count);
+        add_chunks(final, scenario, collection->spec, collection->chunks, collection->chunk_count);
     }
     put(json, "initial_chunks", initial);
     put(json, "chunks", final);

@@ -78,7 +78,7 @@ json_t *series_json(const struct scenario *scenario, const struct result *result
     }
     json_t *shards = json_array();
     for (int64_t shard = 0; shard < scenario->cluster.shard_total; shard++) {
-        json_t *columns = json_pack("{ss}", "name", format_shard(shard).text);
+        json_t *columns = json_pack("{ss}", "name", shard_name(&scenario->cluster, shard));
         for (size_t i = 0; i < result->series_count; i++) {
             add_shard_point(columns, &result->series[i], &result->series[i].shards[shard]);
         }

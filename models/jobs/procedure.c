@@ -45,7 +45,7 @@ static void refuse_for_disk(struct procedure *procedure)
     int32_t shard = procedure->workspace.full_shard;
     procedure_refuse(procedure,
                      "%s's disk of %s filled when it had written %s; give it a larger one",
-                     format_shard(shard).text,
+                     shard_name(&procedure->job.cluster->scenario->cluster, shard),
                      format_bytes(procedure->job.cluster->shards[shard].hardware->disk_bytes).text,
                      format_bytes(procedure->workspace.bytes[shard]).text);
 }
@@ -171,7 +171,7 @@ bool procedure_refuse_draining(struct procedure *procedure, int32_t recipient)
     bool draining = procedure->job.cluster->shards[recipient].draining;
     if (draining) {
         procedure_refuse(procedure, "%s is being removed; choose another shard",
-                         format_shard(recipient).text);
+                         shard_name(&procedure->job.cluster->scenario->cluster, recipient));
     }
     return draining;
 }

@@ -64,8 +64,8 @@ static const char *smaller_chunks(struct run *run, const struct collection *coll
 static void explain_lot(struct run *run, enum lot lot, const struct group *group,
                         const struct extremes *extremes)
 {
-    struct formatted full = format_shard(extremes->full),
-                     bytes = format_bytes((double)group->bytes);
+    const char *full = shard_name(&run->scenario->cluster, extremes->full);
+    struct formatted bytes = format_bytes((double)group->bytes);
     const struct collection *largest = group->largest;
     double percent = 100 * (double)group->bytes / (double)extremes->full_bytes;
     size_t database = largest->layout.spec->database;
@@ -74,7 +74,7 @@ static void explain_lot(struct run *run, enum lot lot, const struct group *group
             "%s holds %s, %.0f%% of its data, in %s%s. The balancer never moves unsharded data: "
             "shard "
             "what is large, or use move_primary or, from MongoDB 8.0, move_collection.",
-            full.text, bytes.text, percent, group_name(run, group, "unsharded collection"),
+            full, bytes.text, percent, group_name(run, group, "unsharded collection"),
             run->catalog.primaries[database] == extremes->full
                 ? arena_format(&run->arena, ", as it is the primary shard of %s",
                                run->scenario->databases[database].name)
@@ -85,11 +85,11 @@ static void explain_lot(struct run *run, enum lot lot, const struct group *group
             "each "
             "collection alone, and leaves one where it began until it outgrows a few chunks. "
             "Sharding on a hashed key while it is empty would spread it.%s",
-            full.text, bytes.text, percent, group_name(run, group, "small sharded collection"),
+            full, bytes.text, percent, group_name(run, group, "small sharded collection"),
             smaller_chunks(run, largest));
     } else {
-        say(run, "In %s, %s holds %s more than %s%s%s", group_name(run, group, "collection"),
-            full.text, bytes.text, format_shard(extremes->empty).text,
+        say(run, "In %s, %s holds %s more than %s%s%s", group_name(run, group, "collection"), full,
+            bytes.text, shard_name(&run->scenario->cluster, extremes->empty),
             lot == LOT_NOT_BALANCED ? ", as \"balance\" is false."
                                     : ". The balancer allows each collection a gap of a few "
                                       "chunks, and does not even out their sum.",
@@ -199,9 +199,10 @@ static void explain_undrained_chunks(struct run *run, const struct remains *rema
                                "lets them split, and reshard_collection copies them away"
                              : hindrance(run, largest);
     say(run, "%s%s %s not drained, with %s in %s%s%s left, because %s.",
-        format_shard(remains->first_shard).text, and_others(run, remains->shards, "shard"),
-        remains->shards > 1 ? "are" : "is", format_bytes((double)remains->movable.bytes).text,
-        counted(run, remains->chunks, "chunk"), of_collection(run, largest->layout.spec),
+        shard_name(&run->scenario->cluster, remains->first_shard),
+        and_others(run, remains->shards, "shard"), remains->shards > 1 ? "are" : "is",
+        format_bytes((double)remains->movable.bytes).text, counted(run, remains->chunks, "chunk"),
+        of_collection(run, largest->layout.spec),
         remains->movable.count > remains->shards ? " and others" : "",
         reason                        ? reason
         : is_unfinished(run, largest) ? "the run ended first"
@@ -236,7 +237,7 @@ static bool explain_leftovers(struct run *run, int32_t shard, bool named)
     }
     if (*text && named) {
         say(run, "%s cannot be removed until you move what a drain leaves behind.%s",
-            format_shard(shard).text, text);
+            shard_name(&run->scenario->cluster, shard), text);
     }
     return *text;
 }
@@ -281,8 +282,9 @@ static void explain_disks(struct run *run)
     say(run,
         "The disk of %s, of %s, %s, and it came to need %s.%s The run went on as if there were "
         "room.",
-        format_shard(first - cluster->shards).text, format_bytes(first->hardware->disk_bytes).text,
-        when, format_bytes((double)first->allocated_bytes).text,
+        shard_name(&run->scenario->cluster, first - cluster->shards),
+        format_bytes(first->hardware->disk_bytes).text, when,
+        format_bytes((double)first->allocated_bytes).text,
         full > 1 ? arena_format(&run->arena, " %s ran out of space too.",
                                 counted(run, full - 1, "other shard"))
                  : "");

@@ -69,7 +69,8 @@ const char *describe_move(struct run *run, const struct log_entry *entry, const 
 {
     return arena_format(&run->arena, "a move%s from %s to %s %s at %s: %s",
                         of_collection(run, entry->codec ? entry->codec->spec : NULL),
-                        format_shard(entry->shard).text, format_shard(entry->recipient).text, verb,
+                        shard_name(&run->scenario->cluster, entry->shard),
+                        shard_name(&run->scenario->cluster, entry->recipient), verb,
                         format_duration((double)entry->at_ns).text, entry->reason);
 }
 
@@ -80,7 +81,8 @@ static const char *bottleneck(struct run *run, const struct result_phase *phase)
         busiest = phase->shards[i].utilization > phase->shards[busiest].utilization ? i : busiest;
     }
     if (phase->shards[busiest].utilization > SATURATED) {
-        return arena_format(&run->arena, "the cores of %s", format_shard((int64_t)busiest).text);
+        return arena_format(&run->arena, "the cores of %s",
+                            shard_name(&run->scenario->cluster, (int64_t)busiest));
     }
     return phase->router_utilization > SATURATED   ? "the routers' cores"
            : phase->client_utilization > SATURATED ? "the clients' cores"
@@ -316,8 +318,8 @@ static void remark_on_busiest(struct run *run, size_t index)
     if (most > UNEVEN * mean && most - mean > 5 * sqrt(mean)) {
         say(run,
             "In phase %s, %s served %.1f%% of the operations, where an even share is %.1f%%.%s",
-            label(run, index), format_shard((int64_t)busiest).text, 100 * most / total,
-            100 / shards, main_draw(run, phase, busiest));
+            label(run, index), shard_name(&run->scenario->cluster, (int64_t)busiest),
+            100 * most / total, 100 / shards, main_draw(run, phase, busiest));
     }
 }
 

@@ -208,9 +208,9 @@ void explain_shares(struct run *run, const struct collection *collection)
     say(run,
         "The data%s is uneven: %s holds %.1f%% of it and %s %.1f%%, where an even share is "
         "%.1f%%%s%s.",
-        whose, format_shard(extremes.full).text, most, format_shard(extremes.empty).text, least,
-        100.0 / (double)extremes.shards, collection ? ", because " : "",
-        collection ? why_uneven(run, collection, &extremes) : "");
+        whose, shard_name(&run->scenario->cluster, extremes.full), most,
+        shard_name(&run->scenario->cluster, extremes.empty), least, 100.0 / (double)extremes.shards,
+        collection ? ", because " : "", collection ? why_uneven(run, collection, &extremes) : "");
 }
 
 /* The simulation stores every document, so it says so where MongoDB cannot have. */
@@ -274,8 +274,9 @@ static void remark_on_orphans(struct run *run)
             "%s%s still store%s %s (%s): copies of what moved away, deleted after "
             "cluster.orphan_cleanup_delay. The shares leave them out, but a real cluster's "
             "collStats and estimated count include them.",
-            format_shard(fullest).text, and_others(run, shards, "shard"), shards > 1 ? "" : "s",
-            counted(run, documents, "orphan"), format_bytes((double)bytes).text);
+            shard_name(&run->scenario->cluster, fullest), and_others(run, shards, "shard"),
+            shards > 1 ? "" : "s", counted(run, documents, "orphan"),
+            format_bytes((double)bytes).text);
     }
 }
 
@@ -360,7 +361,7 @@ static void remark_on_start(struct run *run)
             "The preloaded documents%s%s started on %s, as when a full collection has just been "
             "sharded.%s",
             of_collection(run, loaded->layout.spec), and_others(run, loaded_count, "collection"),
-            named ? "their primary shard" : "shard01",
+            named ? "their primary shard" : shard_name(&scenario->cluster, 0),
             phase_has_load(scenario->phases)
                 ? arena_format(&run->arena,
                                " For a cluster that is balanced already, begin with a settle phase "

@@ -3,8 +3,11 @@
 #include "study/hardware.h"
 #include "study/load/loader.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { SHARD_NAME_BYTES_MAX = 255 };
 
 /* clang-format off */
 const struct section hardware_section = {
@@ -35,6 +38,8 @@ const struct section shard_section = {
     "shard",
     "An entry of `cluster.shards`.",
     (const struct param[]){
+        {"name", FORMS(FORM_TEXT),
+         .help = "By default shard01, shard02 and so on, by its place in the list."},
         {"zones", FORMS(FORM_NAMES), .help = "The zones that it belongs to."},
         {"hardware", FORMS(FORM_TEXT | FORM_OBJECT), .section = &hardware_section,
          .help = "How its host differs from the cluster's, such as {\"disk\": \"500GiB\"}."},
@@ -49,8 +54,7 @@ const struct section cluster_section = {
         {"mongodb", FORMS(FORM_NUMBER | FORM_TEXT), .preset = "\"8.0\"",
          .help = "The release, which sets the rules and the defaults."},
         {"shards", FORMS(FORM_NUMBER | FORM_LIST), .section = &shard_section,
-         .help = "How many, or a list of them: 3 by default, or as many as a file of `chunks` has. "
-                 "They are named shard01, shard02 and so on."},
+         .help = "How many, or a list of them: 3 by default, or as many as a file of `chunks` has."},
         {"routers", COUNT_AT(struct cluster_spec, routers), .preset = "1", .min = "1",
          .max = "1024",
          .help = "mongos processes, each with its own cached routing table."},
@@ -154,6 +158,31 @@ static json_t *hardware_difference(const struct hardware *own, const struct hard
     return difference;
 }
 
+/* Names the last shard. One that the scenario leaves unnamed gets the first free usual name. */
+static bool name_load(struct loader *loader, const json_t *shard, struct shard_spec *spec)
+{
+    int64_t number = spec - loader->shards;
+    spec->name = json_string_value(json_object_get(shard, "name"));
+    for (int64_t usual = number; !spec->name; usual++) {
+        if (!json_object_get(loader->shard_numbers, format_shard(usual).text)) {
+            spec->name = arena_format(loader->arena, "%s", format_shard(usual).text);
+        }
+    }
+    bool printable = spec->name[0] && strlen(spec->name) <= SHARD_NAME_BYTES_MAX;
+    for (const char *next = spec->name; *next; next++) {
+        printable &= !iscntrl((unsigned char)*next);
+    }
+    if (!printable) {
+        return loader_fail(loader, "name", "use from 1 to %d bytes, and no control characters",
+                           SHARD_NAME_BYTES_MAX);
+    }
+    if (json_object_get(loader->shard_numbers, spec->name)) {
+        return loader_fail(loader, "name", "an earlier shard has this name; choose another");
+    }
+    json_object_set_new(loader->shard_numbers, spec->name, json_integer(number));
+    return true;
+}
+
 bool shard_load(struct loader *loader, json_t *shard)
 {
     struct cluster_spec *cluster = &loader->scenario->cluster;
@@ -161,6 +190,9 @@ bool shard_load(struct loader *loader, json_t *shard)
         return error_input(loader->error, "too many shards; use at most %d in all", SHARDS_MAX);
     }
     struct shard_spec *spec = &loader->shards[cluster->shard_total++];
+    if (!name_load(loader, shard, spec)) {
+        return false;
+    }
     spec->hardware = &cluster->hardware;
     const json_t *hardware = json_object_get(shard, "hardware");
     if (hardware) {
@@ -218,20 +250,34 @@ bool shards_load(struct loader *loader, json_t *cluster, size_t phase_count)
     return true;
 }
 
+/* Negative if there is none. The usual names may be written loosely, as in "Shard2". */
+static int64_t shard_number(const struct loader *loader, const char *name)
+{
+    const json_t *found = json_object_get(loader->shard_numbers, name);
+    char *end = NULL;
+    int64_t number = strncasecmp(name, "shard", 5) == 0 ? strtol(name + 5, &end, 10) : 0;
+    if (!found && number >= 1 && !*end) {
+        found = json_object_get(loader->shard_numbers, format_shard(number - 1).text);
+    }
+    return found ? json_integer_value(found) : -1;
+}
+
+bool shard_find_named(struct loader *loader, const char *name, int64_t *shard)
+{
+    const struct cluster_spec *cluster = &loader->scenario->cluster;
+    *shard = name ? shard_number(loader, name) : -1;
+    return *shard >= 0 ||
+           error_input(loader->error,
+                       "there is no shard \"%.40s\" at this point; name one from \"%s\" to \"%s\"",
+                       name, shard_name(cluster, 0), shard_name(cluster, cluster->shard_total - 1));
+}
+
 bool shard_find(struct loader *loader, json_t *object, const char *key, int64_t *shard)
 {
-    const char *name = json_string_value(json_object_get(object, key));
-    int64_t total = loader->scenario->cluster.shard_total;
-    char *end = NULL;
-    int64_t number = name && strncasecmp(name, "shard", 5) == 0 ? strtol(name + 5, &end, 10) : 0;
-    if (number < 1 || number > total || *end) {
-        return loader_fail(
-            loader, key,
-            "there is no shard \"%.40s\" at this point; name one from \"shard01\" to \"%s\"", name,
-            format_shard(total - 1).text);
+    if (!shard_find_named(loader, json_string_value(json_object_get(object, key)), shard)) {
+        return loader_within(loader, key);
     }
-    *shard = number - 1;
-    json_object_set_new(object, key, json_string(format_shard(*shard).text));
+    json_object_set_new(object, key, json_string(shard_name(&loader->scenario->cluster, *shard)));
     return true;
 }
 

@@ -50,7 +50,7 @@ static void check_hardware(struct loader *loader)
         const char *keys =
             misplaced ? NULL : differences(loader, of_cluster, own, &cluster->hardware);
         if (keys) {
-            misplaced = arena_format(loader->arena, "%s's own %s", format_shard(i).text, keys);
+            misplaced = arena_format(loader->arena, "%s's own %s", shard_name(cluster, i), keys);
         }
         if (!own_cores && own->shard_cores != cluster->hardware.shard_cores) {
             own_cores = "shard_cores";

@@ -207,11 +207,13 @@ bool scenario_load(const struct draft *draft, struct inputs *inputs, struct load
         .zone_names = arena_allocate(&loaded->arena, ZONES_MAX, sizeof(char *)),
         .collection_numbers = json_object(),
         .database_numbers = json_object(),
+        .shard_numbers = json_object(),
     };
     loaded->scenario.cluster.zone_names = loader.zone_names;
     bool valid = load_parts(&loader, loaded->resolved);
     json_decref(loader.collection_numbers);
     json_decref(loader.database_numbers);
+    json_decref(loader.shard_numbers);
     for (size_t i = 0; i < loaded->scenario.collection_count; i++) {
         json_decref(loader.readings[i].filtered_fields);
     }

@@ -50,7 +50,7 @@ struct loader {
     struct collection_reading *reading;
     struct collection_spec *collection;
 
-    json_t *collection_numbers, *database_numbers; /* by name */
+    json_t *collection_numbers, *database_numbers, *shard_numbers; /* by name */
     json_t **phase_jsons;                          /* by the phases' numbers */
     size_t *phase_order;                           /* those numbers, as the phases start */
     const struct param *balancer_params;
@@ -135,6 +135,7 @@ const struct field_spec *field_find(struct loader *loader, const char *name);
 
 /* The shard that `object[key]` names, among those that exist so far. */
 bool shard_find(struct loader *loader, json_t *object, const char *key, int64_t *shard);
+bool shard_find_named(struct loader *loader, const char *name, int64_t *shard);
 
 /* Makes the path in `object[key]` absolute, and returns it; NULL if there is no such file. */
 const char *loader_file(struct loader *loader, json_t *object, const char *key);

@@ -33,7 +33,7 @@ EXAMPLES = {
     "mongodb": ["4.2"], "first_round": ["1s"], "chunk_size": ["1MiB"], "hardware": [{"shard_cores": 1}],
     "shard_key": [{"_id": 1}], "indexes": [[{"few": 1}]], "source": ["reversed.json"], "initial_chunks": [12],
     "fields": [{"k": {"generator": "unique"}}], "collection.chunks": [None], "collection.zones": [None],
-    "zones": [["hot"]], "zone.name": ["cold"], "min": [{"k": 20000}], "max": [{"k": 50000}],
+    "zones": [["hot"]], "name": ["cold"], "min": [{"k": 20000}], "max": [{"k": 50000}],
     "shard": ["shard02", "shard03"], "to": ["shard01"], "find": [{"k": 70000}], "phase.at": [{"k": 500}],
     "values": [50], "start": [7], "step": [3], "prefix": ["p"], "parts": [["b", "a"]], "separator": ["+"],
     "policy": ["fodo"], "active_hours": [{"start": "12:00", "stop": "13:00"}],

@@ -4,7 +4,7 @@ reader_libraries = [
   dependency('zlib'),
 ]
 
-data_sources = files('catalog/owners.c', 'cursor.c', 'source.c', 'survey.c', 'values.c')
+data_sources = files('cursor.c', 'source.c', 'survey.c', 'values.c')
 subdir('formats')
 subdir('columns')
 subdir('growth')

@@ -28,6 +28,7 @@ study_sources = files(
   'load/inputs.c',
   'load/layout.c',
   'load/load.c',
+  'load/log_sample.c',
   'load/namespaces.c',
   'load/params.c',
   'load/phases.c',

@@ -1,5 +1,6 @@
 data_sources += files(
   'chunks.c',
   'metadata.c',
+  'owners.c',
   'visit.c',
 )

@@ -1,5 +1,4 @@
 advise_sources = files(
-  '../load/log_sample.c',
   'advise.c',
   'candidate.c',
   'candidate_json.c',

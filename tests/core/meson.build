@@ -10,5 +10,7 @@ test('settling and findings', find_program('test_outcomes.py'), args: shardsim, 
   timeout: 600)
 test('random scenarios', find_program('random_scenarios.py'), args: shardsim,
   suite: 'core', timeout: 900)
+test('random clusters', find_program('random_clusters.py'), args: shardsim,
+  suite: 'core', timeout: 900)
 test('agreement with real MongoDB', find_program('agree.py'),
   args: [shardsim, meson.current_source_dir() / 'recordings'], suite: 'core', timeout: 900)

@@ -61,7 +61,8 @@ def generators():
     """Each generator as the shard key, whose values then show in the chunks' bounds."""
     others = {"a": FIELDS["k"], "b": FIELDS["few"]}
     numbers = [{"generator": "sequence"}, FIELDS["k"], {"generator": "zipf", "values": 1000}, {"generator": "unique"}]
-    for field in [*({**number, "type": "string"} for number in numbers), {"generator": "compose", "parts": ["a", "b"]}]:
+    for field in [*({**number, "type": "string"} for number in numbers), {"generator": "compose", "parts": ["a", "b"]},
+                  {"generator": "clock"}]:
         yield scenario([SETTLE], {"fields": {"k": field, **others}, "preloaded": 1000}, {"mongodb": "4.2"})
 
 
@@ -75,9 +76,41 @@ def commands():
         {"do": "wait", "duration": "10s"},
     ], zoned, {"mongodb": "4.2", "shards": [{"zones": ["hot"]}, {"zones": ["cold"]}, {}]},
         expect=[{"path": "phases.0.splits", "min": 0.5, "max": 3}])
+    yield scenario([SETTLE], {"preloaded": 1500}, {"mongodb": "4.2", "shards": 5})
     yield scenario([{"do": "insert", "documents": 8000, "batch": 100, "rate": 50}, {"do": "shard_collection"}, SETTLE],
                    cluster={"chunk_size": {"start": "16KiB", "max": "64KiB"}},
                    balancer={"active_hours": {"start": "00:00", "stop": "00:02"}})
+
+
+def clusters():
+    """Several collections, with a load or a command for one of them."""
+    def cluster(phases, **orders):
+        ranged = {"shard_key": {"k": 1}, "fields": FIELDS, "preloaded": 1000}
+        return {"cluster": {"chunk_size": "64KiB", "replicas": 3, "resharding_minimum": "5s",
+                            "shards": [{"zones": ["hot"]}, {"zones": ["cold"]}, {}]},
+                "databases": {"a": {"primary": "shard03"}, "b": {"primary": "shard03"}}, "phases": phases,
+                "collections": {"a.orders": {**ranged, **orders}, "b.returns": {**ranged, "preloaded": 1500},
+                                "a.notes": {"fields": FIELDS, "preloaded": 300}, "b.drafts": {"preloaded": 100}}}
+
+    commands = [
+        {"do": "reshard_collection", "shard_key": {"few": 1, "k": 1}, "initial_chunks": 6},
+        {"do": "reshard_collection", "shard_key": {"k": 1}, "initial_chunks": 6,
+         "zones": [{"name": "hot", "min": {"k": 0}, "max": {"k": 30000}}]},
+        {"do": "refine_shard_key", "shard_key": {"k": 1, "few": 1}},
+        {"do": "delete_many", "filter": {"few": 1}}, {"do": "update_many", "filter": {"few": 1}, "grow": "1KiB"},
+        {"do": "split", "middle": {"k": 60000}}, {"do": "move", "find": {"k": 90000}, "to": "shard02"},
+        {"do": "shard_collection"}, {"do": "move_collection", "collection": "a.notes", "to": "shard02"},
+        *({**load, "duration": "1s", "rate": 50} for load in [*OPERATIONS, {"do": "mix", "of": OPERATIONS}]),
+        {"do": "update", "match": ["k"], "operations": 20}, {"do": "mix", "of": [{"do": "update"}], "operations": 20},
+    ]
+    others = [{"do": "move_primary", "database": "a", "to": "shard02"}, {"do": "wait", "duration": "1s"}, SETTLE,
+              {"do": "stop_balancer"}, {"do": "start_balancer"}, {"do": "add_shard"},
+              {"do": "remove_shard", "shard": "shard03"}]
+    for phase in [*({"collection": "a.orders", **command} for command in commands), *others]:
+        yield cluster([phase, SETTLE])
+        yield cluster([{"do": "together", "of": [{**phase, "at": "20s"}]}])
+    yield {"collections": {"shop.orders": ORDERS, "shop.returns": ORDERS}, "phases": [{"do": "together", "of": [
+        {"do": "replay", "log": "two-collections.log", "collection": "shop.orders", "at": "1s"}]}]}
 
 
 def servers():
@@ -112,4 +145,5 @@ def policies(names):
 
 
 def scenarios(policy_names):
-    return [*servers(), *generators(), *described(), *commands(), *loads(), *picks(), *policies(policy_names)]
+    return [*servers(), *generators(), *described(), *commands(), *loads(), *picks(), *clusters(),
+            *policies(policy_names)]

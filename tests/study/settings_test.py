@@ -13,7 +13,7 @@ import re
 import unittest
 
 from program import ROOT, SMALL, ProgramTest
-from settings_scenarios import FAILURES, OPERATIONS, scenarios
+from settings_scenarios import FAILURES, OPERATIONS, SETTLE, scenarios
 
 DATA = ROOT / "scenarios/data"
 
@@ -23,6 +23,11 @@ NOTES = {"description", "$schema", "hardware.calibration", "chunk.documents", "c
 
 # These change only what MongoDB would refuse, so a refusal or a finding is all that can show.
 RULES = {"collection.unique", "collection.timeseries", "timeseries.timeField", "timeseries.metaField"}
+
+# These map names to objects of a section.
+BY_NAME = {"fields", "collections", "databases"}
+
+OTHER_KEYS = {"k": {"generator": "uniform", "values": 5}}
 
 # Values to try, by KEY or SECTION.KEY, besides other multiples of the value that a scenario has.
 EXAMPLES = {
@@ -35,16 +40,22 @@ EXAMPLES = {
     "fields": [{"k": {"generator": "unique"}}], "collection.chunks": [None], "collection.zones": [None],
     "zones": [["hot"]], "name": ["cold"], "min": [{"k": 20000}], "max": [{"k": 50000}],
     "shard": ["shard02", "shard03"], "to": ["shard01"], "find": [{"k": 70000}], "phase.at": [{"k": 500}],
-    "values": [50], "start": [7], "step": [3], "prefix": ["p"], "parts": [["b", "a"]], "separator": ["+"],
+    "values": [50], "start": [7, "2025-01-01"], "step": [3], "prefix": ["p"], "parts": [["b", "a"]], "separator": ["+"],
     "policy": ["fodo"], "active_hours": [{"start": "12:00", "stop": "13:00"}],
     "active_hours.start": ["00:05"], "active_hours.stop": ["06:00"],
     "cycle": [{"period": "1s"}], "warmup": ["10ms"], "match": [["_id"]], "range": [None], "field": ["_id"],
     "sort": ["_id"], "limit": [0, "1s"], "limit_min": [2], "quiet": ["1s"], "pick": [{"distribution": "latest"}],
-    "position": [0.5], "shift_every": ["100ms"], "slide": ["1s"], "of": [OPERATIONS[:1]], "failures": [FAILURES[:1]],
+    "position": [0.5], "shift_every": ["100ms"], "slide": ["1s"], "of": [OPERATIONS[:1], [SETTLE]],
+    "failures": [FAILURES[:1]],
     "log": ["short.log"], "namespace": ["shop.returns"], "router": [2], "path": ["phases.0.merges"],
     "base": ["paper"], "disk": ["1KiB"], "shared_cores": [2], "window": ["1min"], "collated": [True],
     "timeseries": [{"timeField": "few"}], "timeField": ["few"], "metaField": ["few"], "insert_share": [0.9],
     "sample": [{"insert_share": 0.9}], "source_part": ["sample", "start"],
+    "scenario.databases": [None], "rounds_up": [True], "primary": ["shard02"], "database": ["b"],
+    "collection": ["b.returns", "b.drafts", "shop.returns"], "balance": [False], "history": ["1d"],
+    "phase.shard_key": [{"k": 1, "_id": 1}], "middle": [{"k": 500}], "filter": [{}], "grow": ["100B"],
+    "scenario.collections": [{"shop.orders": {"source": "reversed.json"}}],
+    "phase.zones": [["hot"], None], "phase.fields": [OTHER_KEYS], "operation.fields": [OTHER_KEYS],
 }
 
 
@@ -113,10 +124,10 @@ class SettingsTest(ProgramTest):
         yield name, kind, path
         for key, schema in kinds[kind].items():
             inner, child = section_named(schema), value.get(key)
-            if inner and isinstance(child, dict) and key != "fields":
+            if inner and isinstance(child, dict) and key not in BY_NAME:
                 yield from self.objects(child, inner, (*path, key))
             elif inner and isinstance(child, (list, dict)):
-                for place, entry in child.items() if key == "fields" else enumerate(child):
+                for place, entry in child.items() if key in BY_NAME else enumerate(child):
                     yield from self.objects(entry, inner, (*path, key, place))
 
     def changed(self, result, path, key, value):
@@ -162,9 +173,10 @@ class SettingsTest(ProgramTest):
                 self.assertIn((name, kind), places, "no scenario has one")
                 idle += [(name, kind, key) for key in keys
                          if key != selector and not NOTES & {key, f"{name}.{key}"}
+                         and (kind, key) != ("together", "at")  # always refused, as togethers do not nest
                          and keys[key].get("minimum", 0) != keys[key].get("maximum")
                          and not self.has_effect(name, kind, key, places[name, kind])]
-        self.assertEqual(idle, [])
+        self.assertFalse(idle, idle)
 
     def test_a_shards_own_hardware_changes_the_result_or_is_reported(self):
         bases = [self.run_scenario({**scenario, "cluster": {**scenario["cluster"], "shards": [{}, {}, {}]}})

@@ -18,6 +18,7 @@ struct command {
 static const struct command commands[] = {
     {"new", "Start a scenario from an example", command_new},
     {"run", "Simulate a scenario", command_run},
+    {"search", "Find the best parameters, or the smallest cluster, that passes", command_search},
     {"merge", "Join the parts of a sweep", command_merge},
     {"advise", "Rank shard keys for your own documents", command_advise},
     {"policies", "List the balancer policies and their parameters", command_policies},

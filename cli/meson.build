@@ -15,6 +15,7 @@ cli = declare_dependency(
     'real_cluster.c',
     'run.c',
     'schema.c',
+    'search.c',
   ) + [example_scenarios],
   dependencies: [study, real, report],
 )

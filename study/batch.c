@@ -65,7 +65,7 @@ static bool simulate_run(struct pool *pool, size_t run, const struct loaded_scen
     bool ran =
         simulate(&loaded->scenario, &(struct progress){report_progress, &watch}, &result, error);
     const json_t *expectations = json_object_get(loaded->resolved, "expect");
-    bool brief = batch->brief && !expectations; /* which may lead anywhere */
+    bool brief = batch->brief && expect_fits_brief(expectations);
     json_t *json = !ran    ? NULL
                    : brief ? result_json_brief(loaded, &result)
                            : result_json(loaded, &result);

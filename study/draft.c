@@ -185,13 +185,13 @@ static void add_swept_path(json_t *root, const char *path)
     }
 }
 
-static bool apply(struct draft *draft, const char *path, const char *text, struct error *error)
+bool draft_pin(struct draft *draft, const char *path, struct error *error)
 {
-    json_t *value = json_from_setting(text);
-    if (json_is_number(value) && names_profile(path)) { /* such as 8.0 */
-        json_decref(value);
-        value = json_string(text);
-    }
+    return pin(json_object_get(draft->json, "sweep"), path, error);
+}
+
+bool draft_impose(struct draft *draft, const char *path, json_t *value, struct error *error)
+{
     json_t *key = json_string(path);
     bool valid =
         value && key ? anchor_file(path, value, error) : error_input(error, "write it in UTF-8");
@@ -201,10 +201,20 @@ static bool apply(struct draft *draft, const char *path, const char *text, struc
         draft->named_plugin = json_deep_copy(value);
     }
     add_swept_path(draft->json, path);
-    valid = valid && pin(json_object_get(draft->json, "sweep"), path, error) &&
-            draft_set(draft, path, json_incref(value), error);
+    valid =
+        valid && draft_pin(draft, path, error) && draft_set(draft, path, json_incref(value), error);
     json_decref(value);
     return valid;
+}
+
+static bool apply(struct draft *draft, const char *path, const char *text, struct error *error)
+{
+    json_t *value = json_from_setting(text);
+    if (json_is_number(value) && names_profile(path)) { /* such as 8.0 */
+        json_decref(value);
+        value = json_string(text);
+    }
+    return draft_impose(draft, path, value, error);
 }
 
 bool draft_apply(struct draft *draft, const char *setting, struct error *error)

@@ -23,6 +23,12 @@ void draft_finish(struct draft *draft);
  * as `cluster.hardware.shard_cores` does through a profile's name. */
 bool draft_set(struct draft *draft, const char *path, json_t *value, struct error *error);
 
-/* The same for `PATH=VALUE` from the command line: a file's path may start at the working folder,
- * a plugin so named is allowed, and a sweep no longer varies PATH. */
+/* Takes the path out of the scenario's sweep. */
+bool draft_pin(struct draft *draft, const char *path, struct error *error);
+
+/* draft_set() for a value from the command line: a file's path may start at the working folder,
+ * a plugin so named is allowed, and the path is pinned. */
+bool draft_impose(struct draft *draft, const char *path, json_t *value, struct error *error);
+
+/* The same for `PATH=VALUE`. */
 bool draft_apply(struct draft *draft, const char *setting, struct error *error);

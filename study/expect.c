@@ -1,6 +1,7 @@
 #include "study/expect.h"
 
 #include "study/json/path.h"
+#include "study/result_json.h"
 
 #include <math.h>
 #include <string.h>
@@ -63,24 +64,45 @@ static bool starts_at(const char *path, const char *key)
     return strcspn(path, ".[") == strlen(key) && strncmp(path, key, strlen(key)) == 0;
 }
 
-bool expect_is_of_sweep(const json_t *expectation)
+bool expect_path_is_of_sweep(const char *path)
 {
-    return starts_at(path_of(expectation), "runs") || starts_at(path_of(expectation), "summary");
+    return starts_at(path, "runs") || starts_at(path, "summary");
 }
 
-static json_t *figure_of(const json_t *expectations, size_t index, const json_t *result,
-                         struct error *error)
+bool expect_is_of_sweep(const json_t *expectation)
 {
-    const char *path = path_of(json_array_get(expectations, index));
+    return expect_path_is_of_sweep(path_of(expectation));
+}
+
+bool expect_fits_brief(const json_t *expectations)
+{
+    bool fits = true;
+    for (size_t i = 0; i < json_array_size(expectations); i++) {
+        fits &= result_json_brief_has(path_of(json_array_get(expectations, i)));
+    }
+    return fits;
+}
+
+json_t *expect_figure(const json_t *result, const char *path, struct error *error)
+{
     json_t *value = json_path_get(result, path, error);
     if (json_is_number(value) || json_is_boolean(value) || json_is_null(value)) {
         return value;
     }
     error_input(error, "the result has no figure at \"%.200s\": %s", path,
                 value ? "go on to a number within it" : error->message);
-    error_prepend_key(error, "path");
-    fail_at(index, error);
     return NULL;
+}
+
+static json_t *figure_of(const json_t *expectations, size_t index, const json_t *result,
+                         struct error *error)
+{
+    json_t *value = expect_figure(result, path_of(json_array_get(expectations, index)), error);
+    if (!value) {
+        error_prepend_key(error, "path");
+        fail_at(index, error);
+    }
+    return value;
 }
 
 bool expect_foresee(const json_t *expectations, const json_t *outline, struct error *error)

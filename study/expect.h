@@ -9,7 +9,14 @@ extern const struct section expect_section;
 bool expect_load(json_t *expectations, struct error *error);
 
 /* Whether the path leads into a sweep's result, and not into that of each run. */
+bool expect_path_is_of_sweep(const char *path);
 bool expect_is_of_sweep(const json_t *expectation);
+
+/* Whether the brief of a result has every figure that they bound. */
+bool expect_fits_brief(const json_t *expectations);
+
+/* The number, flag or null at a path of a result; NULL if there is none. A loan. */
+json_t *expect_figure(const json_t *result, const char *path, struct error *error);
 
 /* Adds the verdicts to the result as `expect`. `expectations` is that key of a resolved scenario,
  * and may be NULL. A path that leads to no number or null is an error. The result of a sweep is

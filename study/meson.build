@@ -1,5 +1,6 @@
 subdir('league')
 subdir('advise')
+subdir('search')
 
 shipped_profiles = custom_target(input: profile_files, output: 'shipped_profiles.c',
   command: [embed, 'shipped_profiles', '@OUTPUT@', '@INPUT@'])
@@ -53,6 +54,6 @@ study_sources = files(
 study_dependencies = [data, jansson, libmd, threads]
 study = declare_dependency(
   link_with: static_library('study', study_sources, shipped_profiles, league_sources,
-    advise_sources, dependencies: study_dependencies),
+    advise_sources, search_sources, dependencies: study_dependencies),
   dependencies: study_dependencies,
 )

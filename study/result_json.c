@@ -8,6 +8,7 @@
 #include "study/series_json.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Past this many figures of a collection on a shard, phases list only the collections that changed.
  */
@@ -296,6 +297,11 @@ json_t *result_json(const struct loaded_scenario *loaded, const struct result *r
     }
     put(json, "decisions", decisions_json(scenario, result));
     return json;
+}
+
+bool result_json_brief_has(const char *path)
+{
+    return strncmp(path, "phases", strlen("phases")) == 0;
 }
 
 void result_json_trim(json_t *result)

@@ -12,6 +12,9 @@ json_t *result_json(const struct loaded_scenario *loaded, const struct result *r
 /* Without all that grows with a run's length: the chunks, series, key space and decisions. */
 json_t *result_json_brief(const struct loaded_scenario *loaded, const struct result *result);
 
+/* Whether a path leads into a part that a brief is sure to have. */
+bool result_json_brief_has(const char *path);
+
 /* Makes a brief of a whole result. */
 void result_json_trim(json_t *result);
 

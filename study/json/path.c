@@ -68,8 +68,9 @@ static bool take_step(const json_t *node, const char *path, size_t spare, struct
             step->name);
     }
     char *end;
-    step->index = strtoul(step->name, &end, 10);
-    if (!isdigit((unsigned char)step->name[0]) || *end ||
+    bool from_end = step->name[0] == '-';
+    step->index = strtoul(step->name, &end, 10) + (from_end ? json_array_size(node) : 0);
+    if (!isdigit((unsigned char)step->name[from_end]) || *end ||
         step->index >= json_array_size(node) + spare) {
         return error_input(error, "the list has no entry \"%s\"; it has %zu, numbered from 0",
                            step->name, json_array_size(node));
@@ -154,4 +155,11 @@ bool json_path_set(json_t *root, const char *path, json_t *value, struct error *
     }
     json_decref(value);
     return false;
+}
+
+bool json_paths_equal(const char *a, const char *b)
+{
+    char left[PATH_LENGTH_MAX + 1], right[PATH_LENGTH_MAX + 1];
+    return undo_brackets(a, left, &(struct error){0}) &&
+           undo_brackets(b, right, &(struct error){0}) && strcmp(left, right) == 0;
 }

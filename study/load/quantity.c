@@ -105,6 +105,16 @@ json_t *quantity_json(const struct quantity *quantity, int64_t amount)
     return json_sprintf("%" PRId64 "%s", amount / unit->size, unit->spellings[0]);
 }
 
+const char *quantity_unit(const struct quantity *quantity, double amount, double *size)
+{
+    const struct unit *unit = quantity->units;
+    while (unit->size > 1 && (double)unit->size > amount) {
+        unit++;
+    }
+    *size = (double)unit->size;
+    return unit->spellings[0];
+}
+
 const char *quantity_pattern(const struct quantity *quantity)
 {
     return quantity->pattern;

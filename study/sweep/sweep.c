@@ -157,10 +157,11 @@ static bool advance_seed(json_t *root, size_t steps, struct error *error)
     return true;
 }
 
-bool sweep_draft(const struct sweep *sweep, size_t run, struct draft *draft, struct error *error)
+bool sweep_draft_of(const struct sweep *sweep, size_t combination, size_t seed, struct draft *draft,
+                    struct error *error)
 {
     *draft = draft_copy(&sweep->base);
-    json_t *parameters = sweep_parameters(sweep, run);
+    json_t *parameters = sweep_parameters(sweep, combination * sweep->repeat);
     bool valid = true;
     const char *path;
     json_t *value;
@@ -172,7 +173,12 @@ bool sweep_draft(const struct sweep *sweep, size_t run, struct draft *draft, str
         }
     }
     json_decref(parameters);
-    return valid && advance_seed(draft->json, run % sweep->repeat, error);
+    return valid && advance_seed(draft->json, seed, error);
+}
+
+bool sweep_draft(const struct sweep *sweep, size_t run, struct draft *draft, struct error *error)
+{
+    return sweep_draft_of(sweep, run / sweep->repeat, run % sweep->repeat, draft, error);
 }
 
 bool sweep_blame(const struct sweep *sweep, size_t run, struct error *error)

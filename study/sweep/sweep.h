@@ -22,6 +22,9 @@ void sweep_finish(struct sweep *sweep);
 /* From each path that varies to its value in this run. */
 json_t *sweep_parameters(const struct sweep *sweep, size_t run);
 bool sweep_draft(const struct sweep *sweep, size_t run, struct draft *draft, struct error *error);
+/* The same for a combination, with a seed that may lie past `repeat`; the first is 0. */
+bool sweep_draft_of(const struct sweep *sweep, size_t combination, size_t seed, struct draft *draft,
+                    struct error *error);
 
 /* Adds to an error of this run which run it was. */
 bool sweep_blame(const struct sweep *sweep, size_t run, struct error *error);

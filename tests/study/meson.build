@@ -6,7 +6,7 @@ foreach name : ['load', 'mistakes', 'values']
     suite: 'study')
 endforeach
 
-foreach name : ['compare', 'run', 'schema', 'settings', 'sweep']
+foreach name : ['compare', 'run', 'schema', 'search', 'settings', 'sweep']
   test(name, find_program('python3'), suite: 'study', args: ['-B', files(name + '_test.py')],
     env: {'SHARDSIM': shardsim.full_path()}, depends: shardsim, timeout: 300)
 endforeach

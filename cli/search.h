@@ -1,0 +1,7 @@
+/* The end of a search, for each command that makes one. */
+#pragma once
+
+#include "cli/options.h"
+
+/* Adds the findings, writes --out, prints, and returns the exit status. */
+int search_publish(const struct options *options, json_t *result);

@@ -3,22 +3,40 @@
 #include "cli/console.h"
 #include "cli/publish.h"
 #include "cli/real_cluster.h"
+#include "real/driver/cpu_group.h"
 #include "real/driver/interrupt.h"
 #include "study/expect.h"
 #include "study/result_json.h"
 #include "study/sweep/summary.h"
 #include "study/sweep/sweep.h"
 
-enum { KEY_LOCAL = 0x2000 };
+#include <stdlib.h>
+
+enum { KEY_LOCAL = 0x2000, KEY_SHARD_CPU };
+
+struct request {
+    struct site site;
+    double shard_cpu; /* 0 if it is not given */
+};
 
 static error_t parse(int key, char *text, struct argp_state *state)
 {
-    struct site *site = state->input;
+    struct request *request = state->input;
     if (key == KEY_LOCAL) {
-        site->bin = text;
+        request->site.bin = text;
         return 0;
     }
-    if (key == ARGP_KEY_END && !site->bin) {
+    if (key == KEY_SHARD_CPU) {
+        char *end;
+        request->shard_cpu = strtod(text, &end);
+        if (*end || !(request->shard_cpu >= CPU_SHARE_MIN && request->shard_cpu <= 1)) {
+            argp_error(state,
+                       "--shard-cpu takes a share of one core from %g to 1, such as 0.2, not '%s'",
+                       CPU_SHARE_MIN, text);
+        }
+        return 0;
+    }
+    if (key == ARGP_KEY_END && !request->site.bin) {
         argp_error(state, "missing --local BIN_DIR, the folder with mongod and mongos");
     }
     return ARGP_ERR_UNKNOWN;
@@ -99,15 +117,20 @@ static json_t *measure_draft(const struct options *options, const struct draft *
 
 int command_measure(int argc, char **argv)
 {
-    static const struct argp_option own[] = {LOCAL_OPTION(KEY_LOCAL), {0}};
-    struct site site = {.progress = console_progress};
+    static const struct argp_option own[] = {
+        LOCAL_OPTION(KEY_LOCAL),
+        {"shard-cpu", KEY_SHARD_CPU, "SHARE", 0,
+         "Let each shard use only this share of one core, so that shards are the bottleneck", 0},
+        {0},
+    };
+    struct request request = {.site.progress = console_progress};
     const struct command_line line = {
         .argp = {own, parse, "FILE",
                  .doc =
                      "Runs the scenario in FILE on a throw-away cluster of real MongoDB on "
                      "127.0.0.1, in real time, and reports as `shardsim run` does. The cluster's "
                      "files go to TMPDIR."},
-        .input = &site,
+        .input = &request,
         .shared = OPTIONS_JSON | OPTIONS_OUT | OPTIONS_SEED | OPTIONS_SET,
         .arguments_min = 1,
         .arguments_max = 1,
@@ -117,8 +140,10 @@ int command_measure(int argc, char **argv)
     struct draft draft = {0};
     json_t *result = NULL;
     if (draft_read(&draft, options.arguments[0], &error) &&
-        options_apply(&options, &draft, &error)) {
-        result = measure_draft(&options, &draft, &site, &error);
+        options_apply(&options, &draft, &error) &&
+        (request.shard_cpu == 0 ||
+         draft_set(&draft, "cluster.hardware.shard_cpu", json_real(request.shard_cpu), &error))) {
+        result = measure_draft(&options, &draft, &request.site, &error);
     }
     int status = result ? publish_result(&options, result) : fail_or_resignal(&error);
     json_decref(result);

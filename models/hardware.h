@@ -2,6 +2,9 @@
  * double, so that a fit can treat a profile as a vector. models/cluster/cost.h has the formulas. */
 #pragma once
 
+/* The usual period of a CPU limit, in Linux and so in containers. */
+enum { CPU_PERIOD_NS = 100000000 };
+
 struct hardware {
     double variability;  /* standard deviation of a service time over its mean, from 0 to 1 */
     double shared_cores; /* if not 0, every process and client runs on one host with these cores */
@@ -30,6 +33,8 @@ struct hardware {
     double config_chunk_ns; /* for each chunk read or written */
 
     double shard_cores;
+    double
+        shard_cpu; /* if not 0, the share of one core that a shard may use in each CPU_PERIOD_NS */
     double read_request_ns;
     double write_request_ns;
     double plan_ns; /* for a filter that is not one _id */
@@ -58,3 +63,9 @@ struct hardware {
     double disk_queue; /* reads that the disk serves at once */
     double disk_bytes_per_second;
 };
+
+/* The cores' worth of work that a shard can keep up. */
+static inline double hardware_shard_capacity(const struct hardware *hardware)
+{
+    return hardware->shard_cpu > 0 ? hardware->shard_cpu : hardware->shard_cores;
+}

@@ -1,6 +1,7 @@
 #include "real/measurable.h"
 
 #include "base/numbers.h"
+#include "real/driver/cpu_group.h"
 #include "real/driver/run.h"
 
 #include <string.h>
@@ -41,6 +42,12 @@ static bool check_cluster(const struct cluster_spec *cluster, struct error *erro
     if (cluster->first_round_ns > 10 * SECOND_NS) {
         return refuse(error, "cluster.first_round",
                       "MongoDB's balancer wakes every 10 s; use stop_balancer to hold it back");
+    }
+    for (int64_t i = 0; i < cluster->shard_total; i++) {
+        double share = cluster->shards[i].hardware->shard_cpu;
+        if (share > 0 && share < CPU_SHARE_MIN) {
+            return refuse(error, "cluster", "the kernel takes no shard_cpu below 0.01");
+        }
     }
     if (cluster->replicas > 7) {
         return refuse(error, "cluster.replicas", "MongoDB lets at most 7 members vote");

@@ -14,6 +14,7 @@ probe_files = custom_target('probe_files',
 
 real_sources = files(
   'comparison.c',
+  'driver/cpu_group.c',
   'driver/interrupt.c',
   'driver/sandbox.c',
   'driver/version.c',

@@ -47,6 +47,8 @@ const struct param hardware_params[] = {
     ROW("config_chunk", config_chunk_ns, DURATION, "0s", "1s",
         "Work for each chunk read or written."),
     ROW("shard_cores", shard_cores, COUNT, "1", "1024", "Cores of each shard."),
+    ROW("shard_cpu", shard_cpu, REAL, "0", "1",
+        "If not 0, a shard may use only this share of one core in each 100 ms."),
     ROW("read_request", read_request_ns, DURATION, "1ns", "1min",
         "A shard's work for a read request."),
     ROW("write_request", write_request_ns, DURATION, "1ns", "1min",

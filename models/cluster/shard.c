@@ -30,6 +30,7 @@ void shard_init(struct shard *shard, const struct scenario *scenario,
         .cores = host ? host : &shard->own_cores,
         .hardware = hardware,
         .slowdown = 1,
+        .limited = hardware->shard_cpu > 0,
         /* A request is served on arriving by the usual way, and cannot be answered before that. */
         .detour_ns = (int64_t)fmax(2 * (hardware->network_ns - spec->hardware.network_ns),
                                    -spec->hardware.network_ns),
@@ -86,6 +87,18 @@ void shard_drop_files(struct shard *shard, struct portion *portion, enum storage
     shard->file_bytes -= portion->file_bytes;
     portion->file_bytes = 0;
     shard_allocate(shard, portion, engine);
+}
+
+/* The kernel lets a shard run at full speed until it has had its share of a period, and then stops
+ * it until the next one. What a period leaves unused is lost. */
+int64_t shard_spend_quota(struct shard *shard, int64_t now_ns, double cost_ns)
+{
+    double share = shard->hardware->shard_cpu;
+    shard->quota_spent_ns = fmin(
+        fmax(shard->quota_spent_ns, (double)(now_ns - now_ns % CPU_PERIOD_NS)) + cost_ns / share,
+        (double)STATION_FOREVER_NS);
+    return (int64_t)(shard->quota_spent_ns -
+                     fmod(shard->quota_spent_ns, CPU_PERIOD_NS) * (1 - share));
 }
 
 int64_t shard_work_on_secondary(struct shard *shard, int64_t now_ns, double cost_ns)

@@ -23,6 +23,7 @@ struct shard {
     struct station *cores;
     const struct hardware *hardware;
     double slowdown;
+    bool limited;      /* by `shard_cpu` */
     int64_t detour_ns; /* by which the way there and back is longer than the cluster's usual one */
     double flushed_ns, flush_ns_per_byte;
     bool commits; /* writes wait for a majority */
@@ -34,6 +35,7 @@ struct shard {
     struct cache cache;
 
     int64_t asked_ns; /* when that request came; kept only on a shared host */
+    double quota_spent_ns; /* until when its work so far uses up that limit */
     struct station own_cores, disk;
     /* Those of all the secondaries together. If no client reads from them, they are taken to have a
      * core to spare, and `secondary_cores` is NULL. */
@@ -80,11 +82,18 @@ int64_t shard_read_misses(struct shard *shard, struct portion *portion, int64_t 
 int64_t shard_index_misses(struct shard *shard, struct portion *portion, int64_t now_ns,
                            double keys);
 
+/* Counts work against the CPU limit, and returns the earliest time at which that lets it end. */
+int64_t shard_spend_quota(struct shard *shard, int64_t now_ns, double cost_ns);
+
 /* Returns when the work is done. */
 static inline int64_t shard_work(struct shard *shard, int64_t now_ns, double cost_ns)
 {
     shard->tally.work_ns += cost_ns * shard->slowdown;
-    return station_serve(shard->cores, now_ns, cost_ns * shard->slowdown);
+    int64_t done_ns = station_serve(shard->cores, now_ns, cost_ns * shard->slowdown);
+    if (RARELY(shard->limited)) {
+        return max64(done_ns, shard_spend_quota(shard, now_ns, cost_ns * shard->slowdown));
+    }
+    return done_ns;
 }
 
 int64_t shard_work_on_secondary(struct shard *shard, int64_t now_ns, double cost_ns);

@@ -72,6 +72,11 @@ static double charge(const struct effort *effort, struct cluster *cluster, doubl
         queue_for(shard->cores, cores, effort, now_ns, slowed * core_time(effort, hardware)) +
         queue_for(&shard->disk, hardware->disk_queue, effort, now_ns,
                   slowed * disk_time(effort, hardware));
+    if (shard->limited) {
+        double cost_ns = slowed * core_time(effort, hardware);
+        elapsed_ns = fmax(fmax(elapsed_ns, cost_ns / hardware->shard_cpu),
+                          (double)(shard_spend_quota(shard, now_ns, cost_ns) - now_ns));
+    }
     if (effort->sent_bytes > 0) {
         elapsed_ns += cost_transfer(hardware, share * effort->sent_bytes);
     }

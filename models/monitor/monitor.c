@@ -266,7 +266,7 @@ static void describe_shards(const struct monitor *monitor, struct result_phase *
             .data_bytes = owned->bytes,
             .allocated_bytes = cluster_uses_shard(cluster, i) ? shard->allocated_bytes : 0,
             .utilization = utilization(monitor, shard->tally.work_ns - then->work_ns,
-                                       shard->hardware->shard_cores),
+                                       hardware_shard_capacity(shard->hardware)),
             .draining = shard->draining,
         };
         most = fmax(most, (double)owned->bytes);

@@ -55,7 +55,7 @@ static void describe(void *backend, size_t number, struct shardsim_cluster *view
         struct shardsim_shard *seen = &collection->layout.table.shards[i];
         seen->draining = shard->draining;
         seen->busy = executor->migrations[i];
-        seen->busy_ns = shard->tally.work_ns / shard->hardware->shard_cores;
+        seen->busy_ns = shard->tally.work_ns / hardware_shard_capacity(shard->hardware);
         all.documents += seen->documents;
         all.bytes += seen->bytes;
     }

@@ -94,7 +94,7 @@ static bool launch(struct local_cluster *cluster, struct server *server, const c
 }
 
 static bool launch_set(struct local_cluster *cluster, struct replica_set *set, const char *name,
-                       int64_t members, int64_t cache_bytes, struct error *error)
+                       int64_t members, int64_t cache_bytes, double cpu_share, struct error *error)
 {
     struct arena *arena = &cluster->sandbox.arena;
     set->name = set->address = arena_format(arena, "%s", name);
@@ -107,6 +107,10 @@ static bool launch_set(struct local_cluster *cluster, struct replica_set *set, c
             ? arena_format(arena, "--setParameter=reshardingMinimumOperationDurationMillis=%d",
                            (int)(cluster->scenario->cluster.resharding_minimum_ns / MILLISECOND_NS))
             : NULL;
+    const char *cpu_group = NULL;
+    if (cpu_share > 0 && !(cpu_group = sandbox_add_cpu_group(&cluster->sandbox, name, error))) {
+        return false;
+    }
     double cache_gib = (double)max64(cache_bytes, CACHE_MIN_BYTES) / GIB;
     int64_t delay_s = cluster->scenario->cluster.orphan_cleanup_delay_ns / SECOND_NS;
     for (size_t i = 0; i < set->member_count; i++) {
@@ -115,6 +119,8 @@ static bool launch_set(struct local_cluster *cluster, struct replica_set *set, c
         if (!server) {
             return false;
         }
+        server->cpu_group = cpu_group;
+        server->cpu_share = cpu_share;
         set->members[i] = server;
         set->clients[i] = mongo_connect(server->port, cluster->request_limit_ns);
         set->address =
@@ -302,17 +308,27 @@ static bool launch_sets(struct local_cluster *cluster, struct error *error)
     cluster->shards =
         arena_allocate(&cluster->sandbox.arena, (size_t)spec->shard_total, sizeof *cluster->shards);
     bool ok = launch_set(cluster, &cluster->config, "config",
-                         config_servers_needed(cluster->scenario), CACHE_MIN_BYTES, error);
+                         config_servers_needed(cluster->scenario), CACHE_MIN_BYTES, 0, error);
     for (int64_t i = 0; ok && i < spec->shard_total; i++) {
         int64_t cache_bytes = (int64_t)spec->shards[i].hardware->cache_bytes;
         ok = launch_set(cluster, &cluster->shards[i], format_shard(i).text, spec->replicas,
-                        min64(cache_bytes, cluster->cache_limit_bytes), error);
+                        min64(cache_bytes, cluster->cache_limit_bytes),
+                        spec->shards[i].hardware->shard_cpu, error);
     }
     ok = ok && initiate(cluster, &cluster->config, error);
     for (int64_t i = 0; ok && i < spec->shard_total; i++) {
         ok = initiate(cluster, &cluster->shards[i], error);
     }
     return ok && await(cluster, cluster->config.members[0], leads, error);
+}
+
+static bool limits_cpu(const struct cluster_spec *spec)
+{
+    bool limits = false;
+    for (int64_t i = 0; i < spec->shard_total; i++) {
+        limits |= spec->shards[i].hardware->shard_cpu > 0;
+    }
+    return limits;
 }
 
 bool local_start(struct local_cluster *cluster, const struct scenario *scenario, const char *bin,
@@ -323,7 +339,7 @@ bool local_start(struct local_cluster *cluster, const struct scenario *scenario,
     const struct cluster_spec *spec = &scenario->cluster;
     /* The chunk size comes before any shard joins, as a shard keeps the size that it first sees. */
     bool ok =
-        share_memory(cluster, error) && sandbox_init(&cluster->sandbox, error) &&
+        share_memory(cluster, error) && sandbox_init(&cluster->sandbox, limits_cpu(spec), error) &&
         launch_sets(cluster, error) && launch_routers(cluster, error) &&
         local_await(cluster, error) &&
         local_set(cluster, "chunksize",

@@ -332,6 +332,28 @@ static void note_disturbance(const struct local_run *run, struct result *result)
     }
 }
 
+/* CPU limits are there to make shards the bottleneck, so a closed loop should use one up. */
+static void note_unreached_limit(const struct local_run *run, struct result *result)
+{
+    for (size_t p = 0; p < run->scenario->phase_count; p++) {
+        const struct phase_spec *spec = &run->scenario->phases[p];
+        double most = NAN;
+        for (size_t i = 0; i < result->phases[p].shard_count; i++) {
+            double share = run->scenario->cluster.shards[i].hardware->shard_cpu;
+            most = fmax(most, share > 0
+                                  ? result->phases[p].shards[i].utilization * host_cores() / share
+                                  : NAN);
+        }
+        if (phase_is_load(spec) && spec->load.rate == 0 && most < 0.9) {
+            add_finding(result, arena_format(&result->arena,
+                                             "In phase %zu no shard used over %.0f%% of its CPU "
+                                             "limit, so something else held the load back.",
+                                             p, 100 * most));
+            return;
+        }
+    }
+}
+
 static void note_small_cache(const struct local_run *run, struct result *result)
 {
     double limit = (double)run->cluster.cache_limit_bytes;
@@ -357,8 +379,8 @@ static bool run_phases(struct local_run *run)
         result->collections[i].initial_chunks = census->each[i].placement.chunks;
         result->collections[i].initial_chunk_count = census->each[i].placement.chunk_count;
     }
-    /* A refusal for each phase at most, and the three below. */
-    result->findings = arena_allocate(&result->arena, scenario_phase_total(run->scenario) + 3,
+    /* A refusal for each phase at most, and the five below. */
+    result->findings = arena_allocate(&result->arena, scenario_phase_total(run->scenario) + 5,
                                       sizeof *result->findings);
     run->times_ms[0] = wall_clock_ms();
     for (size_t i = 0, failed; i < run->scenario->phase_count; i++) {
@@ -377,6 +399,7 @@ static bool run_phases(struct local_run *run)
                     "Measured on MongoDB %s, with every server and client on one host of %d cores.",
                     run->run->version, host_cores()));
     note_disturbance(run, result);
+    note_unreached_limit(run, result);
     note_small_cache(run, result);
     return history_read(&run->cluster, &run->session.target, run->times_ms, result, run->error);
 }

@@ -25,11 +25,18 @@ static void reap(pid_t pid)
     }
 }
 
+/* A dying server closes the pipe a moment before it leaves its control group. */
+#define JANITOR_SCRIPT                                                                             \
+    "trap '' HUP INT TERM; read -r _; rm -rf -- \"$0\"; "                                          \
+    "[ -z \"$1\" ] || for group in \"$1\"*; do for try in 1 2 3 4 5 6 7 8 9 10; do "               \
+    "[ -d \"$group\" ] && ! rmdir -- \"$group\" 2>/dev/null || break; sleep 1; done; done"
+
 /* A shell in a group of its own, so that killing this program by name or by group spares it. */
 static int spawn_janitor(struct sandbox *sandbox, int lifeline_end)
 {
-    char *command[] = {"sh", "-c", "trap '' HUP INT TERM; read -r _; exec rm -rf -- \"$0\"",
-                       (char *)sandbox->folder, NULL};
+    char *command[] = {
+        "sh", "-c", JANITOR_SCRIPT, (char *)sandbox->folder, (char *)sandbox->cpu_group_prefix,
+        NULL};
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, lifeline_end, STDIN_FILENO);
@@ -66,9 +73,13 @@ bool sandbox_check_stall(const struct sandbox *sandbox, struct error *error)
            error_system(error, "the server %s has not run for %d s", server->name, STALL_LIMIT_S);
 }
 
-bool sandbox_init(struct sandbox *sandbox, struct error *error)
+bool sandbox_init(struct sandbox *sandbox, bool limits_cpu, struct error *error)
 {
     *sandbox = (struct sandbox){0};
+    if (limits_cpu &&
+        !cpu_groups_find(&sandbox->cpu_groups, "/proc/self", &sandbox->arena, error)) {
+        return false;
+    }
     const char *parent = getenv("TMPDIR");
     parent = parent && *parent ? parent : P_tmpdir;
     sandbox->folder = mkdtemp(arena_format(&sandbox->arena, "%s/shardsim-cluster-XXXXXX", parent));
@@ -76,6 +87,10 @@ bool sandbox_init(struct sandbox *sandbox, struct error *error)
         return error_system(error, "cannot make a folder in %s: %s; set TMPDIR to another place",
                             parent, strerror(errno));
     }
+    sandbox->cpu_group_prefix =
+        limits_cpu ? arena_format(&sandbox->arena, "%s/%s-%d-", sandbox->cpu_groups.folder,
+                                  basename(sandbox->folder), getpid())
+                   : "";
     int ends[2] = {-1, -1};
     int failure = pipe2(ends, O_CLOEXEC) ? errno : spawn_janitor(sandbox, ends[0]);
     close(ends[0]);
@@ -136,6 +151,23 @@ struct server *sandbox_add(struct sandbox *sandbox, const char *name, struct err
     return server;
 }
 
+const char *sandbox_add_cpu_group(struct sandbox *sandbox, const char *name, struct error *error)
+{
+    const char *path = arena_format(&sandbox->arena, "%s%s", sandbox->cpu_group_prefix, name);
+    return cpu_group_make(&sandbox->cpu_groups, path, error) ? path : NULL;
+}
+
+bool sandbox_limit_cpu(const struct sandbox *sandbox, struct error *error)
+{
+    for (const struct server *server = sandbox->servers; server; server = server->next) {
+        if (server->cpu_group &&
+            !cpu_group_limit(&sandbox->cpu_groups, server->cpu_group, server->cpu_share, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 _Noreturn static void become_server(const struct sandbox *sandbox, const struct server *server,
                                     pid_t parent)
 {
@@ -162,7 +194,7 @@ bool sandbox_start(struct sandbox *sandbox, struct server *server, struct error 
     sandbox->group = sandbox->group ? sandbox->group : pid;
     setpgid(pid, sandbox->group); /* here too, so that the group exists for the next one */
     interrupt_kills(sandbox->group);
-    return true;
+    return !server->cpu_group || cpu_group_join(server->cpu_group, pid, error);
 }
 
 void server_await_line(struct server *server, char *line, size_t size)

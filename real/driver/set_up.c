@@ -119,6 +119,7 @@ bool set_up_cluster(struct census *census, struct target *target, struct error *
             return error_in_collection(error, handle->spec);
         }
     }
-    return census_update(census, error) && await_first_round(cluster, error) &&
-           start_clock(census, target, error) && allow_rounds(cluster, true, error);
+    return census_update(census, error) && sandbox_limit_cpu(&cluster->sandbox, error) &&
+           await_first_round(cluster, error) && start_clock(census, target, error) &&
+           allow_rounds(cluster, true, error);
 }

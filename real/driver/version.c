@@ -42,9 +42,10 @@ static bool ask_version(struct sandbox *sandbox, const char *bin, char version[V
 bool local_version(const char *bin, char version[VERSION_BYTES], struct error *error)
 {
     struct sandbox sandbox;
-    bool ok = sandbox_init(&sandbox, error) && ((check_programs(bin, &sandbox.arena, error) &&
-                                                 ask_version(&sandbox, bin, version, error)) ||
-                                                error_in_file(error, bin));
+    bool ok =
+        sandbox_init(&sandbox, false, error) && ((check_programs(bin, &sandbox.arena, error) &&
+                                                  ask_version(&sandbox, bin, version, error)) ||
+                                                 error_in_file(error, bin));
     sandbox_finish(&sandbox);
     return ok;
 }

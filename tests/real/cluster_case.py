@@ -7,6 +7,9 @@ from pathlib import Path
 
 from program import PROGRAM, ProgramTest
 
+# The root of the CPU's control groups, in version 1 or else in version 2.
+CPU_GROUPS = Path("/sys/fs/cgroup/cpu" if os.path.isdir("/sys/fs/cgroup/cpu") else "/sys/fs/cgroup")
+
 
 def eventually(condition, seconds=60):
     deadline = time.monotonic() + seconds
@@ -22,9 +25,9 @@ class ClusterCase(ProgramTest):
         self.scratch = self.folder / "tmp"
         self.scratch.mkdir()
 
-    def start(self, *arguments, **options):
+    def start(self, *arguments, program=PROGRAM, **options):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
-        process = subprocess.Popen([PROGRAM, *map(str, arguments)], cwd=self.folder, text=True,
+        process = subprocess.Popen([program, *map(str, arguments)], cwd=self.folder, text=True,
                                    env={**os.environ, "TMPDIR": str(self.scratch)}, **options)
         self.addCleanup(process.communicate)
         self.addCleanup(process.kill)
@@ -40,6 +43,9 @@ class ClusterCase(ProgramTest):
             except OSError:
                 pass  # it ended, or is another user's
         return found
+
+    def cpu_groups(self, process):
+        return sorted(CPU_GROUPS.resolve().rglob(f"shardsim-cluster-*-{process.pid}-*"))
 
     def leftovers(self):
         return self.servers() + list(self.scratch.iterdir())

@@ -1,10 +1,13 @@
 """What `measure` refuses, and how it cleans up. Shell scripts stand in for the servers."""
 
 import os
+import shutil
 import signal
 import unittest
+from pathlib import Path
 
-from cluster_case import ClusterCase, eventually
+from cluster_case import CPU_GROUPS, ClusterCase, eventually
+from program import PROGRAM
 
 SCENARIO = {"cluster": {"shards": 2}, "collection": {"shard_key": {"_id": 1}}, "phases": [{"do": "insert", "documents": 10}]}
 IDLE = "exec sleep 600"
@@ -75,6 +78,33 @@ class MeasureTest(ClusterCase):
     def test_nothing_is_left_soon_after_a_kill(self):
         self.interrupt(signal.SIGKILL)
         eventually(lambda: not self.leftovers())
+
+    def test_a_share_of_a_core_is_a_number_up_to_one(self):
+        for share in ("0", "0.001", "2", "20%", "nan", ""):
+            self.shardsim(*self.command(), f"--shard-cpu={share}", status=2)
+            self.assertIn("a share of one core", self.messages)
+
+    @needs_driver
+    @unittest.skipUnless(os.access(CPU_GROUPS, os.W_OK), "may not make control groups")
+    def test_each_shard_alone_is_in_a_control_group_that_goes_however_the_run_ends(self):
+        for number in (signal.SIGINT, signal.SIGKILL):
+            process = self.start(*self.command(), "--shard-cpu=0.2")
+            eventually(lambda: sum(command[0] == "sleep" for command in self.servers()) == 3)
+            groups = self.cpu_groups(process)
+            self.assertEqual([group.name[-7:] for group in groups], ["shard01", "shard02"])
+            eventually(lambda: all(len((group / "cgroup.procs").read_text().split()) == 1 for group in groups))
+            process.send_signal(number)
+            eventually(lambda: not self.leftovers() and not any(map(Path.exists, groups)))
+
+    @needs_driver
+    @unittest.skipUnless(os.geteuid() == 0, "cannot become another user")
+    def test_a_user_who_may_not_limit_the_cpu_is_told_how(self):
+        command = self.command()
+        self.folder.chmod(0o755)
+        self.scratch.chmod(0o777)
+        process = self.start(*command, "--shard-cpu=0.2", program=shutil.copy(PROGRAM, self.folder), user=65534)
+        self.assertIn("a CPU limit for shards needs control groups", process.communicate(timeout=60)[1])
+        self.assertEqual((process.returncode, self.leftovers()), (3, []))
 
     @needs_driver
     def test_a_password_is_not_mistaken_for_a_host(self):

@@ -9,6 +9,9 @@ foreach name : ['accuracy', 'calibrate', 'measure', 'options']
     })
 endforeach
 
+test('real-cpu-group', executable('cpu_group_test', 'cpu_group_test.c', dependencies: [cmocka, real]),
+  suite: 'real')
+
 if has_driver
   test('real-encode', executable('encode_test', 'encode_test.c', dependencies: [cmocka, real]),
     suite: 'real')

@@ -19,6 +19,12 @@
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 /* For the rest of that code's cases, which would otherwise crowd its registers. */
 #define OUT_OF_LINE static __attribute__((noinline, unused))
+/* Also compiles the function for newer processors. Its results are the same on all. */
+#if defined(__x86_64__) && !defined(__clang__)
+#define FOR_EACH_PROCESSOR __attribute__((target_clones("arch=x86-64-v3", "default")))
+#else
+#define FOR_EACH_PROCESSOR
+#endif
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))

@@ -17,8 +17,8 @@ static struct timer *first_timer(const struct sim *sim)
 static void update_horizon(struct sim *sim)
 {
     const struct timer *timer = first_timer(sim);
-    int64_t distance = (timer ? timer->due_ns : SIM_NEVER) - sim->agenda.base_ns;
-    sim->horizon = (uint64_t)min64(distance, (int64_t)sim->agenda.far) << sim->agenda.slot_bits;
+    sim->horizon = agenda_distance(&sim->agenda, timer ? timer->due_ns : SIM_NEVER)
+                   << sim->agenda.slot_bits;
 }
 
 void sim_init(struct sim *sim)
@@ -85,7 +85,7 @@ bool sim_advance(struct sim *sim)
     if (slot_ns == SIM_NEVER) {
         return false;
     }
-    if ((uint64_t)(slot_ns - sim->agenda.base_ns) >= sim->agenda.far) {
+    if (agenda_distance(&sim->agenda, slot_ns) == sim->agenda.far) {
         agenda_rebase(&sim->agenda, slot_ns);
         update_horizon(sim);
     }

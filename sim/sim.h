@@ -39,28 +39,13 @@ int64_t sim_next_beat_ns(const struct sim *sim, int64_t period_ns, int64_t earli
  * caller sets it again. */
 static inline bool sim_next_slot(struct sim *sim, size_t *slot)
 {
-    uint64_t word = sim->agenda.tree[1];
+    uint64_t word = sim->agenda.tree[1].bits;
     if (word >= sim->horizon) {
         return false;
     }
     sim->now_ns = sim->agenda.base_ns + (int64_t)(word >> sim->agenda.slot_bits);
     *slot = word & (sim->agenda.leaves - 1);
     return true;
-}
-
-/* The slot that most likely comes after this one, which is due now, so worth fetching into the
- * cache. It is the best of those that lost the last four matches; the agenda has 16 slots at least.
- */
-static inline size_t sim_slot_to_come(const struct sim *sim, size_t slot)
-{
-    enum { MATCHES = 4 };
-    const struct agenda *agenda = &sim->agenda;
-    size_t node = (agenda->leaves + slot) >> (agenda->slot_bits - MATCHES);
-    uint64_t best = UINT64_MAX;
-    for (int match = 0; match < MATCHES; match++, node /= 2) {
-        best = agenda->tree[node ^ 1] < best ? agenda->tree[node ^ 1] : best;
-    }
-    return best & (agenda->leaves - 1);
 }
 
 /* Deals with whatever comes before the next slot: it fires one timer, or brings far slots within

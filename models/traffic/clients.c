@@ -1,17 +1,16 @@
 /* The event loop, and what clients do between a reply and their next request. */
+#include "models/traffic/items.h"
 #include "models/traffic/routing.h"
 #include "models/traffic/serving.h"
 
 #include <stdlib.h>
 
-enum { CACHED_REQUESTS = 128 }; /* more than this fall out of the nearest cache between events */
-
 OUT_OF_LINE void fill_batch(struct request *request)
 {
     const struct operation *operation = &request->operation;
-    request->found_stamp = NO_TABLE;
+    request->first = 0;
     if (operation->count > request->item_capacity) {
-        free(request->items == &request->only_item ? NULL : request->items);
+        free(request->items);
         request->items = memory_resize(NULL, operation->count, sizeof *request->items);
         request->item_capacity = operation->count;
     }
@@ -43,34 +42,43 @@ OUT_OF_LINE void look_ahead(const struct traffic *traffic, struct load *load)
     }
 }
 
-static int64_t take(struct traffic *traffic, struct request *request)
+/* False once the load has no more operations for the client. */
+OUT_OF_LINE bool next_block(struct traffic *traffic, struct load *load, int64_t free_ns)
 {
-    struct sim *sim = &traffic->cluster->sim;
+    if (free_ns < load->deadline_ns && workload_refill(&load->workload, free_ns - load->start_ns)) {
+        look_ahead(traffic, load);
+        return true;
+    }
+    load->end_ns = max64(load->end_ns, free_ns);
+    if (--load->active == 0) {
+        sim_set_timer(&traffic->cluster->sim, load->done, load->end_ns);
+    }
+    return false;
+}
+
+/* Gives the client the load's next operation. Returns when that is to be sent. */
+ALWAYS_INLINE int64_t take(struct traffic *traffic, struct request *request, int64_t now_ns)
+{
     struct load *load = request->load;
-    int64_t free_ns = sim->now_ns - traffic->lead_ns;
-    const struct operation *operation =
-        free_ns < load->deadline_ns ? workload_next(&load->workload, free_ns - load->start_ns)
-                                    : NULL;
-    if (RARELY(!operation)) {
-        load->end_ns = max64(load->end_ns, free_ns);
-        if (--load->active == 0) {
-            sim_set_timer(sim, load->done, load->end_ns);
-        }
+    int64_t free_ns = now_ns - traffic->lead_ns;
+    if (RARELY(free_ns >= load->deadline_ns || load->workload.next == load->workload.end) &&
+        !next_block(traffic, load, free_ns)) {
         return SIM_NEVER;
     }
+    const struct operation *operation = load->workload.next++;
     size_t place = (size_t)(operation - load->workload.block);
-    if (RARELY(place == 0)) {
-        look_ahead(traffic, load);
-    }
     request->collection = &traffic->collections[operation->collection];
-    request->items[0].chunk = load->ahead[place];
+    request->chunk = load->ahead[place];
     request->found_stamp = load->ahead_stamps[place];
     request->operation = *operation;
-    request->kind = operation->spec->kind;
-    request->since_ns = operation->due_ns < 0 ? free_ns : load->start_ns + operation->due_ns;
     request->step = STEP_SEND;
     traffic->sent += operation->count;
-    return max64(free_ns, request->since_ns) + traffic->lead_ns;
+    if (operation->due_ns < 0) {
+        request->since_ns = free_ns;
+        return now_ns;
+    }
+    request->since_ns = load->start_ns + operation->due_ns;
+    return max64(now_ns, request->since_ns + traffic->lead_ns);
 }
 
 /* The client also pays here for the documents of its last reply. Returns when the request arrives.
@@ -93,41 +101,44 @@ OUT_OF_LINE int64_t client_work(struct traffic *traffic, const struct operation 
     return sent_ns + (int64_t)cost_transfer(hardware, bytes);
 }
 
-static int64_t send(struct traffic *traffic, struct request *request)
+ALWAYS_INLINE int64_t send(struct traffic *traffic, struct request *request, int64_t now_ns)
 {
     struct cluster *cluster = traffic->cluster;
     const struct operation *operation = &request->operation;
-    int64_t now_ns = cluster->sim.now_ns;
     float received = request->returned;
     if (workload_send(&request->load->workload, &request->operation, now_ns)) {
         request->found_stamp = NO_TABLE;
-    }
-    if (RARELY(operation->count != 1)) {
-        fill_batch(request);
-    } else {
-        request->items[0].key = operation->key;
-        request->items[0].size_bytes = operation->size_bytes;
-        request->items[0].document = operation->document;
     }
     request->step = STEP_ROUTE;
     request->router = request->home_router;
     if (RARELY(cluster->routers[request->router].down_until_ns > now_ns)) {
         request->router = live_router(traffic, request->router);
     }
-    request->first = request->part_count = 0;
     request->retried = false;
     request->returned = 0;
     request->patience_ns = 0;
     /* Otherwise `lead_ns` has paid for all of it. */
-    return RARELY(operation->count != 1 || received > 1 || cluster->client_cores)
-               ? client_work(traffic, operation, received)
-               : now_ns;
+    if (RARELY(request_is_batch(request) || received > 1 || cluster->client_cores)) {
+        if (request_is_batch(request)) {
+            fill_batch(request);
+        }
+        return client_work(traffic, operation, received);
+    }
+    return now_ns;
+}
+
+/* Of a request that has had its answer. */
+static int64_t failed_operations(const struct request *request)
+{
+    return request->step != STEP_FAIL  ? 0
+           : request_is_batch(request) ? request->operation.count - request->first
+                                       : 1;
 }
 
 OUT_OF_LINE void record_reply(const struct request *request, int64_t arrival_ns)
 {
     struct load_record *record = request->load->record;
-    int64_t done = request->step == STEP_FAIL ? request->first : request->operation.count;
+    int64_t done = request->operation.count - failed_operations(request);
     record->operations += done;
     record->failed_operations += request->operation.count - done;
     if (arrival_ns >= record->warm_ns) {
@@ -136,15 +147,18 @@ OUT_OF_LINE void record_reply(const struct request *request, int64_t arrival_ns)
     }
 }
 
-static int64_t reply(struct traffic *traffic, struct request *request, int64_t sent_ns)
+/* Takes the reply to the client if the step that ended at `due_ns` was the request's last. Returns
+ * the time of the client's next event. */
+ALWAYS_INLINE int64_t after_step(struct traffic *traffic, struct request *request, int64_t due_ns)
 {
-    struct cluster *cluster = traffic->cluster;
-    int64_t arrival_ns = sent_ns + (int64_t)cluster->hardware.network_ns;
-    if (request->step == STEP_FAIL) {
-        request->collection->counters.failed_operations +=
-            request->operation.count - request->first;
+    if (request->step < STEP_REPLY) {
+        return due_ns;
     }
-    histogram_add(&cluster->meters.latency[request_writes(request)],
+    int64_t arrival_ns = due_ns + traffic->network_ns;
+    if (RARELY(request->step == STEP_FAIL)) {
+        request->collection->counters.failed_operations += failed_operations(request);
+    }
+    histogram_add(&traffic->cluster->meters.latency[request_writes(request)],
                   arrival_ns - request->since_ns);
     if (RARELY(traffic->together)) {
         record_reply(request, arrival_ns);
@@ -153,38 +167,56 @@ static int64_t reply(struct traffic *traffic, struct request *request, int64_t s
     return arrival_ns + traffic->lead_ns;
 }
 
-/* Takes the request's step, and the next ones while they are due at once. */
-static int64_t advance(struct traffic *traffic, struct request *request, int64_t now_ns)
+/* Sends a request that is due, and routes it if it is at the router at once. */
+ALWAYS_INLINE int64_t send_and_route(struct traffic *traffic, struct request *request,
+                                     int64_t now_ns)
 {
-    int64_t due_ns = now_ns;
-    if (request->step >= STEP_SERVE) {
-        due_ns = request->step == STEP_SERVE ? serve(traffic, request) : merge(traffic, request);
-    } else {
-        if (request->step == STEP_TAKE) {
-            due_ns = take(traffic, request);
-        }
-        if (request->step == STEP_SEND && due_ns <= now_ns) {
-            due_ns = send(traffic, request);
-        }
-        if (due_ns <= now_ns) {
-            due_ns = route(traffic, request);
-        }
-    }
-    return request->step >= STEP_REPLY ? reply(traffic, request, due_ns) : due_ns;
+    int64_t due_ns = send(traffic, request, now_ns);
+    return due_ns > now_ns ? due_ns : after_step(traffic, request, route(traffic, request, false));
 }
 
-int64_t traffic_run(struct traffic *traffic, int64_t events_max)
+OUT_OF_LINE int64_t take_other_step(struct traffic *traffic, struct request *request)
+{
+    switch (request->step) {
+    case STEP_ROUTE:
+        return route(traffic, request, request->retried);
+    case STEP_SERVE_SINGLE:
+        return serve_single(traffic, request, request->operation.kind);
+    case STEP_SERVE_PARTS:
+        return serve_parts(traffic, request);
+    default:
+        return merge(traffic, request);
+    }
+}
+
+/* Takes the request's step, and the next ones while they are due at once. */
+ALWAYS_INLINE int64_t advance(struct traffic *traffic, struct request *request, int64_t now_ns)
+{
+    if (request->step <= STEP_SEND) {
+        int64_t due_ns = request->step == STEP_TAKE ? take(traffic, request, now_ns) : now_ns;
+        return due_ns > now_ns ? due_ns : send_and_route(traffic, request, now_ns);
+    }
+    if (request->step == STEP_SERVE_SINGLE) {
+        if (request->operation.kind == OPERATION_INSERT) {
+            return after_step(traffic, request, serve_single(traffic, request, OPERATION_INSERT));
+        }
+        if (request->operation.kind == OPERATION_QUERY) {
+            return after_step(traffic, request, serve_single(traffic, request, OPERATION_QUERY));
+        }
+    }
+    return after_step(traffic, request, take_other_step(traffic, request));
+}
+
+FOR_EACH_PROCESSOR int64_t traffic_run(struct traffic *traffic, int64_t events_max)
 {
     struct sim *sim = &traffic->cluster->sim;
     int64_t events = 0;
     for (size_t slot; events < events_max && sim_next_slot(sim, &slot); events++) {
-        if (traffic->clients > CACHED_REQUESTS) {
-            const char *coming = (const char *)(traffic->requests + sim_slot_to_come(sim, slot));
-            for (size_t line = 0; line < sizeof(struct request); line += 64) {
-                __builtin_prefetch(coming + line);
-            }
+        const char *coming = (const char *)(traffic->requests + agenda_lift(&sim->agenda, slot));
+        for (size_t line = 0; line < offsetof(struct request, parts); line += 64) {
+            __builtin_prefetch(coming + line);
         }
-        agenda_set(&sim->agenda, slot, advance(traffic, &traffic->requests[slot], sim->now_ns));
+        agenda_put(&sim->agenda, slot, advance(traffic, &traffic->requests[slot], sim->now_ns));
     }
     return events;
 }

@@ -18,6 +18,7 @@ void traffic_init(struct traffic *traffic, struct splitter *splitter)
         .lead_ns = cluster->client_cores
                        ? 0
                        : (int64_t)cost_client(hardware, 1, 0) + (int64_t)hardware->network_ns,
+        .network_ns = (int64_t)hardware->network_ns,
         .part_of = memory_allocate(cluster->shard_total, sizeof *traffic->part_of),
     };
     for (int32_t i = 0; i < cluster->shard_total; i++) {
@@ -113,9 +114,6 @@ struct load *traffic_start(struct traffic *traffic, const struct phase_spec *pha
         struct request *request = &traffic->requests[slot];
         request->load = load;
         request->home_router = (int32_t)(slot % cluster->scenario->cluster.routers);
-        request->items = &request->only_item;
-        request->parts = &request->only_part;
-        request->item_capacity = request->part_capacity = 1;
         agenda_set(&cluster->sim.agenda, slot, now_ns + traffic->lead_ns);
     }
     return load;
@@ -128,8 +126,8 @@ void traffic_stop(struct traffic *traffic, struct load *load)
     }
     for (struct request *request = load->requests; request < load->requests + load->clients;
          request++) {
-        free(request->items == &request->only_item ? NULL : request->items);
-        free(request->parts == &request->only_part ? NULL : request->parts);
+        free(request->items);
+        free(request->parts);
     }
     workload_finish(&load->workload);
     load->workload.state = NULL;
@@ -140,12 +138,10 @@ static void rekey_request(struct request *request)
 {
     workload_rekey_operation(&request->load->workload, &request->operation);
     request->found_stamp = request->routed_stamp = NO_TABLE;
-    if (request->operation.count == 1) {
-        request->items[0].key = request->operation.key;
+    if (!request_is_batch(request) || request->step == STEP_SEND) {
         return;
     }
-    for (int32_t i = request->first; request->step != STEP_SEND && i < request->operation.count;
-         i++) {
+    for (int32_t i = request->first; i < request->operation.count; i++) {
         struct item *item = &request->items[i];
         shard_key_of_documents(&request->collection->layout.codec->key, &item->document, 1,
                                &item->key);

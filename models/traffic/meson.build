@@ -3,6 +3,8 @@ traffic_sources = files(
   'items.c',
   'loads.c',
   'retries.c',
+  'routing.c',
+  'serving.c',
   'targeting.c',
   'writes.c',
 )

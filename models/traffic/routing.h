@@ -3,44 +3,11 @@
 #pragma once
 
 #include "models/traffic/retries.h"
-#include "models/traffic/targeting.h"
-#include "models/traffic/writes.h"
 
-#include <math.h>
+/* For a batch, or a filter that may reach several shards or take several rounds. */
+int64_t route_parts(struct traffic *traffic, struct request *request);
 
-/* False if the router refuses the request. */
-ALWAYS_INLINE bool target_filter(struct traffic *traffic, struct request *request)
-{
-    const struct operation *operation = &request->operation;
-    struct chunk *chunk = target_owner(request, request->items);
-    if (operation->targeting == TARGET_RANGE) {
-        target_ranges(traffic, request, &operation->range, 1);
-    } else if (operation->targeting == TARGET_RANGES) {
-        target_ranges(traffic, request, operation->ranges, operation->range_count);
-    } else if (operation->targeting == TARGET_KEY && !request->retried) {
-        traffic_count_load(traffic, request->collection, chunk, operation->key, request->kind);
-    }
-    bool narrowed = operation->targeting != TARGET_ALL && request->part_count > 0;
-    if (!request->retried) {
-        struct counters *counters = &request->collection->counters;
-        if (narrowed) {
-            ++*(request->part_count == 1 ? &counters->single_shard : &counters->multi_shard);
-            key_meter_see(&request->collection->keys, operation->key);
-        } else {
-            counters->scatter_gather++;
-        }
-    }
-    if (request_writes(request)) {
-        const struct access *access = operation->access;
-        bool plain = narrowed && request->part_count == 1 && !access->changes_key &&
-                     !access->refusal_on_one_shard;
-        return plain || write_plan(traffic, request, narrowed);
-    }
-    if (!narrowed) {
-        target_all(traffic, request);
-    }
-    return true;
-}
+int64_t merge(struct traffic *traffic, struct request *request);
 
 /* Returns when the router is done. */
 ALWAYS_INLINE int64_t router_work(struct cluster *cluster, struct router *router, double cost_ns)
@@ -50,48 +17,66 @@ ALWAYS_INLINE int64_t router_work(struct cluster *cluster, struct router *router
     return station_serve(router->cores, cluster->sim.now_ns, cost_ns);
 }
 
-ALWAYS_INLINE int64_t route(struct traffic *traffic, struct request *request)
+/* Returns when a round for so many shards has left the router. */
+ALWAYS_INLINE int64_t router_send(struct cluster *cluster, struct router *router, int32_t targets,
+                                  double cost_ns)
+{
+    return max64(router_work(cluster, router, cost_ns) - targets * cluster->route_tail_ns,
+                 cluster->sim.now_ns);
+}
+
+/* Counts a filter that the router sees for the first time. With no `targets`, it asks every shard.
+ */
+ALWAYS_INLINE void count_filter(const struct request *request, int32_t targets)
+{
+    struct counters *counters = &request->collection->counters;
+    if (targets) {
+        ++*(targets == 1 ? &counters->single_shard : &counters->multi_shard);
+        key_meter_see(&request->collection->keys, request->operation.key);
+    } else {
+        counters->scatter_gather++;
+    }
+}
+
+/* Whether a write for one shard takes one round, like a read. */
+static inline bool write_is_plain(const struct access *access)
+{
+    return !access->changes_key && !access->refusal_on_one_shard;
+}
+
+/* One document to insert, or a filter on one key. */
+ALWAYS_INLINE bool is_single(const struct operation *operation)
+{
+    return operation->kind == OPERATION_INSERT
+               ? operation->count == 1
+               : operation->targeting == TARGET_KEY &&
+                     (operation->kind == OPERATION_QUERY || write_is_plain(operation->access));
+}
+
+ALWAYS_INLINE int64_t route(struct traffic *traffic, struct request *request, bool retried)
 {
     struct cluster *cluster = traffic->cluster;
-    const struct hardware *hardware = &cluster->hardware;
+    const struct operation *operation = &request->operation;
     struct router *router = &cluster->routers[request->router];
-    const struct cached_table *cached = &router->tables[request->operation.collection];
+    const struct cached_table *cached = &router->tables[operation->collection];
     if (RARELY(cluster->sim.now_ns < cached->open_ns || cached->stamp == NO_TABLE)) {
         return retry_at_router(traffic, request);
     }
-    bool first_round = request->part_count == 0;
     request->routed_stamp = cached->stamp;
+    if (RARELY(!is_single(operation))) {
+        return route_parts(traffic, request);
+    }
+    struct chunk *chunk = request_chunk(request);
+    request->owner = chunk_owner_at(chunk, request->routed_stamp);
     double bytes = 0;
-    if (request->kind == OPERATION_INSERT) {
-        target_owner(request, &request->items[request->first]);
-        request->end = request->first + 1;
-        if (RARELY(request->end < request->operation.count)) {
-            target_more_inserts(traffic, request);
-        }
-        bytes = request->parts[0].bytes;
-    } else if (RARELY(!target_filter(traffic, request))) {
-        request->step = STEP_FAIL;
-        return router_work(cluster, router, hardware->router_request_ns);
+    if (operation->kind == OPERATION_INSERT) {
+        bytes = operation->size_bytes;
+    } else if (!retried) {
+        traffic_count_load(traffic, request->collection, chunk, operation->key, operation->kind);
+        count_filter(request, 1);
     }
-    double cost_ns =
-        cost_route(hardware, first_round, request->part_count,
-                   first_round ? request->operation.count : 0, request->operation.size_bytes);
-    request->step = STEP_SERVE;
     int64_t sent_ns =
-        router_work(cluster, router, cost_ns) - request->part_count * cluster->route_tail_ns;
-    return max64(sent_ns, cluster->sim.now_ns) + (int64_t)cost_transfer(hardware, bytes);
-}
-
-OUT_OF_LINE int64_t merge(struct traffic *traffic, struct request *request)
-{
-    if (RARELY(request->rounds)) {
-        return write_end_round(traffic, request);
-    }
-    struct cluster *cluster = traffic->cluster;
-    float results = request->operation.access->results;
-    double cost_ns = cost_merge(&cluster->hardware, request->part_count, request->returned,
-                                request->operation.size_bytes);
-    request->step = STEP_REPLY;
-    request->returned = fminf(request->returned, results > 0 ? results : request->operation.limit);
-    return router_work(cluster, &cluster->routers[request->router], cost_ns);
+        router_send(cluster, router, 1, cost_route(&cluster->hardware, !retried, 1, !retried, 0));
+    request->step = STEP_SERVE_SINGLE;
+    return sent_ns + (int64_t)cost_transfer(&cluster->hardware, bytes);
 }

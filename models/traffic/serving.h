@@ -1,13 +1,14 @@
-/* What the shards do with a round of a request. The functions that take a count of parts or items
- * are called with a constant for the commonest case, one, so that the compiler drops their loops.
- */
+/* What the shards do with a round of a request. Each step sets the request's next one, and returns
+ * its time. A request about one key is served here, and one in parts by serving.c, both from the
+ * same pieces. */
 #pragma once
 
-#include "models/traffic/items.h"
 #include "models/traffic/retries.h"
-#include "models/traffic/writes.h"
 
-enum { PREFETCH_DISTANCE = 6 }; /* in documents of a batch */
+int64_t serve_parts(struct traffic *traffic, struct request *request);
+
+/* False if the write fails, as its document would grow too large. */
+bool change_document(struct traffic *traffic, struct request *request);
 
 ALWAYS_INLINE bool accepts(const struct cluster *cluster, const struct request *request,
                            int32_t shard, bool writes)
@@ -63,53 +64,18 @@ ALWAYS_INLINE int64_t insert_part(struct cluster *cluster, const struct request 
     return done_ns + shard->detour_ns;
 }
 
-ALWAYS_INLINE int64_t serve_inserts(struct traffic *traffic, struct request *request,
-                                    int32_t part_count, int32_t item_count)
+/* Puts a document whose insert has been served into its chunk. */
+ALWAYS_INLINE void store_item(struct traffic *traffic, const struct request *request,
+                              const struct item *item)
 {
     struct collection *collection = request->collection;
-    struct cluster *cluster = traffic->cluster;
-    int64_t done_ns = cluster->sim.now_ns;
-    int32_t refuser = -1;
-    for (int32_t i = 0; i < part_count; i++) {
-        struct part *part = &request->parts[i];
-        if (__builtin_expect(accepts(cluster, request, part->shard, true), 1)) {
-            done_ns = max64(done_ns, insert_part(cluster, request, part));
-        } else {
-            part->documents = 0;
-            refuser = part->shard;
-        }
-    }
-    /* Backwards, so that refused items close up against those not yet sent. */
-    int32_t first = request->end;
-    struct item *items = request->items + request->first;
-    if (RARELY(request->found_stamp != collection->layout.table.stamp)) {
-        items_find_chunks(&collection->layout.table, items, item_count);
-    }
-    for (int32_t i = item_count; i-- > 0;) {
-        struct item *item = &items[i];
-        if (i >= 2 * PREFETCH_DISTANCE) {
-            chunk_prefetch(item[-2 * PREFETCH_DISTANCE].chunk);
-            bag_prefetch(&item[-PREFETCH_DISTANCE].chunk->keys.added);
-        }
-        if (refuser >= 0 && !request->parts[item->part].documents) {
-            request->items[--first] = *item;
-            continue;
-        }
-        collection_store(collection, cluster->shards, item->chunk, item->key, item->size_bytes);
-        population_store(collection->population, item->document);
-        auto_split_count(traffic->splitter, collection, item->chunk, request->router,
-                         item->size_bytes);
-        traffic_count_load(traffic, collection, item->chunk, item->key, OPERATION_INSERT);
-        key_meter_see(&collection->keys, item->key);
-    }
-    collection->counters.operations[true] += first - request->first;
-    request->patience_ns = first > request->first ? 0 : request->patience_ns;
-    request->first = first;
-    if (refuser >= 0) {
-        return retry_refused(traffic, request, refuser, done_ns);
-    }
-    request->step = first < request->operation.count ? STEP_ROUTE : STEP_REPLY;
-    return done_ns + (int64_t)cluster->hardware.network_ns;
+    collection_store(collection, traffic->cluster->shards, item->chunk, item->key,
+                     item->size_bytes);
+    population_store(collection->population, item->document);
+    auto_split_count(traffic->splitter, collection, item->chunk, request->router, item->size_bytes);
+    traffic_count_load(traffic, collection, item->chunk, item->key, OPERATION_INSERT);
+    key_meter_see(&collection->keys, item->key);
+    collection->counters.operations[true]++;
 }
 
 /* The picked document is a match on its owner. Of the other matches, this shard has `share`. */
@@ -166,96 +132,61 @@ ALWAYS_INLINE int64_t search_part(struct cluster *cluster, const struct request 
     return done_ns + shard->detour_ns + (int64_t)cluster->hardware.network_ns;
 }
 
-/* False if the write fails, as its document would grow too large. */
-ALWAYS_INLINE bool change_document(struct traffic *traffic, const struct request *request,
-                                   struct chunk *chunk)
+/* One shard's work for a filter. Adds the documents that it sends to `returned`. */
+ALWAYS_INLINE int64_t filter_part(struct cluster *cluster, const struct request *request,
+                                  enum operation_kind kind, int32_t shard, int32_t part_count,
+                                  bool owner, double share, double *returned)
 {
-    struct collection *collection = request->collection;
-    const struct operation *operation = &request->operation;
-    if (operation->spec->kind == OPERATION_UPDATE) {
-        int32_t grow_bytes = (int32_t)operation->spec->grow_bytes;
-        if (RARELY(grow_bytes) && !population_holds(collection->population, operation->document)) {
-            grow_bytes = 0;
-        }
-        if (!collection_update(collection, chunk, operation->key, operation->document,
-                               grow_bytes)) {
-            return false;
-        }
-        collection->counters.updates++;
-        auto_split_count(traffic->splitter, collection, chunk, request->router,
-                         operation->size_bytes + grow_bytes);
-    } else if (population_holds(collection->population, operation->document)) {
-        collection_erase(collection, chunk, operation->key, operation->document);
+    struct portion *portion = &request->collection->portions[shard];
+    struct search search = plan_search(&request->operation, portion, owner, share);
+    const struct access *access = request->operation.access;
+    /* A pipeline for one shard runs there whole. */
+    if (RARELY(access->results > 0) && (access->summarizes || part_count == 1)) {
+        search.returned = search.returned < access->results ? search.returned : access->results;
     }
-    return true;
+    *returned += search.returned;
+    return search_part(cluster, request, kind, &cluster->shards[shard], portion, &search);
 }
 
-ALWAYS_INLINE int64_t serve_filter(struct traffic *traffic, struct request *request,
-                                   int32_t part_count, enum operation_kind kind)
+/* Every part of a filter has been served. */
+ALWAYS_INLINE void end_filter(struct traffic *traffic, struct request *request, bool writes,
+                              int32_t part_count, double returned)
+{
+    if (writes && RARELY(!change_document(traffic, request))) {
+        request->step = STEP_FAIL;
+        return;
+    }
+    request->collection->counters.operations[writes]++;
+    request->returned = writes ? 0 : (float)returned;
+    request->step = STEP_REPLY;
+    /* Passing on one document was charged with the request. */
+    if (part_count > 1 || request->returned > 1) {
+        request->part_count = part_count;
+        request->step = STEP_MERGE;
+    }
+}
+
+/* Callers pass the kind as a constant where they can, so that the compiler drops the others. */
+ALWAYS_INLINE int64_t serve_single(struct traffic *traffic, struct request *request,
+                                   enum operation_kind kind)
 {
     struct cluster *cluster = traffic->cluster;
     const struct operation *operation = &request->operation;
     bool writes = kind != OPERATION_QUERY;
-    double documents = 0;
-    for (int32_t i = 0; i < part_count; i++) {
-        const struct part *part = &request->parts[i];
-        if (RARELY(!accepts(cluster, request, part->shard, writes))) {
-            return retry_refused(traffic, request, part->shard, cluster->sim.now_ns);
-        }
-        documents += part->bytes;
+    if (RARELY(!accepts(cluster, request, request->owner, writes))) {
+        return retry_refused(traffic, request, request->owner, cluster->sim.now_ns);
     }
-    struct chunk *chunk = request->found_stamp == request->collection->layout.table.stamp
-                              ? request->items[0].chunk
-                              : chunks_find(&request->collection->layout.table, operation->key);
-    bool together = part_count == 1 || documents == 0 ||
-                    (operation->access->clustered && operation->targeting == TARGET_ALL);
-    int64_t done_ns = 0;
+    if (kind == OPERATION_INSERT) {
+        struct part part = {request->owner, 1, (float)operation->size_bytes};
+        int64_t done_ns = max64(cluster->sim.now_ns, insert_part(cluster, request, &part));
+        store_item(traffic, request,
+                   &(struct item){operation->key, request_chunk(request), operation->size_bytes,
+                                  .document = operation->document});
+        request->step = STEP_REPLY;
+        return done_ns + traffic->network_ns;
+    }
     double returned = 0;
-    for (int32_t i = 0; i < part_count; i++) {
-        const struct part *part = &request->parts[i];
-        struct shard *shard = &cluster->shards[part->shard];
-        struct portion *portion = &request->collection->portions[part->shard];
-        bool owner = part_count == 1 || part->shard == chunk->view.shard;
-        struct search search =
-            plan_search(operation, portion, owner, together ? owner : part->bytes / documents);
-        const struct access *access = operation->access;
-        /* A pipeline for one shard runs there whole. */
-        if (RARELY(access->results > 0) && (access->summarizes || part_count == 1)) {
-            search.returned = search.returned < access->results ? search.returned : access->results;
-        }
-        done_ns = max64(done_ns, search_part(cluster, request, kind, shard, portion, &search));
-        returned += search.returned;
-    }
-    if (writes && RARELY(!change_document(traffic, request, chunk))) {
-        request->step = STEP_FAIL;
-        return done_ns;
-    }
-    request->collection->counters.operations[writes]++;
-    request->returned = writes ? 0 : (float)returned;
-    /* Passing on one document was charged with the request. */
-    request->step = part_count > 1 || request->returned > 1 ? STEP_MERGE : STEP_REPLY;
+    int64_t done_ns = filter_part(cluster, request, kind, request->owner, 1, true, 1, &returned);
+    end_filter(traffic, request, writes, 1, returned);
     return done_ns;
-}
-
-OUT_OF_LINE int64_t serve_batch(struct traffic *traffic, struct request *request)
-{
-    return serve_inserts(traffic, request, request->part_count, request->end - request->first);
-}
-
-OUT_OF_LINE int64_t serve_any_filter(struct traffic *traffic, struct request *request)
-{
-    return request->rounds ? write_serve_round(traffic, request)
-                           : serve_filter(traffic, request, request->part_count, request->kind);
-}
-
-/* Sets the request's next step, and returns its time. */
-ALWAYS_INLINE int64_t serve(struct traffic *traffic, struct request *request)
-{
-    if (request->kind == OPERATION_INSERT) {
-        return RARELY(request->end - request->first != 1) ? serve_batch(traffic, request)
-                                                          : serve_inserts(traffic, request, 1, 1);
-    }
-    return RARELY(request->part_count != 1 || request->kind != OPERATION_QUERY)
-               ? serve_any_filter(traffic, request)
-               : serve_filter(traffic, request, 1, OPERATION_QUERY);
 }

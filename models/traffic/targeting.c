@@ -2,19 +2,15 @@
 
 #include "models/traffic/items.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #define SUB_BATCH_MAX_BYTES (16 * MIB)
 enum { LOOK_AHEAD = 64 };
 
 static struct part *add_part(struct request *request, int32_t shard)
 {
     if (RARELY(request->part_count == request->part_capacity)) {
-        struct part *parts = memory_resize(NULL, request->part_capacity *= 4, sizeof *parts);
-        memcpy(parts, request->parts, request->part_count * sizeof *parts);
-        free(request->parts == &request->only_part ? NULL : request->parts);
-        request->parts = parts;
+        request->part_capacity = (int32_t)max64(2, 2 * request->part_capacity);
+        request->parts =
+            memory_resize(request->parts, request->part_capacity, sizeof *request->parts);
     }
     request->parts[request->part_count] = (struct part){.shard = shard};
     return &request->parts[request->part_count++];
@@ -36,40 +32,54 @@ static void forget_parts(struct traffic *traffic, const struct request *request)
     }
 }
 
-void target_more_inserts(struct traffic *traffic, struct request *request)
+void request_find_chunk(struct request *request)
 {
-    const struct cluster *cluster = traffic->cluster;
+    const struct chunk_table *table = &request->collection->layout.table;
+    request->chunk = chunks_find(table, request->operation.key);
+    request->found_stamp = table->stamp;
+}
+
+void target_owner(struct request *request)
+{
+    request->part_count = 0;
+    add_part(request, request->owner)->bytes = (float)request->operation.size_bytes;
+}
+
+void target_inserts(struct traffic *traffic, struct request *request)
+{
+    const struct chunk_table *table = &request->collection->layout.table;
     bool ordered = request->operation.spec->ordered;
-    const int64_t limit = cluster->release->batch_limit;
-    struct part *part = request->parts;
-    traffic->part_of[part->shard] = 0;
-    int32_t end = request->end;
+    const int64_t limit = traffic->cluster->release->batch_limit;
+    const struct part *last = NULL;
+    int32_t end = request->first;
     int32_t found = end; /* the items before this have their chunks */
-    for (; end < request->operation.count && part->documents < limit &&
-           part->bytes < SUB_BATCH_MAX_BYTES;
-         end++) {
+    request->part_count = 0;
+    request->found_stamp = table->stamp;
+    do {
         struct item *item = &request->items[end];
         if (end == found) { /* An ordered round may end at any item, so it looks no further. */
             found += (int32_t)min64(ordered ? 1 : LOOK_AHEAD, request->operation.count - end);
-            items_find_chunks(&request->collection->layout.table, item, found - end);
+            items_find_chunks(table, item, found - end);
         }
         int32_t shard = chunk_owner_at(item->chunk, request->routed_stamp);
-        if (ordered && part->shard != shard) {
+        if (ordered && last && last->shard != shard) {
             break;
         }
-        part = part_for(traffic, request, shard);
+        struct part *part = part_for(traffic, request, shard);
         item->part = traffic->part_of[shard];
         part->documents++;
         part->bytes += (float)item->size_bytes;
-    }
+        last = part;
+    } while (++end < request->operation.count && last->documents < limit &&
+             last->bytes < SUB_BATCH_MAX_BYTES);
     request->end = end;
     forget_parts(traffic, request);
 }
 
-void target_all(struct traffic *traffic, struct request *request)
+void target_all(struct traffic *traffic, struct request *request, bool writes)
 {
     const struct cluster *cluster = traffic->cluster;
-    bool writes = request_writes(request) && request->collection->layout.sharded;
+    writes = writes && request->collection->layout.sharded;
     request->part_count = 0;
     for (int32_t i = 0; i < cluster->shard_count; i++) {
         if (writes ? cluster_uses_shard(cluster, i)
@@ -102,7 +112,7 @@ void target_ranges(struct traffic *traffic, struct request *request, const struc
 
     request->part_count = 0;
     /* With every shard reached, only the count of load needs the rest of the walk. */
-    int64_t enough = traffic->weights[request->kind] > 0 ? INT64_MAX : cluster->shard_count;
+    int64_t enough = traffic->weights[request->operation.kind] > 0 ? INT64_MAX : cluster->shard_count;
     const struct key_range *range = ranges, *end = ranges + count;
     struct chunk *chunk = chunks_find(&request->collection->layout.table, range->first);
     while (request->part_count < enough) {
@@ -110,7 +120,7 @@ void target_ranges(struct traffic *traffic, struct request *request, const struc
         part_for(traffic, request, shard)->bytes += (float)chunk->view.documents;
         if (!request->retried) {
             shardsim_key key = range->first > chunk->view.min ? range->first : chunk->view.min;
-            traffic_count_load(traffic, request->collection, chunk, key, request->kind);
+            traffic_count_load(traffic, request->collection, chunk, key, request->operation.kind);
         }
         range = skip_ranges(range, end, chunk);
         if (range == end) {

@@ -10,13 +10,14 @@
 #include "models/workload/workload.h"
 
 enum step {
-    STEP_TAKE,  /* the client has its reply, and takes the next operation */
-    STEP_SEND,  /* that operation is due */
-    STEP_ROUTE, /* it reaches the router, or the router tries again */
-    STEP_SERVE, /* it reaches the shards */
-    STEP_MERGE, /* their answers reach the router */
-    STEP_REPLY, /* not an event: the router has sent the reply */
-    STEP_FAIL,  /* not an event: it has sent an error */
+    STEP_TAKE,         /* the client has its reply, and takes the next operation */
+    STEP_SEND,         /* that operation is due */
+    STEP_ROUTE,        /* it reaches the router, or the router tries again */
+    STEP_SERVE_SINGLE, /* a request about one key reaches its shard */
+    STEP_SERVE_PARTS,  /* any other reaches its shards */
+    STEP_MERGE,        /* their answers reach the router */
+    STEP_REPLY,        /* not an event: the router has sent the reply */
+    STEP_FAIL,         /* not an event: it has sent an error */
 };
 
 /* A document to insert. */
@@ -63,28 +64,30 @@ struct load {
     void *ahead[WORKLOAD_BLOCK_MAX];
 };
 
+/* Ordered so that a request about one key touches the fewest cache lines. */
 struct request {
-    _Alignas(64) struct load *load; /* so that it takes the fewest cache lines */
-    struct collection *collection;  /* of its operation */
-    enum step step;
-    enum operation_kind kind;
-    int32_t router, home_router;
-    int32_t first, end; /* the items of this round; those before are stored */
-    int32_t part_count, part_capacity;
-    bool retried;
-    float returned;      /* documents in the reply */
-    int64_t since_ns;    /* from when its latency counts */
-    int64_t patience_ns; /* when it gives up waiting for a server; 0 until it waits */
+    _Alignas(64) struct load *load;
+    struct collection *collection; /* of its operation */
+    struct chunk *chunk;           /* of its key, while the table's stamp is `found_stamp` */
     int64_t routed_stamp, found_stamp;
-    struct item *items;
-    struct part *parts;
-    int32_t item_capacity;
-    struct part only_part;
-    struct item only_item; /* in place of an array of one */
+    int64_t since_ns; /* from when its latency counts */
+    enum step step;
+    int32_t router, home_router;
+    int32_t owner; /* the shard of its key, as the router sees it */
     struct operation operation;
+    int64_t patience_ns; /* when it gives up waiting for a server; 0 until it waits */
+    float returned;      /* documents in the reply */
+    bool retried;
+
+    /* For a request in parts. */
+    struct part *parts;
+    int32_t part_count, part_capacity;
+    struct item *items; /* of a batch */
+    int32_t first, end; /* the items of this round; those before are stored */
+    int32_t item_capacity;
     /* For a write of several rounds; see writes.h. */
+    int32_t recipient;          /* the shard of its document afterwards */
     const struct round *rounds; /* from the one in hand on; NULL for any other request */
-    int32_t owner, recipient;   /* the shard of its document, before and after */
 };
 
 struct traffic {
@@ -94,6 +97,7 @@ struct traffic {
     struct request *requests; /* of all the present phase's loads */
     int64_t clients;
     int64_t lead_ns; /* from a reply to the client's next event */
+    int64_t network_ns;
     int64_t sent;    /* in the present phase */
     bool together;
     double weights[OPERATION_KINDS];
@@ -123,9 +127,26 @@ void traffic_rekey(struct traffic *traffic, struct collection *collection);
 /* Handles requests until a timer is due, for at most this many events. Returns how many. */
 int64_t traffic_run(struct traffic *traffic, int64_t events_max);
 
+void request_find_chunk(struct request *request);
+
 static inline bool request_writes(const struct request *request)
 {
-    return request->kind != OPERATION_QUERY;
+    return request->operation.kind != OPERATION_QUERY;
+}
+
+static inline bool request_is_batch(const struct request *request)
+{
+    return request->operation.count > 1;
+}
+
+/* The chunk of the operation's key. Mostly it was found with those of the whole block. */
+ALWAYS_INLINE struct chunk *request_chunk(struct request *request)
+{
+    const struct chunk_table *table = &request->collection->layout.table;
+    if (RARELY(request->found_stamp != table->stamp)) {
+        request_find_chunk(request);
+    }
+    return request->chunk;
 }
 
 /* Counts an operation for the balancer. */

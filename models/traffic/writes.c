@@ -2,6 +2,9 @@
 
 #include "models/traffic/routing.h"
 #include "models/traffic/serving.h"
+#include "models/traffic/targeting.h"
+
+#include <math.h>
 
 enum task {
     TASK_SEEK,   /* find a match, and change nothing */
@@ -71,11 +74,6 @@ bool write_plan(struct traffic *traffic, struct request *request, bool narrowed)
 {
     const struct cluster *cluster = traffic->cluster;
     const struct access *access = request->operation.access;
-    if (!narrowed) { /* It can match only where a read would look. */
-        request->kind = OPERATION_QUERY;
-        target_all(traffic, request);
-        request->kind = request->operation.spec->kind;
-    }
     bool several = request->part_count > 1;
     enum write_refusal refusal = several ? access->refusal : access->refusal_on_one_shard;
     if (refusal && request->collection->layout.sharded) {
@@ -87,10 +85,9 @@ bool write_plan(struct traffic *traffic, struct request *request, bool narrowed)
         request->rounds = two_phase;
     } else if (several || !narrowed) {
         request->load->refusals.generated += needs_one && !request->retried;
-        target_all(traffic, request);
+        target_all(traffic, request, true);
     }
-    request->owner = request->recipient =
-        chunk_owner_at(request->items->chunk, request->routed_stamp);
+    request->recipient = request->owner;
     if (access->changes_key) {
         request->recipient = draw_recipient(traffic, request);
         request->rounds = request->recipient == request->owner ? request->rounds : move;
@@ -138,7 +135,7 @@ static int64_t serve_task(struct cluster *cluster, const struct request *request
     struct portion *portion = &request->collection->portions[index];
     int64_t now_ns = cluster->sim.now_ns;
     enum task task = request->rounds->task;
-    task = task == TASK_CHANGE && request->kind == OPERATION_DELETE ? TASK_DELETE : task;
+    task = task == TASK_CHANGE && request->operation.kind == OPERATION_DELETE ? TASK_DELETE : task;
     double bytes = request->operation.size_bytes;
     struct search search = search_of(request, portion, index == request->owner);
     double cost_ns = cost_of(request, shard->hardware, task, &search, bytes);
@@ -183,9 +180,7 @@ int64_t write_serve_round(struct traffic *traffic, struct request *request)
         done_ns = max64(done_ns, serve_task(cluster, request, request->recipient));
     }
     if (is_first(request->rounds)) {
-        struct chunk *chunk =
-            chunks_find(&request->collection->layout.table, request->operation.key);
-        if (!change_document(traffic, request, chunk)) {
+        if (!change_document(traffic, request)) {
             request->rounds = NULL;
             request->step = STEP_FAIL;
             return done_ns + (int64_t)cluster->hardware.network_ns;
@@ -210,12 +205,10 @@ int64_t write_end_round(struct traffic *traffic, struct request *request)
     }
     if (round->sender != BY_COORDINATOR) {
         int32_t targets = round->parties & OTHERS ? request->part_count - 1 : 1;
-
         sent_ns =
-            router_work(cluster, &cluster->routers[request->router],
-                        cost_route(hardware, round->sender == BY_ROUTER_COMMAND, targets, 0, 0)) -
-            targets * cluster->route_tail_ns;
+            router_send(cluster, &cluster->routers[request->router], targets,
+                        cost_route(hardware, round->sender == BY_ROUTER_COMMAND, targets, 0, 0));
     }
-    request->step = STEP_SERVE;
-    return max64(sent_ns, cluster->sim.now_ns) + (int64_t)hardware->network_ns;
+    request->step = STEP_SERVE_PARTS;
+    return sent_ns + (int64_t)hardware->network_ns;
 }

@@ -5,7 +5,7 @@
 #include "models/traffic/traffic.h"
 
 /* Settles the shards and the rounds of a write that is not plainly for one shard. `narrowed` says
- * that its parts are the shards that its filter reaches. False if it is refused. */
+ * that its filter chose its parts; otherwise they are those of a read. False if it is refused. */
 bool write_plan(struct traffic *traffic, struct request *request, bool narrowed);
 
 /* The two halves of a round, for a request that has `rounds`: the shards do their work, and then

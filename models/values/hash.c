@@ -125,13 +125,13 @@ static int64_t hash_long(const struct value *value, size_t size)
 }
 
 #if defined(__x86_64__) && !defined(__clang__)
-#define FOR_EACH_PROCESSOR __attribute__((target_clones("avx512f", "avx2", "default")))
+#define FOR_EACH_VECTOR_WIDTH __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
-#define FOR_EACH_PROCESSOR
+#define FOR_EACH_VECTOR_WIDTH
 #endif
 
 /* RFC 1321 on one block in every lane. Gives the digest's first two words. */
-FOR_EACH_PROCESSOR static void md5_lanes(const lanes block[BLOCK_WORDS], lanes digest[2])
+FOR_EACH_VECTOR_WIDTH static void md5_lanes(const lanes block[BLOCK_WORDS], lanes digest[2])
 {
     static const uint32_t start[4] = {0x67452301, 0xefcdab89, 0x98badcfe, 0x10325476};
     static const int turns[4][4] = {

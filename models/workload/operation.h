@@ -14,6 +14,20 @@ enum targeting {
 
 struct operation {
     shardsim_key key; /* of the document picked, or of the first one inserted */
+    int64_t due_ns;   /* from the start of the phase; negative in a closed loop */
+    int64_t document; /* the number of that document; negative if there is none */
+    const struct operation_spec *spec; /* its order, and the filter unless replayed */
+    const struct access *access;
+    int32_t count;      /* documents inserted; otherwise 1 */
+    int32_t size_bytes; /* of that document */
+    uint32_t collection;
+    enum operation_kind kind : 16;
+    enum targeting targeting : 16;
+
+    float limit;      /* INFINITY for none */
+    float matches;    /* documents in the whole collection that the filter is expected to match */
+    float candidates; /* those that the index narrows the scan to */
+    float coldness;   /* the share of the documents that are picked more often than this one */
     union {
         struct key_range range;
         struct {
@@ -21,16 +35,4 @@ struct operation {
             size_t range_count;
         };
     };
-    int64_t due_ns;                    /* from the start of the phase; negative in a closed loop */
-    int64_t document;                  /* the number of that document; negative if there is none */
-    const struct operation_spec *spec; /* its kind and order, and the filter unless replayed */
-    const struct access *access;
-    int32_t count;      /* documents inserted; otherwise 1 */
-    int32_t size_bytes; /* of that document */
-    float limit;        /* INFINITY for none */
-    float matches;      /* documents in the whole collection that the filter is expected to match */
-    float candidates;   /* those that the index narrows the scan to */
-    float coldness;     /* the share of the documents that are picked more often than this one */
-    enum targeting targeting;
-    uint32_t collection;
 };

@@ -198,6 +198,7 @@ static void make_plan(struct replay_player *player, size_t index)
         .spec = logged->unordered ? &player->unordered_insert : &player->specs[logged->kind],
         .access = &plan->access,
         .count = logged->count,
+        .kind = logged->kind,
         .size_bytes = (int32_t)player->documents->mean_size_bytes,
         .limit = logged->limit ? (float)logged->limit : INFINITY,
         .coldness = 0.5F,

@@ -68,6 +68,7 @@ static void init_source(struct workload_state *state, const struct operation_spe
     source->model = (struct operation){
         .due_ns = -1,
         .spec = spec,
+        .kind = spec->kind,
         .access = &source->filter.access,
         .count = (int32_t)spec->batch,
         .size_bytes = (int32_t)source->population->documents->mean_size_bytes,
@@ -169,7 +170,7 @@ void workload_init(struct workload *workload, const struct scenario *scenario,
 
 static bool deletes_document(const struct operation *operation)
 {
-    return operation->spec->kind == OPERATION_DELETE && operation->document >= 0;
+    return operation->kind == OPERATION_DELETE && operation->document >= 0;
 }
 
 void workload_finish(struct workload *workload)
@@ -177,7 +178,7 @@ void workload_finish(struct workload *workload)
     struct workload_state *state = workload->state;
     for (; workload->next != workload->end; workload->next++) {
         struct population *population = &state->populations[workload->next->collection];
-        if (workload->next->spec->kind == OPERATION_INSERT) {
+        if (workload->next->kind == OPERATION_INSERT) {
             population->numbered -= population->documents->history ? 0 : workload->next->count;
         } else if (deletes_document(workload->next)) {
             population_unclaim(population, workload->next->document);
@@ -237,7 +238,7 @@ static struct source *begin(struct workload_state *state, struct operation *oper
         *operation = source->model;
     }
     int64_t room = (load->total ? load->total : DOCUMENTS_MAX) - state->sent;
-    if (operation->spec->kind == OPERATION_INSERT) {
+    if (operation->kind == OPERATION_INSERT) {
         const struct population *population = &state->populations[operation->collection];
         room = min64(room, population->limit - population->numbered);
     }
@@ -285,7 +286,7 @@ static void complete(struct workload_state *state, struct operation *const *oper
     shard_key_of_documents(population->shard_key, documents, count, keys);
     for (size_t i = 0; i < count; i++) {
         struct operation *operation = operations[i];
-        if (sources[i] || operation->spec->kind == OPERATION_INSERT) {
+        if (sources[i] || operation->kind == OPERATION_INSERT) {
             operation->key = keys[i];
         }
         if (sources[i] && !filter_is_plain(&sources[i]->filter)) {
@@ -405,7 +406,7 @@ void workload_rekey_operation(struct workload *workload, struct operation *opera
         player ? NULL : &state->sources[operation->spec - state->phase->load.operations];
     if (source) {
         operation->targeting = source->model.targeting;
-    } else if (operation->spec->kind != OPERATION_INSERT) {
+    } else if (operation->kind != OPERATION_INSERT) {
         int64_t due_ns = operation->due_ns;
         replay_player_operation(player, replay_player_number(player, operation),
                                 state->populations[operation->collection].numbered, operation);

@@ -124,17 +124,24 @@ void *key_map_ceiling(const struct key_map *map, shardsim_key key)
     return index + 1 < map->block_count ? map->blocks[index + 1]->values[0] : NULL;
 }
 
-ALWAYS_INLINE void floors_as(const struct key_map *map, const shardsim_key *keys, void **values,
-                             bool narrow)
+ALWAYS_INLINE void floors_of_group(const struct key_map *map, const shardsim_key *keys,
+                                   void **values, bool narrow)
 {
     size_t indexes[KEY_SEARCH_GROUP];
+    if (map->block_count == 1) {
+        key_search_group(map->blocks[0]->keys, map->blocks[0]->count, keys, narrow, indexes);
+        void *const *found = map->blocks[0]->values;
+        for (size_t i = 0; i < KEY_SEARCH_GROUP; i++) {
+            values[i] = found[indexes[i]];
+        }
+        return;
+    }
     const shardsim_key *bases[KEY_SEARCH_GROUP];
     key_search_group(map->firsts, map->block_count, keys, narrow, indexes);
     for (size_t i = 0; i < KEY_SEARCH_GROUP; i++) {
         bases[i] = map->blocks[indexes[i]]->keys;
     }
-    int steps = map->block_count > 1 ? KEY_MAP_BLOCK_BITS : bit_width(map->blocks[0]->count - 1);
-    for (size_t half = (size_t)1 << steps >> 1; half; half /= 2) {
+    for (size_t half = KEY_MAP_BLOCK / 2; half; half /= 2) {
         for (size_t i = 0; i < KEY_SEARCH_GROUP; i++) {
             bases[i] = key_search_step(bases[i], half, keys[i], narrow);
         }
@@ -145,16 +152,32 @@ ALWAYS_INLINE void floors_as(const struct key_map *map, const shardsim_key *keys
     }
 }
 
-void key_map_floors(const struct key_map *map, const shardsim_key keys[KEY_SEARCH_GROUP],
-                    void *values[KEY_SEARCH_GROUP])
+/* The last group may overlap the one before. */
+ALWAYS_INLINE void floors_as(const struct key_map *map, const shardsim_key *keys, size_t count,
+                             void **values, bool narrow)
 {
+    for (size_t done = 0; done < count; done += KEY_SEARCH_GROUP) {
+        size_t first = done + KEY_SEARCH_GROUP < count ? done : count - KEY_SEARCH_GROUP;
+        floors_of_group(map, keys + first, values + first, narrow);
+    }
+}
+
+FOR_EACH_PROCESSOR void key_map_floors(const struct key_map *map, const shardsim_key *keys,
+                                       size_t count, void **values)
+{
+    if (count < KEY_SEARCH_GROUP) {
+        for (size_t i = 0; i < count; i++) {
+            values[i] = key_map_floor(map, keys[i]);
+        }
+        return;
+    }
     uint64_t high_bits = map->high_bits;
-    for (size_t i = 0; i < KEY_SEARCH_GROUP; i++) {
+    for (size_t i = 0; i < count; i++) {
         high_bits |= (uint64_t)(keys[i] >> 64);
     }
     if (high_bits) {
-        floors_as(map, keys, values, false);
+        floors_as(map, keys, count, values, false);
     } else {
-        floors_as(map, keys, values, true);
+        floors_as(map, keys, count, values, true);
     }
 }

@@ -31,9 +31,9 @@ void key_map_remove(struct key_map *map, shardsim_key key);
 /* The value of the first key that is not below `key`; NULL if there is none. */
 void *key_map_ceiling(const struct key_map *map, shardsim_key key);
 
-/* key_map_floor for a group of keys at once, which is faster in a large map. */
-void key_map_floors(const struct key_map *map, const shardsim_key keys[KEY_SEARCH_GROUP],
-                    void *values[KEY_SEARCH_GROUP]);
+/* key_map_floor for many keys at once, which is several times as fast. */
+void key_map_floors(const struct key_map *map, const shardsim_key *keys, size_t count,
+                    void **values);
 
 static inline void *key_map_floor_as(const struct key_map *map, shardsim_key key, bool narrow)
 {

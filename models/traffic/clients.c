@@ -18,27 +18,25 @@ OUT_OF_LINE void fill_batch(struct request *request)
 }
 
 /* Searches side by side are several times as fast as one for each request. */
-OUT_OF_LINE void look_ahead(const struct traffic *traffic, struct load *load)
+static void look_ahead(const struct traffic *traffic, struct load *load)
 {
-    const struct operation *block = load->workload.block;
-    int64_t count = load->workload.end - block;
-    if (load->workload.spread || count == 1) {
-        for (int64_t i = 0; i < count; i++) {
-            const struct chunk_table *table =
-                &traffic->collections[block[i].collection].layout.table;
-            load->ahead[i] = chunks_find(table, block[i].key);
-            load->ahead_stamps[i] = table->stamp;
+    const struct workload *workload = &load->workload;
+    load->next_ahead = load->ahead;
+    for (size_t group = 0; group < workload->group_count; group++) {
+        struct operation *const *operations = workload->grouped + workload->group_starts[group];
+        size_t count = workload->group_starts[group + 1] - workload->group_starts[group];
+        struct collection *collection = &traffic->collections[operations[0]->collection];
+        const struct chunk_table *table = &collection->layout.table;
+        shardsim_key keys[WORKLOAD_BLOCK_MAX];
+        void *chunks[WORKLOAD_BLOCK_MAX];
+        for (size_t i = 0; i < count; i++) {
+            keys[i] = operations[i]->key;
         }
-        return;
-    }
-    const struct chunk_table *table = &traffic->collections[block->collection].layout.table;
-    for (int64_t first = 0; first < count; first += KEY_SEARCH_GROUP) {
-        shardsim_key keys[KEY_SEARCH_GROUP];
-        for (int64_t i = 0; i < KEY_SEARCH_GROUP; i++) {
-            keys[i] = block[first + i].key;
-            load->ahead_stamps[first + i] = table->stamp;
+        key_map_floors(&table->chunks, keys, count, chunks);
+        for (size_t i = 0; i < count; i++) {
+            load->ahead[operations[i] - workload->block] =
+                (struct whereabouts){collection, chunks[i], table->stamp};
         }
-        key_map_floors(&table->chunks, keys, load->ahead + first);
     }
 }
 
@@ -66,10 +64,10 @@ ALWAYS_INLINE int64_t take(struct traffic *traffic, struct request *request, int
         return SIM_NEVER;
     }
     const struct operation *operation = load->workload.next++;
-    size_t place = (size_t)(operation - load->workload.block);
-    request->collection = &traffic->collections[operation->collection];
-    request->chunk = load->ahead[place];
-    request->found_stamp = load->ahead_stamps[place];
+    const struct whereabouts *ahead = load->next_ahead++;
+    request->collection = ahead->collection;
+    request->chunk = ahead->chunk;
+    request->found_stamp = ahead->stamp;
     request->operation = *operation;
     request->step = STEP_SEND;
     traffic->sent += operation->count;

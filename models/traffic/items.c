@@ -27,21 +27,18 @@ void items_make(const struct collection *collection, int64_t first, int32_t coun
 
 void items_find_chunks(const struct chunk_table *table, struct item *items, int32_t count)
 {
-    int32_t done = 0;
-    for (; done + KEY_SEARCH_GROUP <= count; done += KEY_SEARCH_GROUP) {
-        shardsim_key keys[KEY_SEARCH_GROUP];
-        void *chunks[KEY_SEARCH_GROUP];
-        for (int32_t i = 0; i < KEY_SEARCH_GROUP; i++) {
+    for (int32_t done = 0; done < count; done += ITEMS_BLOCK) {
+        shardsim_key keys[ITEMS_BLOCK];
+        void *chunks[ITEMS_BLOCK];
+        int32_t size = (int32_t)min64(ITEMS_BLOCK, count - done);
+        for (int32_t i = 0; i < size; i++) {
             keys[i] = items[done + i].key;
         }
-        key_map_floors(&table->chunks, keys, chunks);
-        for (int32_t i = 0; i < KEY_SEARCH_GROUP; i++) {
+        key_map_floors(&table->chunks, keys, size, chunks);
+        for (int32_t i = 0; i < size; i++) {
             items[done + i].chunk = chunks[i];
             __builtin_prefetch(&items[done + i].chunk->owned_since);
             __builtin_prefetch(&items[done + i].chunk->view.shard);
         }
-    }
-    for (; done < count; done++) {
-        items[done].chunk = chunks_find(table, items[done].key);
     }
 }

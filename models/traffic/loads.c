@@ -157,7 +157,7 @@ void traffic_rekey(struct traffic *traffic, struct collection *collection)
         }
         workload_rekey(&load->workload, collection->number);
         for (size_t place = 0; place < WORKLOAD_BLOCK_MAX; place++) {
-            load->ahead_stamps[place] = NO_TABLE;
+            load->ahead[place].stamp = NO_TABLE;
         }
         for (struct request *request = load->requests; request < load->requests + load->clients;
              request++) {

@@ -57,8 +57,10 @@ void target_inserts(struct traffic *traffic, struct request *request)
     request->found_stamp = table->stamp;
     do {
         struct item *item = &request->items[end];
-        if (end == found) { /* An ordered round may end at any item, so it looks no further. */
-            found += (int32_t)min64(ordered ? 1 : LOOK_AHEAD, request->operation.count - end);
+        if (ordered) { /* Its round may end at any item, so it looks no further. */
+            item->chunk = chunks_find(table, item->key);
+        } else if (end == found) {
+            found += (int32_t)min64(LOOK_AHEAD, request->operation.count - end);
             items_find_chunks(table, item, found - end);
         }
         int32_t shard = chunk_owner_at(item->chunk, request->routed_stamp);
@@ -112,7 +114,8 @@ void target_ranges(struct traffic *traffic, struct request *request, const struc
 
     request->part_count = 0;
     /* With every shard reached, only the count of load needs the rest of the walk. */
-    int64_t enough = traffic->weights[request->operation.kind] > 0 ? INT64_MAX : cluster->shard_count;
+    int64_t enough =
+        traffic->weights[request->operation.kind] > 0 ? INT64_MAX : cluster->shard_count;
     const struct key_range *range = ranges, *end = ranges + count;
     struct chunk *chunk = chunks_find(&request->collection->layout.table, range->first);
     while (request->part_count < enough) {

@@ -49,6 +49,13 @@ struct load_record {
     struct histogram latency[2];      /* of reads and of writes, since then too */
 };
 
+/* An operation's collection, and the chunk of its key while that table has this stamp. */
+struct whereabouts {
+    struct collection *collection;
+    struct chunk *chunk;
+    int64_t stamp;
+};
+
 /* A phase's clients. */
 struct load {
     struct workload workload; /* its state is NULL before the load starts and once it is over */
@@ -59,9 +66,9 @@ struct load {
     struct refusals refusals;
     struct load_record *record; /* NULL for a load that runs alone */
     struct timer *done;
-    /* The chunk of each operation in the workload's block, while its table has that stamp. */
-    int64_t ahead_stamps[WORKLOAD_BLOCK_MAX];
-    void *ahead[WORKLOAD_BLOCK_MAX];
+    /* For each operation in the workload's block, and for the next to be taken. */
+    struct whereabouts ahead[WORKLOAD_BLOCK_MAX];
+    const struct whereabouts *next_ahead;
 };
 
 /* Ordered so that a request about one key touches the fewest cache lines. */
@@ -69,7 +76,7 @@ struct request {
     _Alignas(64) struct load *load;
     struct collection *collection; /* of its operation */
     struct chunk *chunk;           /* of its key, while the table's stamp is `found_stamp` */
-    int64_t routed_stamp, found_stamp;
+    int64_t found_stamp, routed_stamp;
     int64_t since_ns; /* from when its latency counts */
     enum step step;
     int32_t router, home_router;
@@ -98,7 +105,7 @@ struct traffic {
     int64_t clients;
     int64_t lead_ns; /* from a reply to the client's next event */
     int64_t network_ns;
-    int64_t sent;    /* in the present phase */
+    int64_t sent; /* in the present phase */
     bool together;
     double weights[OPERATION_KINDS];
     int32_t *part_of; /* scratch: each shard's part in the round being routed, or -1 */

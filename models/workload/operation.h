@@ -13,9 +13,9 @@ enum targeting {
 };
 
 struct operation {
-    shardsim_key key; /* of the document picked, or of the first one inserted */
-    int64_t due_ns;   /* from the start of the phase; negative in a closed loop */
-    int64_t document; /* the number of that document; negative if there is none */
+    shardsim_key key;                  /* of the document picked, or of the first one inserted */
+    int64_t due_ns;                    /* from the start of the phase; negative in a closed loop */
+    int64_t document;                  /* the number of that document; negative if there is none */
     const struct operation_spec *spec; /* its order, and the filter unless replayed */
     const struct access *access;
     int32_t count;      /* documents inserted; otherwise 1 */

@@ -8,6 +8,11 @@
  * leaves it enough of them. */
 enum { HOT_DOCUMENTS = 1 << 13, ORDERED_DOCUMENTS_MIN = 1 << 17, ORDERED_DOCUMENTS_MAX = 1 << 20 };
 
+struct pick {
+    int64_t document; /* negative if there is none */
+    float coldness;
+};
+
 void picker_init(struct picker *picker, const struct operation_spec *spec, uint64_t seed,
                  struct arena *arena)
 {
@@ -30,7 +35,7 @@ static void rank_documents(struct picker *picker, struct population *population)
     }
 }
 
-static struct pick pick_zipf(const struct picker *picker, uint64_t bits)
+ALWAYS_INLINE struct pick pick_zipf(const struct picker *picker, uint64_t bits)
 {
     uint64_t number = zipf_draw(&picker->zipf, bits);
     float coldness = (float)(int64_t)number / (float)picker->ranked;
@@ -54,8 +59,8 @@ static double hot_start(const struct picker *picker, int64_t elapsed_ns)
     return start;
 }
 
-static struct pick pick_hot(const struct picker *picker, const struct key_order *order,
-                            uint64_t bits, int64_t elapsed_ns)
+ALWAYS_INLINE struct pick pick_hot(const struct picker *picker, const struct key_order *order,
+                                   uint64_t bits, int64_t elapsed_ns)
 {
     const struct pick_spec *spec = picker->spec;
     int64_t count = (int64_t)order->count;
@@ -69,12 +74,13 @@ static struct pick pick_hot(const struct picker *picker, const struct key_order 
 }
 
 /* A few blind tries mostly find a survivor, and cost far less than counting up to one. */
-static struct pick pick_any(const struct population *population, int64_t alive, uint64_t bits)
+ALWAYS_INLINE struct pick pick_any(const struct population *population, int64_t alive,
+                                   uint64_t bits, bool whole)
 {
     enum { TRIES = 8 };
     for (int try = 0; try < TRIES; try++, bits = random_mix(bits + RANDOM_STRIDE)) {
         int64_t document = (int64_t)random_below(bits, (uint64_t)population->numbered);
-        if (survivors_has(&population->survivors, document)) {
+        if (whole || survivors_has(&population->survivors, document)) {
             return (struct pick){document, (float)random_unit(bits)};
         }
     }
@@ -82,47 +88,84 @@ static struct pick pick_any(const struct population *population, int64_t alive, 
     return (struct pick){survivors_at(&population->survivors, rank), (float)random_unit(bits)};
 }
 
-static struct pick pick_survivor(struct picker *picker, struct population *population,
-                                 uint64_t bits, int64_t elapsed_ns)
+/* `whole` says that no document has been deleted. Some survive. */
+ALWAYS_INLINE struct pick pick_survivor(const struct picker *picker,
+                                        const struct population *population, uint64_t bits,
+                                        int64_t elapsed_ns, enum pick_distribution distribution,
+                                        bool whole)
 {
     const struct survivors *survivors = &population->survivors;
     int64_t alive = population->numbered - survivors->deleted;
-    if (alive == 0) {
-        return (struct pick){.document = -1};
-    }
-    if (population->numbered > 2 * picker->ranked) {
-        rank_documents(picker, population);
-    }
-    if (picker->spec->distribution == PICK_UNIFORM) {
-        return pick_any(population, alive, bits);
+    if (distribution == PICK_UNIFORM) {
+        return pick_any(population, alive, bits, whole);
     }
     struct pick pick;
     int64_t rank;
-    if (picker->spec->distribution == PICK_LATEST) {
+    if (distribution == PICK_LATEST) {
         int64_t age = (int64_t)zipf_draw(&picker->zipf, bits);
         age = age < alive ? age : age % alive;
         rank = alive - 1 - age;
         pick.coldness = (float)age / (float)alive;
     } else {
-        pick = picker->spec->distribution == PICK_ZIPF
-                   ? pick_zipf(picker, bits)
-                   : pick_hot(picker, &population->order, bits, elapsed_ns);
-        rank =
-            survivors->deleted ? survivors_below(survivors, pick.document) % alive : pick.document;
+        pick = distribution == PICK_ZIPF ? pick_zipf(picker, bits)
+                                         : pick_hot(picker, &population->order, bits, elapsed_ns);
+        rank = whole ? pick.document : survivors_below(survivors, pick.document) % alive;
     }
-    pick.document = survivors->deleted ? survivors_at(survivors, rank) : rank;
+    pick.document = whole ? rank : survivors_at(survivors, rank);
     return pick;
 }
 
-struct pick picker_pick(struct picker *picker, struct population *population, uint64_t bits,
-                        int64_t elapsed_ns)
+/* For a population that has lost documents, or is about to. */
+OUT_OF_LINE struct pick pick_living(const struct picker *picker, struct population *population,
+                                    uint64_t bits, int64_t elapsed_ns)
 {
     enum { TRIES = 1000 };
-    for (int try = 0; try < TRIES; try++, bits = random_mix(bits + RANDOM_STRIDE)) {
-        struct pick pick = pick_survivor(picker, population, bits, elapsed_ns);
+    for (int try = 0; try < TRIES && population->numbered > population->survivors.deleted;
+         try++, bits = random_mix(bits + RANDOM_STRIDE)) {
+        struct pick pick =
+            pick_survivor(picker, population, bits, elapsed_ns, picker->spec->distribution, false);
         if (!population_purged(population, pick.document)) {
+            if (picker->uses_up) {
+                population_claim(population, pick.document);
+            }
             return pick;
         }
     }
     return (struct pick){.document = -1};
+}
+
+ALWAYS_INLINE void pick_each(const struct picker *picker, struct population *population,
+                             const uint64_t *bits, int64_t elapsed_ns,
+                             struct operation *restrict operations, size_t count,
+                             enum pick_distribution distribution, bool whole)
+{
+    for (size_t i = 0; i < count; i++) {
+        int64_t at_ns = operations[i].due_ns < 0 ? elapsed_ns : operations[i].due_ns;
+        struct pick pick =
+            whole ? pick_survivor(picker, population, bits[i], at_ns, distribution, true)
+                  : pick_living(picker, population, bits[i], at_ns);
+        operations[i].document = pick.document;
+        operations[i].coldness = pick.coldness;
+    }
+}
+
+FOR_EACH_PROCESSOR void picker_pick(struct picker *picker, struct population *population,
+                                    const uint64_t *bits, int64_t elapsed_ns,
+                                    struct operation *operations, size_t count)
+{
+    int64_t deleted = population->survivors.deleted;
+    if (RARELY(population->numbered > 2 * picker->ranked) && population->numbered > deleted) {
+        rank_documents(picker, population);
+    }
+    /* The constants give each of the usual cases a loop of its own. */
+    enum pick_distribution distribution = picker->spec->distribution;
+    if (deleted || population->purges.count || picker->uses_up || !population->numbered) {
+        pick_each(picker, population, bits, elapsed_ns, operations, count, distribution, false);
+    } else if (distribution == PICK_UNIFORM) {
+        pick_each(picker, population, bits, elapsed_ns, operations, count, PICK_UNIFORM, true);
+    } else if (distribution == PICK_ZIPF) {
+        pick_each(picker, population, bits, elapsed_ns, operations, count, PICK_ZIPF, true);
+    } else {
+        pick_each(picker, population, bits, elapsed_ns, operations, count, distribution, true);
+    }
 }

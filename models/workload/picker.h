@@ -5,6 +5,7 @@
  * that falls on a deleted document passes to the next one. */
 #pragma once
 
+#include "models/workload/operation.h"
 #include "models/workload/population.h"
 #include "sim/zipf.h"
 
@@ -18,14 +19,10 @@ struct picker {
     struct arena *arena;
 };
 
-struct pick {
-    int64_t document; /* negative if there is none */
-    float coldness;
-};
-
 void picker_init(struct picker *picker, const struct operation_spec *spec, uint64_t seed,
                  struct arena *arena);
 
-/* `elapsed_ns` counts from the start of the phase. */
-struct pick picker_pick(struct picker *picker, struct population *population, uint64_t bits,
-                        int64_t elapsed_ns);
+/* Gives each operation its document and coldness, by its own random bits. A delete claims the
+ * document. `elapsed_ns`, from the start of the phase, is for operations without a due time. */
+void picker_pick(struct picker *picker, struct population *population, const uint64_t *bits,
+                 int64_t elapsed_ns, struct operation *operations, size_t count);

@@ -11,7 +11,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { GUIDE_BITS = 8 };
+enum { GUIDE_BITS = 10 };
 
 /* One kind of operation in the load. */
 struct source {
@@ -43,7 +43,11 @@ struct workload_state {
     bool ended;
 
     size_t block_size;
-    uint16_t *chain_of; /* scratch: for each collection, 1 + its last place in the block, or 0 */
+    bool spread;       /* over several collections */
+    bool describes;    /* some source's filter is not plain */
+    uint16_t *tallies; /* scratch: one for each collection, and 0 between blocks */
+    uint16_t group_starts[WORKLOAD_BLOCK_MAX + 1];
+    struct operation *grouped[WORKLOAD_BLOCK_MAX];
     struct operation block[WORKLOAD_BLOCK_MAX];
 };
 
@@ -58,6 +62,7 @@ static void key_source(struct workload_state *state, struct source *source)
         picker_init(&source->picker, spec, collection_seed(state->scenario, population->spec),
                     &state->arena);
         source->model.targeting = source->filter.targeting;
+        state->describes |= !filter_is_plain(&source->filter);
     }
 }
 
@@ -160,12 +165,19 @@ void workload_init(struct workload *workload, const struct scenario *scenario,
             state->block_size = 1;
         }
     }
-    if (used > 1 && state->block_size > 1) {
+    state->spread = used > 1;
+    if (state->spread && state->block_size > 1) {
         state->block_size = WORKLOAD_BLOCK_MAX;
     }
-    state->chain_of =
-        arena_allocate(&state->arena, scenario->collection_count, sizeof *state->chain_of);
-    *workload = (struct workload){.spread = used > 1, .state = state};
+    state->tallies =
+        arena_allocate(&state->arena, scenario->collection_count, sizeof *state->tallies);
+    for (size_t i = 0; i < state->block_size; i++) {
+        state->grouped[i] = &state->block[i];
+    }
+    *workload = (struct workload){.block = state->block,
+                                  .grouped = state->grouped,
+                                  .group_starts = state->group_starts,
+                                  .state = state};
 }
 
 static bool deletes_document(const struct operation *operation)
@@ -194,18 +206,19 @@ void workload_finish(struct workload *workload)
 /* The random choices of one request. */
 enum choice { CHOICE_KIND, CHOICE_PICK, CHOICE_GAP, CHOICE_LIMIT, CHOICES };
 
-static uint64_t choose(const struct workload_state *state, enum choice choice)
+/* For the request that is so many `ahead` of the next. */
+static uint64_t choose(const struct workload_state *state, size_t ahead, enum choice choice)
 {
-    return random_at(state->stream, state->requests * CHOICES + choice);
+    return random_at(state->stream, (state->requests + (int64_t)ahead) * CHOICES + choice);
 }
 
-static int64_t pace(struct workload_state *state, int64_t count)
+static int64_t pace(struct workload_state *state, size_t ahead, int64_t count)
 {
     const struct load_spec *load = &state->phase->load;
     double due_ns = state->schedule * SECOND_NS / load->rate;
     double gap = (double)count;
     if (load->arrivals == ARRIVALS_POISSON) {
-        gap *= -log(1 - random_unit(choose(state, CHOICE_GAP)));
+        gap *= -log(1 - random_unit(choose(state, ahead, CHOICE_GAP)));
     }
     if (load->cycle_amplitude > 0) {
         due_ns = state->cycle_ns = cycle_time_ns(load, due_ns, state->cycle_ns);
@@ -214,86 +227,153 @@ static int64_t pace(struct workload_state *state, int64_t count)
     return due_ns < TIME_MAX_NS ? (int64_t)(due_ns + 0.5) : TIME_MAX_NS;
 }
 
-/* Starts the next operation: its kind, size and time. Returns its source; NULL for a replayed one.
- */
-static struct source *begin(struct workload_state *state, struct operation *operation)
+/* Gives a run of like operations their sizes and times. Returns how many of them the load has room
+ * for. */
+ALWAYS_INLINE size_t admit(struct workload_state *state, const struct population *population,
+                           struct operation *run, size_t count)
 {
     const struct load_spec *load = &state->phase->load;
-    struct source *source = NULL;
-    if (load->replay) {
+    int64_t room = (load->total ? load->total : DOCUMENTS_MAX) - state->sent;
+    if (run->kind == OPERATION_INSERT) {
+        room = min64(room, population->limit - population->numbered);
+    }
+    int64_t batch = run->count;
+    if (RARELY(room < (int64_t)count * batch)) {
+        count = (size_t)((room + batch - 1) / batch);
+        if (room % batch) {
+            run[count - 1].count = (int32_t)(room % batch);
+        }
+    }
+    for (size_t i = 0; (load->rate > 0 || load->replay) && i < count; i++) {
+        run[i].due_ns = load->rate > 0 ? pace(state, i, run[i].count) : run[i].due_ns;
+        if (!load->total && run[i].due_ns >= state->phase->duration_ns) {
+            return i;
+        }
+    }
+    return count;
+}
+
+ALWAYS_INLINE void pick_documents(struct workload_state *state, struct source *source,
+                                  struct operation *run, size_t count, int64_t elapsed_ns)
+{
+    const struct operation_spec *spec = source->model.spec;
+    uint64_t bits[WORKLOAD_BLOCK_MAX];
+    for (size_t i = 0; i < count; i++) {
+        bits[i] = choose(state, i, CHOICE_PICK);
+    }
+    picker_pick(&source->picker, source->population, bits, elapsed_ns, run, count);
+    for (size_t i = 0; spec->limit_min && spec->limit_min < spec->limit && i < count; i++) {
+        uint64_t choices = (uint64_t)(spec->limit - spec->limit_min + 1);
+        run[i].limit -= (float)random_below(choose(state, i, CHOICE_LIMIT), choices);
+    }
+}
+
+/* Makes the next operations from copies of one model, which has no `source` if it is replayed.
+ * Returns how many; fewer than were wanted end the load. */
+ALWAYS_INLINE size_t make_run(struct workload_state *state, struct source *source,
+                              struct operation *run, size_t wanted, int64_t elapsed_ns)
+{
+    struct population *population = &state->populations[run->collection];
+    size_t count = admit(state, population, run, wanted);
+    state->ended = count < wanted;
+    if (!count) {
+        return 0;
+    }
+    int64_t batch = run->count, sent = (int64_t)(count - 1) * batch + run[count - 1].count;
+    if (run->kind != OPERATION_INSERT) {
+        if (source) {
+            pick_documents(state, source, run, count, elapsed_ns);
+        }
+    } else if (population->documents->history) {
+        for (size_t i = 0; i < count; i++) {
+            run[i].document = UNNUMBERED;
+        }
+    } else {
+        int64_t first = population->numbered;
+        for (size_t i = 0; i < count; i++) {
+            run[i].document = first + (int64_t)i * batch;
+        }
+        population->numbered += sent;
+    }
+    state->requests += (int64_t)count;
+    state->sent += sent;
+    return count;
+}
+
+/* The three ways to fill the block. Each returns how many operations it has. */
+
+static size_t fill_from_one(struct workload_state *state, int64_t elapsed_ns)
+{
+    const struct operation model = state->sources->model;
+    for (size_t i = 0; i < state->block_size; i++) {
+        state->block[i] = model;
+    }
+    return make_run(state, state->sources, state->block, state->block_size, elapsed_ns);
+}
+
+static size_t fill_from_mix(struct workload_state *state, int64_t elapsed_ns)
+{
+    size_t count = 0;
+    while (count < state->block_size && !state->ended) {
+        uint64_t bits = choose(state, 0, CHOICE_KIND);
+        struct source *source = state->guide[bits >> (64 - GUIDE_BITS)];
+        while (bits > source->share_end) {
+            source++;
+        }
+        state->block[count] = source->model;
+        count += make_run(state, source, &state->block[count], 1, elapsed_ns);
+    }
+    return count;
+}
+
+static size_t fill_from_log(struct workload_state *state, int64_t elapsed_ns)
+{
+    const struct load_spec *load = &state->phase->load;
+    size_t count = 0;
+    while (count < state->block_size && !state->ended) {
         size_t index = (size_t)state->requests % load->replay->operation_count;
         size_t part = load->part_order ? load->part_order[index] : 0;
         struct track *track = &state->tracks[part];
         replay_player_operation(track->player, track->played++,
                                 state->populations[load->parts[part].collection].numbered,
-                                operation);
-    } else {
-        source = state->sources;
-        if (load->operation_count > 1) {
-            uint64_t bits = choose(state, CHOICE_KIND);
-            for (source = state->guide[bits >> (64 - GUIDE_BITS)]; bits > source->share_end;) {
-                source++;
-            }
-        }
-        *operation = source->model;
+                                &state->block[count]);
+        count += make_run(state, NULL, &state->block[count], 1, elapsed_ns);
     }
-    int64_t room = (load->total ? load->total : DOCUMENTS_MAX) - state->sent;
-    if (operation->kind == OPERATION_INSERT) {
-        const struct population *population = &state->populations[operation->collection];
-        room = min64(room, population->limit - population->numbered);
-    }
-    operation->count = (int32_t)min64(operation->count, room);
-    if (load->rate > 0) {
-        operation->due_ns = pace(state, operation->count);
-    }
-    state->ended = room == 0 || (!load->total && operation->due_ns >= state->phase->duration_ns);
-    return source;
+    return count;
 }
 
-static void choose_document(struct workload_state *state, struct source *source,
-                            struct operation *operation, int64_t elapsed_ns)
+/* Of an operation that is not replayed. */
+static struct source *source_of(const struct workload_state *state,
+                                const struct operation *operation)
 {
-    struct population *population = &state->populations[operation->collection];
-    const struct operation_spec *spec = operation->spec;
-    if (spec->kind == OPERATION_INSERT) {
-        bool later = population->documents->history;
-        operation->document = later ? UNNUMBERED : population->numbered;
-        population->numbered += later ? 0 : operation->count;
-        return;
-    }
-    if (source) {
-        struct pick pick = picker_pick(&source->picker, population, choose(state, CHOICE_PICK),
-                                       operation->due_ns < 0 ? elapsed_ns : operation->due_ns);
-        operation->document = pick.document;
-        operation->coldness = pick.coldness;
-        if (spec->limit_min && spec->limit_min < spec->limit) {
-            uint64_t choices = (uint64_t)(spec->limit - spec->limit_min + 1);
-            operation->limit -= (float)random_below(choose(state, CHOICE_LIMIT), choices);
-        }
-    }
-    if (deletes_document(operation)) {
-        population_claim(population, operation->document);
-    }
+    return &state->sources[operation->spec - state->phase->load.operations];
 }
 
-/* Adds what is cheaper to work out for many operations of one collection at once. A replayed one
- * has no source. */
+/* Adds what is cheaper to work out for many operations of one collection at once. */
 static void complete(struct workload_state *state, struct operation *const *operations,
-                     struct source *const *sources, const int64_t *documents, size_t count)
+                     size_t count)
 {
     struct population *population = &state->populations[operations[0]->collection];
+    bool replayed = state->phase->load.replay;
+    int64_t documents[WORKLOAD_BLOCK_MAX];
     shardsim_key keys[WORKLOAD_BLOCK_MAX];
+    size_t made = 0;
+    do {
+        documents[made] = max64(0, operations[made]->document);
+    } while (++made < count);
     shard_key_of_documents(population->shard_key, documents, count, keys);
     for (size_t i = 0; i < count; i++) {
-        struct operation *operation = operations[i];
-        if (sources[i] || operation->kind == OPERATION_INSERT) {
-            operation->key = keys[i];
-        }
-        if (sources[i] && !filter_is_plain(&sources[i]->filter)) {
-            filter_describe(&sources[i]->filter, population, operation);
+        if (!replayed || operations[i]->kind == OPERATION_INSERT) {
+            operations[i]->key = keys[i];
         }
     }
-    if (population->documents->sizes || state->phase->load.replay) {
+    for (size_t i = 0; state->describes && i < count; i++) {
+        const struct filter *filter = &source_of(state, operations[i])->filter;
+        if (!filter_is_plain(filter)) {
+            filter_describe(filter, population, operations[i]);
+        }
+    }
+    if (population->documents->sizes || replayed) {
         int32_t sizes[WORKLOAD_BLOCK_MAX];
         documents_sizes(population->documents, documents, count, sizes);
         for (size_t i = 0; i < count; i++) {
@@ -302,58 +382,45 @@ static void complete(struct workload_state *state, struct operation *const *oper
     }
 }
 
-static void complete_by_collection(struct workload_state *state, struct source *const *sources,
-                                   size_t count)
+/* Sorts the block's operations by collection, by counting. Returns how many groups that makes. */
+static size_t group_by_collection(struct workload_state *state, size_t count)
 {
-    uint16_t earlier[WORKLOAD_BLOCK_MAX]; /* the links of each collection's chain */
     uint32_t collections[WORKLOAD_BLOCK_MAX];
-    size_t collection_count = 0;
+    uint16_t ranks[WORKLOAD_BLOCK_MAX], *tallies = state->tallies;
+    size_t groups = 0;
     for (size_t i = 0; i < count; i++) {
-        uint32_t collection = collections[collection_count] = state->block[i].collection;
-        earlier[i] = state->chain_of[collection];
-        collection_count += !earlier[i];
-        state->chain_of[collection] = (uint16_t)(i + 1);
+        uint32_t collection = collections[groups] = state->block[i].collection;
+        ranks[i] = tallies[collection]++;
+        groups += !ranks[i];
     }
-    for (size_t c = 0; c < collection_count; c++) {
-        struct operation *operations[WORKLOAD_BLOCK_MAX];
-        struct source *own_sources[WORKLOAD_BLOCK_MAX];
-        int64_t documents[WORKLOAD_BLOCK_MAX];
-        size_t size = 0;
-        size_t place = state->chain_of[collections[c]];
-        do {
-            operations[size] = &state->block[place - 1];
-            own_sources[size] = sources[place - 1];
-            documents[size++] = max64(0, state->block[place - 1].document);
-        } while ((place = earlier[place - 1]));
-        state->chain_of[collections[c]] = 0;
-        complete(state, operations, own_sources, documents, size);
+    for (size_t group = 0; group < groups; group++) {
+        state->group_starts[group + 1] = state->group_starts[group] + tallies[collections[group]];
+        tallies[collections[group]] = state->group_starts[group];
     }
+    for (size_t i = 0; i < count; i++) {
+        state->grouped[tallies[state->block[i].collection] + ranks[i]] = &state->block[i];
+    }
+    for (size_t group = 0; group < groups; group++) {
+        tallies[collections[group]] = 0;
+    }
+    return groups;
 }
 
 bool workload_refill(struct workload *workload, int64_t elapsed_ns)
 {
     struct workload_state *state = workload->state;
-    struct operation *operations[WORKLOAD_BLOCK_MAX];
-    int64_t documents[WORKLOAD_BLOCK_MAX];
-    struct source *sources[WORKLOAD_BLOCK_MAX];
-    size_t count = 0;
-    for (; count < state->block_size && !state->ended; count++) {
-        struct operation *operation = operations[count] = &state->block[count];
-        sources[count] = begin(state, operation);
-        if (state->ended) {
-            break;
-        }
-        choose_document(state, sources[count], operation, elapsed_ns);
-        documents[count] = max64(0, operation->document);
-        state->requests++;
-        state->sent += operation->count;
+    const struct load_spec *load = &state->phase->load;
+    size_t count = state->ended                ? 0
+                   : load->replay              ? fill_from_log(state, elapsed_ns)
+                   : load->operation_count > 1 ? fill_from_mix(state, elapsed_ns)
+                                               : fill_from_one(state, elapsed_ns);
+    state->group_starts[1] = (uint16_t)count;
+    workload->group_count = state->spread ? group_by_collection(state, count) : count > 0;
+    for (size_t group = 0; group < workload->group_count; group++) {
+        size_t first = state->group_starts[group];
+        complete(state, state->grouped + first, state->group_starts[group + 1] - first);
     }
-    if (workload->spread) {
-        complete_by_collection(state, sources, count);
-    } else if (count) {
-        complete(state, operations, sources, documents, count);
-    }
-    workload->block = workload->next = state->block;
+    workload->next = state->block;
     workload->end = state->block + count;
     return count > 0;
 }
@@ -364,7 +431,7 @@ void workload_number(struct workload *workload, struct operation *operation, int
     history_record(population->documents->history, operation->spec, operation->count, now_ns);
     operation->document = population->numbered;
     population->numbered += operation->count;
-    complete(workload->state, &operation, &(struct source *){NULL}, &operation->document, 1);
+    complete(workload->state, &operation, 1);
 }
 
 static struct replay_player *player_of(const struct workload_state *state, size_t collection)
@@ -402,15 +469,13 @@ void workload_rekey_operation(struct workload *workload, struct operation *opera
 {
     struct workload_state *state = workload->state;
     struct replay_player *player = player_of(state, operation->collection);
-    struct source *source =
-        player ? NULL : &state->sources[operation->spec - state->phase->load.operations];
-    if (source) {
-        operation->targeting = source->model.targeting;
+    if (!player) {
+        operation->targeting = source_of(state, operation)->model.targeting;
     } else if (operation->kind != OPERATION_INSERT) {
         int64_t due_ns = operation->due_ns;
         replay_player_operation(player, replay_player_number(player, operation),
                                 state->populations[operation->collection].numbered, operation);
         operation->due_ns = due_ns;
     }
-    complete(state, &operation, &source, &(int64_t){max64(0, operation->document)}, 1);
+    complete(state, &operation, 1);
 }

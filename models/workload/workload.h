@@ -14,7 +14,11 @@ enum { UNNUMBERED = -2 }; /* as an operation's document; see workload_send */
 
 struct workload {
     const struct operation *block, *next, *end;
-    bool spread; /* over several collections */
+    /* The block's operations again, in a group for each collection. One more start ends the last.
+     */
+    struct operation *const *grouped;
+    const uint16_t *group_starts;
+    size_t group_count;
     struct workload_state *state;
 };
 

@@ -54,7 +54,8 @@
            .in = IN_MEMBERS) \
     COUNTER(FAILED, failed_operations, "failed_operations", UNIT_COUNT, .of = OF_LOADS, \
             .heading = "Failed", .in = IN_MEMBERS | IN_TABLES, .if_any = true) \
-    COUNTER(RETRIES, retries, "retries", UNIT_COUNT, .of = OF_LOADS) \
+    COUNTER(RETRIES, retries, "retries", UNIT_COUNT, .of = OF_LOADS, \
+            .heading = "Retries", .in = IN_SERIES | IN_PAGE, .if_any = true) \
     COUNTER(SINGLE_SHARD, single_shard, "targeting.single_shard", UNIT_COUNT, .of = OF_LOADS) \
     COUNTER(MULTI_SHARD, multi_shard, "targeting.multi_shard", UNIT_COUNT, .of = OF_LOADS) \
     COUNTER(SCATTER_GATHER, scatter_gather, "targeting.scatter_gather", UNIT_COUNT, .of = OF_LOADS) \

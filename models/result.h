@@ -69,11 +69,21 @@ struct series_point {
     struct series_shard *shards; /* one for each of shard_total */
 };
 
+/* Operations on one bin of the key space, with the shard that owned their keys at that moment. */
+struct bin_share {
+    float operations;
+    int32_t shard;
+};
+
+enum { BIN_SHARES = 3 };
+
 /* The key space over one step of time, in bins that hold equal shares of the run's documents. */
 struct key_space_frame {
     int64_t start_ns, end_ns;
     double operations[KEY_SPACE_BINS];
     int16_t owner[KEY_SPACE_BINS]; /* of the bin's middle, at the end */
+    /* If more shards served a bin than this can hold, each figure is a lower bound. */
+    struct bin_share shares[KEY_SPACE_BINS][BIN_SHARES];
 };
 
 enum decision_kind {
@@ -87,6 +97,15 @@ enum decision_kind {
     DECISION_KINDS,
 };
 
+/* What the policy saw of the collection when it asked for a move. Zeroed, it is unknown. */
+struct grounds {
+    struct side {
+        int64_t bytes, chunks;
+        double load; /* weighted operations a second over the policy's window; NAN without one */
+    } donor, recipient;
+    double chunk_load;
+};
+
 struct decision {
     int64_t at_ns;
     enum decision_kind kind;
@@ -96,10 +115,15 @@ struct decision {
     double min_position, max_position;        /* as in result_chunk */
     int32_t shard, recipient;                 /* -1 where there is none */
     int64_t documents, bytes;
-    int64_t duration_ns; /* of a migration */
+    int64_t duration_ns; /* of a migration or a failure */
+    bool is_failure;
+    struct grounds grounds;
+    struct result_chunk *chunks; /* that a split or a change of the shard key made; may be NULL */
+    size_t chunk_count;
 };
 
-enum { DECISIONS_MAX = 10000 };
+/* Notices are kept for longer, as they mark the events of a run. */
+enum { DECISIONS_MAX = 10000, LATE_NOTICES_MAX = 1000, DECISION_CHUNKS_MAX = 50000 };
 
 struct result_collection {
     const struct collection_spec *spec; /* at the end; the initial chunks have the scenario's key */
@@ -120,7 +144,7 @@ struct result {
     const struct collection_spec *key_space_of; /* with its last key */
     int64_t key_space_since_ns;   /* frames before this are in the order of an earlier shard key */
     struct key_literal *bin_keys; /* where each of the KEY_SPACE_BINS starts; NULL without frames */
-    struct decision *decisions;   /* the first DECISIONS_MAX */
+    struct decision *decisions;   /* the first DECISIONS_MAX, and later notices */
     size_t decision_count;
     int64_t decision_totals[DECISION_KINDS];
     const char **findings; /* sentences that explain the outcome, most important first */

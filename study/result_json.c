@@ -215,6 +215,12 @@ static json_t *shard_keys_json(const struct scenario *scenario, const struct res
     return keys;
 }
 
+static json_t *side_json(const struct side *side)
+{
+    return json_pack("{sIsIso}", "bytes", (json_int_t)side->bytes, "chunks",
+                     (json_int_t)side->chunks, "load", json_figure(side->load));
+}
+
 static json_t *decision_json(const struct scenario *scenario, const struct decision *decision)
 {
     const struct key_pattern *key =
@@ -241,6 +247,19 @@ static json_t *decision_json(const struct scenario *scenario, const struct decis
     }
     if (decision->duration_ns > 0) {
         put(json, "seconds", json_seconds((double)decision->duration_ns));
+    }
+    if (decision->is_failure) {
+        put(json, "failure", json_true());
+    }
+    if (decision->grounds.donor.chunks) {
+        put(json, "donor", side_json(&decision->grounds.donor));
+        put(json, "recipient", side_json(&decision->grounds.recipient));
+        put_figure(json, "load", decision->grounds.chunk_load);
+    }
+    if (decision->chunks) {
+        json_t *chunks = json_array();
+        add_chunks(chunks, scenario, decision->collection, decision->chunks, decision->chunk_count);
+        put(json, "chunks", chunks);
     }
     return json;
 }

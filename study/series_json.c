@@ -88,18 +88,42 @@ json_t *series_json(const struct scenario *scenario, const struct result *result
     return series;
 }
 
+static json_t *load_cell(double operations, const struct key_space_frame *frame)
+{
+    double seconds = (double)(frame->end_ns - frame->start_ns) / SECOND_NS;
+    double rate = seconds > 0 ? operations / seconds : 0;
+    return cell(rate >= 100 ? round(rate) : rate);
+}
+
+/* Nothing is added for a bin that only its last owner served. */
+static void add_shares(json_t *served, const struct key_space_frame *frame, size_t bin)
+{
+    const struct bin_share *shares = frame->shares[bin], *end = shares + BIN_SHARES;
+    bool by_others = false;
+    for (const struct bin_share *share = shares; share < end; share++) {
+        by_others |= share->operations > 0 && share->shard != frame->owner[bin];
+    }
+    for (const struct bin_share *share = shares; by_others && share < end; share++) {
+        if (share->operations > 0) {
+            json_array_append_new(served, json_pack("[iio]", (int)bin, share->shard,
+                                                    load_cell(share->operations, frame)));
+        }
+    }
+}
+
 static json_t *frame_json(const struct key_space_frame *frame)
 {
     json_t *load = json_array();
     json_t *owner = json_array();
-    double seconds = (double)(frame->end_ns - frame->start_ns) / SECOND_NS;
+    json_t *served = json_array();
     for (size_t bin = 0; bin < KEY_SPACE_BINS; bin++) {
-        double rate = seconds > 0 ? frame->operations[bin] / seconds : 0;
-        json_array_append_new(load, cell(rate >= 100 ? round(rate) : rate));
+        json_array_append_new(load, load_cell(frame->operations[bin], frame));
+        add_shares(served, frame, bin);
         json_array_append_new(owner, json_integer(frame->owner[bin]));
     }
-    return json_pack("{sosososo}", "start", json_seconds((double)frame->start_ns), "time",
-                     json_seconds((double)frame->end_ns), "load", load, "owner", owner);
+    return json_pack("{sososososo}", "start", json_seconds((double)frame->start_ns), "time",
+                     json_seconds((double)frame->end_ns), "load", load, "owner", owner, "served",
+                     served);
 }
 
 json_t *key_space_json(const struct result *result)

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "models/chunks/chunk_table.h"
+#include "models/result.h"
 #include "sim/sim.h"
 
 struct planned_move {
@@ -13,6 +14,7 @@ struct planned_move {
     int32_t donor, recipient;
     bool cuts_range; /* it takes only the chunk's lowest keys, up to the first cut */
     char why[96];
+    struct grounds grounds;
 };
 
 /* Enough of a collection to tell whether its policy is worth asking. */

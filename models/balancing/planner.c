@@ -41,6 +41,8 @@ void planner_init(struct planner *planner, const struct balancing_backend *backe
 
 void planner_finish(struct planner *planner)
 {
+    free(planner->shard_loads);
+    planner->shard_loads = NULL;
     if (planner->spec->policy->finish) {
         planner->spec->policy->finish(planner->state);
     }

@@ -32,6 +32,12 @@ struct plan {
 
 enum { AWAITED_MAX = 32 };
 
+/* The load of a shard's chunks, for the log. */
+struct shard_load {
+    int64_t summed_in; /* a plan's number, plus 1 */
+    double load;
+};
+
 struct planner {
     struct shardsim_cluster view; /* first, so that a policy's pointer leads back here */
     size_t collection;
@@ -49,6 +55,7 @@ struct planner {
     void *state;
     struct random random;
     struct wishes wishes;
+    struct shard_load *shard_loads; /* NULL until they are needed */
     bool rehearsing; /* the policy's requests are noted, and none is carried out */
 };
 

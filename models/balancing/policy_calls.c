@@ -5,6 +5,7 @@
 #include "base/format.h"
 #include "base/numbers.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -227,6 +228,29 @@ bool shardsim_merge(struct shardsim_cluster *cluster, const struct shardsim_chun
     return merged;
 }
 
+/* A shard's load is summed once in a plan, however many moves it has. */
+static struct side side_of(const struct shardsim_cluster *view, int32_t shard)
+{
+    struct planner *planner = planner_of(view);
+    struct side side = {view->shards[shard].bytes, view->shards[shard].chunks, NAN};
+    if (!view->window_ns) {
+        return side;
+    }
+    if (!planner->shard_loads) {
+        planner->shard_loads = memory_allocate(planner->table->shard_total, sizeof *planner->shard_loads);
+    }
+    struct shard_load *sum = &planner->shard_loads[shard];
+    if (sum->summed_in != planner->plan->number + 1) {
+        *sum = (struct shard_load){.summed_in = planner->plan->number + 1};
+        for (const struct shardsim_chunk *chunk = NULL;
+             (chunk = shardsim_next_chunk_on(view, shard, chunk));) {
+            sum->load += shardsim_load(view, chunk, view->window_ns);
+        }
+    }
+    side.load = sum->load;
+    return side;
+}
+
 static void queue_move(struct shardsim_cluster *cluster, const struct shardsim_chunk *chunk,
                        int32_t recipient, bool cuts_range, const char *why)
 {
@@ -252,6 +276,9 @@ static void queue_move(struct shardsim_cluster *cluster, const struct shardsim_c
     struct planned_move *move = &planner->plan->moves[planner->plan->count++];
     *move = (struct planned_move){chunk->min,   chunk->max, planner->collection,
                                   chunk->shard, recipient,  .cuts_range = cuts_range};
+    move->grounds = (struct grounds){
+        side_of(cluster, chunk->shard), side_of(cluster, recipient),
+        cluster->window_ns ? shardsim_load(cluster, chunk, cluster->window_ns) : NAN};
     snprintf(move->why, sizeof move->why, "%s", reason_or_name(cluster, why));
 }
 

@@ -26,7 +26,8 @@ static void recover(void *owner)
 static void forget_tables(const struct cluster *cluster, struct router *router, int64_t open_ns)
 {
     for (size_t i = 0; i < cluster->scenario->collection_count; i++) {
-        router->tables[i] = (struct cached_table){NO_TABLE, max64(router->tables[i].open_ns, open_ns)};
+        router->tables[i] =
+            (struct cached_table){NO_TABLE, max64(router->tables[i].open_ns, open_ns)};
     }
 }
 
@@ -55,26 +56,28 @@ static void strike(void *owner)
     int64_t now_ns = cluster->sim.now_ns;
     int64_t until_ns = now_ns + spec->duration_ns;
     struct formatted duration = format_duration((double)spec->duration_ns);
+    bool of_shard = spec->kind == FAILURE_FAIL_OVER || spec->kind == FAILURE_SLOW_SHARD;
+    struct log_entry entry = log_notice(now_ns, of_shard ? (int32_t)spec->target : -1);
+    entry.is_failure = true;
+    entry.duration_ns = spec->duration_ns;
     switch (spec->kind) {
     case FAILURE_STOP_ROUTER:
         stop_router(cluster, &cluster->routers[spec->target], until_ns);
-        log_add(log, log_notice(now_ns, -1), "router %" PRId64 " stopped for %s", spec->target + 1,
-                duration.text);
+        log_add(log, entry, "router %" PRId64 " stopped for %s", spec->target + 1, duration.text);
         break;
     case FAILURE_LOSE_CONFIG_SERVERS:
         lose_config_servers(cluster, spec->target);
-        log_add(log, log_notice(now_ns, -1), "%" PRId64 " of the config servers stopped for %s",
-                spec->target, duration.text);
+        log_add(log, entry, "%" PRId64 " of the config servers stopped for %s", spec->target,
+                duration.text);
         break;
     case FAILURE_FAIL_OVER:
-        cluster->shards[spec->target].down_until_ns = max64(cluster->shards[spec->target].down_until_ns, until_ns);
-        log_add(log, log_notice(now_ns, (int32_t)spec->target), "it has no primary for %s",
-                duration.text);
+        cluster->shards[spec->target].down_until_ns =
+            max64(cluster->shards[spec->target].down_until_ns, until_ns);
+        log_add(log, entry, "it has no primary for %s", duration.text);
         break;
     case FAILURE_SLOW_SHARD:
         cluster->shards[spec->target].slowdown *= spec->factor;
-        log_add(log, log_notice(now_ns, (int32_t)spec->target),
-                "its work takes %g times as long for %s", spec->factor, duration.text);
+        log_add(log, entry, "its work takes %g times as long for %s", spec->factor, duration.text);
         break;
     }
     job_then(&failure->job, recover, until_ns);

@@ -12,14 +12,29 @@ void log_add(struct log *log, struct log_entry entry, const char *format, ...)
     va_end(arguments);
     log->totals[entry.kind]++;
     log->latest[entry.kind] = entry;
-    if (log->count < DECISIONS_MAX) {
+    if (log->count < DECISIONS_MAX + (entry.kind == DECISION_NOTICE ? LATE_NOTICES_MAX : 0)) {
         log->entries = memory_reserve(log->entries, &log->capacity, log->count + 1, sizeof entry);
         log->entries[log->count++] = entry;
     }
 }
 
+struct log_chunk *log_add_chunks(struct log *log, size_t count)
+{
+    if (log->count >= DECISIONS_MAX || log->chunk_count + count > DECISION_CHUNKS_MAX) {
+        return NULL;
+    }
+    struct log_entry *entry = &log->entries[log->count - 1];
+    entry->first_chunk = log->chunk_count;
+    entry->chunk_count = count;
+    log->chunk_count += count;
+    log->chunks =
+        memory_reserve(log->chunks, &log->chunk_capacity, log->chunk_count, sizeof *log->chunks);
+    return log->chunks + entry->first_chunk;
+}
+
 void log_finish(struct log *log)
 {
+    free(log->chunks);
     free(log->entries);
 }
 

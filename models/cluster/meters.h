@@ -15,6 +15,7 @@ struct work {
 struct key_sample {
     shardsim_key key;
     int64_t weight;
+    int32_t shard; /* that owned the key at that moment */
 };
 
 /* Samples the keys of operations: all of the first few, then ever fewer, each standing for those
@@ -23,6 +24,7 @@ struct key_meter {
     int64_t passed, stride;
     struct key_sample *samples;
     size_t count, capacity;
+    const struct chunk_table *table;
 };
 
 struct meters {

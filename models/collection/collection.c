@@ -36,6 +36,7 @@ void collection_init(struct collection *collection, int32_t primary)
     collection->chunk_size_bytes =
         spec->chunk_size_bytes ? spec->chunk_size_bytes : scenario->cluster.chunk_size_bytes;
     layout_init(&collection->layout, collection, spec, primary);
+    collection->keys.table = &collection->layout.table;
     population_init(collection->population, scenario, spec, collection->documents,
                     &collection->layout.codec->key);
     size_indexes(collection);
@@ -164,6 +165,27 @@ bool collection_refresh(struct collection *collection, struct router *router)
     cached->stamp = table->stamp;
     collection->counters.refreshes++;
     return true;
+}
+
+void collection_log_chunks(const struct collection *collection, const struct chunk *first,
+                           size_t count)
+{
+    struct log_chunk *logged = log_add_chunks(&collection->cluster->log, count);
+    for (size_t i = 0; logged && i < count; i++, first = first->next) {
+        const struct shardsim_chunk *view = &first->view;
+        logged[i] =
+            (struct log_chunk){view->min, view->shard, view->jumbo, view->documents, view->bytes};
+    }
+}
+
+void collection_log_layout(const struct collection *collection, const char *news)
+{
+    const struct layout *layout = &collection->layout;
+    log_add(&collection->cluster->log, collection_entry(collection, DECISION_NOTICE, NULL), "%s",
+            news);
+    if (layout->sharded) {
+        collection_log_chunks(collection, layout->table.first, (size_t)layout->table.count);
+    }
 }
 
 struct log_entry collection_entry(const struct collection *collection, enum decision_kind kind,

@@ -79,6 +79,13 @@ void collection_update_chunk_size(struct collection *collection);
  * False if it cannot. */
 bool collection_refresh(struct collection *collection, struct router *router);
 
+/* Adds so many chunks, from `first` on, to the log's newest entry, as what it made. */
+void collection_log_chunks(const struct collection *collection, const struct chunk *first,
+                           size_t count);
+
+/* Logs a notice with the whole chunk table, after a change of the layout. */
+void collection_log_layout(const struct collection *collection, const char *news);
+
 /* The log's entry about a chunk, or with NULL about the whole collection. */
 struct log_entry collection_entry(const struct collection *collection, enum decision_kind kind,
                                   const struct shardsim_chunk *chunk);

@@ -122,8 +122,7 @@ static void refine(struct command *command)
     command_install_layout(command, &next);
     migrations_freeze(command->executor, collection, false);
     arena_finish(&arena);
-    log_add(&command->cluster->log, collection_entry(collection, DECISION_NOTICE, NULL),
-            "the shard key was refined");
+    collection_log_layout(collection, "the shard key was refined");
 }
 
 /* An earlier change of the key may have been refused. */

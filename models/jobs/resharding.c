@@ -128,7 +128,8 @@ static void commit(void *job)
         install(resharding);
     }
     take_figures(resharding);
-    tell(resharding, "the new copy took over, and the old one was dropped");
+    collection_log_layout(resharding->collection,
+                          "the new copy took over, and the old one was dropped");
     procedure_record(&resharding->procedure, 1, procedure_end);
 }
 

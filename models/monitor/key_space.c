@@ -24,6 +24,20 @@ void key_space_init(struct key_space *space, const struct collection *collection
     space->step_ns = 1;
 }
 
+/* Where the shard has no place, it takes that of the smallest share, if its own is larger. */
+static void add_share(struct bin_share shares[BIN_SHARES], struct bin_share share)
+{
+    struct bin_share *smallest = shares;
+    for (struct bin_share *each = shares; each < shares + BIN_SHARES; each++) {
+        if (each->shard == share.shard && each->operations > 0) {
+            each->operations += share.operations;
+            return;
+        }
+        smallest = each->operations < smallest->operations ? each : smallest;
+    }
+    *smallest = share.operations > smallest->operations ? share : *smallest;
+}
+
 /* A key that fills several bins shares its operations among them. */
 static void add_sample(struct key_space *space, const struct key_sample *sample)
 {
@@ -32,9 +46,11 @@ static void add_sample(struct key_space *space, const struct key_sample *sample)
     while (first > 0 && space->bin_mins[first - 1] == sample->key) {
         first--;
     }
+    struct key_space_frame *frame = &space->frames[space->count];
+    double operations = (double)sample->weight / (double)(last - first + 1);
     for (size_t bin = first; bin <= last; bin++) {
-        space->frames[space->count].operations[bin] +=
-            (double)sample->weight / (double)(last - first + 1);
+        frame->operations[bin] += operations;
+        add_share(frame->shares[bin], (struct bin_share){(float)operations, sample->shard});
     }
 }
 
@@ -74,6 +90,9 @@ static struct key_space_frame join(const struct key_space_frame *early,
     joined.start_ns = early->start_ns;
     for (size_t bin = 0; bin < KEY_SPACE_BINS; bin++) {
         joined.operations[bin] += early->operations[bin];
+        for (size_t i = 0; i < BIN_SHARES; i++) {
+            add_share(joined.shares[bin], early->shares[bin][i]);
+        }
     }
     return joined;
 }

@@ -136,6 +136,7 @@ static bool start_move(void *backend, const struct planned_move *planned, bool i
         .donor = planned->donor,
         .recipient = planned->recipient,
         .cuts_range = planned->cuts_range,
+        .grounds = planned->grounds,
     };
     snprintf(move.why, sizeof move.why, "%s", planned->why);
     return migration_start(balancer->executor, &move, in_round ? move_ended : NULL,

@@ -81,7 +81,9 @@ struct chunk *executor_split(struct executor *executor, struct collection *colle
     }
     log_add(&cluster->log, collection_entry(collection, DECISION_SPLIT, &chunk->view),
             "%s: cut into %zu", why, count + 1);
+    const struct chunk *lowest = chunk;
     chunk = chunks_split_at_all(&collection->layout.table, chunk, keys, count);
+    collection_log_chunks(collection, lowest, count + 1);
     collection->counters.splits++;
     executor->changed_ns = cluster->sim.now_ns;
     charge(executor, count + 1);

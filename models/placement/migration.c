@@ -49,6 +49,7 @@ static struct log_entry entry_of(const struct migration *migration, enum decisio
 {
     struct log_entry entry = collection_entry(migration->collection, kind, &migration->range);
     entry.recipient = migration->move.recipient;
+    entry.grounds = migration->move.grounds;
     entry.duration_ns = entry.at_ns - migration->started_ns;
     return entry;
 }

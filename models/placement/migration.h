@@ -15,6 +15,7 @@ struct move {
     bool cuts_range; /* it takes only the chunk's lowest keys, up to the first cut */
     bool manual;     /* a refusal then changes nothing */
     char why[96];
+    struct grounds grounds;
 };
 
 enum move_outcome { MOVE_COMMITTED, MOVE_TOO_BIG, MOVE_FAILED };

@@ -408,6 +408,7 @@ void run_explain(struct run *run)
     for (size_t i = 0; i < scenario->phase_count; i++) {
         warn_of_phase(run, i);
     }
+    explain_episodes(run);
     remark_on_placement(run);
     /* Collections are often filled in turn, and the same remark on each would bury the rest. */
     for (size_t i = 0, insert_remarks = 0; i < scenario->phase_count; i++) {

@@ -45,5 +45,8 @@ void explain_shares(struct run *run, const struct collection *collection);
 void explain_cluster(struct run *run);
 void explain_duplicates(struct run *run);
 
+/* Failures and hot spots. */
+void explain_episodes(struct run *run);
+
 /* How collections began, and what might puzzle someone who counts their documents or chunks. */
 void remark_on_placement(struct run *run);

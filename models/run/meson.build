@@ -6,4 +6,5 @@ run_sources = files(
   'placement_findings.c',
   'settle.c',
   'simulate.c',
+  'time_findings.c',
 )

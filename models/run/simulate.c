@@ -76,6 +76,25 @@ static struct result_chunk *publish_chunks(const struct run *run, size_t collect
     return chunks;
 }
 
+static struct result_chunk *publish_logged_chunks(const struct run *run,
+                                                  const struct log_entry *entry)
+{
+    struct arena *arena = &run->result->arena;
+    struct result_chunk *chunks = arena_allocate(arena, entry->chunk_count, sizeof *chunks);
+    for (size_t i = 0; i < entry->chunk_count; i++) {
+        const struct log_chunk *chunk = &run->cluster.log.chunks[entry->first_chunk + i];
+        chunks[i] = (struct result_chunk){
+            .min = shard_key_decode(&entry->codec->key, chunk->min, arena),
+            .shard = chunk->shard,
+            .jumbo = chunk->jumbo,
+            .documents = chunk->documents,
+            .bytes = chunk->bytes,
+            .position = codec_position(entry->codec, run->scenario, chunk->min),
+        };
+    }
+    return chunks;
+}
+
 static void publish_log(const struct run *run)
 {
     const struct log *log = &run->cluster.log;
@@ -95,6 +114,10 @@ static void publish_log(const struct run *run)
             .documents = entry->documents,
             .bytes = entry->bytes,
             .duration_ns = entry->duration_ns,
+            .is_failure = entry->is_failure,
+            .grounds = entry->grounds,
+            .chunks = entry->chunk_count ? publish_logged_chunks(run, entry) : NULL,
+            .chunk_count = entry->chunk_count,
         };
         if (entry->min != entry->max) {
             decision->min = shard_key_decode(&entry->codec->key, entry->min, &result->arena);

@@ -38,6 +38,59 @@ def awkward(**changes):
     return scenario
 
 
+def hot_spot(policy, shards=4):
+    pick = {"distribution": "hotspot", "fraction": 0.1, "share": 0.8, "shift_every": "2min"}
+    return {
+        "cluster": {"shards": shards, "chunk_size": "1MiB", "orphan_cleanup_delay": "5s"},
+        "collection": {"shard_key": {"k": 1}, "document_size": "512B", "fields": {"k": {"generator": "unique"}}},
+        "balancer": {"policy": policy, **({"window": "30s"} if policy == "fodo" else {})},
+        "phases": [{"do": "insert", "documents": 30000, "batch": 100, "rate": 1000},
+                   {"do": "query", "duration": "6min", "rate": 1000, "match": ["k"], "pick": pick}],
+    }
+
+
+def resharded():
+    """Three collections, a failure, a resharding and a refinement."""
+    fields = {"a": {"generator": "uniform", "values": 5000}, "b": {"generator": "unique"}}
+    sharded = {"shard_key": {"a": 1}, "fields": fields, "preloaded": 30000}
+    failure = {"do": "fail_over", "shard": "shard02", "at": "70s", "duration": "5s"}
+    return {
+        "cluster": {"mongodb": "8.0", "chunk_size": "1MiB", "replicas": 3, "resharding_minimum": "20s"},
+        "collections": {"shop.orders": sharded, "shop.items": sharded, "shop.settings": {"preloaded": 500}},
+        "phases": [
+            {"do": "settle", "quiet": "25s"},
+            {"do": "together", "of": [
+                {"do": "query", "collection": "shop.orders", "duration": "2min", "rate": 200, "match": ["a"],
+                 "failures": [failure]},
+                {"do": "reshard_collection", "collection": "shop.orders", "shard_key": {"b": 1}, "at": "20s"}]},
+            {"do": "refine_shard_key", "collection": "shop.items", "shard_key": {"a": 1, "b": 1}},
+            {"do": "settle", "quiet": "25s"}],
+    }
+
+
+def chunks_after(result, count, collection=None):
+    """The routing table after so many decisions, as pairs of a chunk's lowest key and its shard."""
+    def pairs(chunks):
+        return [(chunk["min"], chunk["shard"]) for chunk in chunks if chunk.get("collection") == collection]
+
+    table = pairs(result["initial_chunks"])
+    for each in result["decisions"][:count]:
+        keys = [key for key, _ in table]
+        if each.get("collection") != collection:
+            continue
+        if "min" not in each:
+            table = pairs(each.get("chunks", [])) or table
+        elif each["kind"] == "split":
+            table[keys.index(each["min"]):keys.index(each["min"]) + 1] = pairs(each["chunks"])
+        elif each["kind"] in ("merge", "migration"):
+            first, at_top = keys.index(each["min"]), all(value == {"$maxKey": 1} for value in each["max"].values())
+            if each["max"] not in keys and not at_top:
+                table.insert(first + 1, (each["max"], each["shard"]))
+                keys.insert(first + 1, each["max"])
+            table[first:None if at_top else keys.index(each["max"])] = [(each["min"], each.get("to", each["shard"]))]
+    return table
+
+
 class ProgramTest(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))

@@ -9,6 +9,7 @@ subdir('formats')
 subdir('columns')
 subdir('growth')
 subdir('queries')
+subdir('traces')
 subdir('logs')
 subdir('catalog')
 

@@ -21,16 +21,21 @@ struct source {
     struct growth growth;
 };
 
+static void add_row(struct source *source, const struct record *record)
+{
+    if (!source->set.row_count) {
+        source->witnesses = witnesses_choose(&source->set, record);
+    }
+    column_set_add(&source->set, record);
+}
+
 static bool read_rows(struct source *source, struct error *error)
 {
     struct records records;
     struct record record;
     bool ok = records_init(&records, source->path, RECORDS_DOCUMENTS, error);
     while (ok && (ok = records_next(&records, &record, error)) && record.bson) {
-        if (!source->set.row_count) {
-            source->witnesses = witnesses_choose(&source->set, &record);
-        }
-        column_set_add(&source->set, &record);
+        add_row(source, &record);
         if (source->set.row_count > ROWS_MAX) {
             ok = error_input(error, "it has over %s documents; export a sample",
                              format_count(ROWS_MAX).text);
@@ -116,8 +121,7 @@ static void reorder_column(struct source *source, size_t column)
     put_oldest_first(source, source->set.columns[column]->rows);
 }
 
-struct source *source_open(const char *path, const char *const *fields, size_t field_count,
-                           struct error *error)
+static struct source *create(const char *path, const char *const *fields, size_t field_count)
 {
     struct source *source = memory_allocate(1, sizeof *source);
     struct column_set *set = &source->set;
@@ -125,18 +129,61 @@ struct source *source_open(const char *path, const char *const *fields, size_t f
     source->path = arena_format(&set->arena, "%s", path);
     source->growth.set = set;
     source->growth.outlooks = arena_allocate(&set->arena, set->named_count, sizeof(struct outlook));
-    if (!read_rows(source, error)) {
-        source_close(source);
-        return NULL;
-    }
+    return source;
+}
+
+static struct source *complete(struct source *source)
+{
     for_each_column(source, sort_column);
     find_ages(source);
     for_each_column(source, foresee_column);
     if (source->growth.chronology.order) {
         for_each_column(source, reorder_column);
-        put_oldest_first(source, (uint32_t *)set->sizes);
+        put_oldest_first(source, (uint32_t *)source->set.sizes);
     }
     return source;
+}
+
+struct source *source_open(const char *path, const char *const *fields, size_t field_count,
+                           struct error *error)
+{
+    struct source *source = create(path, fields, field_count);
+    if (!read_rows(source, error)) {
+        source_close(source);
+        return NULL;
+    }
+    return complete(source);
+}
+
+static void append_at_path(bson_t *document, const char *path, const struct value *value)
+{
+    const char *dot = strchr(path, '.');
+    bson_t inner;
+    if (!dot) {
+        value_to_bson(document, path, value);
+    } else if (bson_append_document_begin(document, path, (int)(dot - path), &inner)) {
+        append_at_path(&inner, dot + 1, value);
+        bson_append_document_end(document, &inner);
+    }
+}
+
+struct source *source_of_keys(const char *path, const struct source_keys *keys,
+                              const char *const *fields, size_t field_count)
+{
+    struct source *source = create(path, fields, field_count);
+    struct column_set *set = &source->set;
+    source->format = &json_format;
+    bson_t document = BSON_INITIALIZER;
+    for (size_t i = 0; i < keys->count; i++) {
+        bson_reinit(&document);
+        append_at_path(&document, keys->field, &keys->values[i]);
+        add_row(source, &(struct record){bson_get_data(&document), document.len, 0, false});
+        int64_t size = max64(set->sizes[i], keys->sizes ? keys->sizes[i] : keys->size_bytes);
+        set->total_bytes += size - set->sizes[i];
+        set->sizes[i] = (int32_t)size;
+    }
+    bson_destroy(&document);
+    return complete(source);
 }
 
 void source_close(struct source *source)

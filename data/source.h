@@ -17,6 +17,19 @@ struct source_summary {
  * `_id` get a rising ObjectId, as they would on import. NULL, with an error, on failure. */
 struct source *source_open(const char *path, const char *const *fields, size_t field_count,
                            struct error *error);
+
+/* Documents that no file spells out, each with a key in one field. */
+struct source_keys {
+    const char *field;
+    const struct value *values;
+    const int32_t *sizes; /* NULL if all have `size_bytes` */
+    size_t count;
+    int64_t size_bytes;
+};
+
+/* A source of those documents. `path` only names it. */
+struct source *source_of_keys(const char *path, const struct source_keys *keys,
+                              const char *const *fields, size_t field_count);
 void source_close(struct source *source);
 
 /* The paths of the short, plain values that most of the first documents have, in their order, made

@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum { ROWS_PRINTED = 12, ROWS_ON_PAGE = 500, EXPECTATIONS_SHOWN = 3, RUN_FINDINGS_SHOWN = 6 };
-#define TICK_DISTANCE 0.07
+#define TICK_DISTANCE 0.1
 
 static bool maximizes(const json_t *search)
 {
@@ -334,17 +334,18 @@ static void write_panel(struct csv *csv, struct arena *arena, const json_t *sear
     struct ranked *ranks = rank(arena, search);
     size_t count = json_array_size(read_value(search, "tried"));
     size_t deciding = deciding_expectation(search);
-    double best = place_of(search, read_value(search, "best"), path), tick = -1;
     for (size_t i = 0; i < count; i++) {
         ranks[i].first = place_of(search, ranks[i].trial, path);
     }
     qsort(ranks, count, sizeof *ranks, by_rank);
+    double low = ranks->first, width = fmax(ranks[count - 1].first - low, 1e-9), tick = -1;
+    double best = (place_of(search, read_value(search, "best"), path) - low) / width;
     for (size_t i = 0; i < count; i++) {
         const json_t *trial = ranks[i].trial;
         const json_t *verdict =
             goal_is_key(search) ? json_array_get(read_value(trial, "expect"), deciding) : NULL;
         const json_t *value = read_value(goal_is_key(search) ? verdict : trial, "value");
-        double place = ranks[i].first;
+        double place = (ranks[i].first - low) / width;
         bool has_tick = place == best ||
                         (place - tick >= TICK_DISTANCE && !(fabs(place - best) < TICK_DISTANCE));
         tick = has_tick ? place : tick;

@@ -39,6 +39,7 @@ study_sources = files(
   'load/source.c',
   'load/statement.c',
   'load/timeline.c',
+  'load/trace.c',
   'load/traffic.c',
   'metrics.c',
   'result_json.c',

@@ -140,9 +140,10 @@ static bool documents_load(struct loader *loader, json_t *collection)
         return fields_load(loader, json_object_get(collection, "fields")) ||
                loader_within(loader, "fields");
     }
-    const char *clash = json_object_get(collection, "fields")          ? "fields"
-                        : json_object_get(collection, "document_size") ? "document_size"
-                                                                       : NULL;
+    bool has_size = json_object_get(collection, "document_size") && !loader->reading->trace_phase;
+    const char *clash = json_object_get(collection, "fields") ? "fields"
+                        : has_size                            ? "document_size"
+                                                              : NULL;
     if (clash) {
         return loader_fail(loader, clash,
                            "the documents come from \"source\", with their own fields and sizes; "

@@ -9,8 +9,9 @@
 struct input {
     struct input *next;
     const char *name;
-    struct source *source; /* or */
-    const struct query_log *log;
+    struct source *source;       /* or */
+    const struct query_log *log; /* or */
+    const struct trace *trace;
 };
 
 /* The lock is held while a file is read: whoever waits most likely wants the same file. */
@@ -58,6 +59,17 @@ static struct input *add(struct inputs *inputs, const char *name)
     return input;
 }
 
+static struct input *find_source(const struct inputs *inputs, const char *name,
+                                 const char *const *fields, size_t field_count)
+{
+    struct input *input = inputs->first;
+    while (input && !(input->source && !strcmp(input->name, name) &&
+                      source_covers(input->source, fields, field_count))) {
+        input = input->next;
+    }
+    return input;
+}
+
 const struct source *inputs_source(struct inputs *inputs, const char *path,
                                    const char *const *fields, size_t field_count,
                                    struct error *error)
@@ -65,11 +77,7 @@ const struct source *inputs_source(struct inputs *inputs, const char *path,
     struct arena scratch = {0};
     const char *name = name_of(path, &scratch);
     pthread_mutex_lock(&inputs->lock);
-    struct input *input = inputs->first;
-    while (input && !(input->source && !strcmp(input->name, name) &&
-                      source_covers(input->source, fields, field_count))) {
-        input = input->next;
-    }
+    struct input *input = find_source(inputs, name, fields, field_count);
     if (!input) {
         input = add(inputs, name);
         input->source = source_open(path, fields, field_count, error);
@@ -77,6 +85,42 @@ const struct source *inputs_source(struct inputs *inputs, const char *path,
     pthread_mutex_unlock(&inputs->lock);
     arena_finish(&scratch);
     return input->source;
+}
+
+const struct source *inputs_keys(struct inputs *inputs, const char *path,
+                                 const struct source_keys *keys, const char *const *fields,
+                                 size_t field_count)
+{
+    char name[64];
+    snprintf(name, sizeof name, "%p %lld", (const void *)keys->values, (long long)keys->size_bytes);
+    pthread_mutex_lock(&inputs->lock);
+    struct input *input = find_source(inputs, name, fields, field_count);
+    if (!input) {
+        input = add(inputs, name);
+        input->source = source_of_keys(path, keys, fields, field_count);
+    }
+    pthread_mutex_unlock(&inputs->lock);
+    return input->source;
+}
+
+const struct trace *inputs_trace(struct inputs *inputs, const char *path,
+                                 const struct trace_layout *layout, const char *layout_name,
+                                 struct error *error)
+{
+    struct arena scratch = {0};
+    const char *name = arena_format(&scratch, "%s\n%s", name_of(path, &scratch), layout_name);
+    pthread_mutex_lock(&inputs->lock);
+    struct input *input = inputs->first;
+    while (input && !(input->trace && !strcmp(input->name, name))) {
+        input = input->next;
+    }
+    if (!input) {
+        input = add(inputs, name);
+        input->trace = trace_read(path, layout, &inputs->arena, error);
+    }
+    pthread_mutex_unlock(&inputs->lock);
+    arena_finish(&scratch);
+    return input->trace;
 }
 
 const struct query_log *inputs_log_parts(struct inputs *inputs, const char *path,

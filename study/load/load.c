@@ -167,8 +167,11 @@ static bool load_parts(struct loader *loader, json_t *root)
     if (!cluster_load(loader, cluster)) {
         return loader_within(loader, "cluster");
     }
-    if (!collections_list(loader, root) || !load_each(loader, collection_load) ||
-        !load_each(loader, layout_import)) {
+    if (!collections_list(loader, root)) {
+        return false;
+    }
+    traces_lend_keys(loader, phases);
+    if (!load_each(loader, collection_load) || !load_each(loader, layout_import)) {
         return false;
     }
     exported_shards_number(loader);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "data/catalog/chunks.h"
+#include "data/source.h"
 #include "models/key_rules.h"
 #include "study/load/load.h"
 #include "study/load/params.h"
@@ -26,6 +27,8 @@ struct collection_reading {
     struct exported_chunks exported;
     const char *source_path;
     const struct source *source;
+    const json_t *trace_phase; /* the replay whose trace is the source; may be NULL */
+    struct source_keys traced;
     json_t *filtered_fields; /* from each field in a filter or sort to its first phase */
 };
 
@@ -51,8 +54,8 @@ struct loader {
     struct collection_spec *collection;
 
     json_t *collection_numbers, *database_numbers, *shard_numbers; /* by name */
-    json_t **phase_jsons;                          /* by the phases' numbers */
-    size_t *phase_order;                           /* those numbers, as the phases start */
+    json_t **phase_jsons;                                          /* by the phases' numbers */
+    size_t *phase_order; /* those numbers, as the phases start */
     const struct param *balancer_params;
 };
 
@@ -67,12 +70,13 @@ struct phase_reading {
 
 extern const struct section scenario_section, cluster_section, shard_section, hardware_section,
     collection_section, field_section, zone_section, chunk_section, balancer_section, phase_section,
-    range_section, pick_section, cycle_section, sample_section, mixed_section, failure_section,
-    database_section;
+    range_section, pick_section, cycle_section, sample_section, trace_section, mixed_section,
+    failure_section, database_section;
 
 /* In the order in which they run. */
 bool cluster_load(struct loader *loader, json_t *cluster);
 bool collections_list(struct loader *loader, json_t *root);
+void traces_lend_keys(struct loader *loader, const json_t *phases);
 bool collection_load(struct loader *loader, json_t *collection);
 bool layout_import(struct loader *loader, json_t *collection);
 void exported_shards_number(struct loader *loader);
@@ -98,6 +102,7 @@ bool zones_load(struct loader *loader, const json_t *list);
 size_t phases_count(const json_t *phases); /* with the members of togethers */
 bool traffic_load(struct loader *loader, json_t *json, struct phase_reading *reading, size_t index);
 bool replay_load(struct loader *loader, json_t *json, struct phase_reading *reading);
+const struct replay *trace_load(struct loader *loader, json_t *phase, size_t *collection);
 bool rekeying_load(struct loader *loader, json_t *json, struct phase_reading *reading,
                    size_t index);
 bool statement_load(struct loader *loader, json_t *json, struct phase_spec *phase, size_t index);

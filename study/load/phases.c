@@ -120,6 +120,8 @@ const struct section phase_section = {
          .help = "The phases to run at once. It ends with the last of them."},
         {"log", FORMS(FORM_TEXT), .required = true, .only = BIT(PHASE_REPLAY),
          .help = "A file of real operations."},
+        {"trace", FORMS(FORM_OBJECT), .section = &trace_section, .only = BIT(PHASE_REPLAY),
+         .help = "The columns of a `log` that is plain CSV."},
         {"namespace", TEXT_AT(struct phase_reading, namespace), .only = BIT(PHASE_REPLAY),
          .help = "The log's name for the one collection to replay, such as \"shop.orders\"."},
         {"paced", FLAG_AT(struct phase_reading, paced), .preset = "true", .only = BIT(PHASE_REPLAY),

@@ -65,6 +65,15 @@ static const struct query_log *log_open(struct loader *loader, json_t *json, con
     return log;
 }
 
+static const struct query_log *trace_open(struct loader *loader, json_t *json, size_t *collection)
+{
+    struct query_log *log = arena_allocate(loader->arena, 1, sizeof *log);
+    log->whole = trace_load(loader, json, collection);
+    log->parts = arena_allocate(loader->arena, 1, sizeof *log->parts);
+    log->part_count = 1;
+    return log->whole ? log : NULL;
+}
+
 /* A log is shared between scenarios, so a phase changes only its own copy. */
 static struct replay *copy_of(struct loader *loader, const struct replay *log, bool paced)
 {
@@ -77,7 +86,9 @@ static struct replay *copy_of(struct loader *loader, const struct replay *log, b
 bool replay_load(struct loader *loader, json_t *json, struct phase_reading *reading)
 {
     size_t first = 0;
-    const struct query_log *log = log_open(loader, json, reading->namespace, &first);
+    const struct query_log *log = json_object_get(json, "trace")
+                                      ? trace_open(loader, json, &first)
+                                      : log_open(loader, json, reading->namespace, &first);
     if (!log) {
         return false;
     }

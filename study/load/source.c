@@ -45,6 +45,10 @@ static const struct source *open_source(struct loader *loader)
         names[count++] = arena_format(loader->arena, "%s", json_object_iter_key(entry));
     }
     json_decref(wanted);
+    if (loader->reading->traced.count) {
+        return inputs_keys(loader->inputs, loader->reading->source_path, &loader->reading->traced,
+                           names, count);
+    }
     return inputs_source(loader->inputs, loader->reading->source_path, names, count, loader->error);
 }
 
@@ -189,7 +193,8 @@ void source_attach(struct loader *loader)
         keying->spec->document_size_bytes = spec->document_size_bytes;
         keying->spec->preloaded_documents = spec->preloaded_documents;
     }
-    if (grown.note) {
+    /* A trace's keys are in no order that a user chose. */
+    if (grown.note && (preloaded || !reading->traced.count)) {
         collection_note(loader, grown.note);
     }
 }

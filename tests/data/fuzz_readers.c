@@ -4,6 +4,7 @@
 #include "data/formats/shell.h"
 #include "data/logs/query_log.h"
 #include "data/source.h"
+#include "data/traces/trace.h"
 #include "models/workload/replay.h"
 
 #include <stdio.h>
@@ -75,6 +76,17 @@ static void read_source(const char *path, const struct replay *log, struct arena
     source_close(source);
 }
 
+static void read_trace(const char *path, struct trace_layout layout, struct arena *arena)
+{
+    const struct trace *trace = trace_read(path, &layout, arena, &(struct error){0});
+    if (trace) {
+        struct source_keys keys = {"_id", trace->keys, trace->sizes, trace->key_count, 256};
+        struct source *source = source_of_keys(path, &keys, NULL, 0);
+        play(&trace->replay, source_documents(source, 1000, arena));
+        source_close(source);
+    }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     int file = memfd_create("input", 0);
@@ -86,6 +98,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     struct arena arena = {0};
     struct error error;
     read_source(path, query_log_read(path, NULL, NULL, &arena, &error), &arena);
+    read_trace(path,
+               (struct trace_layout){{{.heading = "key"}, {.heading = "time"}}, .field = "_id"},
+               &arena);
+    read_trace(path,
+               (struct trace_layout){{{.number = 2}, {.number = 1}, {.number = 3}, {.number = 4}},
+                                     .field = "_id"},
+               &arena);
     catalog_read_chunks_of(path, NULL, &(struct key_pattern){key_fields, 1, false}, &arena,
                            &(struct exported_chunks){0}, &error);
     catalog_read_indexes(path, &arena, &(struct exported_indexes){0}, &error);

@@ -4,3 +4,4 @@ foreach name : ['reading', 'recorded']
 endforeach
 
 test('costs', find_program('test_costs.py'), args: shardsim, suite: 'logs', timeout: 300)
+test('traces', find_program('test_traces.py'), args: shardsim, suite: 'logs', timeout: 300)

@@ -45,6 +45,9 @@ def described():
     yield scenario([SETTLE], {"shard_key": {"few": 1}, "preloaded": 100})
     yield {"collection": {**ORDERS, "preloaded": 5000}, "phases": [SETTLE]}
     yield {"collection": ORDERS, "phases": [{"do": "replay", "log": "batches.log", "sample": {}}]}
+    yield {"collection": {"shard_key": {"_id": "hashed"}}, "phases": [
+        {"do": "replay", "log": "trace.csv", "trace": {"key": 2, "time": 1, "operation": 3}}]}
+    yield scenario([{"do": "replay", "log": "trace.csv", "trace": {"key": 2}}], {"preloaded": 100})
     yield {"cluster": {"mongodb": "7.0"}, "collection": {**ORDERS, "shard_key": {"status": 1}},
            "phases": [{"do": "replay", "log": "batches.log", "sample": {}}]}
     yield scenario([SETTLE], {"shard_key": {"k": 1, "at": 1}, "timeseries": {"timeField": "at", "metaField": "k"},

@@ -51,6 +51,9 @@ EXAMPLES = {
     "log": ["short.log"], "namespace": ["shop.returns"], "router": [2], "path": ["phases.0.merges"],
     "base": ["paper"], "disk": ["1KiB"], "shared_cores": [2], "window": ["1min"], "collated": [True],
     "timeseries": [{"timeField": "few"}], "timeField": ["few"], "metaField": ["few"], "insert_share": [0.9],
+    "trace": [{"key": 1}], "trace.key": [1], "trace.time": [2], "trace.operation": [None], "trace.size": [2],
+    "trace.count": [2], "reads": [["set"]], "writes": [["get"]], "deletes": [["get"]], "ignored": [["get"]],
+    "time_unit": ["1ms"],
     "sample": [{"insert_share": 0.9}], "source_part": ["sample", "start"],
     "scenario.databases": [None], "rounds_up": [True], "primary": ["shard02"], "database": ["b"],
     "collection": ["b.returns", "b.drafts", "shop.returns"], "balance": [False], "history": ["1d"],
@@ -97,6 +100,7 @@ class SettingsTest(ProgramTest):
         lines = gzip.decompress((DATA / "orders.log.gz").read_bytes()).decode().splitlines(keepends=True)
         others = [line.replace("orders", "returns") for line in lines[300:400]]
         self.write("two-collections.log", "".join(lines[:300] + others))
+        self.write("trace.csv", "1,500,get\n2,90,set\n4,90,get\n")
         self.write("short.log", "".join(lines[:50]))
         documents = gzip.decompress((DATA / "orders.json.gz").read_bytes()).decode().splitlines()
         self.write("orders.json", "\n".join(documents[:1200]))

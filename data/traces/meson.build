@@ -1,0 +1,1 @@
+data_sources += files('rows.c', 'trace.c')

@@ -57,10 +57,13 @@ struct hardware {
     double secondary_share;     /* its work for a write, over the primary's */
 
     double cache_bytes;
-    double cache_miss_ns; /* work to bring in a page, besides the wait for the disk */
-    double disk_bytes;    /* 0 for a disk that never fills */
+    double cache_miss_ns;    /* work to bring in a page, besides the wait for the disk */
+    double file_cache_bytes; /* the kernel's, which holds pages as they are on disk */
+    double compression;      /* the documents' size over their size on disk */
+    double disk_bytes;       /* 0 for a disk that never fills */
     double disk_read_ns;
     double disk_queue; /* reads that the disk serves at once */
+    double disk_iops;  /* operations a second; 0 for no limit of its own */
     double disk_bytes_per_second;
 };
 

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+static const struct key_field id_field = {.name = "_id"};
+const struct key_pattern id_index = {&id_field, 1, true};
+
 static bool same_fields(const struct key_pattern *a, const struct key_pattern *b)
 {
     bool same = a->field_count == b->field_count;
@@ -25,9 +28,8 @@ static void add(struct index_list *list, const struct key_pattern *pattern)
 
 struct index_list indexes_of(const struct collection_spec *collection)
 {
-    static const struct key_field id = {.name = "_id"};
     struct index_list list = {memory_allocate(2 + collection->index_count, sizeof *list.each), 0};
-    add(&list, &(struct key_pattern){&id, 1, true});
+    add(&list, &id_index);
     add(&list, &collection->shard_key);
     for (size_t i = 0; i < collection->index_count; i++) {
         add(&list, &collection->indexes[i]);

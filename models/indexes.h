@@ -5,6 +5,8 @@
 #include "base/memory.h"
 #include "models/scenario.h"
 
+extern const struct key_pattern id_index;
+
 struct index_list {
     struct key_pattern *each; /* released with free() */
     size_t count;

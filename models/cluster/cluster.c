@@ -43,9 +43,9 @@ void cluster_init(struct cluster *cluster, const struct scenario *scenario, stru
     }
     for (int64_t i = 0; i < spec->shard_total; i++) {
         shard_init(&cluster->shards[i], scenario, spec->shards[i].hardware, host);
-        cluster->shards[i].cache.portions = cluster->portions + i;
-        cluster->shards[i].cache.portion_count = scenario->collection_count;
-        cluster->shards[i].cache.portion_stride = (size_t)spec->shard_total;
+        cache_init(&cluster->shards[i].cache, spec->shards[i].hardware,
+                   spec->storage != STORAGE_WIREDTIGER,
+                   random_substream(random_stream(scenario->seed, "cache"), i));
     }
 }
 

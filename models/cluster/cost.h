@@ -163,10 +163,3 @@ static inline double cost_clone_read(const struct hardware *hardware, double doc
     return documents * hardware->scan_document_ns +
            cost_return_documents(hardware, documents, bytes);
 }
-
-/* Time of one of the disk's queue slots, which share its bandwidth. */
-static inline double cost_disk(const struct hardware *hardware, double reads, double streamed_bytes)
-{
-    return reads * hardware->disk_read_ns +
-           streamed_bytes * hardware->disk_queue * 1e9 / hardware->disk_bytes_per_second;
-}

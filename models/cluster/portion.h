@@ -15,8 +15,8 @@ struct portion {
     int64_t index_bytes_each;    /* of a document */
     int64_t operations, inserts; /* since the run began */
     int64_t file_bytes;          /* the most that it has needed on disk */
-    double heat;                 /* the bytes read of it lately, while the cache was too small */
-    double cache_bytes;          /* its part of the cache; 0 if it has not been given one */
+    struct tree *trees;          /* what the cache knows of its documents and indexes */
+    double indexed;              /* documents whose index entries the cache has seen change */
     bool migrating;
     bool receiving; /* a new copy of the collection, which keeps a draining shard in use */
 };

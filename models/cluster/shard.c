@@ -1,5 +1,7 @@
 #include "models/cluster/shard.h"
 
+#include "models/cluster/disk.h"
+
 #include <assert.h>
 #include <math.h>
 
@@ -7,7 +9,6 @@ enum { MMAPV1_RECORD_HEADER_BYTES = 16 };
 #define MMAPV1_FIRST_FILE_BYTES (64 * MIB)
 #define MMAPV1_FILE_MAX_BYTES (2047 * MIB) /* just short of 2 GiB, so that offsets fit 31 bits */
 #define WIREDTIGER_PAGE_BYTES (4 * KIB)
-#define LEAF_PAGE_BYTES (32 * KIB) /* of documents that are read together */
 
 static bool reads_from_secondaries(const struct scenario *scenario)
 {
@@ -38,8 +39,7 @@ void shard_init(struct shard *shard, const struct scenario *scenario,
         .secondaries = (int32_t)spec->replicas - 1,
         .group_start_ns = -HOUR_NS,
         .flush_ns = (int64_t)(hardware->journal_ns + hardware->journal_work_ns),
-        .cache = {.bytes = (int64_t)hardware->cache_bytes, .newcomer_bytes = hardware->cache_bytes},
-        .flush_ns_per_byte = 1e9 / hardware->disk_bytes_per_second,
+        .flush_ns_per_byte = disk_limit_ns(hardware, disk_stream(hardware, 1)),
     };
     station_init(&shard->own_cores, (int64_t)hardware->shard_cores);
     station_init(&shard->disk, (int64_t)hardware->disk_queue);
@@ -53,6 +53,7 @@ void shard_init(struct shard *shard, const struct scenario *scenario,
 
 void shard_finish(struct shard *shard)
 {
+    cache_finish(&shard->cache);
     station_finish(&shard->own_cores);
     station_finish(&shard->disk);
     station_finish(&shard->own_secondary_cores);
@@ -62,7 +63,7 @@ void shard_finish(struct shard *shard)
 void shard_allocate(struct shard *shard, struct portion *portion, enum storage_engine engine)
 {
     assert(portion->documents >= 0 && portion->bytes >= 0);
-    int64_t needed = portion->bytes + portion_index_bytes(portion);
+    int64_t needed = shard_disk_bytes(shard, portion->bytes) + portion_index_bytes(portion);
     if (engine == STORAGE_WIREDTIGER) {
         needed =
             (needed + WIREDTIGER_PAGE_BYTES - 1) / WIREDTIGER_PAGE_BYTES * WIREDTIGER_PAGE_BYTES;
@@ -146,54 +147,4 @@ int64_t shard_replicate(struct shard *shard, int64_t now_ns, int64_t done_ns, do
     }
     return shard->group_end_ns +
            min64(copied_ns - done_ns, STATION_FOREVER_NS - shard->group_end_ns);
-}
-
-static double index_miss_chance(const struct portion *portion, double cache_bytes)
-{
-    return fmax(0, 1 - cache_bytes / fmax(1, (double)portion_index_bytes(portion)));
-}
-
-static int64_t read_disk(struct shard *shard, bool on_secondary, int64_t now_ns, double reads,
-                         double streamed_bytes)
-{
-    if (reads <= 0 && streamed_bytes <= 0) {
-        return 0;
-    }
-    double cost_ns = cost_disk(shard->hardware, reads, streamed_bytes) * shard->slowdown;
-    int64_t read_ns =
-        station_serve(on_secondary ? &shard->secondary_disks : &shard->disk, now_ns, cost_ns) -
-        now_ns;
-    /* The request has queued for a core already, so this work delays it only by its length. */
-    double work_ns = reads * shard->hardware->cache_miss_ns;
-    (on_secondary ? shard_work_on_secondary : shard_work)(shard, now_ns, work_ns);
-    return min64(read_ns + (int64_t)fmin(work_ns, TIME_MAX_NS), STATION_FOREVER_NS / 2);
-}
-
-int64_t shard_read_misses(struct shard *shard, struct portion *portion, int64_t now_ns,
-                          const struct search *search, double coldness)
-{
-    double bytes = (double)portion_mean_bytes(portion);
-    double cache_bytes = cache_use(&shard->cache, portion, search->examined * bytes);
-    double resident = fmax(0, cache_bytes - (double)portion_index_bytes(portion)) /
-                      fmax(1, (double)portion->bytes);
-    if (resident >= 1) {
-        return 0;
-    }
-    if (!search->indexed) {
-        return read_disk(shard, search->on_secondary, now_ns, 0,
-                         search->examined * bytes * (1 - resident));
-    }
-    double picked = coldness >= resident ? fmin(1, search->examined) : 0;
-    double others = fmax(0, search->examined - 1) * (1 - resident);
-    double pages = picked + others * (search->sequential ? fmin(1, bytes / LEAF_PAGE_BYTES) : 1);
-    return read_disk(shard, search->on_secondary, now_ns,
-                     pages + index_miss_chance(portion, cache_bytes), (picked + others) * bytes);
-}
-
-int64_t shard_index_misses(struct shard *shard, struct portion *portion, int64_t now_ns,
-                           double keys)
-{
-    double cache_bytes =
-        cache_use(&shard->cache, portion, keys * (double)portion_mean_bytes(portion));
-    return read_disk(shard, false, now_ns, keys * index_miss_chance(portion, cache_bytes), 0);
 }

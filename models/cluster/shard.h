@@ -1,5 +1,4 @@
-/* A shard's primary: the cores, cache and disk that all its portions share. A portion's part of the
- * cache holds its indexes first, then its most often picked documents. */
+/* A shard's primary: the cores, cache and disk that all its portions share. */
 #pragma once
 
 #include "models/cluster/cache.h"
@@ -16,6 +15,8 @@ struct shard_tally {
     double time_ns[2];
     int64_t inserts;
     double work_ns;
+    double disk_ns; /* of the whole disk */
+    int64_t misses; /* requests for which the cache lacked a page */
 };
 
 struct shard {
@@ -76,11 +77,17 @@ static inline bool shard_fits_cache(const struct shard *shard)
     return shard->cache.wanted_bytes <= shard->cache.bytes;
 }
 
-/* These two return how long misses hold a request up, where the cache is too small. */
-int64_t shard_read_misses(struct shard *shard, struct portion *portion, int64_t now_ns,
-                          const struct search *search, double coldness);
-int64_t shard_index_misses(struct shard *shard, struct portion *portion, int64_t now_ns,
-                           double keys);
+/* Whether a search finds all that it needs in the cache, and can pass without telling it. */
+static inline bool shard_reads_freely(const struct shard *shard)
+{
+    return shard->cache.wanted_bytes <= shard->cache.free_bytes;
+}
+
+/* What documents of so many bytes take on its disk. */
+static inline int64_t shard_disk_bytes(const struct shard *shard, int64_t bytes)
+{
+    return (int64_t)((double)bytes / shard->hardware->compression);
+}
 
 /* Counts work against the CPU limit, and returns the earliest time at which that lets it end. */
 int64_t shard_spend_quota(struct shard *shard, int64_t now_ns, double cost_ns);
@@ -117,6 +124,7 @@ static inline int64_t shard_flush(struct shard *shard, int64_t now_ns, double by
 {
     double start_ns = shard->flushed_ns > (double)now_ns ? shard->flushed_ns : (double)now_ns;
     shard->flushed_ns = start_ns + bytes * shard->flush_ns_per_byte;
+    shard->tally.disk_ns += bytes * shard->flush_ns_per_byte;
     return shard->flushed_ns < 0x1p61 ? (int64_t)shard->flushed_ns - SECOND_NS : STATION_FOREVER_NS;
 }
 

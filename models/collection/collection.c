@@ -52,6 +52,7 @@ void collection_finish(struct collection *collection)
         key_order_finish(&codec->scale);
         free(codec);
     }
+    arena_finish(&collection->habit_arena);
     free(collection->keys.samples);
 }
 

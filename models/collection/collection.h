@@ -26,6 +26,8 @@ struct collection {
     const char *split_by_hand; /* why the server would not have made the initial chunks, or NULL */
     int64_t upheavals; /* counts what a balancer cares for besides traffic and the table's stamp */
     int64_t edits;     /* counts changes to its sizes, other than by a load or in the stamp */
+    struct habit *habits; /* the ways in which this phase picks its documents; see popularity.c */
+    struct arena habit_arena;
 };
 
 /* The caller has set the cluster, the number, the documents and the population's place. */

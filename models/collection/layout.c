@@ -7,6 +7,12 @@
 
 enum { SCALE_KEYS = 40 * KEY_SPACE_BINS };
 
+static bool is_scattered(const struct documents *documents, const struct key_field *first)
+{
+    const struct field *lead = documents_field(documents, first->name);
+    return first->hashed || (lead && !lead->monotonic);
+}
+
 void layout_init(struct layout *layout, struct collection *collection,
                  const struct collection_spec *spec, int32_t primary)
 {
@@ -20,13 +26,16 @@ void layout_init(struct layout *layout, struct collection *collection,
 
     struct index_list indexes = indexes_of(spec);
     *layout = (struct layout){.indexes = (double)indexes.count, .spec = spec, .codec = codec};
+    chunks_init(&layout->table, scenario, spec, primary, codec->key.bits, documents);
+    layout->key_rises = !is_scattered(documents, spec->shard_key.fields);
+    layout->scattered =
+        arena_allocate(&layout->table.arena, indexes.count, sizeof(struct key_field *));
     for (size_t i = 0; i < indexes.count; i++) {
-        const struct key_field *first = indexes.each[i].fields;
-        const struct field *lead = documents_field(documents, first->name);
-        layout->scattered_indexes += first->hashed || (lead && !lead->monotonic);
+        if (is_scattered(documents, indexes.each[i].fields)) {
+            layout->scattered[(size_t)layout->scattered_indexes++] = indexes.each[i].fields;
+        }
     }
     free(indexes.each);
-    chunks_init(&layout->table, scenario, spec, primary, codec->key.bits, documents);
 }
 
 void layout_finish(struct layout *layout)

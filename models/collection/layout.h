@@ -18,7 +18,9 @@ struct layout {
     struct chunk_table table;
     double indexes, scattered_indexes; /* the second: those whose new keys fall anywhere */
     bool sharded;                      /* otherwise the table has one chunk */
-    bool placed; /* unsharded, but given a shard of its own: it does not follow the primary */
+    bool placed;    /* unsharded, but given a shard of its own: it does not follow the primary */
+    bool key_rises; /* or falls, so that the documents of a range are stored side by side */
+    const struct key_field **scattered; /* the fields of each of those indexes */
     const struct collection_spec *spec;
     struct codec *codec;
 };

@@ -1,6 +1,7 @@
 #include "models/jobs/backlog.h"
 
 #include "models/chunks/bulk.h"
+#include "models/collection/paging.h"
 #include "models/traffic/items.h"
 
 #include <assert.h>
@@ -307,16 +308,12 @@ static int64_t charge(const struct backlog *backlog, int32_t index, const struct
 {
     struct collection *collection = backlog->collection;
     struct shard *shard = &collection->cluster->shards[index];
-    struct portion *portion = &collection->portions[index];
-    int64_t now_ns = collection->cluster->sim.now_ns;
-    int64_t done_ns = shard_work(shard, now_ns, cost_ns);
-    if (!shard_fits_cache(shard)) {
-        double keys =
-            backlog->deletes ? search->returned * collection->layout.scattered_indexes : 0;
-        done_ns += shard_read_misses(shard, portion, now_ns, search, 1) +
-                   shard_index_misses(shard, portion, now_ns, keys);
-    }
-    return done_ns;
+    struct sweep sweep = {search->returned == 0 ? SWEEP_READS
+                          : backlog->deletes    ? SWEEP_DELETES
+                                                : SWEEP_UPDATES,
+                          search->indexed && !search->sequential};
+    return shard_work(shard, collection->cluster->sim.now_ns, cost_ns) +
+           paging_sweep(collection, index, sweep, (int64_t)search->examined);
 }
 
 int64_t backlog_work(struct backlog *backlog, int32_t shard, int64_t *allowance)

@@ -109,8 +109,11 @@ static void take_figures(struct resharding *resharding)
     for (int32_t r = 0; r < resharding->recipient_count; r++) {
         const struct portion *portion =
             &resharding->collection->portions[resharding->recipients[r].shard];
-        int64_t needed_bytes = portion->bytes + portion_index_bytes(portion) +
-                               (int64_t)oplog_stored_bytes(resharding->oplog, r);
+        int64_t needed_bytes =
+            portion_index_bytes(portion) +
+            shard_disk_bytes(
+                &resharding->collection->cluster->shards[resharding->recipients[r].shard],
+                portion->bytes + (int64_t)oplog_stored_bytes(resharding->oplog, r));
         figures->bytes += portion->bytes;
         figures->disk_needed_bytes = max64(figures->disk_needed_bytes, needed_bytes);
     }

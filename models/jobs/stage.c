@@ -1,5 +1,7 @@
 #include "models/jobs/stage.h"
 
+#include "models/cluster/disk.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -34,7 +36,9 @@ static double core_time(const struct effort *effort, const struct hardware *hard
 
 static double disk_time(const struct effort *effort, const struct hardware *hardware)
 {
-    return cost_disk(hardware, effort->page_reads, effort->streamed_bytes);
+    struct disk_traffic traffic = disk_stream(hardware, effort->streamed_bytes);
+    traffic.operations += effort->page_reads;
+    return disk_queue_ns(hardware, traffic);
 }
 
 /* The share of the effort that gives each of its threads one turn. */
@@ -129,6 +133,10 @@ int64_t stage_advance(struct stage *stage, struct cluster *cluster, struct works
     for (const struct effort *effort = stage->efforts; effort < end; effort++) {
         struct shard *shard = &cluster->shards[effort->shard];
         shard->tally.work_ns += done * shard->slowdown * core_time(effort, shard->hardware);
+        /* The slice's own share of the writes is counted already. */
+        shard->tally.disk_ns += done * shard->slowdown * disk_time(effort, shard->hardware) /
+                                    shard->hardware->disk_queue +
+                                (done - share) * effort->written_bytes * shard->flush_ns_per_byte;
         if (effort->kept_bytes > 0) {
             workspace_add(workspace, cluster, effort->shard, done * effort->kept_bytes);
         }

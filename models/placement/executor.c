@@ -140,6 +140,7 @@ void executor_commit(struct executor *executor, struct collection *collection, s
                 cluster->scenario->cluster.orphan_cleanup_delay_ns);
     chunks_move(&collection->layout.table, chunk, recipient, cluster->sim.now_ns);
     collection_adjust(collection, recipient, view->documents, view->bytes);
+    cache_receive(&cluster->shards[recipient].cache, &collection->portions[recipient], view);
     if (cluster->release->auto_split == AUTO_SPLIT_BY_SHARD) {
         chunk->written_bytes[0] = view->bytes; /* the recipient has counted what it copied */
     }

@@ -1,6 +1,7 @@
 #include "models/placement/migration.h"
 
 #include "base/format.h"
+#include "models/collection/paging.h"
 #include "models/placement/cuts.h"
 
 #include <assert.h>
@@ -189,15 +190,17 @@ static int64_t read_slice(struct migration *migration, int64_t pending)
     int64_t now_ns = migration->cluster->sim.now_ns;
     double each_bytes = (double)portion_mean_bytes(migration->source);
     double each_ns = cost_clone_read(donor->hardware, 1, each_bytes) * migration->luck;
-    int64_t slice = shard_slice(donor, pending, each_ns);
-    migration->received = min64(pending, slice * turns_of(migration, slice, each_ns));
+    struct sweep sweep =
+        sweep_to_copy(migration->collection, migration->move.donor, migration->range.documents);
+    double paged_ns =
+        each_ns + paging_sweep_each_ns(migration->collection, migration->move.donor, sweep);
+    int64_t slice = shard_slice(donor, pending, paged_ns);
+    migration->received = min64(pending, slice * turns_of(migration, slice, paged_ns));
     migration->caught_up = migration->received == pending;
     double documents = (double)migration->received;
-    int64_t read_ns = shard_work(donor, now_ns, documents * each_ns);
-    if (!shard_fits_cache(donor)) {
-        read_ns += shard_read_misses(donor, migration->source, now_ns,
-                                     &(struct search){.examined = documents}, 1);
-    }
+    int64_t read_ns =
+        shard_work(donor, now_ns, documents * each_ns) +
+        paging_sweep(migration->collection, migration->move.donor, sweep, migration->received);
     /* The recipient asks for one batch at a time, and learns from an empty one that it has all. */
     int64_t batch = max64(1, CLONE_BATCH_BYTES / (int64_t)each_bytes), copied = migration->copied;
     int64_t requests = (copied + migration->received + batch - 1) / batch -

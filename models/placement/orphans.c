@@ -1,5 +1,7 @@
 #include "models/placement/orphans.h"
 
+#include "models/collection/paging.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,11 +25,13 @@ static void delete_some(void *owner)
     } else if (next_ns <= now_ns) {
         double each_ns = cost_scan_keys(shard->hardware, 1) +
                          cost_write_documents(shard->hardware, 1, 0, collection->layout.indexes);
+        struct sweep sweep = sweep_to_delete(collection);
+        double paged_ns = each_ns + paging_sweep_each_ns(collection, orphans->shard, sweep);
         int64_t batch = cluster->release->deletion_batch;
-        int64_t slice = batch ? batch : shard_slice(shard, range->documents, each_ns);
+        int64_t slice = batch ? batch : shard_slice(shard, range->documents, paged_ns);
         int64_t pause_ns = batch ? BATCH_PAUSE_NS : 0;
         int64_t turns = job_turns(cluster, !chunks_are_exact(&collection->layout.table),
-                                  (double)slice * each_ns + (double)pause_ns);
+                                  (double)slice * paged_ns + (double)pause_ns);
         int64_t documents = min64(range->documents, turns * slice);
         int64_t bytes = (int64_t)((uint128)range->bytes * documents / range->documents);
         shard_allocate(shard, &collection->portions[orphans->shard],
@@ -36,6 +40,7 @@ static void delete_some(void *owner)
         range->bytes -= bytes;
         collection_adjust(collection, orphans->shard, -documents, -bytes);
         next_ns = shard_work(shard, now_ns, (double)documents * each_ns) +
+                  paging_sweep(collection, orphans->shard, sweep, documents) +
                   (documents + slice - 1) / slice * pause_ns;
     }
     if (orphans->count) {

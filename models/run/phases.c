@@ -1,5 +1,6 @@
 /* The simulator as a back end of models/control: it starts commands and loads, and plays events. */
 #include "models/cluster/failures.h"
+#include "models/collection/paging.h"
 #include "models/jobs/administration.h"
 #include "models/jobs/change_many.h"
 #include "models/jobs/move_primary.h"
@@ -108,6 +109,7 @@ static bool open_phase(void *backend, size_t number)
     };
     if (!phase->parent) {
         traffic_prepare(&run->traffic, phase);
+        paging_restart(&run->cluster, run->catalog.collections, run->catalog.count);
         monitor_start_phase(run->monitor, warmup_ns(phase));
     }
     failures_schedule(&run->cluster, phase);

@@ -3,6 +3,7 @@
  * same pieces. */
 #pragma once
 
+#include "models/collection/paging.h"
 #include "models/traffic/retries.h"
 
 int64_t serve_parts(struct traffic *traffic, struct request *request);
@@ -52,9 +53,7 @@ ALWAYS_INLINE int64_t insert_part(struct cluster *cluster, const struct request 
                                  request->collection->layout.scattered_indexes);
     int64_t done_ns = work(cluster, request, shard, cost_ns, part->documents);
     if (RARELY(!shard_fits_cache(shard))) {
-        done_ns +=
-            shard_index_misses(shard, portion, now_ns,
-                               part->documents * request->collection->layout.scattered_indexes);
+        done_ns += paging_insert(request->collection, part->shard, part->documents, part->bytes);
     }
     done_ns = shard_commit(shard, now_ns, max64(done_ns, shard_flush(shard, now_ns, part->bytes)),
                            cost_ns);
@@ -117,8 +116,11 @@ ALWAYS_INLINE int64_t search_part(struct cluster *cluster, const struct request 
         RARELY(search->on_secondary)
             ? shard_work_on_secondary(shard, now_ns, cost_ns * jitter_next(&cluster->jitter))
             : work(cluster, request, shard, cost_ns, 0);
-    if (RARELY(!shard_fits_cache(shard))) {
-        done_ns += shard_read_misses(shard, portion, now_ns, search, operation->coldness);
+    if (RARELY(!shard_reads_freely(shard))) {
+        /* A copy, so that the search itself can stay in registers. */
+        struct search copy = *search;
+        done_ns += paging_search(request->collection, (int32_t)(shard - cluster->shards), operation,
+                                 &copy);
     }
     if (kind == OPERATION_QUERY) {
         tally(shard, portion, false, 1, done_ns - now_ns);

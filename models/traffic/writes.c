@@ -144,8 +144,8 @@ static int64_t serve_task(struct cluster *cluster, const struct request *request
         done_ns = shard_commit(shard, now_ns, done_ns, cost_ns);
     } else if (task == TASK_CHANGE || task == TASK_INSERT) {
         done_ns = max64(done_ns, shard_flush(shard, now_ns, bytes));
-    } else if (is_first(request->rounds) && !shard_fits_cache(shard)) {
-        done_ns += shard_read_misses(shard, portion, now_ns, &search, request->operation.coldness);
+    } else if (is_first(request->rounds) && !shard_reads_freely(shard)) {
+        done_ns += paging_search(request->collection, index, &request->operation, &search);
     }
     tally(shard, portion, true, is_first(request->rounds), done_ns - now_ns);
     return done_ns + shard->detour_ns;

@@ -1,5 +1,7 @@
 #include "models/workload/access.h"
 
+#include "models/indexes.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -37,7 +39,7 @@ static bool is_monotonic(const struct documents *documents, const char *name)
 static double try_index(const struct filter *filter, const struct key_pattern *index,
                         struct access *access)
 {
-    *access = (struct access){.sorts = filter->sort};
+    *access = (struct access){.sorts = filter->sort, .index = index->fields};
     double bits = 0;
     for (const struct key_field *key = index->fields; key < index->fields + index->field_count;
          key++) {
@@ -46,6 +48,7 @@ static double try_index(const struct filter *filter, const struct key_pattern *i
         if (i < filter->field_count && (equality || !key->hashed)) {
             const struct field *field = documents_field(filter->documents, key->name);
             access->bound_fields |= UINT64_C(1) << i;
+            access->ranges = !equality;
             bits += (1 + (field ? log2((double)field->code_count) : 8)) * (equality ? 1 : 0.5);
         }
         if (!equality) {
@@ -66,7 +69,6 @@ struct access access_plan(const struct collection_spec *collection,
 {
     struct filter filter = {documents, fields, field_count, NULL};
     filter.sort = sort && !fixes(&filter, sort) ? sort : NULL;
-    const struct key_pattern id_index = {&(struct key_field){.name = "_id"}, 1, true};
     struct access best;
     double best_bits = try_index(&filter, &id_index, &best);
     for (size_t i = 0; !fixes(&filter, "_id") && i <= collection->index_count; i++) {
@@ -81,6 +83,8 @@ struct access access_plan(const struct collection_spec *collection,
     best.broadcasts = fixes(&filter, "_id");
     best.by_id = field_count == 1 && best.broadcasts;
     const struct key_field *lead = &collection->shard_key.fields[0];
+    best.in_key_order =
+        best.index->hashed == lead->hashed && strcmp(best.index->name, lead->name) == 0;
     for (size_t i = 0; i < field_count && !lead->hashed && is_monotonic(documents, lead->name);
          i++) {
         best.clustered = best.clustered || is_monotonic(documents, fields[i].name);

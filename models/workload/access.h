@@ -2,6 +2,7 @@
  * that knows only which fields are constrained, and how. */
 #pragma once
 
+#include "models/workload/replay_popularity.h"
 #include "models/workload/write_rules.h"
 
 enum { FILTER_FIELDS_MAX = 64 };
@@ -19,6 +20,12 @@ struct access {
     bool sequential;       /* the index has its documents in the order in which they were stored */
     bool on_secondary;     /* a read that prefers one */
     uint64_t bound_fields; /* bit i is set if the index narrows the scan by the filter's field i */
+
+    /* What a cache needs to know. */
+    const struct key_field *index; /* its fields, which tell it from the others */
+    bool ranges;                   /* it reads a range of the index, not the entries of one value */
+    bool in_key_order;             /* the index starts as the shard key does */
+    struct logged_popularity popularity; /* zero unless it is replayed */
 
     /* A logged read may make its results from all its matches, as a count does. */
     float results;   /* how many it then makes; otherwise 0 */

@@ -7,6 +7,7 @@ workload_sources = files(
   'picker.c',
   'population.c',
   'replay.c',
+  'replay_popularity.c',
   'replay_ranges.c',
   'survival.c',
   'survivors.c',

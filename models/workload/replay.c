@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "models/documents/logged.h"
 #include "models/replay_log.h"
+#include "models/workload/replay_popularity.h"
 #include "models/workload/replay_ranges.h"
 #include "models/workload/write_rules.h"
 
@@ -31,6 +32,7 @@ struct replay_player {
     struct plan *plans;
     int64_t stored;
     struct replay_ranges *ranges;
+    struct replay_popularity *popularity;
     struct arena arena;
 };
 
@@ -49,6 +51,7 @@ struct replay_player *replay_player_create(const struct replay *replay,
     for (size_t i = 0; i < replay->field_count; i++) {
         player->fields[i] = documents_field(documents, replay->fields[i]);
     }
+    player->popularity = replay_popularity_create(replay, player->fields, &player->arena);
     for (int kind = 0; kind < OPERATION_KINDS; kind++) {
         player->specs[kind] = (struct operation_spec){
             .kind = kind, .share = 1, .batch = 1, .ordered = true, .limit = 1, .limit_min = 1};
@@ -201,13 +204,13 @@ static void make_plan(struct replay_player *player, size_t index)
         .kind = logged->kind,
         .size_bytes = (int32_t)player->documents->mean_size_bytes,
         .limit = logged->limit ? (float)logged->limit : INFINITY,
-        .coldness = 0.5F,
         .collection = (uint32_t)player->collection->number,
     };
     if (logged->kind != OPERATION_INSERT) {
         replay_ranges_target(player->ranges, index, player->stored, &plan->operation);
         plan_access(player, logged, plan);
         plan_outcome(player, logged, plan);
+        plan->access.popularity = replay_popularity_of(player->popularity, index, player->stored);
     }
 }
 

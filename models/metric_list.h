@@ -83,7 +83,15 @@
     FIGURE(CHUNK_SIZE, int64_t, chunk_size_bytes, "chunk_size_bytes", UNIT_BYTES) \
     FIGURE(ROUTER_USE, double, router_utilization, "utilization.routers", UNIT_RATIO) \
     FIGURE(CONFIG_USE, double, config_utilization, "utilization.config", UNIT_RATIO) \
-    FIGURE(CLIENT_USE, double, client_utilization, "utilization.clients", UNIT_RATIO)
+    FIGURE(CLIENT_USE, double, client_utilization, "utilization.clients", UNIT_RATIO) \
+    /* These two are those of the shard on which they are highest. */ \
+    FIGURE(SHARDS_USE, double, shard_utilization, "utilization.shards", UNIT_RATIO, .modelled = true) \
+    FIGURE(DISKS_USE, double, disk_utilization, "utilization.disks", UNIT_RATIO, .modelled = true) \
+    /* The share of the requests to shards for which the cache lacked a page. */ \
+    FIGURE(MISS_RATIO, double, cache_miss_ratio, "cache_miss_ratio", UNIT_RATIO, .of = OF_LOADS, \
+           .modelled = true) \
+    /* 1 over the utilization of the bottleneck. */ \
+    FIGURE(HEADROOM, double, headroom, "headroom", UNIT_RATIO, .of = OF_LOADS, .modelled = true)
 
 /* What a command cost that copies or changes a collection. */
 #define COMMAND_METRICS(FIGURE) \
@@ -114,6 +122,9 @@
     FIGURE(DATA_BYTES, int64_t, data_bytes, "data_bytes", UNIT_BYTES, .in = IN_COLLECTIONS) \
     FIGURE(ALLOCATED_BYTES, int64_t, allocated_bytes, "allocated_bytes", UNIT_BYTES) \
     FIGURE(SHARD_USE, double, utilization, "utilization", UNIT_RATIO) \
+    FIGURE(DISK_USE, double, disk_utilization, "disk_utilization", UNIT_RATIO, .modelled = true) \
+    FIGURE(SHARD_MISS_RATIO, double, cache_miss_ratio, "cache_miss_ratio", UNIT_RATIO, \
+           .of = OF_LOADS, .modelled = true) \
     FIGURE(DRAINING, bool, draining, "draining", UNIT_FLAG)
 /* clang-format on */
 

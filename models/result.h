@@ -33,6 +33,24 @@ struct result_command {
     COMMAND_METRICS(METRIC_FIGURE_MEMBER)
 };
 
+enum resource {
+    RESOURCE_NONE,
+    RESOURCE_SHARD_CORES,
+    RESOURCE_DISK,
+    RESOURCE_ROUTERS,
+    RESOURCE_CLIENTS,
+    RESOURCE_CONFIG,
+    RESOURCE_HOST, /* the cores that all processes share */
+};
+
+/* The busiest part of the cluster. */
+struct bottleneck {
+    enum resource resource;
+    int32_t shard; /* -1 unless the part is a shard's */
+    double utilization;
+    bool saturated;
+};
+
 struct result_phase {
     PHASE_METRICS(METRIC_FIGURE_MEMBER, METRIC_COUNTER_MEMBER, METRIC_IGNORE)
     struct result_latency latency, read_latency, write_latency;
@@ -40,6 +58,8 @@ struct result_phase {
     size_t shard_count;
     struct result_phase_collection *collections; /* one for each of the scenario's; may be NULL */
     struct result_command command;
+    bool assessed; /* it has its bottleneck, and the metrics that are marked as modelled */
+    struct bottleneck bottleneck;
 };
 
 /* Running totals since the run began. Each collection has its own. */

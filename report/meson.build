@@ -37,6 +37,7 @@ report_sources = files(
   'csv.c',
   'csv_files.c',
   'findings.c',
+  'headroom.c',
   'league.c',
   'page.c',
   'plots.c',

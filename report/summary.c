@@ -2,6 +2,7 @@
 #include "base/numbers.h"
 #include "report/collections.h"
 #include "report/findings.h"
+#include "report/headroom.h"
 #include "report/report.h"
 #include "report/run_tables.h"
 #include "report/text.h"
@@ -12,6 +13,7 @@
 
 enum {
     PHASES_SHOWN_MAX = 24,
+    LOADS_SHOWN_MAX = 8,
     COLLECTIONS_SHOWN_MAX = 12,
     SHARDS_SHOWN_MAX = 24,
     EXTREME_SHARDS_SHOWN = 10,
@@ -304,6 +306,7 @@ void report_print(const json_t *result, FILE *out)
     if (json_object_get(result, "phases")) {
         print_setup(&arena, result, out);
         print_table(phases_table_of(result, IN_TABLES), PHASES_SHOWN_MAX, out);
+        print_table(headroom_table_of(result), LOADS_SHOWN_MAX, out);
         print_table(commands_table_of(result), PHASES_SHOWN_MAX, out);
         print_shards(&arena, result, out);
         print_table(collections_table_of(result, COLLECTIONS_SHOWN_MAX), COLLECTIONS_SHOWN_MAX,

@@ -116,6 +116,21 @@ bool hardware_load(const json_t *profile, const char *folder, struct hardware *h
     return valid;
 }
 
+const struct hardware *hardware_shipped(struct arena *arena, size_t *count)
+{
+    for (*count = 0; shipped_profiles[*count].name;) {
+        ++*count;
+    }
+    struct hardware *each = arena_allocate(arena, *count, sizeof *each);
+    for (size_t i = 0; i < *count; i++) {
+        const char *file = shipped_profiles[i].name;
+        json_t *name = json_stringn(file, strlen(file) - strlen(".json"));
+        hardware_change(name, NULL, &each[i], &(struct error){0});
+        json_decref(name);
+    }
+    return each;
+}
+
 json_t *hardware_json(const struct hardware *hardware)
 {
     json_t *json = json_object();

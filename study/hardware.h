@@ -1,6 +1,7 @@
 /* Hardware profiles: shipped ones, files, and objects that change another profile. */
 #pragma once
 
+#include "base/memory.h"
 #include "models/hardware.h"
 #include "study/load/params.h"
 
@@ -25,3 +26,6 @@ json_t *hardware_json(const struct hardware *hardware);
 /* Whether the two have other values for this one of `hardware_params`. */
 bool hardware_differs(const struct param *param, const struct hardware *a,
                       const struct hardware *b);
+
+/* All the profiles that are built in. */
+const struct hardware *hardware_shipped(struct arena *arena, size_t *count);

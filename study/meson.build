@@ -6,6 +6,7 @@ shipped_profiles = custom_target(input: profile_files, output: 'shipped_profiles
   command: [embed, 'shipped_profiles', '@OUTPUT@', '@INPUT@'])
 
 study_sources = files(
+  'assumptions.c',
   'batch.c',
   'describe/reference.c',
   'describe/schema.c',

@@ -38,6 +38,7 @@ struct metric_info {
     enum metric_scope of;
     unsigned in;
     bool null_otherwise;      /* outside its scope it is null, rather than absent */
+    bool modelled;            /* a run on a real cluster does not have it */
     bool if_any;              /* a table has its column only if it is not 0 throughout */
     const char *name;         /* in a sweep's summary and the series; NULL if that is its key */
     const char *heading;      /* in tables */

@@ -2,6 +2,7 @@
 
 #include "base/format.h"
 #include "base/numbers.h"
+#include "study/assumptions.h"
 #include "study/json/extended.h"
 #include "study/json/file.h"
 #include "study/metrics.h"
@@ -71,6 +72,7 @@ struct scope {
     const struct phase_spec *phase;
     enum metric_place place; /* 0 for the phase itself */
     bool expires;
+    bool modelled;
 };
 
 static bool is_within(struct scope scope, enum metric_scope of)
@@ -92,7 +94,8 @@ static bool is_within(struct scope scope, enum metric_scope of)
 static void put_metric(json_t *json, struct scope scope, enum metric_id id, double figure)
 {
     bool applies = is_within(scope, metrics[id].of);
-    if (metric_is_in(id, scope.place) && (applies || metrics[id].null_otherwise)) {
+    if (metric_is_in(id, scope.place) && (scope.modelled || !metrics[id].modelled) &&
+        (applies || metrics[id].null_otherwise)) {
         metric_put(json, id, applies ? figure : NAN);
     }
 }
@@ -155,6 +158,21 @@ static json_t *collections_json(struct scope scope, const struct result_phase *p
     return collections;
 }
 
+static json_t *bottleneck_json(const struct scenario *scenario, const struct bottleneck *bottleneck)
+{
+    static const char *const names[] = {
+        [RESOURCE_SHARD_CORES] = "shard_cores", [RESOURCE_DISK] = "disk",
+        [RESOURCE_ROUTERS] = "routers",         [RESOURCE_CLIENTS] = "clients",
+        [RESOURCE_CONFIG] = "config",           [RESOURCE_HOST] = "host",
+    };
+    json_t *json = json_pack("{ss?snsb}", "resource", names[bottleneck->resource], "shard",
+                             "saturated", bottleneck->saturated);
+    if (bottleneck->resource && bottleneck->shard >= 0) {
+        put_shard(json, "shard", scenario, bottleneck->shard);
+    }
+    return json;
+}
+
 /* `phases` may be NULL, for phases without figures. */
 static json_t *phases_json(const struct scenario *scenario, const struct result_phase *phases)
 {
@@ -167,7 +185,11 @@ static json_t *phases_json(const struct scenario *scenario, const struct result_
     for (size_t i = 0; i < scenario->phase_count; i++) {
         const struct result_phase *phase = phases ? &phases[i] : &blank;
         scope.phase = &scenario->phases[i];
+        scope.modelled = !phases || phase->assessed;
         json_t *json = figures_json(scope, phase);
+        if (scope.modelled && phase_has_load(scope.phase)) {
+            put(json, "bottleneck", bottleneck_json(scenario, &phase->bottleneck));
+        }
         put(json, "shards", shards_json(scope, phase->shards, phase->shard_count));
         if (phase->collections && scenario->collections->namespace) {
             put(json, "collections",
@@ -183,8 +205,9 @@ static json_t *phases_json(const struct scenario *scenario, const struct result_
         for (size_t k = 0; k < scope.phase->member_count; k++) {
             const struct phase_spec *member = &scope.phase->members[k];
             json_array_append_new(
-                members, figures_json((struct scope){scenario, member, IN_MEMBERS, scope.expires},
-                                      phases ? &phases[member - scenario->phases] : &blank));
+                members,
+                figures_json((struct scope){scenario, member, IN_MEMBERS, scope.expires, false},
+                             phases ? &phases[member - scenario->phases] : &blank));
         }
         put(json, "of", members);
         json_array_append_new(list, json);
@@ -291,6 +314,7 @@ json_t *result_json_brief(const struct loaded_scenario *loaded, const struct res
     if (loaded->scenario.collections->namespace) {
         put(json, "shard_keys", shard_keys_json(&loaded->scenario, result));
     }
+    put(json, "assumed_hardware", assumptions_json(&loaded->scenario, result, findings));
     put(json, "decision_totals", totals);
     return json;
 }

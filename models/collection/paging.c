@@ -117,7 +117,7 @@ static int64_t pay(struct shard *shard, bool on_secondary, int64_t now_ns, const
     /* The request has queued for a core already, so that work delays it only by its length. */
     double delay_ns =
         read_disk(shard, on_secondary, now_ns, bill) + bill->missed * miss_ns * shard->slowdown;
-    return (int64_t)fmin(delay_ns, 0.25 * STATION_FOREVER_NS);
+    return (int64_t)fmin(delay_ns, TIME_MAX_NS);
 }
 
 static int64_t pay_for_request(struct shard *shard, bool on_secondary, int64_t now_ns,
@@ -140,8 +140,7 @@ static void change_indexes(struct bill *bill, struct collection *collection, int
     struct portion *portion = &collection->portions[index];
     portion->indexed += documents;
     for (int i = 0; i < (int)collection->layout.scattered_indexes; i++) {
-        struct pages pages = {
-            {portion, collection->layout.scattered[i]}, documents, .changed = true};
+        struct pages pages = {{portion, collection->layout.scattered[i]}, documents, false, true};
         struct touch touch = {.tree = pages.tree,
                               .requests = &portion->indexed,
                               .neighbours = NEIGHBOURS_STREWN,
@@ -172,7 +171,8 @@ static void read_documents(struct bill *bill, struct shard *shard, const struct 
                            const struct operation *operation, const struct search *search)
 {
     struct cache *cache = &shard->cache;
-    struct pages pages = {touch->tree, search->examined, touch->sequential && search->examined > 1};
+    struct pages pages = {touch->tree, search->examined, touch->sequential && search->examined > 1,
+                          false};
     if (pages.in_a_row) {
         pages.count =
             pages_in_a_row(search->examined, (double)portion_mean_bytes(pages.tree.portion),
@@ -187,7 +187,7 @@ static void read_documents(struct bill *bill, struct shard *shard, const struct 
     missed = whole(cache, missed);
     /* Of the documents that it looks at, a write changes only its matches. */
     double changed =
-        operation->spec->kind == OPERATION_QUERY ? 0 : fmin(1, search->returned / search->examined);
+        operation->kind == OPERATION_QUERY ? 0 : fmin(1, search->returned / search->examined);
     struct pages dirty = {pages.tree, 0, pages.in_a_row, true};
     add_pages(bill, shard, &dirty, times(missed, changed));
     add_pages(bill, shard, &pages, times(missed, 1 - changed));
@@ -208,14 +208,15 @@ int64_t paging_search(struct collection *collection, int32_t index,
     if (search->indexed) {
         struct pages pages = {touches.index.tree,
                               pages_in_a_row(fmax(1, search->examined), INDEX_ENTRY_BYTES,
-                                             shard->cache.index_page_bytes)};
+                                             shard->cache.index_page_bytes),
+                              false, false};
         add_pages(&bill, shard, &pages,
                   whole(&shard->cache, times(touch_tree(shard, &touches.index), pages.count)));
     }
     if (search->examined > 0) {
         read_documents(&bill, shard, &touches.documents, operation, search);
     }
-    if (operation->spec->kind == OPERATION_DELETE && search->returned > 0) {
+    if (operation->kind == OPERATION_DELETE && search->returned > 0) {
         change_indexes(&bill, collection, index, search->returned);
     }
     return pay_for_request(shard, search->on_secondary, cluster->sim.now_ns, &bill);
@@ -225,11 +226,11 @@ struct sweep sweep_to_copy(const struct collection *collection, int32_t shard, i
 {
     const struct portion *portion = &collection->portions[shard];
     if (collection->layout.key_rises || documents <= 0 || documents >= portion->documents) {
-        return (struct sweep){SWEEP_READS};
+        return (struct sweep){SWEEP_READS, 0};
     }
     double pages =
         (double)portion->bytes / page_bytes(&collection->cluster->shards[shard].cache,
-                                            (struct tree_name){&collection->portions[shard]});
+                                            (struct tree_name){&collection->portions[shard], NULL});
     return (struct sweep){SWEEP_READS,
                           -pages * expm1(-(double)documents / pages) / (double)documents};
 }
@@ -249,7 +250,7 @@ static struct bill bill_for_sweep(const struct collection *collection, int32_t i
         return bill;
     }
     struct pages pages = {
-        {portion}, documents * sweep.pages, sweep.pages == 0, sweep.action != SWEEP_READS};
+        {portion, NULL}, documents * sweep.pages, sweep.pages == 0, sweep.action != SWEEP_READS};
     if (pages.in_a_row) {
         pages.count =
             documents * (double)portion_mean_bytes(portion) / page_bytes(&shard->cache, pages.tree);
@@ -257,8 +258,7 @@ static struct bill bill_for_sweep(const struct collection *collection, int32_t i
     add_pages(&bill, shard, &pages, times(cache_peek(&shard->cache, pages.tree), pages.count));
     for (int i = 0; sweep.action == SWEEP_DELETES && i < (int)collection->layout.scattered_indexes;
          i++) {
-        pages =
-            (struct pages){{portion, collection->layout.scattered[i]}, documents, .changed = true};
+        pages = (struct pages){{portion, collection->layout.scattered[i]}, documents, false, true};
         if (pages.tree.index != collection->layout.spec->shard_key.fields) {
             add_pages(&bill, shard, &pages,
                       times(cache_peek(&shard->cache, pages.tree), documents));

@@ -29,7 +29,8 @@ static struct habit *habit_for(struct collection *collection, enum habit_kind ki
     }
     if (!habit) {
         habit = arena_allocate(&collection->habit_arena, 1, sizeof *habit);
-        *habit = (struct habit){collection->habits, *pick, kind, neighbours};
+        *habit = (struct habit){
+            .next = collection->habits, .pick = *pick, .kind = kind, .neighbours = neighbours};
         collection->habits = habit;
     }
     return habit;
@@ -118,7 +119,7 @@ struct touches popularity_of(struct collection *collection, int32_t shard,
     double part = operation->matches >= 1 ? search->found / operation->matches
                                           : search->found >= operation->matches;
     struct touch touch = {
-        .tree = {portion}, .chance = 1, .entries = search->examined, .overlap = 1};
+        .tree.portion = portion, .chance = 1, .entries = search->examined, .overlap = 1};
     if (!access->bound_fields) { /* Every such scan starts at the same place. */
         struct habit *habit = habit_for(collection, HABIT_SCANS, pick, NEIGHBOURS_ALIKE);
         habit->requests += part;

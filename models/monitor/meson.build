@@ -1,4 +1,5 @@
 monitor_sources = files(
+  'headroom.c',
   'key_space.c',
   'monitor.c',
   'scores.c',

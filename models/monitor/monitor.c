@@ -1,6 +1,7 @@
 #include "models/monitor/monitor.h"
 
 #include "models/documents/generated.h"
+#include "models/monitor/headroom.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -234,13 +235,18 @@ void monitor_describe_latency(struct monitor *monitor, const struct histogram la
     phase->write_latency = summarize(&latency[true]);
 }
 
+static double busy_share(const struct monitor *monitor, double busy_ns)
+{
+    double elapsed_ns = (double)(monitor->cluster->sim.now_ns - monitor->phase.at_ns);
+    return elapsed_ns > 0 ? fmin(1, fmax(0, busy_ns) / elapsed_ns) : NAN;
+}
+
 /* On a shared host, each group's work is a share of the host's cores. */
 static double utilization(const struct monitor *monitor, double work_ns, double own_cores)
 {
     const struct cluster *cluster = monitor->cluster;
     double cores = cluster->hardware.shared_cores > 0 ? cluster->hardware.shared_cores : own_cores;
-    double elapsed_ns = (double)(cluster->sim.now_ns - monitor->phase.at_ns);
-    return elapsed_ns > 0 ? fmin(1, work_ns / cores / elapsed_ns) : NAN;
+    return busy_share(monitor, work_ns / cores);
 }
 
 static void describe_shards(const struct monitor *monitor, struct result_phase *phase,
@@ -252,10 +258,15 @@ static void describe_shards(const struct monitor *monitor, struct result_phase *
     double most = 0;
     double total = 0;
     double used = 0;
+    double all_requests = 0, all_misses = 0;
     for (int32_t i = 0; i < cluster->shard_count; i++) {
         const struct shard *shard = &cluster->shards[i];
         const struct stock *owned = &monitor->catalog->stocks[i];
         const struct shard_tally *then = &monitor->phase.tallies[i];
+        double requests = (double)(sum(shard->tally.requests) - sum(then->requests));
+        double misses = (double)(shard->tally.misses - then->misses);
+        all_requests += requests;
+        all_misses += misses;
         phase->shards[i] = (struct result_shard){
             .documents = owned->documents,
             .chunks = owned->chunks,
@@ -267,12 +278,15 @@ static void describe_shards(const struct monitor *monitor, struct result_phase *
             .allocated_bytes = cluster_uses_shard(cluster, i) ? shard->allocated_bytes : 0,
             .utilization = utilization(monitor, shard->tally.work_ns - then->work_ns,
                                        hardware_shard_capacity(shard->hardware)),
+            .disk_utilization = busy_share(monitor, shard->tally.disk_ns - then->disk_ns),
+            .cache_miss_ratio = requests > 0 ? misses / requests : NAN,
             .draining = shard->draining,
         };
         most = fmax(most, (double)owned->bytes);
         total += (double)owned->bytes;
         used += cluster_uses_shard(cluster, i);
     }
+    phase->cache_miss_ratio = all_requests > 0 ? all_misses / all_requests : NAN;
     phase->size_imbalance = total > 0 ? most * used / total : NAN;
 }
 
@@ -368,6 +382,7 @@ void monitor_end_phase(struct monitor *monitor, struct result_phase *phase, stru
     COUNTER_METRICS(COUNT_SINCE)
     monitor_describe_latency(monitor, monitor->latency, phase);
     describe_shards(monitor, phase, arena);
+    headroom_assess(phase, &cluster->scenario->cluster);
     phase->collections = arena_allocate(arena, monitor->catalog->count, sizeof *phase->collections);
     for (size_t i = 0; i < monitor->catalog->count; i++) {
         describe_collection(monitor, &monitor->catalog->collections[i], &phase->collections[i],

@@ -10,7 +10,6 @@
 #include <stdio.h>
 
 #define UNEVEN 1.2 /* the busiest shard over the mean, from which it needs a word */
-#define SATURATED 0.9
 #define BACKLOG_NS 1e9
 enum { FINDINGS_MAX = 20, FINDING_BYTES = 1500 };
 
@@ -74,19 +73,25 @@ const char *describe_move(struct run *run, const struct log_entry *entry, const 
                         format_duration((double)entry->at_ns).text, entry->reason);
 }
 
+/* NULL if no part of the cluster was saturated. */
 static const char *bottleneck(struct run *run, const struct result_phase *phase)
 {
-    size_t busiest = 0;
-    for (size_t i = 0; i < phase->shard_count; i++) {
-        busiest = phase->shards[i].utilization > phase->shards[busiest].utilization ? i : busiest;
+    static const char *const words[] = {
+        [RESOURCE_SHARD_CORES] = "the cores",      [RESOURCE_DISK] = "the disk",
+        [RESOURCE_ROUTERS] = "the routers' cores", [RESOURCE_CLIENTS] = "the clients' cores",
+        [RESOURCE_CONFIG] = "the config servers",  [RESOURCE_HOST] = "the cores of the one host",
+    };
+    const struct bottleneck *busiest = &phase->bottleneck;
+    if (!busiest->saturated || busiest->shard < 0) {
+        return busiest->saturated ? words[busiest->resource] : NULL;
     }
-    if (phase->shards[busiest].utilization > SATURATED) {
-        return arena_format(&run->arena, "the cores of %s",
-                            shard_name(&run->scenario->cluster, (int64_t)busiest));
-    }
-    return phase->router_utilization > SATURATED   ? "the routers' cores"
-           : phase->client_utilization > SATURATED ? "the clients' cores"
-                                                   : NULL;
+    double misses = phase->shards[busiest->shard].cache_miss_ratio;
+    return arena_format(
+        &run->arena, "%s of %s%s", words[busiest->resource],
+        shard_name(&run->scenario->cluster, busiest->shard),
+        misses > 0.05
+            ? arena_format(&run->arena, " (%.0f%% of its requests missed the cache)", 100 * misses)
+            : "");
 }
 
 /* The documents and chunks at the phase's end, of its collection if it keeps to one. */

@@ -58,8 +58,10 @@ struct replay_popularity *replay_popularity_create(const struct replay *replay,
         uint32_t count;
     } *tallies = memory_allocate(mask + 1, sizeof *tallies);
     struct replay_popularity *self = arena_allocate(arena, 1, sizeof *self);
-    *self = (struct replay_popularity){replay, fields,
-                                       arena_allocate(arena, count, sizeof *self->others)};
+    *self =
+        (struct replay_popularity){.replay = replay,
+                                   .fields = fields,
+                                   .others = arena_allocate(arena, count, sizeof *self->others)};
     for (size_t i = 0; i < count; i++) {
         uint64_t print = fingerprint(&replay->operations[i]);
         size_t place = print & mask;
@@ -90,7 +92,8 @@ static int band_of(const struct replay_popularity *self, size_t index, int64_t s
             !condition->unknown) {
             const struct replay_interval *interval = condition->intervals;
             struct logged_span span = logged_span(field, &interval->low, &interval->high, stored);
-            span = (struct logged_span){field, {span.codes.first, field->code_count}};
+            span = (struct logged_span){.field = field,
+                                        .codes = {span.codes.first, field->code_count}};
             double above = logged_share(&span, stored);
             int depth = -ilogb(fmax(fmin(above, 1 - above), 0x1p-60)) - 2;
             return (above < 0.5 ? HALF_BANDS : 0) + (int)min64(max64(depth, 0), HALF_BANDS - 1);

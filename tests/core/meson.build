@@ -6,6 +6,8 @@ endforeach
 test('model', find_program('test_model.py'), args: shardsim, suite: 'core', timeout: 600)
 test('whole clusters', find_program('test_collections.py'), args: shardsim, suite: 'core',
   timeout: 600)
+test('cache and headroom', find_program('test_cache.py'), args: shardsim, suite: 'core',
+  timeout: 600)
 test('settling and findings', find_program('test_outcomes.py'), args: shardsim, suite: 'core',
   timeout: 600)
 test('random scenarios', find_program('random_scenarios.py'), args: shardsim,

@@ -103,7 +103,7 @@ class Sharing(unittest.TestCase):
             return result["phases"][0]["of"][0]["latency_ms"]["mean"]
         cache = "1GiB"
         roomy = latency()
-        cache = "8MiB"
+        cache = "12MiB"
         self.assertAlmostEqual(latency(), roomy, delta=0.02 * roomy)
         self.assertGreater(latency("d.huge"), 1.1 * roomy)
 

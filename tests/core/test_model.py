@@ -257,15 +257,15 @@ class Traffic(Case):
         self.assertEqual((phase["refreshes"], phase["retries"], column(phase, "operations")), (4, 4, [0, 1000, 0]))
 
     def test_a_missing_index_and_an_outgrown_cache_show(self):
-        def throughput(indexes, cache, distribution="uniform"):
+        def throughput(indexes, cache, **pick):
             return run({"_id": "hashed"}, [insert(300000), {"do": "query", "operations": 3000, "match": ["k"],
-                                                            "pick": {"distribution": distribution}}], "2KiB",
+                                                            "pick": {"distribution": "uniform", **pick}}], "2KiB",
                        {"k": {"generator": "unique"}}, {"indexes": indexes},
                        hardware={"cache": cache, "disk_read": "5ms"})["phases"][1]["throughput"]
         fast, cold = throughput([{"k": 1}], "8GiB"), throughput([{"k": 1}], "32MiB")
         self.assertLess(throughput([], "8GiB"), fast / 20)
         self.assertLess(cold, fast / 4)
-        self.assertGreater(throughput([{"k": 1}], "32MiB", "zipf"), 2 * cold)
+        self.assertGreater(throughput([{"k": 1}], "32MiB", distribution="latest"), 2 * cold)
 
     def test_deletes_remove_stored_documents_once(self):
         result = run({"_id": "hashed"}, [insert(5000)] + [

@@ -36,7 +36,7 @@ EXAMPLES = {
     "scenario.phases": [[{"do": "settle"}]], "monitor": [{"interval": "1ms"}], "exact_keys": [1024],
     "expect": [[{"path": "phases.0.splits", "min": 5}]], "sweep": [{"seed": [1, 2]}], "repeat": [2],
     "mongodb": ["4.2"], "first_round": ["1s"], "chunk_size": ["1MiB"], "hardware": [{"shard_cores": 1}],
-    "shard_cpu": [0.001],
+    "shard_cpu": [0.001], "file_cache": ["1GiB"], "disk_iops": [50],
     "shard_key": [{"_id": 1}], "indexes": [[{"few": 1}]], "source": ["reversed.json"], "initial_chunks": [12],
     "fields": [{"k": {"generator": "unique"}}], "collection.chunks": [None], "collection.zones": [None],
     "zones": [["hot"]], "name": ["cold"], "min": [{"k": 20000}], "max": [{"k": 50000}],

@@ -305,8 +305,9 @@ void report_print(const json_t *result, FILE *out)
     }
     if (json_object_get(result, "phases")) {
         print_setup(&arena, result, out);
-        print_table(phases_table_of(result, IN_TABLES), PHASES_SHOWN_MAX, out);
-        print_table(headroom_table_of(result), LOADS_SHOWN_MAX, out);
+        bool long_run = json_array_size(json_object_get(result, "phases")) > PHASES_SHOWN_MAX;
+        print_table(phases_table_of(result, IN_TABLES), PHASES_SHOWN_MAX / (long_run ? 2 : 1), out);
+        print_table(headroom_table_of(result), long_run ? LOADS_SHOWN_MAX : PHASES_SHOWN_MAX, out);
         print_table(commands_table_of(result), PHASES_SHOWN_MAX, out);
         print_shards(&arena, result, out);
         print_table(collections_table_of(result, COLLECTIONS_SHOWN_MAX), COLLECTIONS_SHOWN_MAX,

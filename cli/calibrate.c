@@ -15,7 +15,7 @@
 #include <string.h>
 
 enum { KEY_LOCAL = 0x2000, KEY_URI, KEY_DATABASE, KEY_FROM, KEY_RUNS, RUNS_MAX = 25 };
-enum { COLD_REQUEST_START_NS = 30000, CROWDED_ENTRY_START_NS = 500 };
+enum { COLD_REQUEST_START_NS = 30000, CROWDED_ENTRY_START_NS = 500, TIME_SLICE_START_NS = 1400000 };
 
 #define PROFILE_FILE "profile.json"
 #define PROBE_FILE "probe.json"
@@ -127,13 +127,14 @@ static void note_overridden_options(const char *uri)
     }
 }
 
-/* The default profile has no shared host, so no costs for one, and a cost of 0 stays there. */
+/* The default profile has no shared host and no time slices, and a cost of 0 stays there. */
 static bool read_start(const char *from, struct hardware *hardware, struct error *error)
 {
     bool ok = read_profile(from ? from : "default", hardware, error);
     if (!from) {
         hardware->cold_request_ns = COLD_REQUEST_START_NS;
         hardware->crowded_entry_ns = CROWDED_ENTRY_START_NS;
+        hardware->time_slice_ns = TIME_SLICE_START_NS;
     }
     return ok;
 }

@@ -11,6 +11,12 @@ struct hardware {
     double cold_request_ns;  /* there, if the last round of requests went only to other shards */
     double crowded_entry_ns; /* there, for an insert that waits for a core behind another shard */
 
+    /* How the operating system shares out a host's cores; see sim/scheduler.h. */
+    double time_slice_ns; /* 0 for one queue, first come first served, and none of the rest */
+    double affinity;
+    double wake_ns;
+    double housekeeping_ns;
+
     double network_ns; /* one way */
     double network_bytes_per_second;
 

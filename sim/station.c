@@ -17,10 +17,14 @@ void station_init(struct station *station, int64_t servers)
 void station_finish(struct station *station)
 {
     free(station->free_ns);
+    free(station->scheduler);
 }
 
 bool station_is_full(const struct station *station, int64_t now_ns)
 {
+    if (station->scheduler) {
+        return scheduler_is_full(station->scheduler, now_ns);
+    }
     for (int64_t server = 0; server <= station->mask; server++) {
         if ((station->free_ns[server] & ~station->mask) <= now_ns) {
             return false;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/numbers.h"
+#include "sim/scheduler.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -19,6 +20,7 @@ struct station {
     int64_t *free_ns;
     int64_t mask;
     int64_t turn; /* the server to try first */
+    struct scheduler *scheduler; /* if the station has one, it owns it and leaves all jobs to it */
 };
 
 void station_init(struct station *station, int64_t servers);
@@ -50,6 +52,9 @@ bool station_is_full(const struct station *station, int64_t now_ns);
 /* Returns when the job finishes. */
 static inline int64_t station_serve(struct station *station, int64_t now_ns, double service_ns)
 {
+    if (RARELY(station->scheduler)) {
+        return scheduler_serve(station->scheduler, now_ns, service_ns);
+    }
     int64_t first = station_choose(station, now_ns);
     int64_t server = first & station->mask;
     int64_t finish_ns = max64(now_ns, first) + (int64_t)(service_ns < 0x1p61 ? service_ns : 0x1p61);

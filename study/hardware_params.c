@@ -17,6 +17,14 @@ const struct param hardware_params[] = {
     ROW("crowded_entry", crowded_entry_ns, DURATION, "0s", "1s",
         "On that host, further work for each entry in the collection, the oplog or an index, if "
         "the insert waits for a core behind another shard."),
+    ROW("time_slice", time_slice_ns, DURATION, "0s", "1min",
+        "How long work holds a core before other work may pass it. With 0s, a host's cores share "
+        "one first-come queue, and the next three keys do nothing."),
+    ROW("affinity", affinity, REAL, "0", "1",
+        "The chance that short work which meets a busy core overlooks an idle one."),
+    ROW("wake", wake_ns, DURATION, "0s", "1min", "Further work on a core that has been idle for long."),
+    ROW("housekeeping", housekeeping_ns, DURATION, "0s", "500ms",
+        "The work that each server does once a second, such as collecting its diagnostics."),
     ROW("network", network_ns, DURATION, "1ns", "1min", "Time for a message to travel one way."),
     ROW("network_bandwidth", network_bytes_per_second, BYTES, "1KiB", NULL,
         "Bytes that a link carries in a second."),

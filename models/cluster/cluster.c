@@ -12,6 +12,36 @@ static struct station *place_process(struct station *host, struct station *own, 
     return own;
 }
 
+/* Gives a host's cores their scheduler, if its hardware has one. Unused stations have no servers. */
+static void schedule(struct station *station, double cores, const struct hardware *hardware,
+                     int64_t processes, struct random *seeds)
+{
+    if (station->free_ns && hardware->time_slice_ns > 0) {
+        struct scheduling rules = {hardware->time_slice_ns, hardware->affinity, hardware->wake_ns,
+                                   hardware->housekeeping_ns, processes};
+        station->scheduler =
+            scheduler_create((int64_t)cores, rules, (struct random){random_next(seeds)});
+    }
+}
+
+static void schedule_hosts(struct cluster *cluster)
+{
+    const struct cluster_spec *spec = &cluster->scenario->cluster;
+    const struct hardware *hardware = &spec->hardware;
+    struct random seeds = random_stream(cluster->scenario->seed, "cores");
+    schedule(&cluster->host.cores, hardware->shared_cores, hardware,
+             spec->shard_total * spec->replicas + spec->routers + 1, &seeds);
+    for (int64_t i = 0; i < spec->routers; i++) {
+        schedule(&cluster->routers[i].own_cores, hardware->router_cores, hardware, 1, &seeds);
+    }
+    for (struct shard *shard = cluster->shards; shard < cluster->shards + spec->shard_total; shard++) {
+        double cores = shard->hardware->shard_cores;
+        schedule(&shard->own_cores, cores, shard->hardware, 1, &seeds);
+        schedule(&shard->own_secondary_cores, shard->secondaries * cores, shard->hardware,
+                 shard->secondaries, &seeds);
+    }
+}
+
 void cluster_init(struct cluster *cluster, const struct scenario *scenario, struct error *error)
 {
     const struct cluster_spec *spec = &scenario->cluster;
@@ -47,6 +77,7 @@ void cluster_init(struct cluster *cluster, const struct scenario *scenario, stru
                    spec->storage != STORAGE_WIREDTIGER,
                    random_substream(random_stream(scenario->seed, "cache"), i));
     }
+    schedule_hosts(cluster);
 }
 
 void cluster_finish(struct cluster *cluster)

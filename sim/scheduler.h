@@ -1,0 +1,30 @@
+/* Cores as an operating system shares them out, which is where most of a latency's tail comes from.
+ * Each core has a queue of its own, so one job can wait while another core is idle. A long job runs
+ * in slices, between which shorter ones pass it. A core that has slept starts cold.
+ *
+ * Like a station, it says when a job will finish as the job arrives. For a long job that is an
+ * estimate from how long jobs have fared lately; the work itself is always done in full. */
+#pragma once
+
+#include "sim/random.h"
+
+#include <stdbool.h>
+
+struct scheduling {
+    double slice_ns;
+    double affinity; /* the chance that a job which meets a busy core overlooks an idle one */
+    double wake_ns;  /* further work on a core that has been idle for long */
+    double chore_ns; /* the work of each process once a second */
+    int64_t processes;
+};
+
+struct scheduler;
+
+/* free() ends it. */
+struct scheduler *scheduler_create(int64_t cores, struct scheduling rules, struct random stream);
+
+/* Returns when the job finishes. Jobs must be offered in order of arrival. */
+int64_t scheduler_serve(struct scheduler *scheduler, int64_t now_ns, double work_ns);
+
+/* Whether every core has work now. */
+bool scheduler_is_full(const struct scheduler *scheduler, int64_t now_ns);

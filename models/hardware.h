@@ -52,6 +52,8 @@ struct hardware {
     double write_key_ns;       /* for each index of each document written */
     double scatter_key_ns;     /* on top, for an index whose new keys fall anywhere */
     double change_document_ns; /* on top, for each document updated or deleted */
+    double catch_up_ns;        /* on top, for each change that a migration's recipient repeats */
+    double delete_orphan_ns;   /* on top, for each orphan deleted */
     double write_kibibyte_ns;
     double return_kibibyte_ns;
 

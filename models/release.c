@@ -8,6 +8,7 @@
 #define COUNTING_ERA                                                                               \
     .chunk_size = "64MiB", .policy = "chunk_count", .initial_chunks_per_shard = 2,                 \
     .needs_enable_sharding = true, .cuts_loaded_collection = true, .cut_rule = CUT_HALF,           \
+    .copies_table = true, \
     .move_limit_percent = 130
 
 /* Up to 4.0, it is the routers that count writes and ask for splits. */
@@ -23,7 +24,7 @@
     .cut_rule = CUT_FULL, .cuts_required = 1, .move_limit_percent = 200,                           \
     .drain_ignores_move_limit = true, .refusal_takes_one_cut = true,                               \
     .orphan_rule = ORPHANS_WAIT_BRIEFLY, .recipient_blocks_writes = true,                          \
-    .clone_poll_ns = 100 * MILLISECOND_NS, .throttle_ns = SECOND_NS
+    .catch_up_percent = 10, .clone_poll_ns = 100 * MILLISECOND_NS, .throttle_ns = SECOND_NS
 
 #define SKILLS_OF_4_2 (SKILL_EXPR_EQUALITY | SKILL_PAST_GROUP)
 
@@ -49,6 +50,7 @@ const struct release releases[] = {
         .policy_presets = (const char *const[]){"one_at_a_time", "true", NULL},
         .batch_limit = 1000,
         .splits_young_early = true,
+        .upserts_clones = true,
         .move_limit_documents = 250001,
         .orphan_rule = ORPHANS_REFUSE_ANY,
     },
@@ -59,6 +61,7 @@ const struct release releases[] = {
         .policy_presets = (const char *const[]){"rounds_up", "true", NULL},
         .batch_limit = 1000,
         .splits_young_early = true,
+        .upserts_clones = true,
         .move_limit_documents = 250001,
         .orphan_rule = ORPHANS_REFUSE_ANY,
     },
@@ -90,6 +93,7 @@ const struct release releases[] = {
         .cuts_required = 2,
         .orphan_rule = ORPHANS_WAIT,
         .migration_blocks_splits = true,
+        .catch_up_percent = 10,
         .bookkeeping_writes = 1,
         .deletion_batch = 128,
     },
@@ -109,6 +113,7 @@ const struct release releases[] = {
         .cuts_required = 1,
         .orphan_rule = ORPHANS_WAIT,
         .migration_blocks_splits = true,
+        .catch_up_percent = 10,
         .bookkeeping_writes = 1,
         .deletion_batch = 128,
     },
@@ -133,6 +138,7 @@ const struct release releases[] = {
         .cuts_required = 1,
         .orphan_rule = ORPHANS_WAIT,
         .migration_blocks_splits = true,
+        .catch_up_percent = 10,
         .bookkeeping_writes = 6,
     },
     {

@@ -119,3 +119,11 @@ int64_t config_request(struct cluster *cluster, bool writes, int64_t chunks)
     return station_serve(cluster->config.cores, cluster->sim.now_ns, cost_ns) +
            (int64_t)(2 * hardware->network_ns + (replicates ? hardware->replication_ns : 0));
 }
+
+int64_t config_refresh(struct cluster *cluster, int64_t changed, int64_t chunks)
+{
+    int64_t read = min64(changed, chunks);
+    int64_t copied = cluster->release->copies_table ? chunks - read : 0;
+    return config_request(cluster, false, read) +
+           (int64_t)cost_copy_table(&cluster->hardware, (double)copied);
+}

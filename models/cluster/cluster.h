@@ -72,3 +72,6 @@ bool config_is_writable(const struct cluster *cluster);
 
 /* One round trip to the config servers, about so many chunks. Returns when the answer is back. */
 int64_t config_request(struct cluster *cluster, bool writes, int64_t chunks);
+
+/* A router or a shard brings its table of so many chunks up to date. Returns when it has. */
+int64_t config_refresh(struct cluster *cluster, int64_t changed, int64_t chunks);

@@ -75,8 +75,16 @@ static inline double cost_merge(const struct hardware *hardware, double targets,
 
 static inline double cost_config(const struct hardware *hardware, bool writes, double chunks)
 {
-    return (writes ? hardware->config_write_ns : hardware->config_read_ns) +
-           chunks * hardware->config_chunk_ns;
+    enum { READS_PER_WRITE = 4 };
+    return writes ? hardware->config_write_ns + chunks * hardware->config_chunk_ns
+                  : hardware->config_read_ns + chunks * hardware->config_chunk_ns / READS_PER_WRITE;
+}
+
+/* Copying a table of so many chunks in memory, to change a few of them. */
+static inline double cost_copy_table(const struct hardware *hardware, double chunks)
+{
+    enum { COPIES_PER_WRITE = 64 };
+    return chunks * hardware->config_chunk_ns / COPIES_PER_WRITE;
 }
 
 static inline double cost_write_documents(const struct hardware *hardware, double documents,
@@ -156,10 +164,20 @@ static inline double cost_change_in_bulk(const struct hardware *hardware, double
            cost_write_documents(hardware, 1, bytes, indexes);
 }
 
-/* The donor's side of a migration's copy; the recipient's is cost_write_documents. */
+/* The donor's side of a migration's copy. It looks each document up on its own, which real servers
+ * took about four times as long over as a scan does. */
 static inline double cost_clone_read(const struct hardware *hardware, double documents,
                                      double bytes)
 {
-    return documents * hardware->scan_document_ns +
+    enum { LOOKUP_SCANS = 4 };
+    return LOOKUP_SCANS * documents * hardware->scan_document_ns +
            cost_return_documents(hardware, documents, bytes);
+}
+
+/* A document that a migration writes or deletes, with its keys. */
+static inline double cost_move_document(const struct hardware *hardware, double bytes,
+                                        double indexes, double scattered_indexes)
+{
+    return cost_write_documents(hardware, 1, bytes, indexes) +
+           scattered_indexes * hardware->scatter_key_ns;
 }

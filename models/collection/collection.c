@@ -161,8 +161,8 @@ bool collection_refresh(struct collection *collection, struct router *router)
     struct cached_table *cached = &router->tables[collection->number];
     assert(cached->stamp <= table->stamp);
     int64_t changed = cached->stamp == NO_TABLE ? table->count : 2 * (table->stamp - cached->stamp);
-    cached->open_ns = max64(
-        cached->open_ns, config_request(collection->cluster, false, min64(changed, table->count)));
+    cached->open_ns =
+        max64(cached->open_ns, config_refresh(collection->cluster, changed, table->count));
     cached->stamp = table->stamp;
     collection->counters.refreshes++;
     return true;

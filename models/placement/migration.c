@@ -5,16 +5,20 @@
 #include "models/placement/cuts.h"
 
 #include <assert.h>
+#include <math.h>
 #include <stdlib.h>
 
 #define STEADY_POLL_NS (10 * MILLISECOND_NS)
 #define ORPHAN_POLL_NS (100 * MILLISECOND_NS)
 #define BRIEF_WAIT_NS (10 * SECOND_NS)
 #define COPY_PATIENCE_NS (6 * HOUR_NS)
+#define DONOR_POLL_NS SECOND_NS
+#define COMMIT_PATIENCE_NS (30 * SECOND_NS)
 #define CLONE_BATCH_BYTES (16 * MIB)
 #define CHANGE_QUEUE_MAX_BYTES (500 * MIB)
 #define FROZEN "a command is copying or re-keying the collection"
 enum { CHANGE_BYTES = 24 }; /* the donor notes a changed document's _id */
+enum { COMMIT_WRITES = 3 }; /* the move is recorded, and each shard stores its new table */
 
 struct migration {
     struct job job;
@@ -32,9 +36,14 @@ struct migration {
     double share;                    /* of the chunk's writes that fall in the range */
     double luck;                     /* the factor by which its copying is slower than usual */
     int64_t changes_before;
-    int64_t copied, received; /* written by the recipient, and waiting there to be */
+    /* Of the range's documents, and then of the changes to it: how many the recipient has asked
+     * for, how many of those it has been sent, and how many it has written. */
+    int64_t asked, sent, written;
     int64_t started_ns, waiting_since_ns, copying_since_ns;
-    bool stalled, caught_up, committing;
+    int64_t poll_ns;          /* when the donor next looks at what is left */
+    int64_t steady_until_ns;  /* when it blocks writes; 0 until the recipient has caught up */
+    int64_t blocked_since_ns; /* 0 before the critical section */
+    bool stalled, committing;
     struct log_entry stall;
 };
 
@@ -95,9 +104,9 @@ static void log_refusal(const struct migration *migration, const char *reason)
 static void give_up(struct migration *migration, enum move_outcome outcome, const char *reason)
 {
     log_refusal(migration, reason);
-    if (migration->copied) {
+    if (migration->written) {
         struct shardsim_chunk copies = migration->range;
-        copies.documents = min64(migration->copied, copies.documents);
+        copies.documents = min64(migration->written, copies.documents);
         copies.bytes = copies.documents * portion_mean_bytes(migration->source);
         collection_adjust(migration->collection, migration->move.recipient, copies.documents,
                           copies.bytes);
@@ -153,8 +162,9 @@ static void commit(struct migration *migration)
     bool writable = config_is_writable(cluster);
     int64_t until_ns = now_ns + SECOND_NS;
     if (writable) {
-        int64_t write_ns = config_request(cluster, true, 2) - now_ns;
-        until_ns = config_request(cluster, false, 2) + write_ns + 2 * detour_ns(migration->donor);
+        int64_t write_ns = COMMIT_WRITES * (config_request(cluster, true, 2) - now_ns);
+        until_ns = config_refresh(cluster, 2, migration->collection->layout.table.count) + write_ns +
+                   2 * detour_ns(migration->donor);
     } else if (!migration->committing) {
         log_add(&cluster->log, entry_of(migration, DECISION_STALL),
                 "the commit waits for the config servers, and the donor serves nothing meanwhile");
@@ -165,15 +175,28 @@ static void commit(struct migration *migration)
     then(migration, writable ? finish : commit, until_ns);
 }
 
-static void enter_critical_section(struct migration *migration)
+/* The range's documents, and the writes to it since the move began. */
+static int64_t to_copy(const struct migration *migration)
 {
-    struct cluster *cluster = migration->cluster;
-    bool replicates = cluster->scenario->cluster.replicas > 1;
-    /* The donor tells the recipient to commit, which fetches the last changes first. */
-    int64_t until_ns = cluster->sim.now_ns + STEADY_POLL_NS + 2 * exchange_detour_ns(migration) +
-                       (replicates ? (int64_t)cluster->hardware.replication_ns : 0);
-    block_writes(migration, until_ns);
-    then(migration, commit, until_ns);
+    int64_t changes = migration->chunk->changes - migration->changes_before;
+    return migration->range.documents + (int64_t)((double)changes * migration->share);
+}
+
+static bool has_cloned(const struct migration *migration)
+{
+    return migration->written >= migration->range.documents;
+}
+
+/* The recipient's work for the next document. It repeats a change by replacing the document. */
+static double write_cost_ns(const struct migration *migration)
+{
+    const struct hardware *hardware = migration->recipient->hardware;
+    const struct layout *layout = &migration->collection->layout;
+    bool upserts = has_cloned(migration) || migration->cluster->release->upserts_clones;
+    return migration->luck *
+           (cost_move_document(hardware, (double)portion_mean_bytes(migration->source),
+                               layout->indexes, layout->scattered_indexes) +
+            (upserts ? hardware->catch_up_ns : 0));
 }
 
 /* So many slices of documents that take `each_ns` are one step. */
@@ -183,11 +206,27 @@ static int64_t turns_of(const struct migration *migration, int64_t slice, double
                      (double)slice * each_ns);
 }
 
-/* The donor reads a slice of the pending documents and sends them. Returns when they arrive. */
-static int64_t read_slice(struct migration *migration, int64_t pending)
+/* The recipient asks for the range's documents, and after those for one batch of changes at a time.
+ * Returns when the last request has been answered, but for the work on its documents. */
+static int64_t ask(struct migration *migration)
+{
+    int64_t batch = max64(1, CLONE_BATCH_BYTES / portion_mean_bytes(migration->source));
+    int64_t documents = has_cloned(migration) ? min64(batch, to_copy(migration) - migration->asked)
+                                              : migration->range.documents;
+    migration->asked += documents;
+    struct cluster *cluster = migration->cluster;
+    int64_t trip_ns = (int64_t)(2 * cluster->hardware.network_ns) + exchange_detour_ns(migration);
+    return shard_work(migration->donor, cluster->sim.now_ns,
+                      migration->donor->hardware->read_request_ns) +
+           max64(1, (documents + batch - 1) / batch) * trip_ns;
+}
+
+/* The donor reads a slice of what was asked for and sends it. Returns when it arrives. */
+static int64_t read_slice(struct migration *migration)
 {
     struct shard *donor = migration->donor;
     int64_t now_ns = migration->cluster->sim.now_ns;
+    int64_t pending = migration->asked - migration->sent;
     double each_bytes = (double)portion_mean_bytes(migration->source);
     double each_ns = cost_clone_read(donor->hardware, 1, each_bytes) * migration->luck;
     struct sweep sweep =
@@ -195,19 +234,13 @@ static int64_t read_slice(struct migration *migration, int64_t pending)
     double paged_ns =
         each_ns + paging_sweep_each_ns(migration->collection, migration->move.donor, sweep);
     int64_t slice = shard_slice(donor, pending, paged_ns);
-    migration->received = min64(pending, slice * turns_of(migration, slice, paged_ns));
-    migration->caught_up = migration->received == pending;
-    double documents = (double)migration->received;
-    int64_t read_ns =
-        shard_work(donor, now_ns, documents * each_ns) +
-        paging_sweep(migration->collection, migration->move.donor, sweep, migration->received);
-    /* The recipient asks for one batch at a time, and learns from an empty one that it has all. */
-    int64_t batch = max64(1, CLONE_BATCH_BYTES / (int64_t)each_bytes), copied = migration->copied;
-    int64_t requests = (copied + migration->received + batch - 1) / batch -
-                       (copied + batch - 1) / batch + migration->caught_up;
-    double slices = slice ? documents / (double)slice : 1;
+    int64_t count = min64(pending, slice * turns_of(migration, slice, paged_ns));
+    migration->sent += count;
+    double documents = (double)count;
+    int64_t read_ns = shard_work(donor, now_ns, documents * each_ns) +
+                      paging_sweep(migration->collection, migration->move.donor, sweep, count);
     double transfer_ns = cost_transfer(&migration->cluster->hardware, (double)slice * each_bytes);
-    return read_ns + requests * exchange_detour_ns(migration) + (int64_t)(slices * transfer_ns);
+    return read_ns + (int64_t)(documents / (double)slice * transfer_ns);
 }
 
 /* The recipient writes a slice of what it has received. Returns when it is done. */
@@ -215,16 +248,85 @@ static int64_t write_slice(struct migration *migration)
 {
     const struct cluster *cluster = migration->cluster;
     struct shard *recipient = migration->recipient;
+    int64_t received = migration->sent - migration->written;
     double each_bytes = (double)portion_mean_bytes(migration->source);
-    double each_ns = cost_write_documents(recipient->hardware, 1, each_bytes,
-                                          migration->collection->layout.indexes) *
-                     migration->luck;
-    int64_t slice = shard_slice(recipient, migration->received, each_ns);
-    int64_t documents = min64(migration->received, slice * turns_of(migration, slice, each_ns));
-    migration->received -= documents;
-    migration->copied += documents;
+    double each_ns = write_cost_ns(migration);
+    int64_t slice = shard_slice(recipient, received, each_ns);
+    int64_t documents = min64(received, slice * turns_of(migration, slice, each_ns));
+    migration->written += documents;
     return max64(shard_work(recipient, cluster->sim.now_ns, (double)documents * each_ns),
                  shard_flush(recipient, cluster->sim.now_ns, (double)documents * each_bytes));
+}
+
+/* Takes the next step of the transfer, and returns when that is over. */
+static int64_t transfer(struct migration *migration)
+{
+    return migration->written < migration->sent ? write_slice(migration)
+           : migration->sent < migration->asked ? read_slice(migration)
+                                                : ask(migration);
+}
+
+/* The critical section: writes wait while the recipient fetches the last changes. */
+static void drain(struct migration *migration)
+{
+    struct cluster *cluster = migration->cluster;
+    int64_t now_ns = cluster->sim.now_ns;
+    int64_t left = to_copy(migration) - migration->written;
+    int64_t deadline_ns = migration->blocked_since_ns + COMMIT_PATIENCE_NS;
+    if (left <= 0) {
+        bool replicates = cluster->scenario->cluster.replicas > 1;
+        int64_t until_ns = now_ns + 2 * exchange_detour_ns(migration) +
+                           (replicates ? (int64_t)cluster->hardware.replication_ns : 0);
+        block_writes(migration, until_ns);
+        then(migration, commit, until_ns);
+    } else if (now_ns >= deadline_ns) {
+        give_up(migration, MOVE_FAILED,
+                "the recipient did not catch up in the 30 s for which writes were blocked");
+    } else {
+        /* Blocked writes are told of the earliest end, so that they do not try at every slice. */
+        double least_ns = fmin((double)left * write_cost_ns(migration), COMMIT_PATIENCE_NS);
+        int64_t next_ns = min64(transfer(migration), deadline_ns);
+        block_writes(migration, max64(next_ns, min64(now_ns + (int64_t)least_ns, deadline_ns)));
+        then(migration, drain, next_ns);
+    }
+}
+
+/* A recipient that has caught up is asleep between two requests for changes. */
+static void enter_critical_section(struct migration *migration)
+{
+    int64_t now_ns = migration->cluster->sim.now_ns;
+    int64_t awake_ns = now_ns + (migration->steady_until_ns ? STEADY_POLL_NS : 0);
+    migration->blocked_since_ns = now_ns;
+    block_writes(migration, awake_ns);
+    then(migration, drain, awake_ns);
+}
+
+/* Once a second, the donor sees whether so few changes are left that it may block writes. */
+static bool is_near_enough(struct migration *migration, int64_t queued)
+{
+    const struct cluster *cluster = migration->cluster;
+    if (cluster->sim.now_ns < migration->poll_ns) {
+        return false;
+    }
+    migration->poll_ns +=
+        ((cluster->sim.now_ns - migration->poll_ns) / DONOR_POLL_NS + 1) * DONOR_POLL_NS;
+    return has_cloned(migration) && queued * portion_mean_bytes(migration->source) * 100 <
+                                        migration->collection->chunk_size_bytes *
+                                            cluster->release->catch_up_percent;
+}
+
+/* The recipient has caught up. It keeps up with the writes until the donor notices. */
+static void keep_up(struct migration *migration)
+{
+    int64_t now_ns = migration->cluster->sim.now_ns;
+    if (now_ns >= migration->steady_until_ns) {
+        enter_critical_section(migration);
+    } else if (to_copy(migration) > migration->written) {
+        then(migration, keep_up, transfer(migration));
+    } else {
+        int64_t busy_ns = max64(now_ns + STEADY_POLL_NS, migration->cluster->idle_until_ns);
+        then(migration, keep_up, min64(migration->steady_until_ns, busy_ns));
+    }
 }
 
 static void copy(struct migration *migration)
@@ -232,21 +334,19 @@ static void copy(struct migration *migration)
     struct cluster *cluster = migration->cluster;
     int64_t now_ns = cluster->sim.now_ns;
     int64_t elapsed_ns = now_ns - migration->copying_since_ns;
-    int64_t poll_ns = cluster->release->clone_poll_ns;
-    int64_t changes = (int64_t)((double)(migration->chunk->changes - migration->changes_before) *
-                                migration->share);
-    int64_t pending = migration->range.documents + changes - migration->copied;
-    if (min64(changes, pending) * CHANGE_BYTES > CHANGE_QUEUE_MAX_BYTES) {
+    int64_t beat_ns = cluster->release->clone_poll_ns;
+    int64_t queued = to_copy(migration) - max64(migration->asked, migration->range.documents);
+    if (queued * CHANGE_BYTES > CHANGE_QUEUE_MAX_BYTES) {
         give_up(migration, MOVE_TOO_BIG, "the donor's queue of changes passed 500 MiB");
     } else if (elapsed_ns > COPY_PATIENCE_NS) {
         give_up(migration, MOVE_FAILED, "the copy did not catch up with the writes in 6 h");
-    } else if (migration->received) {
-        then(migration, copy, write_slice(migration));
-    } else if (!migration->caught_up) {
-        then(migration, copy, read_slice(migration, pending));
+    } else if (to_copy(migration) <= migration->written) {
+        migration->steady_until_ns = now_ns + (beat_ns ? beat_ns - elapsed_ns % beat_ns : 0);
+        keep_up(migration);
+    } else if (is_near_enough(migration, queued)) {
+        enter_critical_section(migration);
     } else {
-        then(migration, enter_critical_section,
-             now_ns + (poll_ns ? poll_ns - elapsed_ns % poll_ns : 0));
+        then(migration, copy, transfer(migration));
     }
 }
 
@@ -261,6 +361,7 @@ static void await_orphans(struct migration *migration)
     if (!orphans) {
         migration->stalled = false;
         migration->copying_since_ns = now_ns;
+        migration->poll_ns = now_ns + DONOR_POLL_NS;
         copy(migration);
         return;
     }

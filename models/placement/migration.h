@@ -1,9 +1,10 @@
 /* One move, step by step: prepare, wait for orphans, copy and catch up, block writes, commit.
  * The donor serves the range until the commit, and the copy competes with clients on both shards.
  *
- * The copy ends once the donor can read all that is left in one slice. A real recipient before 5.0
- * waits for a pull that comes back empty, which an unbroken stream of writes can put off for hours.
- */
+ * The recipient copies the range in batches, and then repeats the writes made meanwhile one by one,
+ * which is slower. The donor blocks writes once none are left to repeat, which an unbroken stream
+ * of them can put off for hours. From 4.2 on it also does once they are few beside the chunk size,
+ * and writes then wait until the recipient has repeated those. */
 #pragma once
 
 #include "models/placement/executor.h"

@@ -23,8 +23,9 @@ static void delete_some(void *owner)
         ++*(cluster->release->orphan_rule == ORPHANS_REFUSE_ANY ? &cluster->upheavals
                                                                 : &collection->upheavals);
     } else if (next_ns <= now_ns) {
-        double each_ns = cost_scan_keys(shard->hardware, 1) +
-                         cost_write_documents(shard->hardware, 1, 0, collection->layout.indexes);
+        double each_ns = shard->hardware->delete_orphan_ns +
+                         cost_move_document(shard->hardware, 0, collection->layout.indexes,
+                                            collection->layout.scattered_indexes);
         struct sweep sweep = sweep_to_delete(collection);
         double paged_ns = each_ns + paging_sweep_each_ns(collection, orphans->shard, sweep);
         int64_t batch = cluster->release->deletion_batch;

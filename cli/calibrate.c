@@ -134,6 +134,8 @@ static bool read_start(const char *from, struct hardware *hardware, struct error
     if (!from) {
         hardware->cold_request_ns = COLD_REQUEST_START_NS;
         hardware->crowded_entry_ns = CROWDED_ENTRY_START_NS;
+    }
+    if (hardware->time_slice_ns == 0) {
         hardware->time_slice_ns = TIME_SLICE_START_NS;
     }
     return ok;

@@ -8,8 +8,7 @@
 #define COUNTING_ERA                                                                               \
     .chunk_size = "64MiB", .policy = "chunk_count", .initial_chunks_per_shard = 2,                 \
     .needs_enable_sharding = true, .cuts_loaded_collection = true, .cut_rule = CUT_HALF,           \
-    .copies_table = true, \
-    .move_limit_percent = 130
+    .copies_table = true, .move_limit_percent = 130
 
 /* Up to 4.0, it is the routers that count writes and ask for splits. */
 #define ROUTERS_SPLIT                                                                              \
@@ -23,8 +22,8 @@
     .writes_to_any_one_shard = true, .batch_limit = 100000, .auto_split = AUTO_SPLIT_NEVER,        \
     .cut_rule = CUT_FULL, .cuts_required = 1, .move_limit_percent = 200,                           \
     .drain_ignores_move_limit = true, .refusal_takes_one_cut = true,                               \
-    .orphan_rule = ORPHANS_WAIT_BRIEFLY, .recipient_blocks_writes = true,                          \
-    .catch_up_percent = 10, .clone_poll_ns = 100 * MILLISECOND_NS, .throttle_ns = SECOND_NS
+    .orphan_rule = ORPHANS_WAIT_BRIEFLY, .recipient_blocks_writes = true, .catch_up_percent = 10,  \
+    .clone_poll_ns = 100 * MILLISECOND_NS, .throttle_ns = SECOND_NS
 
 #define SKILLS_OF_4_2 (SKILL_EXPR_EQUALITY | SKILL_PAST_GROUP)
 

@@ -99,13 +99,13 @@ struct release {
     bool migration_blocks_splits; /* on every shard, not only its own two */
     bool recipient_blocks_writes; /* in the critical section, as the donor does */
     bool upserts_clones;          /* the copy writes one document at a time, as the catch-up does */
-    int catch_up_percent;         /* of the chunk size: with fewer changes left, writes are blocked */
-    bool copies_table;            /* a refresh copies every chunk, and not only those that changed */
-    int64_t clone_poll_ns;        /* the recipient notices the end of the copy this coarsely */
-    int64_t deletion_batch;       /* orphans deleted between pauses; 0 for no pauses */
-    int64_t bookkeeping_writes;   /* a migration's overhead in config writes, set by the recordings'
-                                     median */
-    int64_t throttle_ns;          /* how long before its next moves the balancer plans them */
+    int catch_up_percent;       /* of the chunk size: with fewer changes left, writes are blocked */
+    bool copies_table;          /* a refresh copies every chunk, and not only those that changed */
+    int64_t clone_poll_ns;      /* the recipient notices the end of the copy this coarsely */
+    int64_t deletion_batch;     /* orphans deleted between pauses; 0 for no pauses */
+    int64_t bookkeeping_writes; /* a migration's overhead in config writes, set by the recordings'
+                                   median */
+    int64_t throttle_ns;        /* how long before its next moves the balancer plans them */
     struct resharding_rules resharding;
     bool auto_merges;
     bool ttl_takes_turns;     /* it goes on to the next index after 50,000 documents or a second */

@@ -11,6 +11,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* A paced load's throughput is given, not predicted, unless one side falls this far behind. */
+static const double SAME_PACE = 0.05;
+
 static const enum metric_id compared[] = {
     [METRIC_THROUGHPUT] = M_THROUGHPUT, [METRIC_P50] = M_P50, [METRIC_P99] = M_P99};
 
@@ -25,22 +28,42 @@ static json_int_t clients_of(const json_t *phase)
     return clients;
 }
 
+static bool is_closed_loop(const json_t *phase)
+{
+    return json_object_get(phase, "clients") && !json_object_get(phase, "rate") &&
+           !json_is_true(json_object_get(phase, "paced"));
+}
+
+/* Whether the scenario sets the pace of a load, or of every load of a together. */
+static bool is_paced(const json_t *phase)
+{
+    const json_t *members = json_object_get(phase, "of");
+    bool paced = !is_closed_loop(phase);
+    for (size_t i = 0; i < json_array_size(members); i++) {
+        paced = paced && !is_closed_loop(json_array_get(members, i));
+    }
+    return paced;
+}
+
 static json_t *compare_phase(const struct experiment *experiment, const json_t *simulated,
                              size_t phase)
 {
     const json_t *spec = json_array_get(json_object_get(experiment->resolved, "phases"), phase);
-    json_t *row = json_pack("{ss sI sO sI sI}", "scenario", "", "phase", (json_int_t)phase, "do",
-                            json_object_get(spec, "do"), "clients", clients_of(spec), "runs",
-                            (json_int_t)json_array_size(experiment->runs));
+    json_t *row = json_pack("{ss sI sO sI sb sI}", "scenario", "", "phase", (json_int_t)phase, "do",
+                            json_object_get(spec, "do"), "clients", clients_of(spec), "paced",
+                            is_paced(spec), "runs", (json_int_t)json_array_size(experiment->runs));
     json_object_set_new(row, "scenario", json_string(experiment->name)); /* if it is UTF-8 */
     for (enum metric metric = 0; metric < COUNT_OF(compared); metric++) {
         struct observed real = experiment_observed(experiment, phase, metric);
         double predicted = metric_of(simulated, phase, metric);
+        double error = predicted / real.median - 1;
+        if (metric == METRIC_THROUGHPUT && is_paced(spec) && fabs(error) < SAME_PACE) {
+            error = real.spread = NAN;
+        }
         json_object_set_new(row, metric_name(compared[metric]),
                             json_pack("{so so so so}", "measured", json_figure(real.median),
                                       "spread", json_figure(real.spread), "simulated",
-                                      json_figure(predicted), "error",
-                                      json_figure(predicted / real.median - 1)));
+                                      json_figure(predicted), "error", json_figure(error)));
     }
     return row;
 }

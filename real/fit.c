@@ -12,7 +12,7 @@
 /* The unknowns are the logarithms of the costs over their starting values, and the residuals are
  * logarithms of ratios, so everything here is a relative size. */
 static const double METRIC_NOISE[METRICS] = {
-    [METRIC_THROUGHPUT] = 0.06, [METRIC_P50] = 0.12,        [METRIC_P99] = 0.4,
+    [METRIC_THROUGHPUT] = 0.06, [METRIC_P50] = 0.12,        [METRIC_P99] = 0.25,
     [METRIC_CLIENT_WORK] = 0.3, [METRIC_ROUTER_WORK] = 0.2, [METRIC_SHARD_WORK] = 0.2,
 };
 static const double PRIOR_WIDTH = 1.0; /* holds a cost that the data leave free near its start */

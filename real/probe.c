@@ -14,8 +14,8 @@ static const struct part {
     bool local_only; /* it needs servers of its own design */
 } parts[] = {
     {"requests.json", false}, {"documents.json", false}, {"indexes.json", false},
-    {"bytes.json", false},    {"majority.json", false},  {"replicas.json", true},
-    {"cache.json", true},
+    {"bytes.json", false},    {"majority.json", false},  {"paced.json", false},
+    {"moves.json", true},     {"replicas.json", true},   {"cache.json", true},
 };
 
 static bool open_site(const struct probe_target *target, struct site *site,

@@ -10,10 +10,11 @@
 
 /* Times are doubles that count from the scheduler's `base_ns`, so they stay exact. */
 struct core {
-    double queue_ns; /* when all that is queued has run */
-    double rest_ns;  /* the work of long jobs that is not queued yet */
-    double turn_ns;  /* when their last slice ends, and the next one queues */
-    double pace;     /* how long their work has taken lately, over its length */
+    double queue_ns;  /* when all that is queued has run */
+    double rest_ns;   /* the work of long jobs that is not queued yet */
+    double turn_ns;   /* when their last slice ends, and the next one queues */
+    double passed_ns; /* the work of the short jobs that have come since that slice was queued */
+    double pace;      /* how long their work has taken lately, over its length */
 };
 
 struct scheduler {
@@ -48,7 +49,8 @@ static void take_turns(struct core *core, double now_ns, double slice_ns)
     }
     double slices = 1 + floor(fmax(0, now_ns - core->queue_ns) / slice_ns);
     double work_ns = fmin(core->rest_ns, slices * slice_ns);
-    double pace = 1 + (core->queue_ns - core->turn_ns) / (slices * slice_ns);
+    double pace = 1 + core->passed_ns / (slices * slice_ns);
+    core->passed_ns = 0;
     core->pace += (pace - core->pace) * fmin(1, slices / PACE_MEMORY);
     core->rest_ns -= work_ns;
     core->turn_ns = core->queue_ns += work_ns;
@@ -62,7 +64,8 @@ static struct core *choose(struct scheduler *scheduler, double now_ns, double wo
     bool is_long = work_ns > scheduler->rules.slice_ns;
     for (int64_t i = 0; i < scheduler->count && free_ns(chosen) > now_ns; i++) {
         if (free_ns(&cores[i]) <= now_ns &&
-            (is_long || random_unit(random_next(&scheduler->stream)) >= scheduler->rules.affinity)) {
+            (is_long ||
+             random_unit(random_next(&scheduler->stream)) >= scheduler->rules.affinity)) {
             chosen = &cores[i];
         }
     }
@@ -80,6 +83,7 @@ static double run(struct scheduler *scheduler, double now_ns, double work_ns)
     }
     core->queue_ns += fmin(work_ns, rules->slice_ns);
     if (work_ns <= rules->slice_ns) {
+        core->passed_ns += core->rest_ns > 0 ? work_ns : 0;
         return core->queue_ns;
     }
     if (core->rest_ns <= 0) {

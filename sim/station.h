@@ -19,7 +19,7 @@ struct station {
      */
     int64_t *free_ns;
     int64_t mask;
-    int64_t turn; /* the server to try first */
+    int64_t turn;                /* the server to try first */
     struct scheduler *scheduler; /* if the station has one, it owns it and leaves all jobs to it */
 };
 

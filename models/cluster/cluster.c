@@ -12,7 +12,8 @@ static struct station *place_process(struct station *host, struct station *own, 
     return own;
 }
 
-/* Gives a host's cores their scheduler, if its hardware has one. Unused stations have no servers. */
+/* Gives a host's cores their scheduler, if its hardware has one. Unused stations have no servers.
+ */
 static void schedule(struct station *station, double cores, const struct hardware *hardware,
                      int64_t processes, struct random *seeds)
 {
@@ -34,7 +35,8 @@ static void schedule_hosts(struct cluster *cluster)
     for (int64_t i = 0; i < spec->routers; i++) {
         schedule(&cluster->routers[i].own_cores, hardware->router_cores, hardware, 1, &seeds);
     }
-    for (struct shard *shard = cluster->shards; shard < cluster->shards + spec->shard_total; shard++) {
+    for (struct shard *shard = cluster->shards; shard < cluster->shards + spec->shard_total;
+         shard++) {
         double cores = shard->hardware->shard_cores;
         schedule(&shard->own_cores, cores, shard->hardware, 1, &seeds);
         schedule(&shard->own_secondary_cores, shard->secondaries * cores, shard->hardware,

@@ -163,8 +163,8 @@ static void commit(struct migration *migration)
     int64_t until_ns = now_ns + SECOND_NS;
     if (writable) {
         int64_t write_ns = COMMIT_WRITES * (config_request(cluster, true, 2) - now_ns);
-        until_ns = config_refresh(cluster, 2, migration->collection->layout.table.count) + write_ns +
-                   2 * detour_ns(migration->donor);
+        until_ns = config_refresh(cluster, 2, migration->collection->layout.table.count) +
+                   write_ns + 2 * detour_ns(migration->donor);
     } else if (!migration->committing) {
         log_add(&cluster->log, entry_of(migration, DECISION_STALL),
                 "the commit waits for the config servers, and the donor serves nothing meanwhile");
@@ -310,9 +310,9 @@ static bool is_near_enough(struct migration *migration, int64_t queued)
     }
     migration->poll_ns +=
         ((cluster->sim.now_ns - migration->poll_ns) / DONOR_POLL_NS + 1) * DONOR_POLL_NS;
-    return has_cloned(migration) && queued * portion_mean_bytes(migration->source) * 100 <
-                                        migration->collection->chunk_size_bytes *
-                                            cluster->release->catch_up_percent;
+    return has_cloned(migration) &&
+           queued * portion_mean_bytes(migration->source) * 100 <
+               migration->collection->chunk_size_bytes * cluster->release->catch_up_percent;
 }
 
 /* The recipient has caught up. It keeps up with the writes until the donor notices. */

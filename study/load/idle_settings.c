@@ -35,6 +35,7 @@ static void check_hardware(struct loader *loader)
 {
     static const char *const cores[] = {"client_cores", "router_cores", "config_cores",
                                         "shard_cores", NULL};
+    static const char *const scheduling[] = {"affinity", "wake", "housekeeping", NULL};
     static const char *const of_cluster[] = {"variability",   "shared_cores",      "cold_request",
                                              "crowded_entry", "network_bandwidth", "client_",
                                              "router_",       "config_",           NULL};
@@ -55,6 +56,10 @@ static void check_hardware(struct loader *loader)
         if (!own_cores && own->shard_cores != cluster->hardware.shard_cores) {
             own_cores = "shard_cores";
         }
+    }
+    const char *unscheduled = differences(loader, scheduling, &cluster->hardware, &usual);
+    if (unscheduled && cluster->hardware.time_slice_ns == 0) {
+        note(loader, unscheduled, "it needs a cluster.hardware.time_slice, such as \"3ms\"");
     }
     if (misplaced) {
         note(loader, misplaced, "only cluster.hardware sets that");

@@ -1,4 +1,4 @@
-foreach name : ['engine', 'keys', 'structures', 'summaries']
+foreach name : ['engine', 'keys', 'scheduler', 'structures', 'summaries']
   test(name, executable('test_' + name, 'test_' + name + '.c', dependencies: [cmocka, models]),
     suite: 'core', timeout: 300)
 endforeach

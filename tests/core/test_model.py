@@ -285,6 +285,58 @@ class Traffic(Case):
         self.assertEqual(output(json.loads(first)["scenario"]), first)
 
 
+class Migrations(Case):
+    """A chunk of 20,000 documents moves in 0.2 s. Each write to it costs the recipient 1 ms more."""
+    HARDWARE = {"variability": 0, "write_document": "10us", "write_key": "0s", "scatter_key": "0s", "kibibyte": "0s",
+                "scan_document": "0s", "return_document": "0s", "return_kibibyte": "0s", "catch_up": "990us",
+                "read_request": "1ns", "network": "1ns", "network_bandwidth": "1TiB"}
+
+    def move(self, release, rate, seconds, **hardware):
+        """Returns the result, the writes and the move."""
+        result = run({"_id": 1}, [{"do": "stop_balancer"}, {"do": "together", "of": [
+            {"do": "update", "match": ["_id"], "rate": rate, "duration": f"{seconds}s", "clients": 64},
+            {"do": "move", "find": {"_id": 0}, "to": "shard02"}]}],
+            collection={"preloaded": 20000, "chunks": [{"min": {"_id": {"$minKey": 1}}, "shard": "shard01"}]},
+            mongodb=release, shards=2, write_concern="1", hardware={**self.HARDWARE, **hardware})
+        return result, *result["phases"][1]["of"]
+
+    def test_the_catch_up_takes_as_long_as_its_rounds_add_up_to(self):
+        idle = self.move("4.0", 1, 5)[2]["seconds"]
+        self.assertNear(self.move("4.0", 750, 5)[2]["seconds"] - idle, 0.2 * 0.75 / (1 - 0.75), 0.1)
+
+    def test_before_4_2_writes_that_outrun_the_recipient_put_the_commit_off(self):
+        _, writes, move = self.move("4.0", 2000, 5)
+        self.assertNear(move["seconds"], 0.2 + 5 * 2000 * 0.001, 0.05)
+        self.assertLess(writes["latency_ms"]["p999"], 10)
+
+    def test_from_4_2_on_the_donor_blocks_them_after_a_second(self):
+        _, writes, move = self.move("4.2", 2000, 5)
+        self.assertNear(move["seconds"], 0.2 + 1 * 2000 * 0.001, 0.05)
+        self.assertNear(writes["latency_ms"]["p999"], 1200, 0.05)
+
+    def test_a_move_fails_once_writes_have_been_blocked_for_30_s(self):
+        result, writes, _ = self.move("4.2", 500, 2, catch_up="100ms")
+        self.assertIn("did not catch up in the 30 s", logged(result, "refusal")[0]["reason"])
+        self.assertNear(writes["latency_ms"]["p999"], 30000, 0.02)
+
+    def test_before_6_0_a_refresh_takes_longer_the_more_chunks_there_are(self):
+        def refresh_ms(release, chunks):
+            result = run({"_id": "hashed"}, [
+                {"do": "stop_balancer"}, {"do": "query", "operations": 1},
+                {"do": "move", "find": {"_id": -2**63}, "to": "shard02"}, {"do": "query", "operations": 1}],
+                collection={"initial_chunks": chunks, "preloaded": 1}, mongodb=release, shards=2, hardware={"variability": 0})
+            return result["phases"][3]["latency_ms"]["mean"]
+        self.assertNear(refresh_ms("4.2", 16000) - refresh_ms("4.2", 4), 5, 0.05)
+        self.assertEqual(refresh_ms("7.0", 16000), refresh_ms("7.0", 4))
+
+    def test_orphans_go_at_the_pace_of_their_cost(self):
+        result = run({"_id": 1}, [{"do": "stop_balancer"}, {"do": "move", "find": {"_id": 0}, "to": "shard02"},
+                                  {"do": "wait", "duration": "1s"}],
+                     collection={"preloaded": 20000, "chunks": [{"min": {"_id": {"$minKey": 1}}, "shard": "shard01"}]},
+                     mongodb="7.0", shards=2, orphan_cleanup_delay="0s", hardware={**self.HARDWARE, "delete_orphan": "190us"})
+        self.assertNear(column(result["phases"][2], "orphans")[0], 20000 - 1 / 200e-6, 0.01)
+
+
 class Failures(Case):
     def load(self, *failures, **cluster):
         return run({"_id": 1}, [insert(100000, batch=10, rate=500, clients=4, failures=list(failures))],

@@ -48,8 +48,9 @@ class AccuracyTest(ProgramTest):
             self.assertLessEqual(comparison["errors"]["throughput"]["median"], 0.10, release)
 
     def test_the_stored_probes_are_the_built_in_ones(self):
-        for release, source in itertools.product(RELEASES, (ROOT / "real/probes").glob("*.json")):
-            stored = json.loads(measured(release, f"probe-{source.stem}")[0].read_text())["scenario"]
+        for path in (path for release in RELEASES for path in measured(release, "probe-*")):
+            source = ROOT / "real/probes" / path.name.removeprefix("probe-")
+            stored = json.loads(path.read_text())["scenario"]
             del stored["cluster"]["mongodb"]
             self.assertEqual(stored, json.loads(source.read_text()))
 

@@ -71,6 +71,17 @@ class CalibrateTest(ProgramTest):
             self.assertAlmostEqual(row["throughput"]["spread"], 0.4, places=4)
             self.assertEqual(row["p99_ms"]["error"], 0)
 
+    def test_a_paced_throughput_is_no_prediction_unless_one_side_falls_behind(self):
+        paced = {"do": "query", "match": ["_id"], "duration": "1s", "rate": 200}
+        scenario = {**SCENARIO, "phases": [*SCENARIO["phases"][:2], paced, {"do": "together", "of": [paced]}, paced]}
+        result = {**self.result(self.write("paced.json", scenario)), "server": "8.0.1"}
+        result["phases"][1]["throughput"] /= 1.2
+        result["phases"][4]["throughput"] /= 1.4
+        comparison = self.compare(self.write("measured.json", result))
+        self.assertEqual([(row["paced"], row["throughput"]["error"] is None) for row in comparison["comparison"]],
+                         [(False, False), (True, True), (True, True), (True, False)])
+        self.assertAlmostEqual(comparison["errors"]["throughput"]["median"], 0.3, places=3)
+
     def test_a_disturbed_measurement_is_pointed_out(self):
         self.simulated["phases"][2]["utilization"]["others"] = 0.4
         self.shardsim("calibrate", self.measured())

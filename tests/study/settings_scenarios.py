@@ -120,11 +120,15 @@ def servers():
     """Busy servers of every kind: on their own hosts, on one host, and failing."""
     mix = {"do": "mix", "of": [*OPERATIONS, {"do": "query", "match": ["_id"]}, {**OPERATIONS[1], "sort": "_id"}],
            "operations": 400, "clients": 32}
-    phases = [mix, {"do": "split", "at": {"k": 5}}, {"do": "split", "at": {"k": 6}}, SETTLE]
+    moves = {"do": "together", "of": [{"do": "update", "match": ["k"], "duration": "1100ms", "rate": 500},
+                                      {"do": "move", "find": {"k": -2**63}, "to": "shard02"}]}
+    phases = [mix, {"do": "split", "at": {"k": 5}}, {"do": "split", "at": {"k": 6}}, SETTLE, moves]
     spread = {"shard_key": {"k": "hashed"}, "preloaded": 1000, "indexes": [{"few": 1}]}
-    for hardware in ({"cache": "64KiB", "disk_queue": 2, "router_cores": 2, "client_cores": 2, "disk": "100MiB"},
+    for hardware in ({"cache": "64KiB", "disk_queue": 2, "router_cores": 2, "client_cores": 2, "disk": "100MiB",
+                      "time_slice": "2ms"},
                      {"shared_cores": 2}):
-        yield scenario(phases, spread, {"replicas": 3, "routers": 8, "hardware": hardware})
+        yield scenario(phases, spread, {"mongodb": "7.0", "orphan_cleanup_delay": "0s", "replicas": 3, "routers": 8,
+                                        "hardware": hardware})
     yield scenario([{"do": "insert", "duration": "10s", "rate": 50, "clients": 3, "failures": FAILURES}],
                    cluster={"replicas": 3, "routers": 2})
 

@@ -202,6 +202,7 @@ class SettingsTest(ProgramTest):
         query = {"do": "query", "operations": 5, "pick": {"distribution": "zipf"}}
         for changes, setting in [
             ({"cluster": {"hardware": {"base": "8.0", "shard_cores": 32}}}, "shard_cores"),
+            ({"cluster": {"hardware": {"wake": "1ms"}}}, "wake"),
             ({"cluster": {"shards": [{"zones": ["north"]}, {}]}}, 'the zone "north"'),
             ({"phases": [{"do": "stop_balancer", "auto_split": True}]}, "the auto_split of phase 0"),
             ({"phases": [*SMALL["phases"], query]}, "a query's pick in phase 2"),

@@ -169,6 +169,7 @@ struct balancer_spec {
     int64_t round_ns, pause_ns;
     int64_t window_ns; /* 0 if the policy counts no load */
     double weights[OPERATION_KINDS];
+    double samples_per_second; /* on each shard */
     /* Times of day between which rounds may start, both inclusive; a run begins at midnight. */
     bool has_active_hours;
     int64_t active_from_ns, active_until_ns;

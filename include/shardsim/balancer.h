@@ -8,9 +8,12 @@
  * A policy sees one collection at a time, and has a state for each. In a round the collections take
  * turns, in random order, until fewer than two shards are free.
  *
- * A policy sees what a real one could: counts, sizes, sampled keys and the past. Every pointer that
- * it is given is a loan that ends when its callback returns. Runs share a process, so a policy
- * keeps its memory in its `state` and never in globals. */
+ * A policy sees what MongoDB gives an outside program: the chunks and their sizes, the shards'
+ * counters, a sample of the operations, and keys found through the index. Samples, index lookups,
+ * splits and merges all cost the cluster work, and a round's moves wait for the last three.
+ *
+ * Every pointer that a policy is given is a loan that ends when its callback returns. Runs share a
+ * process, so a policy keeps its memory in its `state` and never in globals. */
 #ifndef SHARDSIM_BALANCER_H
 #define SHARDSIM_BALANCER_H
 
@@ -25,7 +28,7 @@
  * and `key + 1`; otherwise distances mean nothing. */
 __extension__ typedef unsigned __int128 shardsim_key;
 
-enum { SHARDSIM_NO_ZONE = 0, SHARDSIM_SAMPLES_MAX = 256 };
+enum { SHARDSIM_NO_ZONE = 0, SHARDSIM_SAMPLES_MAX = 256, SHARDSIM_OPERATIONS_MAX = 1024 };
 
 struct shardsim_chunk {
     shardsim_key min, max; /* it holds min <= key < max */
@@ -58,6 +61,22 @@ struct shardsim_cluster {
     int32_t zone_count; /* SHARDSIM_NO_ZONE included, so at least 1 */
     const struct shardsim_shard *shards;
     bool moved_last_round;
+    double window_operations; /* about how many the collection has had within the window */
+};
+
+/* A shard's counters over all collections, since the run began. */
+struct shardsim_meters {
+    double operations; /* each inserted document is one */
+    double requests;
+    double request_ns; /* the time that they spent on the shard, waiting included */
+};
+
+/* A sampled operation. Its filter admits the keys from `first` to `last`, which need not be those
+ * of documents. */
+struct shardsim_operation {
+    shardsim_key first, last;
+    int64_t at_ns;
+    double weight; /* the weighted operations that it stands for */
 };
 
 /* The key of one recent operation. */
@@ -81,19 +100,30 @@ shardsim_lowest_movable(const struct shardsim_cluster *cluster, int32_t shard, i
 SHARDSIM_API const struct shardsim_chunk *shardsim_chunk_at(const struct shardsim_cluster *cluster,
                                                             shardsim_key key);
 
+SHARDSIM_API struct shardsim_meters shardsim_meters(const struct shardsim_cluster *cluster,
+                                                    int32_t shard);
+
+/* Writes the latest operations that the shard has sampled within the window, oldest first, and
+ * returns how many. Some of their keys may have moved away since. */
+SHARDSIM_API size_t
+shardsim_operations(const struct shardsim_cluster *cluster, int32_t shard,
+                    struct shardsim_operation operations[SHARDSIM_OPERATIONS_MAX]);
+
 /* Weighted operations a second over about the last `span_ns`, which is at most the window and is
- * measured in thirtieths of it. Load follows a chunk when it moves, and a split shares it out by
- * the chunk's samples. A query sent to every shard counts for no chunk, as no move would shift it.
- */
+ * measured in thirtieths of it. It is estimated from the sampled operations, and one on a range is
+ * shared among its shard's chunks in that range. Load follows a chunk when it moves, and a split
+ * shares it out by the chunk's samples. A query sent to every shard counts for no chunk, as no move
+ * would shift it. */
 SHARDSIM_API double shardsim_load(const struct shardsim_cluster *cluster,
                                   const struct shardsim_chunk *chunk, int64_t span_ns);
 
-/* Writes the keys of the chunk's latest counted operations, oldest first, and returns how many. */
+/* Writes the keys of the chunk's latest sampled operations, oldest first, and returns how many. */
 SHARDSIM_API size_t shardsim_samples(const struct shardsim_cluster *cluster,
                                      const struct shardsim_chunk *chunk,
                                      struct shardsim_sample samples[SHARDSIM_SAMPLES_MAX]);
 
-/* The key of the chunk's document number `rank`, from 0 in key order; `max` past the last one. */
+/* The key of the chunk's document number `rank`, from 0 in key order; `max` past the last one. Each
+ * of these two is a lookup in the owner's index. */
 SHARDSIM_API shardsim_key shardsim_key_at(const struct shardsim_cluster *cluster,
                                           const struct shardsim_chunk *chunk, int64_t rank);
 SHARDSIM_API int64_t shardsim_documents_below(const struct shardsim_cluster *cluster,

@@ -33,7 +33,7 @@ struct balancing_calls {
     /* A round is about to plan. Returns how many shards are in use. */
     int32_t (*begin_round)(void *backend);
     /* Fills in the view's sizes, `move_ns_per_byte` and `shard_count`, and the `draining`, `busy`
-     * and `busy_ns` of the table's shards. */
+     * and `busy_ns` of the table's shards, and the `meters` of its holdings. */
     void (*describe)(void *backend, size_t collection, struct shardsim_cluster *view);
     /* When load was first counted; -1 before that. */
     int64_t (*counting_since_ns)(void *backend);
@@ -50,7 +50,7 @@ struct balancing_calls {
     struct chunk *(*split)(void *backend, size_t collection, struct chunk *chunk, shardsim_key key,
                            const char *why);
     bool (*merge)(void *backend, size_t collection, struct chunk *chunk, const char *why);
-    /* When the config servers will have every split and merge so far. */
+    /* When every lookup, split and merge so far will be done. */
     int64_t (*committed_ns)(void *backend);
     /* False if it cannot even start. Otherwise, for a move that is `in_round`, the back end calls
      * rounds_move_ended() later. */

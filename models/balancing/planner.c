@@ -8,6 +8,10 @@
 
 /* A policy that counts load plans again once this share of its window's operations is new. */
 #define NEWS_SHARE 0.005
+#define NEWS_OPERATIONS 32 /* and at least so many */
+
+/* A policy that has read through the chunks in vain rests this long for each of them. */
+#define REST_PER_CHUNK_NS MILLISECOND_NS
 
 /* A thousand collections may wait for a few shards, and asking each in every round would be slow.
  * So once this many have found their shards taken, the round passes over those that wait for taken
@@ -64,28 +68,34 @@ static void refresh_view(struct planner *planner, const bool *taken)
     view->now_ns = backend->sim->now_ns;
     view->chunk_count = planner->table->count;
     view->moved_last_round = planner->plan->moved_last_round;
+    view->window_operations =
+        planner->last.recent_operations[false] + planner->last.recent_operations[true];
     planner->plan->number++;
+    planner->chunks_read = 0;
+    planner->last_read = NULL;
 }
 
-/* 0 if the policy would see something new now; else when its load will have faded enough. */
+/* 0 if the policy would see something new now; else when its load will have faded. */
 static int64_t news_ns(const struct planner *planner)
 {
     struct standing standing = planner_standing(planner);
     const struct plan_memory *last = &planner->last;
+    int64_t window_ns = planner->spec->window_ns;
     bool news = last->stamp != planner->table->stamp || last->upheavals != standing.upheavals;
     for (int writes = 0; writes < 2; writes++) {
-        news = news || (double)(standing.operations[writes] - last->operations[writes]) >
-                           NEWS_SHARE * last->recent_operations[writes];
+        double least = fmax(NEWS_SHARE * last->recent_operations[writes], NEWS_OPERATIONS);
+        news = news || (double)(standing.operations[writes] - last->operations[writes]) >=
+                           (window_ns ? least : 1);
     }
-    int64_t bucket_ns = planner->table->load_bucket_ns;
-    bool fades =
-        bucket_ns && last->at_ns <= last->traffic_ns + planner->spec->window_ns + bucket_ns;
-    return news ? 0 : fades ? last->at_ns + bucket_ns : SIM_NEVER;
+    int64_t faded_ns = last->traffic_ns + window_ns + planner->table->load_bucket_ns;
+    return news ? 0 : window_ns && last->at_ns < faded_ns ? faded_ns : SIM_NEVER;
 }
 
 int64_t planner_due_ns(const struct planner *planner)
 {
-    return !planner_may_move(planner) ? SIM_NEVER : planner->last.asked ? 0 : news_ns(planner);
+    const struct plan_memory *last = &planner->last;
+    return !planner_may_move(planner) ? SIM_NEVER
+                                      : max64(last->rested_ns, last->asked ? 0 : news_ns(planner));
 }
 
 static void ask_policy(struct planner *planner, const bool *taken)
@@ -134,6 +144,9 @@ void planner_plan(struct planner *planner)
     planner->last.upheavals = planner_standing(planner).upheavals;
     ask_policy(planner, plan->taken);
     planner->last.asked = planner->wishes.stays_awake || plan->count > earlier;
+    bool in_vain = !planner->wishes.changes && !earlier;
+    planner->last.rested_ns =
+        in_vain ? planner->last.at_ns + planner->chunks_read * REST_PER_CHUNK_NS : 0;
     if (!earlier || plan->count > earlier) {
         planner->awaited_count = 0;
         return;

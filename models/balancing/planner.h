@@ -11,6 +11,7 @@ struct plan_memory {
     int64_t operations[2];
     double recent_operations[2]; /* roughly, within the window */
     int64_t traffic_ns;          /* when a plan last saw new operations */
+    int64_t rested_ns;           /* it is not asked before this */
 };
 
 /* What a policy did in one plan. */
@@ -56,7 +57,9 @@ struct planner {
     struct random random;
     struct wishes wishes;
     struct shard_load *shard_loads; /* NULL until they are needed */
-    bool rehearsing; /* the policy's requests are noted, and none is carried out */
+    int64_t chunks_read;            /* in the present call, by walking the table */
+    struct chunk *last_read;        /* which is known to be the table's own */
+    bool rehearsing;                /* the policy's requests are noted, and none is carried out */
 };
 
 void planner_init(struct planner *planner, const struct balancing_backend *backend,

@@ -44,7 +44,10 @@ PRINTF_LIKE(2) static void reject(const struct shardsim_cluster *view, const cha
 static struct chunk *checked(const struct shardsim_cluster *view,
                              const struct shardsim_chunk *chunk)
 {
-    struct chunk *found = chunk ? chunks_find(table_of(view), chunk->min) : NULL;
+    struct chunk *found = planner_of(view)->last_read;
+    if (!found || &found->view != chunk) {
+        found = chunk ? chunks_find(table_of(view), chunk->min) : NULL;
+    }
     if (found && &found->view == chunk) {
         return found;
     }
@@ -63,6 +66,14 @@ static const struct shardsim_chunk *view_of(const struct chunk *chunk)
     return chunk ? &chunk->view : NULL;
 }
 
+static const struct shardsim_chunk *walk_to(const struct shardsim_cluster *view,
+                                            struct chunk *chunk)
+{
+    planner_of(view)->last_read = chunk;
+    planner_of(view)->chunks_read++;
+    return view_of(chunk);
+}
+
 static int64_t now_of(const struct shardsim_cluster *view)
 {
     return backend_of(view)->sim->now_ns;
@@ -72,10 +83,10 @@ const struct shardsim_chunk *shardsim_next_chunk(const struct shardsim_cluster *
                                                  const struct shardsim_chunk *chunk)
 {
     if (!chunk) {
-        return view_of(table_of(cluster)->first);
+        return walk_to(cluster, table_of(cluster)->first);
     }
     const struct chunk *own = checked(cluster, chunk);
-    return own ? view_of(own->next) : NULL;
+    return own ? walk_to(cluster, own->next) : NULL;
 }
 
 const struct shardsim_chunk *shardsim_next_chunk_on(const struct shardsim_cluster *cluster,
@@ -85,8 +96,8 @@ const struct shardsim_chunk *shardsim_next_chunk_on(const struct shardsim_cluste
     if (!is_shard(cluster, shard)) {
         return NULL;
     }
-    return view_of(
-        key_map_ceiling(&table_of(cluster)->holdings[shard].chunks, chunk ? chunk->max : KEY_MIN));
+    return walk_to(cluster, key_map_ceiling(&table_of(cluster)->holdings[shard].chunks,
+                                            chunk ? chunk->max : KEY_MIN));
 }
 
 const struct shardsim_chunk *shardsim_lowest_movable(const struct shardsim_cluster *cluster,
@@ -100,6 +111,21 @@ const struct shardsim_chunk *shardsim_chunk_at(const struct shardsim_cluster *cl
                                                shardsim_key key)
 {
     return view_of(chunks_find(table_of(cluster), key));
+}
+
+struct shardsim_meters shardsim_meters(const struct shardsim_cluster *cluster, int32_t shard)
+{
+    return is_shard(cluster, shard) ? table_of(cluster)->holdings[shard].meters
+                                    : (struct shardsim_meters){0};
+}
+
+size_t shardsim_operations(const struct shardsim_cluster *cluster, int32_t shard,
+                           struct shardsim_operation operations[SHARDSIM_OPERATIONS_MAX])
+{
+    return is_shard(cluster, shard)
+               ? sampled_since(&table_of(cluster)->holdings[shard].sampled,
+                               now_of(cluster) - cluster->window_ns, operations)
+               : 0;
 }
 
 double shardsim_load(const struct shardsim_cluster *cluster, const struct shardsim_chunk *chunk,
@@ -222,6 +248,7 @@ bool shardsim_merge(struct shardsim_cluster *cluster, const struct shardsim_chun
     if (own->pins || next->pins || !can_change(planner, own) || !can_change(planner, next)) {
         return false;
     }
+    planner->last_read = NULL;
     bool merged = planner->backend->calls->merge(planner->backend->self, planner->collection, own,
                                                  reason_or_name(cluster, why));
     cluster->chunk_count = table_of(cluster)->count;
@@ -237,7 +264,8 @@ static struct side side_of(const struct shardsim_cluster *view, int32_t shard)
         return side;
     }
     if (!planner->shard_loads) {
-        planner->shard_loads = memory_allocate(planner->table->shard_total, sizeof *planner->shard_loads);
+        planner->shard_loads =
+            memory_allocate(planner->table->shard_total, sizeof *planner->shard_loads);
     }
     struct shard_load *sum = &planner->shard_loads[shard];
     if (sum->summed_in != planner->plan->number + 1) {

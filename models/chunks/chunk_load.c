@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-struct chunk_load *chunk_load_roll(struct chunk_load *load, int64_t bucket_ns, int64_t now_ns)
+static struct chunk_load *roll(struct chunk_load *load, int64_t bucket_ns, int64_t now_ns)
 {
     load = load ? load : memory_allocate(1, sizeof *load);
     int64_t current = now_ns / bucket_ns;
@@ -15,6 +15,34 @@ struct chunk_load *chunk_load_roll(struct chunk_load *load, int64_t bucket_ns, i
     }
     load->bucket_end_ns = (current + 1) * bucket_ns;
     return load;
+}
+
+static void keep_sample(struct chunk_load *load, struct shardsim_sample sample)
+{
+    size_t place = load->sample_count++ % SHARDSIM_SAMPLES_MAX;
+    if (place == load->sample_capacity) {
+        load->sample_capacity = place ? 2 * place : 2;
+        load->samples = memory_resize(load->samples, load->sample_capacity, sizeof *load->samples);
+    }
+    load->samples[place] = sample;
+}
+
+void chunk_load_add(struct chunk_load **load, int64_t bucket_ns, int64_t now_ns, shardsim_key key,
+                    double weight)
+{
+    if (!*load || now_ns >= (*load)->bucket_end_ns) {
+        *load = roll(*load, bucket_ns, now_ns);
+    }
+    (*load)->total += weight;
+    keep_sample(*load, (struct shardsim_sample){key, now_ns});
+}
+
+void chunk_load_destroy(struct chunk_load *load)
+{
+    if (load) {
+        free(load->samples);
+    }
+    free(load);
 }
 
 double chunk_load_rate(const struct chunk_load *load, int64_t bucket_ns, int64_t since_ns,
@@ -37,9 +65,8 @@ size_t chunk_load_samples(const struct chunk_load *load, int64_t since_ns,
     uint64_t end = load ? load->sample_count : 0;
     for (uint64_t n = end < SHARDSIM_SAMPLES_MAX ? 0 : end - SHARDSIM_SAMPLES_MAX; n < end; n++) {
         size_t place = n % SHARDSIM_SAMPLES_MAX;
-        if (load->sample_ns[place] >= since_ns) {
-            samples[count++] =
-                (struct shardsim_sample){load->sample_keys[place], load->sample_ns[place]};
+        if (load->samples[place].at_ns >= since_ns) {
+            samples[count++] = load->samples[place];
         }
     }
     return count;
@@ -55,7 +82,7 @@ struct chunk_load *chunk_load_cut(struct chunk_load *load, shardsim_key key, dou
     struct chunk_load *upper = memory_allocate(1, sizeof *upper);
     load->sample_count = 0;
     for (size_t i = 0; i < count; i++) {
-        chunk_load_sample(samples[i].key < key ? load : upper, samples[i].key, samples[i].at_ns);
+        keep_sample(samples[i].key < key ? load : upper, samples[i]);
     }
     double share = ((double)upper->sample_count + upper_share) / ((double)count + 1);
     upper->bucket_end_ns = load->bucket_end_ns;
@@ -73,7 +100,7 @@ struct chunk_load *chunk_load_cut(struct chunk_load *load, shardsim_key key, dou
 static int64_t complete_since_ns(const struct chunk_load *load)
 {
     return load->sample_count > SHARDSIM_SAMPLES_MAX
-               ? load->sample_ns[load->sample_count % SHARDSIM_SAMPLES_MAX]
+               ? load->samples[load->sample_count % SHARDSIM_SAMPLES_MAX].at_ns
                : 0;
 }
 
@@ -83,8 +110,8 @@ struct chunk_load *chunk_load_join(struct chunk_load *lower, struct chunk_load *
     if (!lower || !upper) {
         return lower ? lower : upper;
     }
-    chunk_load_roll(lower, bucket_ns, now_ns);
-    chunk_load_roll(upper, bucket_ns, now_ns);
+    roll(lower, bucket_ns, now_ns);
+    roll(upper, bucket_ns, now_ns);
     lower->total += upper->total;
     for (size_t i = 0; i < LOAD_RING; i++) {
         lower->total_at[i] += upper->total_at[i];
@@ -97,9 +124,8 @@ struct chunk_load *chunk_load_join(struct chunk_load *lower, struct chunk_load *
     lower->sample_count = 0;
     for (size_t i = 0, j = 0; i < a_count || j < b_count;) {
         bool from_a = j == b_count || (i < a_count && a[i].at_ns <= b[j].at_ns);
-        const struct shardsim_sample *next = from_a ? &a[i++] : &b[j++];
-        chunk_load_sample(lower, next->key, next->at_ns);
+        keep_sample(lower, from_a ? a[i++] : b[j++]);
     }
-    free(upper);
+    chunk_load_destroy(upper);
     return lower;
 }

@@ -1,6 +1,6 @@
-/* The operations that one chunk has seen within the balancer's window: running totals at the start
- * of each thirtieth of the window, and the keys of the latest operations. It is brought up to date
- * only when it is touched, so idle time costs nothing. */
+/* The sampled operations that one chunk has seen within the balancer's window: running totals at
+ * the start of each thirtieth of the window, and the keys of the latest operations. It is brought
+ * up to date only when it is touched, so idle time costs nothing. */
 #pragma once
 
 #include <shardsim/balancer.h>
@@ -11,30 +11,15 @@ struct chunk_load {
     double total;
     int64_t bucket_end_ns;
     uint64_t sample_count; /* ever taken; the ring keeps the latest */
+    size_t sample_capacity;
+    struct shardsim_sample *samples; /* a ring, once it has grown to SHARDSIM_SAMPLES_MAX */
     double total_at[LOAD_RING];
-    int64_t sample_ns[SHARDSIM_SAMPLES_MAX];
-    shardsim_key sample_keys[SHARDSIM_SAMPLES_MAX];
 };
 
-/* A NULL load is that of a chunk that has seen nothing. Loads are released with free(). */
-struct chunk_load *chunk_load_roll(struct chunk_load *load, int64_t bucket_ns, int64_t now_ns);
-
-static inline void chunk_load_sample(struct chunk_load *load, shardsim_key key, int64_t at_ns)
-{
-    size_t place = load->sample_count++ % SHARDSIM_SAMPLES_MAX;
-    load->sample_keys[place] = key;
-    load->sample_ns[place] = at_ns;
-}
-
-static inline void chunk_load_add(struct chunk_load **load, int64_t bucket_ns, int64_t now_ns,
-                                  shardsim_key key, double weight)
-{
-    if (!*load || now_ns >= (*load)->bucket_end_ns) {
-        *load = chunk_load_roll(*load, bucket_ns, now_ns);
-    }
-    (*load)->total += weight;
-    chunk_load_sample(*load, key, now_ns);
-}
+/* A NULL load is that of a chunk that has seen nothing. */
+void chunk_load_add(struct chunk_load **load, int64_t bucket_ns, int64_t now_ns, shardsim_key key,
+                    double weight);
+void chunk_load_destroy(struct chunk_load *load);
 
 /* Operations a second over about the span. Time before `since_ns`, when counting began, is left
  * out. */

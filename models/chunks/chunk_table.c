@@ -83,7 +83,7 @@ static void free_chunks(struct chunk *chunk)
     while (chunk) {
         struct chunk *next = chunk->next;
         keyset_finish(&chunk->keys);
-        free(chunk->load);
+        chunk_load_destroy(chunk->load);
         free(chunk);
         chunk = next;
     }
@@ -95,6 +95,7 @@ void chunks_finish(struct chunk_table *table)
     free_chunks(table->retired);
     for (int32_t i = 0; i < table->shard_total; i++) {
         key_map_finish(&table->holdings[i].chunks);
+        free(table->holdings[i].sampled.operations);
     }
     key_map_finish(&table->chunks);
     key_store_finish(&table->store);

@@ -9,6 +9,7 @@
 #include "models/chunks/chunk_load.h"
 #include "models/chunks/key_map.h"
 #include "models/chunks/keyset.h"
+#include "models/chunks/sampled.h"
 #include "models/documents/shard_key.h"
 
 struct tenure {
@@ -39,6 +40,8 @@ struct holding {
     int64_t stale_below; /* a router with an older stamp has another major for it */
     int64_t *zone_chunks;
     shardsim_key *movable_from; /* for each zone; its chunks here that lie below are all jumbo */
+    struct shardsim_meters meters;
+    struct sampled sampled;
 };
 
 struct chunk_table {

@@ -7,5 +7,6 @@ chunk_sources = files(
   'key_select.c',
   'key_summary.c',
   'keyset.c',
+  'sampled.c',
   'survey.c',
 )

@@ -112,13 +112,16 @@ bool config_is_writable(const struct cluster *cluster)
     return 2 * cluster->config.lost < cluster->scenario->cluster.config_servers;
 }
 
-int64_t config_request(struct cluster *cluster, bool writes, int64_t chunks)
+int64_t config_request_after(struct cluster *cluster, int64_t after_ns, bool writes, int64_t chunks)
 {
     const struct hardware *hardware = &cluster->hardware;
     double cost_ns = cost_config(hardware, writes, (double)chunks) * jitter_next(&cluster->jitter);
     cluster->meters.work.config_ns += cost_ns;
     bool replicates = writes && cluster->scenario->cluster.config_servers > 1;
-    return station_serve(cluster->config.cores, cluster->sim.now_ns, cost_ns) +
+    int64_t now_ns = cluster->sim.now_ns;
+    int64_t done_ns = after_ns > now_ns ? after_ns + (int64_t)cost_ns
+                                        : station_serve(cluster->config.cores, now_ns, cost_ns);
+    return done_ns +
            (int64_t)(2 * hardware->network_ns + (replicates ? hardware->replication_ns : 0));
 }
 
@@ -128,4 +131,9 @@ int64_t config_refresh(struct cluster *cluster, int64_t changed, int64_t chunks)
     int64_t copied = cluster->release->copies_table ? chunks - read : 0;
     return config_request(cluster, false, read) +
            (int64_t)cost_copy_table(&cluster->hardware, (double)copied);
+}
+
+int64_t config_request(struct cluster *cluster, bool writes, int64_t chunks)
+{
+    return config_request_after(cluster, 0, writes, chunks);
 }

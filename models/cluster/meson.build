@@ -6,5 +6,6 @@ cluster_sources = files(
   'job.c',
   'log.c',
   'meters.c',
+  'profiler.c',
   'shard.c',
 )

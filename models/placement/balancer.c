@@ -56,6 +56,12 @@ static void describe(void *backend, size_t number, struct shardsim_cluster *view
         seen->draining = shard->draining;
         seen->busy = executor->migrations[i];
         seen->busy_ns = shard->tally.work_ns / hardware_shard_capacity(shard->hardware);
+        const struct shard_tally *tally = &shard->tally;
+        collection->layout.table.holdings[i].meters = (struct shardsim_meters){
+            .operations = (double)(tally->operations[false] + tally->operations[true]),
+            .requests = (double)(tally->requests[false] + tally->requests[true]),
+            .request_ns = tally->time_ns[false] + tally->time_ns[true],
+        };
         all.documents += seen->documents;
         all.bytes += seen->bytes;
     }
@@ -76,14 +82,25 @@ static int64_t counting_since_ns(void *backend)
     return ((struct balancer *)backend)->cluster->counting_since_ns;
 }
 
+static void charge_lookup(struct balancer *balancer, size_t number, const struct chunk *chunk,
+                          int64_t keys)
+{
+    if (!balancer->rounds.planners[number].rehearsing) {
+        lookups_add(balancer->lookups, chunk->view.shard, keys);
+    }
+}
+
 static shardsim_key key_at(void *backend, size_t number, struct chunk *chunk, int64_t rank)
 {
+    charge_lookup(backend, number, chunk, rank);
     return chunks_key_at(table(backend, number), chunk, rank).key;
 }
 
 static int64_t documents_below(void *backend, size_t number, struct chunk *chunk, shardsim_key key)
 {
-    return chunks_documents_below(table(backend, number), chunk, key);
+    int64_t documents = chunks_documents_below(table(backend, number), chunk, key);
+    charge_lookup(backend, number, chunk, documents);
+    return documents;
 }
 
 static bool has_orphans(void *backend, size_t number, int32_t shard,
@@ -118,7 +135,8 @@ static bool merge(void *backend, size_t number, struct chunk *chunk, const char 
 
 static int64_t committed_ns(void *backend)
 {
-    return ((struct balancer *)backend)->executor->committed_ns;
+    const struct balancer *balancer = backend;
+    return max64(balancer->executor->committed_ns, balancer->lookups->done_ns);
 }
 
 static void move_ended(void *context, const struct move *move, enum move_outcome outcome)
@@ -187,6 +205,7 @@ void balancer_init(struct balancer *balancer, struct executor *executor)
     *balancer = (struct balancer){
         .executor = executor,
         .cluster = cluster,
+        .lookups = lookups_create(cluster),
         .merge_timer = {.fire = merge_round, .owner = balancer, .background = true},
         .merged_stamps = memory_allocate(scenario->collection_count, sizeof(int64_t)),
     };

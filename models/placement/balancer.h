@@ -3,12 +3,14 @@
 #pragma once
 
 #include "models/balancing/rounds.h"
+#include "models/placement/lookups.h"
 #include "models/placement/migration.h"
 
 struct balancer {
     struct rounds rounds;
     struct executor *executor;
     struct cluster *cluster;
+    struct lookups *lookups;
     struct timer merge_timer;
     int64_t *merged_stamps; /* of each table, when the auto-merger last had nothing left to do */
 };

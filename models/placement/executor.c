@@ -51,10 +51,12 @@ const char *executor_obstacle(const struct executor *executor, const struct coll
     return NULL;
 }
 
+/* The config servers take one change to the chunks at a time. So a long run of them takes long, but
+ * does not fill their queue and hold up the routers. */
 static void charge(struct executor *executor, size_t chunks)
 {
-    int64_t done_ns = config_request(executor->cluster, true, (int64_t)chunks);
-    executor->committed_ns = max64(executor->committed_ns, done_ns);
+    executor->committed_ns =
+        config_request_after(executor->cluster, executor->committed_ns, true, (int64_t)chunks);
 }
 
 /* Counts the new chunks, unless they pass the limit. */

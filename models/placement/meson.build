@@ -5,6 +5,7 @@ placement_sources = files(
   'cuts.c',
   'executor.c',
   'initial_chunks.c',
+  'lookups.c',
   'migration.c',
   'orphans.c',
 )

@@ -20,9 +20,12 @@ void traffic_init(struct traffic *traffic, struct splitter *splitter)
                        : (int64_t)cost_client(hardware, 1, 0) + (int64_t)hardware->network_ns,
         .network_ns = (int64_t)hardware->network_ns,
         .part_of = memory_allocate(cluster->shard_total, sizeof *traffic->part_of),
+        .profilers = memory_allocate(cluster->shard_total, sizeof *traffic->profilers),
     };
     for (int32_t i = 0; i < cluster->shard_total; i++) {
         traffic->part_of[i] = -1;
+        traffic->profilers[i].random =
+            random_substream(random_stream(cluster->scenario->seed, "profiler"), i);
     }
     for (int kind = 0; kind < OPERATION_KINDS && balancer->window_ns; kind++) {
         traffic->weights[kind] = balancer->weights[kind];
@@ -47,6 +50,7 @@ void traffic_finish(struct traffic *traffic)
 {
     free_loads(traffic);
     free(traffic->part_of);
+    free(traffic->profilers);
 }
 
 static int64_t clients_of(const struct phase_spec *phase)

@@ -4,6 +4,7 @@ traffic_sources = files(
   'loads.c',
   'retries.c',
   'routing.c',
+  'sampling.c',
   'serving.c',
   'targeting.c',
   'writes.c',

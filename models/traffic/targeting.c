@@ -113,18 +113,15 @@ void target_ranges(struct traffic *traffic, struct request *request, const struc
     const struct cluster *cluster = traffic->cluster;
 
     request->part_count = 0;
-    /* With every shard reached, only the count of load needs the rest of the walk. */
-    int64_t enough =
-        traffic->weights[request->operation.kind] > 0 ? INT64_MAX : cluster->shard_count;
     const struct key_range *range = ranges, *end = ranges + count;
     struct chunk *chunk = chunks_find(&request->collection->layout.table, range->first);
-    while (request->part_count < enough) {
+    while (request->part_count < cluster->shard_count) {
         int32_t shard = chunk_owner_at(chunk, request->routed_stamp);
-        part_for(traffic, request, shard)->bytes += (float)chunk->view.documents;
-        if (!request->retried) {
-            shardsim_key key = range->first > chunk->view.min ? range->first : chunk->view.min;
-            traffic_count_load(traffic, request->collection, chunk, key, request->operation.kind);
+        if (traffic->part_of[shard] < 0 && !request->retried) {
+            traffic_count_range(traffic, request->collection, chunk, *range,
+                                request->operation.kind);
         }
+        part_for(traffic, request, shard)->bytes += (float)chunk->view.documents;
         range = skip_ranges(range, end, chunk);
         if (range == end) {
             break;

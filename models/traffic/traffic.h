@@ -6,6 +6,7 @@
  * and loads.c starts and stops the clients. */
 #pragma once
 
+#include "models/cluster/profiler.h"
 #include "models/placement/auto_split.h"
 #include "models/workload/workload.h"
 
@@ -108,8 +109,9 @@ struct traffic {
     int64_t sent; /* in the present phase */
     bool together;
     double weights[OPERATION_KINDS];
-    int32_t *part_of; /* scratch: each shard's part in the round being routed, or -1 */
-    int64_t end_ns;   /* of the last load */
+    struct profiler *profilers; /* one for each shard */
+    int32_t *part_of;           /* scratch: each shard's part in the round being routed, or -1 */
+    int64_t end_ns;             /* of the last load */
     int64_t key_changes;
     const struct phase_spec *phases; /* the present phase, or its members */
     struct load **loads;             /* for each of those; NULL if it is no load */
@@ -156,15 +158,27 @@ ALWAYS_INLINE struct chunk *request_chunk(struct request *request)
     return request->chunk;
 }
 
-/* Counts an operation for the balancer. */
+/* Asks the shard's profiler whether it keeps this operation, and if so records it. */
+void traffic_sample(struct traffic *traffic, struct collection *collection, struct chunk *chunk,
+                    struct key_range keys, enum operation_kind kind);
+
+/* Counts an operation for the balancer. `chunk` is the first of its shard's that it reaches. */
+static inline void traffic_count_range(struct traffic *traffic, struct collection *collection,
+                                       struct chunk *chunk, struct key_range keys,
+                                       enum operation_kind kind)
+{
+    if (traffic->weights[kind] > 0) {
+        int32_t shard = chunk->view.shard;
+        collection->layout.table.shards[shard].operations += traffic->weights[kind];
+        if (RARELY(profiler_is_due(&traffic->profilers[shard], traffic->cluster->sim.now_ns))) {
+            traffic_sample(traffic, collection, chunk, keys, kind);
+        }
+    }
+}
+
 static inline void traffic_count_load(struct traffic *traffic, struct collection *collection,
                                       struct chunk *chunk, shardsim_key key,
                                       enum operation_kind kind)
 {
-    if (traffic->weights[kind] > 0) {
-        const struct chunk_table *table = &collection->layout.table;
-        table->shards[chunk->view.shard].operations += traffic->weights[kind];
-        chunk_load_add(&chunk->load, table->load_bucket_ns, traffic->cluster->sim.now_ns, key,
-                       traffic->weights[kind]);
-    }
+    traffic_count_range(traffic, collection, chunk, (struct key_range){key, key}, kind);
 }

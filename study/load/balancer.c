@@ -30,7 +30,7 @@ static const struct section hours_section = {
 const struct section balancer_section = {
     "balancer",
     "`shardsim policies` lists each policy's defaults for these keys, and the keys that it adds. "
-    "`window` and the weights are for policies that count load.",
+    "`window`, `samples` and the weights are for policies that count load.",
     (const struct param[]){
         {"policy", FORMS(FORM_TEXT),
          .help = "A built-in policy, or the path of a plugin. By default the release's own."},
@@ -42,6 +42,8 @@ const struct section balancer_section = {
          .help = "When rounds may start; by default at any time."},
         {"window", DURATION_AT(struct balancer_spec, window_ns), .min = "30ms",
          .help = "How far back load is counted."},
+        {"samples", REAL_AT(struct balancer_spec, samples_per_second), .min = "0.01", .max = "1e6",
+         .help = "About the most operations that each shard samples in a second."},
         {"query_weight", WEIGHT_AT(OPERATION_QUERY), .help = "The load that a query counts for."},
         {"insert_weight", WEIGHT_AT(OPERATION_INSERT),
          .help = "The load that an inserted document counts for."},
@@ -61,6 +63,9 @@ static const char *common_preset(const struct shardsim_policy *policy, const str
     }
     if (!strcmp(param->key, "pause")) {
         return policy->pause ? policy->pause : "1s";
+    }
+    if (!strcmp(param->key, "samples")) {
+        return "50";
     }
     if (strstr(param->key, "_weight")) {
         return policy->counts_writes || !strcmp(param->key, "query_weight") ? "1" : "0";

@@ -150,7 +150,7 @@ TEST(load_fades_with_the_window_and_follows_a_split)
     assert_close(chunk_load_rate(upper, SECOND_NS, 0, MINUTE_NS, window_ns), 75, 0.01);
     load = chunk_load_join(load, upper, SECOND_NS, MINUTE_NS);
     assert_close(chunk_load_rate(load, SECOND_NS, 0, MINUTE_NS, window_ns), 100, 0.001);
-    free(load);
+    chunk_load_destroy(load);
 }
 
 int main(void)

@@ -4,50 +4,6 @@
 
 #include <stdlib.h>
 
-static bool must_give_up(const struct shardsim_shard *shard, int32_t zone)
-{
-    return shard->draining || !shard_in_zone(shard, zone);
-}
-
-bool chunks_are_astray(const struct shardsim_cluster *cluster)
-{
-    for (int32_t i = 0; i < cluster->shard_count; i++) {
-        for (int32_t zone = 0; zone < cluster->zone_count; zone++) {
-            if (cluster->shards[i].zone_chunks[zone] > 0 &&
-                must_give_up(&cluster->shards[i], zone)) {
-                return true;
-            }
-        }
-    }
-    return false;
-}
-
-bool sizes_are_uneven(const struct shardsim_cluster *cluster, double size_limit)
-{
-    int64_t total = 0, most = 0, least = INT64_MAX, live = 0;
-    for (int32_t i = 0; i < cluster->shard_count; i++) {
-        const struct shardsim_shard *shard = &cluster->shards[i];
-        if (!shard->draining) {
-            live++;
-            total += shard->bytes;
-            most = max64(most, shard->bytes);
-            least = min64(least, shard->bytes);
-        }
-    }
-    return most - least >= size_gap_bytes(cluster) &&
-           (double)most * (double)live > size_limit * (double)total;
-}
-
-double cluster_document_bytes(const struct shardsim_cluster *cluster)
-{
-    int64_t bytes = 0, documents = 0;
-    for (int32_t i = 0; i < cluster->shard_count; i++) {
-        bytes += cluster->shards[i].bytes;
-        documents += cluster->shards[i].documents;
-    }
-    return (double)max64(bytes, 1) / (double)max64(documents, 1);
-}
-
 static int32_t emptiest_taker(const struct plan *plan, const struct piece *piece)
 {
     for (int32_t i = 0; i < plan->live_count; i++) {
@@ -75,8 +31,9 @@ static int least_first(const void *left, const void *right)
 }
 
 /* Where a piece goes that has to go somewhere, however full the shards are; -1 to wait. */
-static int32_t refuge(const struct plan *plan, const struct piece *piece)
+static int32_t refuge(const struct plan *plan, const struct piece *piece, double ceiling_bytes)
 {
+    (void)ceiling_bytes;
     int32_t recipient = piece->load > 0 ? plan_coldest_taker(plan, piece) : -1;
     for (int32_t i = 0; i < plan->live_count && recipient < 0; i++) {
         int32_t shard = plan->by_bytes[i];
@@ -87,7 +44,30 @@ static int32_t refuge(const struct plan *plan, const struct piece *piece)
     return recipient;
 }
 
-void plan_evict(struct plan *plan)
+static bool may_give_more(const struct plan *plan, int32_t donor)
+{
+    return plan->moves_left > 0 && plan->shards[donor].given_bytes < plan->donor_limit_bytes;
+}
+
+/* Offers until `choose` finds no recipient, or all that the piece held has gone. */
+static void give_away(struct plan *plan, struct piece *piece, double ceiling_bytes,
+                      int32_t (*choose)(const struct plan *, const struct piece *, double),
+                      const char *why)
+{
+    int32_t donor = piece->shard;
+    for (shardsim_key max = piece->chunk->max;
+         piece && piece->chunk->min < max && may_give_more(plan, donor);) {
+        struct piece *offer = piece->why ? NULL : plan_offer(plan, piece, ceiling_bytes == 0);
+        int32_t recipient = offer ? choose(plan, offer, ceiling_bytes) : -1;
+        if (recipient >= 0) {
+            plan_assign(plan, offer, recipient, why);
+        } else {
+            piece = piece->next;
+        }
+    }
+}
+
+static void evict(struct plan *plan)
 {
     struct ranked *strays = memory_allocate(plan->piece_count, sizeof *strays);
     size_t count = 0;
@@ -100,12 +80,8 @@ void plan_evict(struct plan *plan)
     }
     qsort(strays, count, sizeof *strays, least_first);
     for (size_t i = 0; i < count && plan->moves_left > 0; i++) {
-        struct piece *piece = strays[i].piece;
-        int32_t recipient = refuge(plan, piece);
-        if (recipient >= 0) {
-            bool draining = plan->cluster->shards[piece->shard].draining;
-            plan_assign(plan, piece, recipient, draining ? "draining" : "outside its zone");
-        }
+        bool draining = plan->cluster->shards[strays[i].piece->shard].draining;
+        give_away(plan, strays[i].piece, 0, refuge, draining ? "draining" : "outside its zone");
     }
     free(strays);
 }
@@ -117,12 +93,20 @@ static bool is_overfull(const struct plan *plan, int32_t shard, int32_t other, d
            bytes - plan->shards[other].bytes >= size_gap_bytes(plan->cluster);
 }
 
-void plan_shrink(struct plan *plan, double ceiling_bytes)
+static int32_t emptier_taker(const struct plan *plan, const struct piece *piece,
+                             double ceiling_bytes)
+{
+    int32_t recipient = emptiest_taker(plan, piece);
+    return recipient >= 0 && is_overfull(plan, piece->shard, recipient, ceiling_bytes) ? recipient
+                                                                                       : -1;
+}
+
+static void shrink(struct plan *plan, double ceiling_bytes)
 {
     struct ranked *spare = memory_allocate(plan->piece_count, sizeof *spare);
     size_t count = 0;
     for (struct piece *piece = plan->first; piece && plan->moves_left > 0; piece = piece->next) {
-        if (piece->chunk->bytes > 0 && plan_can_move(plan, piece) &&
+        if (piece->bytes > 0 && !piece->why &&
             is_overfull(plan, piece->shard, plan->by_bytes[0], ceiling_bytes)) {
             spare[count] = (struct ranked){piece, piece->load / (double)piece->chunk->bytes, count};
             count++;
@@ -130,11 +114,7 @@ void plan_shrink(struct plan *plan, double ceiling_bytes)
     }
     qsort(spare, count, sizeof *spare, least_first);
     for (size_t i = 0; i < count && plan->moves_left > 0; i++) {
-        struct piece *piece = spare[i].piece;
-        int32_t recipient = emptiest_taker(plan, piece);
-        if (recipient >= 0 && is_overfull(plan, piece->shard, recipient, ceiling_bytes)) {
-            plan_assign(plan, piece, recipient, "uneven data sizes");
-        }
+        give_away(plan, spare[i].piece, ceiling_bytes, emptier_taker, "uneven data sizes");
     }
     free(spare);
 }
@@ -142,8 +122,13 @@ void plan_shrink(struct plan *plan, double ceiling_bytes)
 void plan_do_chores(struct plan *plan)
 {
     bool loaded = plan->mean_load > 0;
-    plan_evict(plan);
-    plan_shrink(plan, (loaded ? plan->size_limit : 1) * plan->mean_bytes);
+    double size_limit = loaded ? plan->size_limit : 1;
+    if (chunks_are_astray(plan->cluster)) {
+        evict(plan);
+    }
+    if (sizes_are_uneven(plan->cluster, size_limit)) {
+        shrink(plan, size_limit * plan->mean_bytes);
+    }
 }
 
 /* Moves the smaller of two neighbours to the other's shard, and returns it; NULL if it may not. */

@@ -69,11 +69,16 @@ static void cockroach_plan(void *state, struct shardsim_cluster *cluster)
 {
     struct cockroach *self = state;
     struct plan plan;
-    plan_init(&plan, cluster, cluster->window_ns, self->size_limit);
+    if (!plan_init(&plan, cluster, cluster->window_ns, self->size_limit)) {
+        return;
+    }
     for (struct piece *piece = plan.first, *next; piece; piece = next) {
         next = piece->next;
-        if (shardsim_load(cluster, piece->chunk, min64(10 * SECOND_NS, cluster->window_ns)) >
-            self->split_load) {
+        double load =
+            shardsim_load(cluster, piece->chunk, min64(10 * SECOND_NS, cluster->window_ns));
+        if (load > self->split_load &&
+            load * plan_offered_load(&plan, piece, (1 + self->threshold) * plan.mean_load) >
+                self->split_load * piece->load) {
             split_by_load(self, &plan, piece);
         }
     }

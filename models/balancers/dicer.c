@@ -31,14 +31,14 @@ static double saving(const void *context, const struct plan *plan, const struct 
 {
     const struct band *band = context;
     const struct planned_shard *from = &plan->shards[piece->shard], *to = &plan->shards[recipient];
-    if (from->piece_count == 1) {
+    if (from->piece_count == 1 && !piece->whole) {
         return 0;
     }
     int32_t home = piece->chunk->shard;
     double churn =
         band->dicer->churn * piece->load * ((piece->shard == home) - (recipient == home));
     return penalty(band, from->load, from->piece_count) + penalty(band, to->load, to->piece_count) -
-           penalty(band, from->load - piece->load, from->piece_count - 1) -
+           penalty(band, from->load - piece->load, from->piece_count - !piece->whole) -
            penalty(band, to->load + piece->load, to->piece_count + 1) - churn - 1e-9 * band->high;
 }
 
@@ -51,10 +51,12 @@ static void add_phantom_load(struct plan *plan, double per_shard)
     plan_recount(plan);
 }
 
+/* Only a shard above the mean gives slices up, so only its own are cut. */
 static void split_above(struct plan *plan, double load, size_t most_pieces, const char *why)
 {
     for (struct piece *piece = plan->first; piece && plan->piece_count < most_pieces;) {
-        if (piece->load <= load || !plan_halve_load(plan, piece, why)) {
+        if (piece->load <= load || plan_offered_load(plan, piece, plan->mean_load) <= load ||
+            !plan_halve_load(plan, piece, why)) {
             piece = piece->next;
         }
     }
@@ -62,12 +64,17 @@ static void split_above(struct plan *plan, double load, size_t most_pieces, cons
 
 static void resize_slices(const struct dicer *self, struct plan *plan, double width)
 {
-    split_above(plan, width, SIZE_MAX, "hotter than the band is wide");
+    double most = plan->shards[plan->by_load[plan->live_count - 1]].load;
+    bool is_in_band =
+        fmax(most - plan->mean_load, plan->mean_load - plan_least_load(plan)) <= width;
+    if (!is_in_band) {
+        split_above(plan, width, SIZE_MAX, "hotter than the band is wide");
+    }
     plan_merge_coldest(plan, (size_t)self->max_slices * plan->live_count, width, 0);
 
     /* Lowering the bar by steps splits about the hottest first. */
     size_t least = (size_t)self->min_slices * plan->live_count;
-    for (int step = 1; step <= 16 && plan->piece_count < least; step++) {
+    for (int step = 1; step <= 16 && !is_in_band && plan->piece_count < least; step++) {
         split_above(plan, width * pow(0.7, step), least, "too few slices");
     }
 }
@@ -89,7 +96,9 @@ static void dicer_plan(void *state, struct shardsim_cluster *cluster)
 {
     const struct dicer *self = state;
     struct plan plan;
-    plan_init(&plan, cluster, cluster->window_ns, self->size_limit);
+    if (!plan_init(&plan, cluster, cluster->window_ns, self->size_limit)) {
+        return;
+    }
     if (plan.mean_load == 0) {
         plan_do_chores(&plan);
     } else {

@@ -47,7 +47,9 @@ static void fodo_plan(void *state, struct shardsim_cluster *cluster)
     }
 
     struct plan plan;
-    plan_init(&plan, cluster, cluster->window_ns, self->size_limit);
+    if (!plan_init(&plan, cluster, cluster->window_ns, self->size_limit)) {
+        return;
+    }
     plan_do_chores(&plan);
     double queries =
         fmin(plan.mean_load * (double)cluster->window_ns / SECOND_NS, operations / plan.live_count);

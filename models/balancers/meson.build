@@ -1,9 +1,9 @@
 balancer_sources = files(
   'adaptive/adaptive.c',
   'adaptive/density.c',
-  'adaptive/evidence.c',
+  'adaptive/gauges.c',
   'adaptive/relief.c',
-  'adaptive/stripes.c',
+  'builtin.c',
   'chores.c',
   'cockroach.c',
   'dicer.c',
@@ -14,5 +14,7 @@ balancer_sources = files(
   'plugin.c',
   'registry.c',
   'slicer.c',
+  'slices.c',
+  'stripes.c',
 )
 balancer_dependencies = [dependency('dl')]

@@ -27,6 +27,10 @@ struct round {
     int32_t first_free;        /* no recipient before this one can still be used */
     bool *used;
     bool finished;
+
+    /* For the policies that borrow this round. */
+    bool is_careful, only_evicts;
+    const int64_t *excused_bytes;
 };
 
 static int lightest_first(const void *left, const void *right)
@@ -52,6 +56,12 @@ static void shuffle(struct shardsim_cluster *cluster, int32_t *items, int32_t co
     }
 }
 
+static int64_t bytes_of(const struct round *round, int32_t shard)
+{
+    return round->cluster->shards[shard].bytes -
+           (round->excused_bytes ? round->excused_bytes[shard] : 0);
+}
+
 static void round_init(struct round *round)
 {
     struct shardsim_cluster *cluster = round->cluster;
@@ -66,8 +76,9 @@ static void round_init(struct round *round)
     }
     for (int32_t i = 0; i < count; i++) {
         const struct shardsim_shard *shard = &cluster->shards[round->order[i]];
-        int64_t weight = round->rule == RULE_BYTES ? shard->bytes : shard->chunks;
-        round->used[round->order[i]] = shard->taken;
+        int64_t weight =
+            round->rule == RULE_BYTES ? bytes_of(round, round->order[i]) : shard->chunks;
+        round->used[round->order[i]] = round->is_careful ? shard->busy : shard->taken;
         round->finished |= shard->taken && round->rule == RULE_THRESHOLD;
         round->recipients[i] = (struct ranked){weight, i, round->order[i]};
     }
@@ -99,6 +110,15 @@ static int32_t lightest_recipient(struct round *round, int32_t zone)
 static void move(struct round *round, const struct shardsim_chunk *chunk, int32_t recipient,
                  const char *why)
 {
+    int32_t donor = chunk->shard, zone = chunk->zone;
+    while (round->is_careful && (chunk->jumbo || chunk->zone != zone ||
+                                 shardsim_has_orphans(round->cluster, recipient, chunk))) {
+        chunk = shardsim_next_chunk_on(round->cluster, donor, chunk);
+        if (!chunk) {
+            round->used[recipient] = true;
+            return;
+        }
+    }
     round->used[chunk->shard] = round->used[recipient] = true;
     round->finished = round->rule == RULE_THRESHOLD;
     if (round->rule == RULE_BYTES) {
@@ -149,7 +169,7 @@ static void evict(struct round *round, bool draining)
 static int64_t weight_in_zone(const struct round *round, int32_t shard, int32_t zone)
 {
     const struct shardsim_shard *facts = &round->cluster->shards[shard];
-    return round->rule == RULE_BYTES ? facts->bytes : facts->zone_chunks[zone];
+    return round->rule == RULE_BYTES ? bytes_of(round, shard) : facts->zone_chunks[zone];
 }
 
 static bool is_uneven(const struct round *round, int64_t donor, int64_t recipient, double mean)
@@ -227,7 +247,7 @@ static void run_round(struct round round)
     if (round.rule == RULE_THRESHOLD) {
         shuffle(round.cluster, zones, zone_count);
     }
-    for (int32_t i = 1; i <= zone_count; i++) {
+    for (int32_t i = 1; i <= zone_count && !round.only_evicts; i++) {
         even_out(&round, zones[i % zone_count]); /* the unzoned chunks come last */
     }
     round_finish(&round);
@@ -293,6 +313,16 @@ static void data_size_plan(void *state, struct shardsim_cluster *cluster)
     run_round((struct round){.cluster = cluster,
                              .rule = RULE_BYTES,
                              .gap_bytes = self->threshold * (double)cluster->chunk_size_bytes});
+}
+
+void data_size_round(struct shardsim_cluster *cluster, bool evens_out, const int64_t *excused_bytes)
+{
+    run_round((struct round){.cluster = cluster,
+                             .rule = RULE_BYTES,
+                             .gap_bytes = (double)size_gap_bytes(cluster),
+                             .is_careful = true,
+                             .only_evicts = !evens_out,
+                             .excused_bytes = excused_bytes});
 }
 
 const struct shardsim_policy data_size_policy = {

@@ -61,8 +61,8 @@ static double score(const void *context, const struct plan *plan, const struct p
     const struct pass *pass = context;
     double margin = 1 + pass->pd->tolerance;
     double high = pass->recent[piece->shard], low = pass->recent[recipient];
-    if (piece->why || piece->load < pass->pd->min_load || piece->load < pass->pd->hot_load ||
-        margin * low >= plan->mean_load ||
+    if (piece->why || high <= low || piece->load < pass->pd->min_load ||
+        piece->load < pass->pd->hot_load || margin * low >= plan->mean_load ||
         margin * pass->history[recipient] >= pass->mean_history) {
         return 0;
     }
@@ -134,7 +134,9 @@ static void pd_hot_plan(void *state, struct shardsim_cluster *cluster)
 {
     const struct pd_hot *self = state;
     struct plan plan;
-    plan_init(&plan, cluster, min64(self->recent_ns, cluster->window_ns), self->size_limit);
+    if (!plan_init(&plan, cluster, min64(self->recent_ns, cluster->window_ns), self->size_limit)) {
+        return;
+    }
     plan_do_chores(&plan);
     if (!is_uniform(self, &plan)) {
         schedule(self, &plan);

@@ -1,9 +1,14 @@
 #include "models/balancers/plan.h"
 
+#include "base/numbers.h"
+
 #include <stdlib.h>
 
 enum {
     MOVES_PER_ROUND = 256, /* and one more for each shard */
+    CHUNK_SIZES_PER_DONOR = 32,
+    PIECES_CONSIDERED = 2 * MOVES_PER_ROUND, /* for a move: a donor's hottest */
+    OPERATIONS_TO_JUDGE = 32,                /* in the window, for each shard */
     SAMPLES_TO_CUT = 16,
 };
 
@@ -28,9 +33,10 @@ static struct piece *add_piece(struct plan *plan, struct piece **link,
                                const struct shardsim_chunk *chunk, double load)
 {
     struct piece *piece = arena_allocate(&plan->arena, 1, sizeof *piece);
-    *piece = (struct piece){.chunk = chunk, .load = load, .next = *link};
+    *piece = (struct piece){.chunk = chunk, .load = load, .bytes = chunk->bytes, .next = *link};
     *link = piece;
     attach(plan, piece, chunk->shard);
+    plan->shards[chunk->shard].is_sorted = false;
     plan->piece_count++;
     return piece;
 }
@@ -73,11 +79,11 @@ void plan_recount(struct plan *plan)
     plan->live_count = 0;
     for (int32_t i = 0; i < plan->cluster->shard_count; i++) {
         struct planned_shard *shard = &plan->shards[i];
-        shard->load = shard->fixed_load;
+        shard->load = 0;
         shard->bytes = 0;
         for (size_t slot = 0; slot < shard->piece_count; slot++) {
             shard->load += shard->pieces[slot]->load;
-            shard->bytes += shard->pieces[slot]->chunk->bytes;
+            shard->bytes += shard->pieces[slot]->bytes;
         }
         load += shard->load;
         bytes += (double)shard->bytes;
@@ -98,20 +104,20 @@ static bool is_too_big(const struct plan *plan, int64_t bytes)
     return (double)bytes > 0.9 * (double)plan->cluster->move_limit_bytes;
 }
 
-void plan_cut_down(struct plan *plan, struct piece *piece, double bytes, const char *why)
-{
-    struct piece *upper;
-    while ((double)piece->chunk->bytes > bytes && (upper = plan_halve_bytes(plan, piece, why))) {
-        plan_cut_down(plan, upper, bytes, why);
-    }
-}
-
-void plan_init(struct plan *plan, struct shardsim_cluster *cluster, int64_t span_ns,
+bool plan_init(struct plan *plan, struct shardsim_cluster *cluster, int64_t span_ns,
                double size_limit)
 {
     int32_t count = cluster->shard_count;
-    *plan = (struct plan){
-        .cluster = cluster, .size_limit = size_limit, .moves_left = MOVES_PER_ROUND + count};
+    if (cluster->window_operations < OPERATIONS_TO_JUDGE * count) {
+        span_ns = 0;
+    }
+    if (!span_ns && !chunks_are_astray(cluster) && !sizes_are_uneven(cluster, 1)) {
+        return false;
+    }
+    *plan = (struct plan){.cluster = cluster,
+                          .size_limit = size_limit,
+                          .moves_left = MOVES_PER_ROUND + count,
+                          .donor_limit_bytes = CHUNK_SIZES_PER_DONOR * cluster->chunk_size_bytes};
     plan->shards = arena_allocate(&plan->arena, count, sizeof *plan->shards);
     plan->by_load = arena_allocate(&plan->arena, count, sizeof *plan->by_load);
     plan->by_bytes = arena_allocate(&plan->arena, count, sizeof *plan->by_bytes);
@@ -122,12 +128,8 @@ void plan_init(struct plan *plan, struct shardsim_cluster *cluster, int64_t span
         double load = span_ns ? shardsim_load(cluster, chunk, span_ns) : 0;
         link = &add_piece(plan, link, chunk, load)->next;
     }
-    for (struct piece *piece = plan->first; piece; piece = piece->next) {
-        if (!piece->chunk->jumbo && is_too_big(plan, piece->chunk->bytes)) {
-            plan_cut_down(plan, piece, (double)cluster->chunk_size_bytes, "too big to move");
-        }
-    }
     plan_recount(plan);
+    return true;
 }
 
 void plan_finish(struct plan *plan)
@@ -146,8 +148,9 @@ void plan_finish(struct plan *plan)
 int32_t plan_hottest(const struct plan *plan)
 {
     for (int32_t i = plan->live_count - 1; i >= 0 && plan->moves_left > 0; i--) {
-        if (!plan->shards[plan->by_load[i]].set_aside) {
-            return plan->by_load[i];
+        const struct planned_shard *shard = &plan->shards[plan->by_load[i]];
+        if (!shard->set_aside) {
+            return shard->given_bytes < plan->donor_limit_bytes ? plan->by_load[i] : -1;
         }
     }
     return -1;
@@ -158,12 +161,37 @@ double plan_least_load(const struct plan *plan)
     return plan->shards[plan->by_load[0]].load;
 }
 
-struct piece *plan_hottest_piece(const struct plan *plan, int32_t shard)
+static int hottest_first(const void *left, const void *right)
+{
+    const struct piece *a = *(struct piece *const *)left, *b = *(struct piece *const *)right;
+    if (a->load != b->load) {
+        return a->load > b->load ? -1 : 1;
+    }
+    return a->chunk->min < b->chunk->min ? -1 : 1;
+}
+
+/* Puts the pieces that are worth a look first, and returns how many they are. */
+static size_t shortlist(struct planned_shard *shard)
+{
+    if (shard->piece_count <= PIECES_CONSIDERED) {
+        return shard->piece_count;
+    }
+    if (!shard->is_sorted) {
+        qsort(shard->pieces, shard->piece_count, sizeof *shard->pieces, hottest_first);
+        for (size_t slot = 0; slot < shard->piece_count; slot++) {
+            shard->pieces[slot]->slot = slot;
+        }
+        shard->is_sorted = true;
+    }
+    return PIECES_CONSIDERED;
+}
+
+struct piece *plan_hottest_piece(struct plan *plan, int32_t shard)
 {
     struct piece *hottest = NULL;
-    for (size_t i = 0; i < plan->shards[shard].piece_count; i++) {
-        struct piece *piece = plan->shards[shard].pieces[i];
-        if (plan_can_move(plan, piece) && (!hottest || piece->load > hottest->load)) {
+    for (size_t i = 0, count = shortlist(&plan->shards[shard]); i < count; i++) {
+        struct piece *piece = plan_offer(plan, plan->shards[shard].pieces[i], true);
+        if (piece && (!hottest || piece->load > hottest->load)) {
             hottest = piece;
         }
     }
@@ -172,32 +200,30 @@ struct piece *plan_hottest_piece(const struct plan *plan, int32_t shard)
 
 bool plan_can_move(const struct plan *plan, const struct piece *piece)
 {
-    return !piece->chunk->jumbo && !is_too_big(plan, piece->chunk->bytes);
+    return !piece->chunk->jumbo && !is_too_big(plan, piece->bytes);
 }
 
-bool plan_would_overfill(const struct plan *plan, int32_t donor, int32_t recipient, int64_t bytes,
-                         double load)
+/* Whether this is cold data, which the chores would only have to move out again. */
+static bool would_overfill(const struct plan *plan, int32_t recipient, const struct piece *piece)
 {
-    int64_t after = plan->shards[recipient].bytes + bytes;
-    return !plan_is_hot(plan, load, (double)bytes) &&
-           (double)after > plan->size_limit * plan->mean_bytes &&
+    int64_t after = plan->shards[recipient].bytes + piece->bytes;
+    bool is_hot = piece->load * plan->mean_bytes > 2 * (double)piece->bytes * plan->mean_load;
+    return !is_hot && (double)after > plan->size_limit * plan->mean_bytes &&
            after - plan->shards[plan->by_bytes[0]].bytes >= size_gap_bytes(plan->cluster) &&
-           after > plan->shards[donor].bytes;
+           after > plan->shards[piece->shard].bytes;
 }
 
 bool plan_may_hold(const struct plan *plan, int32_t shard, const struct piece *piece)
 {
     const struct shardsim_shard *facts = &plan->cluster->shards[shard];
     return shard != piece->shard && !facts->draining && shard_in_zone(facts, piece->chunk->zone) &&
-
            (shard == piece->chunk->shard ||
             !shardsim_has_orphans(plan->cluster, shard, piece->chunk));
 }
 
 bool plan_can_take(const struct plan *plan, int32_t shard, const struct piece *piece)
 {
-    return !plan_would_overfill(plan, piece->shard, shard, piece->chunk->bytes, piece->load) &&
-           plan_may_hold(plan, shard, piece);
+    return !would_overfill(plan, shard, piece) && plan_may_hold(plan, shard, piece);
 }
 
 int32_t plan_coldest_taker(const struct plan *plan, const struct piece *piece)
@@ -210,13 +236,15 @@ int32_t plan_coldest_taker(const struct plan *plan, const struct piece *piece)
     return -1;
 }
 
-struct move plan_best_move(const struct plan *plan, int32_t donor, move_score *score,
-                           const void *context)
+struct move plan_best_move(struct plan *plan, int32_t donor, move_score *score, const void *context)
 {
     struct move best = {0};
-    for (size_t i = 0; i < plan->shards[donor].piece_count; i++) {
-        struct piece *piece = plan->shards[donor].pieces[i];
-        int32_t recipient = plan_can_move(plan, piece) ? plan_coldest_taker(plan, piece) : -1;
+    for (size_t i = 0, count = shortlist(&plan->shards[donor]); i < count; i++) {
+        struct piece *piece = plan_offer(plan, plan->shards[donor].pieces[i], true);
+        if (!piece || score(context, plan, piece, plan->by_load[0]) <= best.score) {
+            continue;
+        }
+        int32_t recipient = plan_coldest_taker(plan, piece);
         double value = recipient < 0 ? 0 : score(context, plan, piece, recipient);
         if (value > best.score) {
             best = (struct move){piece, recipient, value};
@@ -228,10 +256,16 @@ struct move plan_best_move(const struct plan *plan, int32_t donor, move_score *s
 void plan_assign(struct plan *plan, struct piece *piece, int32_t recipient, const char *why)
 {
     struct planned_shard *from = &plan->shards[piece->shard], *to = &plan->shards[recipient];
+    piece = piece->whole ? plan_cut_out(plan, piece) : piece;
+    if (!piece) {
+        from->given_bytes = plan->donor_limit_bytes;
+        return;
+    }
     from->load -= piece->load;
-    from->bytes -= piece->chunk->bytes;
+    from->bytes -= piece->bytes;
+    from->given_bytes += piece->bytes;
     to->load += piece->load;
-    to->bytes += piece->chunk->bytes;
+    to->bytes += piece->bytes;
     detach(plan, piece);
     attach(plan, piece, recipient);
     reorder(plan, plan->by_load, by_load);
@@ -242,7 +276,6 @@ void plan_assign(struct plan *plan, struct piece *piece, int32_t recipient, cons
         plan->last_moved = piece;
     }
     piece->why = why;
-    plan->move_count++;
     plan->moves_left--;
 }
 
@@ -263,6 +296,8 @@ struct piece *plan_split(struct plan *plan, struct piece *piece, shardsim_key ke
         load = piece->load * (both > 0 ? above / both : 0.5);
     }
     piece->load -= load;
+    piece->bytes = piece->chunk->bytes;
+    piece->slice = NULL;
     return add_piece(plan, &piece->next, upper, load);
 }
 
@@ -277,15 +312,6 @@ void samples_sort(struct shardsim_sample *samples, size_t count)
     qsort(samples, count, sizeof *samples, by_key);
 }
 
-shardsim_key key_after(const struct shardsim_cluster *cluster, const struct shardsim_chunk *chunk,
-                       shardsim_key key)
-{
-    if (key + 1 >= chunk->max) {
-        return chunk->max;
-    }
-    return shardsim_key_at(cluster, chunk, shardsim_documents_below(cluster, chunk, key + 1));
-}
-
 /* Cuts at a document's key or, if no document lies below it, at the next one. */
 static struct piece *split_near(struct plan *plan, struct piece *piece, shardsim_key key,
                                 const char *why)
@@ -298,6 +324,7 @@ static struct piece *split_near(struct plan *plan, struct piece *piece, shardsim
 
 struct piece *plan_halve_load(struct plan *plan, struct piece *piece, const char *why)
 {
+    piece = piece->whole ? piece->whole : piece;
     struct shardsim_sample samples[SHARDSIM_SAMPLES_MAX];
     size_t count = shardsim_samples(plan->cluster, piece->chunk, samples);
     if (count < SAMPLES_TO_CUT) {
@@ -336,6 +363,7 @@ bool plan_merge(struct plan *plan, struct piece *piece, const char *why)
         return false;
     }
     piece->load += next->load;
+    piece->bytes += next->bytes;
     piece->next = next->next;
     detach(plan, next);
     *next = (struct piece){0};

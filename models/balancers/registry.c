@@ -18,8 +18,9 @@ static const struct shardsim_policy none_policy = {
 };
 
 const struct shardsim_policy *const builtin_policies[] = {
-    &none_policy,  &chunk_count_policy, &data_size_policy, &fodo_policy,     &slicer_policy,
-    &dicer_policy, &cockroach_policy,   &pd_hot_policy,    &adaptive_policy, NULL,
+    &none_policy,   &chunk_count_policy, &data_size_policy, &stripes_policy, &fodo_policy,
+    &slicer_policy, &dicer_policy,       &cockroach_policy, &pd_hot_policy,  &adaptive_policy,
+    NULL,
 };
 
 const struct shardsim_policy *policy_find(const char *name)

@@ -37,7 +37,7 @@ class League(unittest.TestCase):
 
     def test_jobs_change_nothing(self):
         first, second = (league(SCENARIO, "--json", "--jobs", jobs, "--add", PLUGINS / "pairs.so") for jobs in (1, 3))
-        self.assertEqual(len(json.loads(first.stdout)["standings"]), 10)
+        self.assertEqual(len(json.loads(first.stdout)["standings"]), 11)
         self.assertEqual(first.stdout, second.stdout)
 
     def test_a_scenario_has_no_say_in_the_policy(self):

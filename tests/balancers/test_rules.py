@@ -1,7 +1,6 @@
 """Known answers for the rules of single policies."""
 
 import unittest
-from statistics import median
 
 from harness import SEQUENCE, SETTLE, column, insert, query, run, total
 
@@ -62,33 +61,92 @@ class Fodo(unittest.TestCase):
         self.assertEqual(total(run({**scenario, "balancer": {"update_weight": 1}}, "fodo"), "migrations"), 2)
 
 
+def saturated(pick, duration="3min", field="_id", **keys):
+    """Four shards that each serve about 500 queries a second, under more clients than that needs."""
+    load = {"do": "query", "duration": duration, "clients": 64, "match": [field], "pick": pick, **keys}
+    scenario = laid_out([1] * 4, "8.0", [load], 16000)
+    scenario["cluster"]["hardware"] = {"shard_cores": 1, "read_request": "2ms"}
+    return scenario
+
+
+def terabytes(*phases):
+    scenario = laid_out([1] * 4, "8.0", list(phases), 30000000)
+    scenario["cluster"].update(chunk_size="128MiB", hardware={"shard_cores": 1, "read_request": "5ms"})
+    scenario["collection"]["document_size"] = "16KiB"
+    return {**scenario, "exact_keys": 10000, "check_invariants": False}
+
+
+SPOT = {"distribution": "hotspot", "fraction": 0.02, "share": 0.9, "position": 0.1}
+
+
+class RealSize(unittest.TestCase):
+    def test_load_balancers_cut_only_what_they_move(self):
+        scenario = terabytes(query("6min", 160, pick={**SPOT, "fraction": 0.0005}))
+        for policy in ("fodo", "slicer", "dicer", "pd_hot", "adaptive"):
+            with self.subTest(policy):
+                phase = run(scenario, policy)["phases"][0]
+                self.assertLess(phase["splits"], 70 + 2 * phase["migrations"])
+                if policy != "pd_hot":  # no chunk's worth is hot by its absolute bar
+                    self.assertGreater(phase["migrations"], 0)
+                for move in migrations(run(scenario, policy))[:3]:
+                    self.assertTrue(12000000 <= move["min"]["_id"] <= 12060000, move)
+
+
+class Signals(unittest.TestCase):
+    def test_samples_cost_the_shard_work(self):
+        scenario = laid_out([1], "8.0", [query("20s", 1000)])
+        use = [column(run({**scenario, "balancer": {"samples": samples}}, "fodo")["phases"][0], "utilization")[0]
+               for samples in (1, 100, 1000)]
+        self.assertAlmostEqual((use[2] - use[0]) / (use[1] - use[0]), 10, delta=2.5)
+
+
+class Stripes(unittest.TestCase):
+    def test_spreads_a_hot_spot_before_it_comes(self):
+        result = run(laid_out([1] * 4, "8.0", [SETTLE, query("20s", 2000, pick={**SPOT, "fraction": 0.1})], 16000),
+                     "stripes")
+        self.assertLess(result["phases"][1]["load_imbalance"], 1.2)
+        self.assertEqual(result["phases"][1]["migrations"], 0)
+
+
 class Adaptive(unittest.TestCase):
-    def test_spreads_a_hot_spot_in_seconds_by_moving_little_else(self):
-        pick = {"distribution": "hotspot", "fraction": 0.02, "share": 0.9, "position": 0.1}
-        scenario = laid_out([4] * 4, "8.0", [query("1min", 4000, pick=pick, warmup="10s")], 4000)
-        results = [run({**scenario, "seed": seed}, "adaptive") for seed in range(1, 10)]
-        self.assertLess(max(result["phases"][0]["load_imbalance"] for result in results), 1.05)
-        # A donor that gave too much by chance is topped up with cold data, so some seeds move more.
-        self.assertLess(median(total(result, "moved_bytes") for result in results), 0.02 * 64000 * 256)
+    def test_uses_every_shard_for_a_hot_spot_by_moving_little_else(self):
+        for seed in range(1, 4):
+            phase = run({**saturated(SPOT, "90s", warmup="60s"), "seed": seed}, "adaptive")["phases"][0]
+            self.assertGreater(phase["throughput"], 0.85 * 4 * 500)
+            self.assertLess(phase["moved_bytes"], 0.05 * 64000 * 256)
 
     def test_gives_a_dominant_key_a_shard_of_its_own(self):
-        pick = {"distribution": "zipf", "exponent": 1.5}
-        result = run(laid_out([1] * 4, "8.0", [query("3min", 2000, pick=pick, warmup="2min")], 3000), "adaptive")
-        self.assertLess(result["phases"][0]["load_imbalance"] - result["phases"][0]["load_floor"], 0.06)
+        phase = run(saturated({"distribution": "zipf", "exponent": 1.5}, warmup="2min"), "adaptive")["phases"][0]
+        self.assertLess(phase["load_imbalance"] - phase["load_floor"], 0.15)
 
-    def test_deals_rising_inserts_to_the_shards_without_moving_them(self):
-        result = run({"cluster": {"shards": 4}, "collection": SEQUENCE,
-                      "phases": [insert(400000, batch=1, rate=1000)]}, "adaptive")
-        self.assertLess(result["phases"][0]["size_imbalance"], 1.3)
-        self.assertLess(total(result, "moved_bytes"), 0.05 * 400000 * 256)
+    def test_gives_a_slower_shard_less(self):
+        scenario = saturated({}, warmup="2min")
+        scenario["cluster"]["shards"] = [{"hardware": {"read_request": "4ms"}}, {}, {}, {}]
+        self.assertGreater(run(scenario, "adaptive")["phases"][0]["throughput"], 0.85 * 3.5 * 500)
 
-    def test_does_not_chase_the_newest_documents_of_a_hashed_key(self):
-        of = [{"do": "insert", "share": 0.05},
-              {"do": "query", "share": 0.95, "match": ["_id"], "pick": {"distribution": "latest"}}]
-        result = run({"cluster": {"shards": 4}, "collection": {**SEQUENCE, "shard_key": {"_id": "hashed"}},
-                      "phases": [insert(100000), {"do": "mix", "duration": "3min", "rate": 3000, "clients": 16, "of": of}]},
-                     "adaptive")
-        self.assertLess(total(result, "migrations"), 20)
+    def test_keeps_the_documents_of_one_query_together(self):
+        scenario = saturated({**SPOT, "fraction": 0.2, "position": 0}, field="tenant", limit=20, warmup="2min")
+        scenario["collection"].update(
+            shard_key={"tenant": 1, "_id": 1},
+            fields={"_id": {"generator": "sequence"}, "tenant": {"generator": "uniform", "values": 200}},
+            chunks=[{"min": {"tenant": 50 * i or {"$minKey": 1}, "_id": {"$minKey": 1}}, "shard": f"shard0{i + 1}"}
+                    for i in range(4)])
+        phase = run(scenario, "adaptive")["phases"][0]
+        self.assertGreater(phase["throughput"], 0.75 * 4 * 500)
+        self.assertLess(phase["targeting"]["multi_shard"], 0.02 * phase["operations"])
+
+    def test_moves_no_gigabytes_for_a_shard_that_is_not_busy(self):
+        self.assertEqual(total(run(terabytes(query("20min", 40, pick=SPOT)), "adaptive"), "migrations"), 0)
+
+    def test_does_not_chase_the_newest_documents(self):
+        for key in (1, "hashed"):
+            of = [{"do": "insert", "share": 0.05},
+                  {"do": "query", "share": 0.95, "match": ["_id"], "pick": {"distribution": "latest"}}]
+            result = run({"cluster": {"shards": 4}, "collection": {**SEQUENCE, "shard_key": {"_id": key}},
+                          "phases": [insert(100000),
+                                     {"do": "mix", "duration": "3min", "rate": 3000, "clients": 16, "of": of}]},
+                         "adaptive")
+            self.assertLess(total(result, "migrations"), 20)
 
     def test_sees_that_a_load_has_ended_after_long_rounds_of_moves(self):
         fields = {"month": {"generator": "sequence", "every": 400000}, "label": {"generator": "uniform", "values": 100000}}
@@ -96,14 +154,6 @@ class Adaptive(unittest.TestCase):
                       "collection": {"shard_key": {"month": 1, "label": 1}, "fields": fields},
                       "phases": [insert(3000000, batch=10000, clients=16, rate=100000), SETTLE]}, "adaptive")
         self.assertLess(result["phases"][1]["size_imbalance"], 3)
-
-    def test_joins_fragments_to_keep_the_chunks_bounded(self):
-        pick = {"distribution": "hotspot", "fraction": 0.002, "share": 0.9, "shift_every": "30s"}
-        scenario = laid_out([1] * 3, "8.0", [query("1h", 100, pick=pick)], 20000)
-        scenario["cluster"].update(chunk_size="128MiB", orphan_cleanup_delay="1s")
-        result = run({**scenario, "balancer": {"max_chunks": 20}}, "adaptive")
-        self.assertGreater(total(result, "splits"), 300)
-        self.assertLess(len(result["chunks"]), 2 * 3 * 20)
 
 
 if __name__ == "__main__":

@@ -1,295 +1,235 @@
-/* shardsim's own balancer. It watches the shards' counters (evidence.c), and only when they differ
- * by more than chance does it look at chunks: it finds where the load lies (density.c) and moves
- * the thinnest slices that carry the excess (relief.c). What has to move anyway moves in stripes
- * (stripes.c). Every move stops its donor for a moment, so moves under load are rationed. */
+/* shardsim's own balancer. A move slows the clients of both its shards, so it moves for load only
+ * where that pays: freely off a shard that clients queue for, and otherwise for a hundredth of the
+ * time. It watches the shards' counters (gauges.c), finds where a donor's load lies (density.c) and
+ * moves the keys with the most load for their bytes (relief.c). For the rest it is `data_size`. */
+#include "base/memory.h"
 #include "base/numbers.h"
-#include "models/balancers/adaptive/evidence.h"
 #include "models/balancers/adaptive/relief.h"
-#include "models/balancers/adaptive/stripes.h"
+#include "models/balancers/builtin.h"
 
 #include <math.h>
+#include <stdlib.h>
 
-/* A shard this busy makes clients wait longer than any move would. */
-#define SATURATED 0.75
+/* Standard errors by which a load must be above the level. */
+#define CONFIDENCE 3
 
-/* An imbalance from which the whole ration may be spent; lesser matters leave half of it. */
-#define URGENT 1.1
+/* Under load, sizes are left alone while the fullest shard has under so much of the mean. */
+#define EVEN_ENOUGH 1.05
+
+/* While it is calm, it starts only on what it could finish with the credit of so many windows. */
+#define CALM_SAVINGS 4
 
 /* Operations a second from which every round may bring news. */
 #define BRISK 10
 
-struct adaptive {
-    double confidence, tolerance, move_cost, moves_per_minute, move_burst, size_limit;
-    int64_t stripes, stripe_ns, bulk_ns, max_chunks;
-
-    struct evidence evidence;
-    struct frontier frontier;
-    double spent;   /* of the ration */
-    double caution; /* the logarithm of a factor on `confidence` */
-    bool is_suspicious, has_moved, is_evening_sizes;
-
-    /* After a look that found no move: what to put up with, and until when. */
-    double incurable;
-    int64_t retry_ns, patience_ns;
-    int64_t chores_ns, sizes_even_ns;
+struct donor {
+    struct transfer transfer;
+    int64_t received_ns;        /* its samples from before say nothing of what it then got */
+    int64_t retry_ns, delay_ns; /* after it had nothing worth moving */
 };
 
-static double stripe_bytes(const struct adaptive *self, const struct plan *plan)
+struct adaptive {
+    double busy, relaxed, tolerance, calm_share, haste, size_limit;
+
+    struct gauges gauges;
+    struct donor *donors;
+    int64_t *excused_bytes; /* what each shard has gained by moves for load */
+    int32_t shard_count;
+
+    bool is_strained; /* clients have queued for a shard, and the loads are not yet even */
+    double peak_rate; /* since then; 0 if they queue for something other than its cores */
+    double credit_ns; /* for moves while it is calm */
+};
+
+static void add_shards(struct adaptive *self, int32_t count)
 {
-    return fmin(plan->mean_bytes / (double)self->stripes, (double)plan->cluster->chunk_size_bytes);
+    self->donors = memory_resize(self->donors, count, sizeof *self->donors);
+    self->excused_bytes = memory_resize(self->excused_bytes, count, sizeof *self->excused_bytes);
+    for (; self->shard_count < count; self->shard_count++) {
+        self->donors[self->shard_count] = (struct donor){0};
+        self->excused_bytes[self->shard_count] = 0;
+    }
 }
 
-/* A larger cluster has less of its load on any one donor, but every move still sends all routers to
- * refresh. */
-static double ration_scale(const struct shardsim_cluster *cluster)
+/* Takes in the time since the last round, and what its moves achieved. */
+static void catch_up(struct adaptive *self, const struct shardsim_cluster *cluster)
 {
-    return sqrt(fmax(1, cluster->shard_count / 8.0));
-}
-
-/* Short rounds, as nothing can be decided until the last move has ended. */
-static int32_t moves_in_a_round(const struct shardsim_cluster *cluster)
-{
-    return 8 + 2 * cluster->shard_count + (int32_t)(cluster->chunk_count / 256);
-}
-
-static void evict(const struct adaptive *self, struct plan *plan)
-{
-    for (struct piece *piece = plan->first; piece; piece = piece->next) {
-        if (plan->cluster->shards[piece->shard].draining) {
-            plan_cut_down(plan, piece, 2 * stripe_bytes(self, plan), "to share it out");
+    if (cluster->shard_count > self->shard_count) {
+        add_shards(self, cluster->shard_count);
+    }
+    int64_t since_ns = self->gauges.looked_ns, steady_since_ns = self->gauges.steady_since_ns;
+    gauges_update(&self->gauges, cluster);
+    bool has_changed = self->gauges.steady_since_ns != steady_since_ns, has_moved = false;
+    for (int32_t i = 0; i < self->shard_count; i++) {
+        struct transfer *transfer = &self->donors[i].transfer;
+        if (transfer_is_open(transfer)) {
+            struct shardsim_chunk moved = relief_collect(cluster, transfer, since_ns);
+            gauges_shift(&self->gauges, cluster, i, transfer->recipient,
+                         transfer->document_share * (double)moved.documents);
+            self->excused_bytes[i] -= moved.bytes;
+            self->excused_bytes[transfer->recipient] += moved.bytes;
+            if (moved.documents > 0) {
+                self->donors[transfer->recipient].received_ns = cluster->now_ns;
+                has_moved = true;
+            }
+        }
+        if (has_changed) {
+            self->donors[i].retry_ns = self->donors[i].delay_ns = 0;
+        }
+        if (self->gauges.is_stale && !transfer->is_wide) {
+            *transfer = (struct transfer){0};
         }
     }
-    plan_evict(plan);
+    double elapsed_ns = (double)(cluster->now_ns - since_ns);
+    self->credit_ns += elapsed_ns * (self->calm_share - (has_moved && !self->is_strained));
+    self->credit_ns = fmin(self->credit_ns, self->calm_share * (double)cluster->window_ns);
+    self->is_strained &= !has_changed;
 }
 
-static void merge_fragments(const struct adaptive *self, struct plan *plan)
+static double grain_of(const struct adaptive *self)
 {
-    size_t most = (size_t)self->max_chunks * plan->live_count;
-    plan_merge_coldest(plan, most / 2, INFINITY, -1);
-    double share = 2 / (double)self->max_chunks; /* of a shard, in two average chunks */
-    plan_merge_coldest(plan, most, share * plan->mean_load, 2 * share * plan->mean_bytes);
+    return fmax(self->tolerance * self->gauges.mean_load, CONFIDENCE * self->gauges.error);
 }
 
-static bool has_a_starved_shard(const struct shardsim_cluster *cluster)
+/* What to bring the shards down to. It follows the rate, so a lull is used to prepare for the next
+ * peak. */
+static double level_of(const struct adaptive *self)
 {
-    int64_t total = 0, least = INT64_MAX, live = 0;
-    for (int32_t i = 0; i < cluster->shard_count; i++) {
-        if (!cluster->shards[i].draining) {
-            total += cluster->shards[i].bytes;
-            least = min64(least, cluster->shards[i].bytes);
-            live++;
+    bool has_peak = self->is_strained && self->peak_rate > 0;
+    return fmax(self->gauges.mean_load,
+                has_peak ? self->relaxed * self->gauges.rate / self->peak_rate : 0);
+}
+
+static void watch_strain(struct adaptive *self)
+{
+    const struct gauges *gauges = &self->gauges;
+    bool is_uneven = false;
+    for (int32_t i = 0; i < self->shard_count; i++) {
+        const struct gauge *gauge = &gauges->shards[i];
+        bool is_high = gauge->load > gauges->mean_load + grain_of(self);
+        if (is_high && (gauge->load >= self->busy || gauge->is_queueing)) {
+            bool for_cores =
+                gauge->load >= self->busy && (!self->is_strained || self->peak_rate > 0);
+            double peak_rate = self->is_strained ? self->peak_rate : 0;
+            self->peak_rate = for_cores ? fmax(peak_rate, gauges->rate) : 0;
+            self->is_strained = true;
         }
+        is_uneven |= gauge->load > level_of(self) + grain_of(self) / 2;
     }
-    return 4 * least * live < total && sizes_are_uneven(cluster, 1);
+    self->is_strained &= is_uneven;
 }
 
-/* Sizes may be uneven for the sake of the last load, which may come back; so only a large
- * difference starts the evening out. */
-static void plan_while_idle(struct adaptive *self, struct shardsim_cluster *cluster)
+/* A move takes about one client's share of its donor. That loss is made good once enough load has
+ * gone, so the load must have stood for a good part of the time that this takes. */
+static double patience_ns(const struct adaptive *self, const struct shardsim_cluster *cluster,
+                          const struct gauge *donor)
 {
-    self->is_evening_sizes |=
-        sizes_are_uneven(cluster, self->size_limit) || has_a_starved_shard(cluster);
-    if (!self->is_evening_sizes && !chunks_are_astray(cluster)) {
+    double steady_ns = (double)(self->gauges.looked_ns - self->gauges.steady_since_ns);
+    double calm_ns = CALM_SAVINGS * self->calm_share * (double)cluster->window_ns;
+    return fmin(steady_ns * self->haste * (1 + donor->concurrency),
+                self->is_strained ? INFINITY : calm_ns);
+}
+
+static void start_transfer(struct adaptive *self, struct shardsim_cluster *cluster, int32_t shard)
+{
+    struct donor *donor = &self->donors[shard];
+    const struct gauge *gauge = &self->gauges.shards[shard];
+    struct relief_terms terms = {
+        .level = cluster->shards[shard].draining ? self->gauges.mean_load : level_of(self),
+        .grain = grain_of(self),
+        .size_limit = self->size_limit,
+        .since_ns = max64(self->gauges.steady_since_ns, donor->received_ns),
+        .patience_ns = patience_ns(self, cluster, gauge),
+        .budget_ns = self->is_strained ? INFINITY : self->credit_ns,
+    };
+    if (gauge->load <= terms.level + terms.grain || gauge->own_rate <= 0 ||
+        cluster->now_ns < donor->retry_ns || terms.patience_ns <= 0 ||
+        terms.budget_ns < MOVE_OVERHEAD_NS) {
         return;
     }
-    struct plan plan;
-    plan_init(&plan, cluster, 0, self->size_limit);
-    plan.moves_left = moves_in_a_round(cluster);
-    evict(self, &plan);
-    if (self->is_evening_sizes) {
-        stripes_even_sizes(&plan, stripe_bytes(self, &plan));
-    }
-    self->is_evening_sizes &= plan.first_moved != NULL;
-    plan_finish(&plan);
+    donor->transfer = relief_choose(cluster, &self->gauges, shard, terms);
+    bool found = transfer_is_open(&donor->transfer);
+    int64_t most_ns = self->is_strained ? MINUTE_NS / 4 : cluster->window_ns / 4;
+    donor->delay_ns = found ? 0 : min64(2 * donor->delay_ns + SECOND_NS, most_ns);
+    donor->retry_ns = cluster->now_ns + donor->delay_ns;
 }
 
-/* Samples say how a shard's load is shared among its chunks, and its counter how much it is. */
-static void measure_pieces(const struct adaptive *self, struct plan *plan, int scale,
-                           struct sample_filter filter)
+/* The most loaded shard that is free, and below the last one; -1 if there is none. */
+static int32_t next_donor(const struct adaptive *self, const struct shardsim_cluster *cluster,
+                          double below)
 {
-    for (int32_t i = 0; i < plan->cluster->shard_count; i++) {
-        struct planned_shard *shard = &plan->shards[i];
-        double counted = evidence_rate(&self->evidence, i, scale), sampled = 0;
-        for (size_t slot = 0; slot < shard->piece_count; slot++) {
-            struct piece *piece = shard->pieces[slot];
-            struct sampled_rate rate = density_rate(plan->cluster, piece->chunk, filter);
-            piece->load = rate.below;
-            sampled += rate.all;
-        }
-        double factor = sampled > 0 ? fmin(counted / sampled, 1.5) : 0;
-        shard->fixed_load = counted;
-        for (size_t slot = 0; slot < shard->piece_count; slot++) {
-            shard->pieces[slot]->load *= factor;
-            shard->fixed_load -= shard->pieces[slot]->load;
+    const struct gauge *gauges = self->gauges.shards;
+    int32_t donor = -1;
+    for (int32_t i = 0; i < self->shard_count; i++) {
+        if (!cluster->shards[i].busy && gauges[i].load > self->gauges.mean_load &&
+            gauges[i].load < below && (donor < 0 || gauges[i].load > gauges[donor].load)) {
+            donor = i;
         }
     }
-    plan_recount(plan);
+    return donor;
 }
 
-static bool is_saturated(const struct evidence *evidence)
+/* Returns whether any transfer is open. */
+static bool relieve(struct adaptive *self, struct shardsim_cluster *cluster)
 {
-    for (int32_t i = 0; i < evidence->shard_count; i++) {
-        if (evidence->shards[i].utilization > SATURATED) {
-            return true;
+    const struct gauge *gauges = self->gauges.shards;
+    bool is_open = false;
+    for (int32_t i = 0; i < self->shard_count; i++) {
+        struct transfer *transfer = &self->donors[i].transfer;
+        bool is_enough = gauges[i].load <= fmax(level_of(self), gauges[transfer->recipient].load);
+        if (is_enough && !transfer->is_wide) {
+            *transfer = (struct transfer){0};
+        }
+        if (transfer_is_open(transfer) && !cluster->shards[i].busy &&
+            !cluster->shards[transfer->recipient].busy) {
+            relief_continue(cluster, i, transfer);
+        }
+        is_open |= transfer_is_open(transfer);
+    }
+    /* A shard with little excess waits, as the others' moves may yet change what it should give. */
+    double most = 0;
+    for (int32_t i = 0; i < self->shard_count; i++) {
+        most = fmax(most, gauges[i].load);
+    }
+    double least = level_of(self) + (is_open ? (most - level_of(self)) / 3 : 0);
+    for (int32_t i = next_donor(self, cluster, INFINITY); i >= 0 && gauges[i].load > least;
+         i = next_donor(self, cluster, gauges[i].load)) {
+        struct transfer *transfer = &self->donors[i].transfer;
+        if (!transfer_is_open(transfer)) {
+            start_transfer(self, cluster, i);
+            if (transfer_is_open(transfer)) {
+                relief_continue(cluster, i, transfer);
+            }
+            is_open |= transfer_is_open(transfer);
+            least = fmax(least, level_of(self) + is_open * (most - level_of(self)) / 3);
         }
     }
-    return false;
+    return is_open;
 }
 
-static int32_t moves_allowed(const struct adaptive *self, const struct shardsim_cluster *cluster,
-                             bool is_urgent)
+/* Whether sizes are uneven for some other reason than the moves for load. */
+static bool needs_evening(struct adaptive *self, const struct shardsim_cluster *cluster)
 {
-    double left = ((is_urgent ? 1 : 0.5) * self->move_burst - self->spent) * ration_scale(cluster);
-    return (int32_t)fmax(0, fmin(left, moves_in_a_round(cluster)));
-}
-
-static void note_outcome(struct adaptive *self, const struct plan *plan, struct verdict verdict)
-{
-    int64_t now_ns = plan->cluster->now_ns;
-    self->has_moved = plan->first_moved != NULL;
-    if (self->has_moved) {
-        self->patience_ns = self->retry_ns = 0;
-    } else {
-        self->patience_ns = min64(2 * self->patience_ns + SECOND_NS, MINUTE_NS);
-        self->retry_ns = self->chores_ns = now_ns + self->patience_ns;
-        self->incurable = verdict.mean > 0 ? (verdict.most + verdict.error) / verdict.mean : 1;
+    double mean = mean_shard_bytes(cluster), most = 0;
+    int64_t limit = (int64_t)((self->size_limit - 1) * mean) + size_gap_bytes(cluster);
+    for (int32_t i = 0; i < self->shard_count; i++) {
+        self->excused_bytes[i] = min64(self->excused_bytes[i], limit);
+        most = fmax(most, (double)(cluster->shards[i].bytes - self->excused_bytes[i]));
     }
-}
-
-static void rebalance(struct adaptive *self, struct shardsim_cluster *cluster,
-                      struct verdict verdict, bool is_uneven)
-{
-    bool is_free = is_uneven && is_saturated(&self->evidence);
-    int32_t allowed = is_free ? moves_in_a_round(cluster)
-                              : moves_allowed(self, cluster, verdict.most > URGENT * verdict.mean);
-    if (allowed == 0 && !chunks_are_astray(cluster)) {
-        return;
-    }
-    double seconds = (double)(cluster->now_ns - verdict.since_ns) / SECOND_NS;
-    struct sample_filter filter = {verdict.since_ns, ~(shardsim_key)0};
-    if (self->frontier.speed > 0) {
-        filter.below = frontier_key(&self->frontier, cluster, -seconds);
-    }
-
-    struct plan plan;
-    plan_init(&plan, cluster, 0, self->size_limit);
-    measure_pieces(self, &plan, verdict.scale, filter);
-    plan.moves_left = moves_in_a_round(cluster);
-    evict(self, &plan);
-    int32_t evictions = plan.move_count;
-
-    /* Load comes first, but must not keep sizes waiting for ever. */
-    bool is_overdue = cluster->now_ns - self->sizes_even_ns > cluster->window_ns;
-    plan.moves_left = evictions > 0 || (is_uneven && !is_overdue) ? 0 : (allowed + 1) / 2;
-    plan_shrink(&plan, self->size_limit * plan.mean_bytes);
-    merge_fragments(self, &plan);
-
-    plan.moves_left = allowed - (plan.move_count - evictions);
-    relief_plan(&plan,
-                (struct relief_terms){.filter = filter,
-                                      .grain = fmax(verdict.tolerance / 2, 1.5 * verdict.error),
-                                      .move_cost_bytes = 1 + self->move_cost * plan.mean_bytes});
-    self->spent += is_free ? 0 : (plan.move_count - evictions) / ration_scale(cluster);
-    note_outcome(self, &plan, verdict);
-    plan_finish(&plan);
-}
-
-/* If rising inserts are more than one shard should take, the shards take turns. Returns the
- * operations of one turn, or 0. Turns lengthen as chunks multiply, which bounds their number. */
-static double take_turns(struct adaptive *self, struct shardsim_cluster *cluster)
-{
-    double crowding =
-        (double)cluster->chunk_count / (double)self->max_chunks / cluster->shard_count;
-    double seconds = (double)self->stripe_ns / SECOND_NS * exp2(fmin(crowding, 8));
-    double load = self->frontier.speed > 0 ? frontier_load(&self->frontier, cluster, seconds) : 0;
-    if (load <= 0.8 * self->evidence.total_rate / cluster->shard_count) {
-        return 0;
-    }
-    self->spent += frontier_deal(&self->frontier, cluster, seconds) * 0.25 / ration_scale(cluster);
-    return load * seconds;
-}
-
-/* Sizes and fragments can wait for a full ration, and for loads that are well enough known. */
-static bool has_chores(const struct adaptive *self, const struct shardsim_cluster *cluster,
-                       struct verdict verdict)
-{
-    bool is_at_leisure =
-        self->spent == 0 && verdict.error < 0.02 * verdict.mean + verdict.tolerance;
-    bool is_untidy = cluster->chunk_count > self->max_chunks * cluster->shard_count ||
-                     sizes_are_uneven(cluster, self->size_limit);
-    return cluster->now_ns >= self->chores_ns && cluster->now_ns > self->evidence.since_ns &&
-           (chunks_are_astray(cluster) || (is_at_leisure && is_untidy && verdict.mean > 0));
-}
-
-/* An imbalance must show twice, in separate operations. One that has wandered off by then, as the
- * load on the newest documents does, raises the bar for the next. And what went before a change
- * would blur its size. */
-static bool is_confirmed(struct adaptive *self, const struct shardsim_cluster *cluster,
-                         struct verdict verdict)
-{
-    bool repeats = evidence_repeats(&self->evidence, cluster, verdict);
-    if (self->is_suspicious && !repeats) {
-        self->caution += 0.3;
-    }
-    self->is_suspicious = !repeats || verdict.is_change;
-    return !self->is_suspicious;
-}
-
-static void plan_under_load(struct adaptive *self, struct shardsim_cluster *cluster)
-{
-    int64_t chunks = cluster->chunk_count;
-    struct excuse excuse = {.imbalance = cluster->now_ns < self->retry_ns ? self->incurable : 1,
-                            .operations = take_turns(self, cluster)};
-    if (cluster->chunk_count != chunks) {
-        return;
-    }
-    struct verdict verdict = evidence_weigh(&self->evidence, cluster, self->tolerance, excuse);
-    double bar = self->confidence * exp(self->caution) * (self->is_suspicious ? 0.8 : 1);
-    bool is_uneven = verdict.deviations > bar;
-    if (is_uneven && !is_confirmed(self, cluster, verdict)) {
-        evidence_forget(&self->evidence);
-        return;
-    }
-    if (is_uneven || has_chores(self, cluster, verdict)) {
-        rebalance(self, cluster, verdict, is_uneven);
-    }
-}
-
-/* A load that has brought in nearly all the data is often over soon, and the data can then be dealt
- * out in finer stripes than the ration allows. */
-static bool is_bulk_load(const struct adaptive *self)
-{
-    return self->frontier.growth * (double)self->bulk_ns / SECOND_NS >
-           (double)self->frontier.documents;
+    return gauges_are_idle(&self->gauges) || most > EVEN_ENOUGH * mean;
 }
 
 static void adaptive_plan(void *state, struct shardsim_cluster *cluster)
 {
     struct adaptive *self = state;
-    double minutes = (double)(cluster->now_ns - self->evidence.looked_ns) / MINUTE_NS;
-    self->spent = fmax(0, self->spent - minutes * self->moves_per_minute);
-    self->caution *= exp(-minutes * MINUTE_NS / (double)cluster->window_ns);
-    evidence_update(&self->evidence, cluster);
-    frontier_update(&self->frontier, cluster);
-    if (!sizes_are_uneven(cluster, self->size_limit)) {
-        self->sizes_even_ns = cluster->now_ns;
+    catch_up(self, cluster);
+    watch_strain(self);
+    bool is_relieving = relieve(self, cluster);
+    bool evens_out = !is_relieving && needs_evening(self, cluster);
+    if (evens_out || chunks_are_astray(cluster)) {
+        data_size_round(cluster, evens_out, self->excused_bytes);
     }
-    if (self->has_moved) {
-        evidence_forget(&self->evidence);
-        self->has_moved = false;
-    }
-
-    if (evidence_is_idle(&self->evidence)) {
-        self->spent = 0;
-        plan_while_idle(self, cluster);
-        return;
-    }
-    if (!is_bulk_load(self) || chunks_are_astray(cluster)) {
-        plan_under_load(self, cluster);
-    } else {
-        evidence_forget(&self->evidence);
-    }
-    if (self->evidence.since_ns == cluster->now_ns || self->evidence.total_rate >= BRISK) {
+    if (is_relieving || (self->gauges.rate >= BRISK && !gauges_are_idle(&self->gauges))) {
         shardsim_stay_awake(cluster);
     }
 }
@@ -297,39 +237,32 @@ static void adaptive_plan(void *state, struct shardsim_cluster *cluster)
 static void adaptive_finish(void *state)
 {
     struct adaptive *self = state;
-    evidence_finish(&self->evidence);
+    gauges_finish(&self->gauges);
+    free(self->donors);
+    free(self->excused_bytes);
 }
 
 const struct shardsim_policy adaptive_policy = {
     .abi_version = SHARDSIM_ABI_VERSION,
     .name = "adaptive",
-    .help = "shardsim's own: moves thin slices of the hottest keys, within seconds of a shift.",
+    .help = "shardsim's own: moves the hottest keys off a busy shard, and is data_size otherwise.",
     .state_size = sizeof(struct adaptive),
     .params =
         (const struct shardsim_param[]){
-            POLICY_PARAM(adaptive, "confidence", confidence, REAL, "4.5", "0", NULL,
-                         "Standard deviations of chance that an imbalance must exceed."),
-            POLICY_PARAM(adaptive, "tolerance", tolerance, REAL, "0.005", "0", NULL,
+            POLICY_PARAM(adaptive, "busy", busy, REAL, "0.75", "0", "1",
+                         "Use of a shard's cores from which load moves off it freely."),
+            POLICY_PARAM(adaptive, "relaxed", relaxed, REAL, "0.45", "0", "1",
+                         "Use of its cores at which that stops, if the mean is lower."),
+            POLICY_PARAM(adaptive, "tolerance", tolerance, REAL, "0.02", "0", NULL,
                          "Share above the mean load that is never worth a move."),
-            POLICY_PARAM(adaptive, "move_cost", move_cost, REAL, "0.02", "0", "1",
-                         "What a move costs besides its bytes, as a share of a shard's bytes."),
-            POLICY_PARAM(
-                adaptive, "moves_per_minute", moves_per_minute, REAL, "18", "0", "1e9",
-                "Ration of moves under load. Past 8 shards it grows as their square root."),
-            POLICY_PARAM(adaptive, "move_burst", move_burst, REAL, "60", "2", "1e9",
-                         "Moves of that ration that can be saved up."),
-            POLICY_PARAM(adaptive, "stripes", stripes, COUNT, "64", "1", "100000",
-                         "Stripes per shard in which data moves to even out sizes."),
-            POLICY_PARAM(adaptive, "stripe_time", stripe_ns, DURATION, "2s", "1s", "365d",
-                         "A shard's turn at taking inserts with a rising key."),
-            POLICY_PARAM(adaptive, "bulk_time", bulk_ns, DURATION, "20s", "0s", NULL,
-                         "It waits while inserts would double the collection within this time."),
-            POLICY_PARAM(adaptive, "max_chunks", max_chunks, COUNT, "512", "2", "100000",
-                         "Chunks per shard above which cold fragments are joined."),
+            POLICY_PARAM(adaptive, "calm_share", calm_share, REAL, "0.01", "0", "1",
+                         "Share of the time in which load may move while no shard is busy."),
+            POLICY_PARAM(adaptive, "haste", haste, REAL, "4", "0", NULL,
+                         "How much longer than it has stood so far a load is expected to last."),
             SIZE_LIMIT_PARAM(adaptive),
             {0},
         },
-    .round = "250ms",
+    .round = "1s",
     .pause = "10ms",
     .window = "10min",
     .counts_writes = true,

@@ -1,150 +1,164 @@
 #include "models/balancers/adaptive/density.h"
 
 #include "base/numbers.h"
+#include "models/balancers/builtin.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
-/* The log-likelihood ratio that justifies a division. Even samples reach it about once in 200. */
-#define EVIDENCE_TO_DIVIDE 9.0
+enum { SAMPLES_PER_GROUP = 16, SAMPLES_OF_A_HOT_KEY = 5 };
 
-enum { SAMPLES_OF_A_HOT_KEY = 3, SAMPLES_TO_TIME = 8 };
-
-struct sampled_rate density_rate(const struct shardsim_cluster *cluster,
-                                 const struct shardsim_chunk *chunk, struct sample_filter filter)
-{
-    struct shardsim_sample samples[SHARDSIM_SAMPLES_MAX];
-    size_t count = shardsim_samples(cluster, chunk, samples), recent = 0, below = 0;
-    for (size_t i = count; i > 0 && samples[i - 1].at_ns >= filter.since_ns; i--) {
-        recent++;
-        below += samples[i - 1].key < filter.below;
-    }
-    /* If all are recent, there were probably more, and these cover a shorter time. */
-    int64_t from_ns =
-        recent == count && count >= SAMPLES_TO_TIME ? samples[0].at_ns : filter.since_ns;
-    double seconds = (double)max64(cluster->now_ns - from_ns, MILLISECOND_NS) / SECOND_NS;
-    return (struct sampled_rate){(double)recent / seconds, (double)below / seconds};
-}
-
-/* A place where the chunk could be cut: just before or just after a sampled key. */
-struct edge {
-    shardsim_key key;
-    int64_t documents, samples; /* below it */
+struct survey {
+    const struct shardsim_cluster *cluster;
+    int32_t shard;
+    double weight;             /* of all samples */
+    int64_t early_ns, late_ns; /* a third of the samples are from before, and a third from after */
 };
 
-/* Edges 1 and 2 enclose the first sampled key, 3 and 4 the second, and so on. */
-struct map {
-    struct edge edges[2 * SHARDSIM_SAMPLES_MAX + 2];
-    size_t last;
-    struct segments *segments;
-    struct piece *piece;
-};
-
-static int64_t samples_between(const struct map *map, size_t from, size_t to)
+static int by_keys(const void *left, const void *right)
 {
-    return map->edges[to].samples - map->edges[from].samples;
-}
-
-static double likelihood(const struct map *map, size_t from, size_t to)
-{
-    double samples = (double)samples_between(map, from, to);
-    double documents = (double)max64(map->edges[to].documents - map->edges[from].documents, 1);
-    return samples > 0 ? samples * log(samples / documents) : 0;
-}
-
-static void append(struct segments *segments, struct segment segment)
-{
-    if (segment.load > 0) {
-        segments->items = memory_reserve(segments->items, &segments->capacity, segments->count + 1,
-                                         sizeof *segments->items);
-        segments->items[segments->count++] = segment;
+    const struct shardsim_operation *a = left, *b = right;
+    if (a->first != b->first) {
+        return a->first < b->first ? -1 : 1;
     }
+    return (a->last > b->last) - (a->last < b->last);
 }
 
-static void emit(const struct map *map, size_t from, size_t to)
+/* The shard's documents from `min` up to `max`. */
+static int64_t count_documents(const struct survey *survey, shardsim_key min, shardsim_key max)
 {
-    double samples = (double)samples_between(map, from, to);
-    bool is_one_key = from % 2 == 1 && to == from + 1;
-    /* Of many keys, those that stand out have also been lucky, by about one sample. */
-    double share = (samples - is_one_key) / (double)map->edges[map->last].samples;
-    append(map->segments,
-           (struct segment){.piece = map->piece,
-                            .min = map->edges[from].key,
-                            .max = map->edges[to].key,
-                            .documents = map->edges[to].documents - map->edges[from].documents,
-                            .load = map->piece->load * share,
-                            .is_one_key = is_one_key});
+    const struct shardsim_cluster *cluster = survey->cluster;
+    const struct shardsim_chunk *chunk = shardsim_chunk_at(cluster, min);
+    int64_t documents = -shardsim_documents_below(cluster, chunk, min);
+    for (; chunk && chunk->min < max;
+         chunk = shardsim_next_chunk_on(cluster, survey->shard, chunk)) {
+        documents += shardsim_documents_below(cluster, chunk, max);
+    }
+    return max64(documents, 1);
 }
 
-/* Tries a cut in two at each edge, and a cut in three around each key. */
-static void divide(const struct map *map, size_t from, size_t to)
+shardsim_key operation_end(const struct shardsim_cluster *cluster,
+                           const struct shardsim_operation *operation)
 {
-    double best = likelihood(map, from, to) + EVIDENCE_TO_DIVIDE;
-    size_t first = from, second = from;
-    for (size_t edge = from + 1; edge < to; edge++) {
-        double below = likelihood(map, from, edge);
-        double in_two = below + likelihood(map, edge, to);
-        if (in_two > best && max64(samples_between(map, from, edge),
-                                   samples_between(map, edge, to)) >= SAMPLES_OF_A_HOT_KEY) {
-            best = in_two;
-            first = second = edge;
-        }
-        if (edge % 2 == 1 && samples_between(map, edge, edge + 1) >= SAMPLES_OF_A_HOT_KEY) {
-            double in_three =
-                below + likelihood(map, edge, edge + 1) + likelihood(map, edge + 1, to);
-            if (in_three > best) {
-                best = in_three;
-                first = edge;
-                second = edge + 1;
-            }
-        }
+    const struct shardsim_chunk *chunk = shardsim_chunk_at(cluster, operation->last);
+    if (operation->last > operation->first && operation->last < chunk->max) {
+        return operation->last + 1; /* the next document's key would cut into the next range */
     }
-    if (first == from) {
-        emit(map, from, to);
-        return;
-    }
-    divide(map, from, first);
-    divide(map, first, second);
-    divide(map, second, to);
+    return key_after(cluster, chunk, operation->last);
 }
 
-static struct edge edge_at(const struct shardsim_cluster *cluster,
-                           const struct shardsim_chunk *chunk, shardsim_key key, size_t samples)
+static struct segment weigh(const struct survey *survey, const struct shardsim_operation *samples,
+                            size_t count)
 {
-    int64_t documents =
-        key < chunk->max ? shardsim_documents_below(cluster, chunk, key) : chunk->documents;
-    return (struct edge){key, documents, (int64_t)samples};
+    double weight = 0, early = 0, late = 0, ranges = 0;
+    for (size_t i = 0; i < count; i++) {
+        weight += samples[i].weight;
+        early += samples[i].at_ns <= survey->early_ns;
+        late += samples[i].at_ns >= survey->late_ns;
+        ranges += samples[i].last > samples[i].first;
+    }
+    double lasting = fmin(1, 6 * fmin(early, late) / (double)count); /* 2 if they fall evenly */
+    return (struct segment){.samples = samples,
+                            .count = count,
+                            .share = lasting * weight / survey->weight,
+                            .is_wide = 2 * ranges > (double)count};
 }
 
-void density_map(struct segments *segments, const struct shardsim_cluster *cluster,
-                 struct piece *piece, struct sample_filter filter, bool in_detail)
+/* The most repeated filter among the samples; its count is 0 if none is repeated enough. */
+static struct segment find_hot_key(const struct shardsim_operation *samples, size_t count)
 {
-    const struct shardsim_chunk *chunk = piece->chunk;
-    struct shardsim_sample samples[SHARDSIM_SAMPLES_MAX];
-    size_t all = in_detail ? shardsim_samples(cluster, chunk, samples) : 0, count = 0;
-    shardsim_key end = chunk->max < filter.below ? chunk->max : filter.below;
-    for (size_t i = 0; i < all; i++) {
-        if (samples[i].at_ns >= filter.since_ns && samples[i].key < end) {
-            samples[count++] = samples[i];
-        }
-    }
-    if (count == 0) {
-        append(segments, (struct segment){.piece = piece,
-                                          .min = chunk->min,
-                                          .max = end,
-                                          .documents = edge_at(cluster, chunk, end, 0).documents,
-                                          .load = piece->load});
-        return;
-    }
-
-    samples_sort(samples, count);
-    struct map map = {.edges = {{.key = chunk->min}}, .segments = segments, .piece = piece};
+    struct segment best = {0};
     for (size_t i = 0, next = 0; i < count; i = next) {
-        while (next < count && samples[next].key == samples[i].key) {
+        while (next < count && by_keys(&samples[i], &samples[next]) == 0) {
             next++;
         }
-        map.edges[++map.last] = edge_at(cluster, chunk, samples[i].key, i);
-        map.edges[++map.last] = edge_at(cluster, chunk, samples[i].key + 1, next);
+        if (next - i >= SAMPLES_OF_A_HOT_KEY && next - i > best.count) {
+            best = (struct segment){.samples = samples + i, .count = next - i};
+        }
     }
-    map.edges[++map.last] = edge_at(cluster, chunk, end, count);
-    divide(&map, 0, map.last);
+    return best;
+}
+
+static void reverse(struct shardsim_operation *first, struct shardsim_operation *end)
+{
+    for (; first < --end; first++) {
+        struct shardsim_operation sample = *first;
+        *first = *end;
+        *end = sample;
+    }
+}
+
+/* Moves the hot keys' samples behind the others, and returns how many the others are. A key that is
+ * only one of many like it stays among them. */
+static size_t take_hot_keys(struct density *density, const struct survey *survey, size_t count)
+{
+    for (size_t keys = 0; keys < DENSITY_HOT_KEYS; keys++) {
+        struct segment key = find_hot_key(density->samples, count);
+        if (!key.count || key.count * 100 < count) {
+            break;
+        }
+        struct shardsim_operation *first = density->samples + (key.samples - density->samples);
+        reverse(first + key.count, density->samples + count);
+        reverse(first, density->samples + count);
+        count -= key.count;
+        key = weigh(survey, density->samples + count, key.count);
+        key.is_whole = true;
+        key.documents = count_documents(survey, key.samples->first,
+                                        key.samples->last + (key.samples->last + 1 > 0));
+        density->segments[density->segment_count++] = key;
+    }
+    return count;
+}
+
+static bool are_alike(const struct segment *a, const struct segment *b)
+{
+    double ratio = a->share * (double)b->documents / (b->share * (double)a->documents);
+    return ratio > 0.5 && ratio < 2;
+}
+
+static void take_groups(struct density *density, const struct survey *survey, size_t count)
+{
+    size_t groups = (size_t)min64(DENSITY_GROUPS, (int64_t)count / SAMPLES_PER_GROUP);
+    struct segment *last = NULL;
+    for (size_t i = 0; i < groups; i++) {
+        /* A group ends at the next one's first sample, and the last one at a sample of its own. */
+        size_t first = i * (count - 1) / groups, end = (i + 1) * (count - 1) / groups;
+        struct segment group = weigh(survey, density->samples + first, end - first);
+        group.documents =
+            count_documents(survey, density->samples[first].first, density->samples[end].first);
+        if (last && are_alike(last, &group)) {
+            last->count += group.count;
+            last->documents += group.documents;
+            last->share += group.share;
+            last->is_wide |= group.is_wide;
+        } else {
+            last = &density->segments[density->segment_count++];
+            *last = group;
+        }
+    }
+}
+
+void density_survey(struct density *density, const struct shardsim_cluster *cluster, int32_t shard,
+                    int64_t since_ns)
+{
+    struct survey survey = {.cluster = cluster, .shard = shard};
+    struct shardsim_operation *samples = density->samples;
+    size_t count = 0;
+    for (size_t i = 0, all = shardsim_operations(cluster, shard, samples); i < all; i++) {
+        bool is_own = shardsim_chunk_at(cluster, samples[i].first)->shard == shard;
+        /* A range that starts on another shard is load here too, but none that could move. */
+        if (samples[i].at_ns >= since_ns && (is_own || samples[i].last > samples[i].first)) {
+            survey.weight += samples[i].weight;
+            samples[count] = samples[i];
+            count += is_own;
+        }
+    }
+    density->segment_count = 0;
+    if (count >= SAMPLES_PER_GROUP) {
+        survey.early_ns = samples[count / 3].at_ns;
+        survey.late_ns = samples[count - 1 - count / 3].at_ns;
+        qsort(samples, count, sizeof *samples, by_keys);
+        take_groups(density, &survey, take_hot_keys(density, &survey, count));
+    }
 }

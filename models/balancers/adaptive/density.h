@@ -1,38 +1,33 @@
-/* Where in a chunk its load falls, read from its sampled keys.
+/* Where on a shard its load falls, read from the operations that it has sampled.
  *
- * The chunk is divided wherever the samples are too uneven to be chance. That finds the edges of a
- * hot spot and single hot keys. Within a segment the load is taken to be even, so a slice can be
- * measured out in documents, far more exactly than its few samples would allow. */
+ * A key, or a range, that is asked for again and again is a segment of its own. The other samples
+ * are put in key order and in groups of equal load, whose documents are counted through the index.
+ * Neighbouring groups of about one density make a segment. Load counts only as far as it has stayed
+ * in place, so the newest keys of a rising field have none. */
 #pragma once
 
-#include "models/balancers/plan.h"
+#include <shardsim/balancer.h>
+
+enum { DENSITY_GROUPS = 12, DENSITY_HOT_KEYS = 4 };
 
 struct segment {
-    struct piece *piece; /* the one that held it when it was found */
-    shardsim_key min, max;
+    const struct shardsim_operation *samples; /* in key order */
+    size_t count;
     int64_t documents;
-    double load;
-    bool is_one_key;
+    double share;  /* of the shard's operations on the collection */
+    bool is_whole; /* its samples all ask for the same keys, so no cut would share them out */
+    bool is_wide;  /* most of them ask for a range */
 };
 
-struct segments {
-    struct segment *items;
-    size_t count, capacity;
+struct density {
+    struct shardsim_operation samples[SHARDSIM_OPERATIONS_MAX];
+    struct segment segments[DENSITY_GROUPS + DENSITY_HOT_KEYS];
+    size_t segment_count;
 };
 
-/* The operations that count: recent ones, on keys that have been there for all of that time. */
-struct sample_filter {
-    int64_t since_ns;
-    shardsim_key below;
-};
+void density_survey(struct density *density, const struct shardsim_cluster *cluster, int32_t shard,
+                    int64_t since_ns);
 
-struct sampled_rate {
-    double all, below; /* operations a second: on any key, and on those that pass the filter */
-};
-
-struct sampled_rate density_rate(const struct shardsim_cluster *cluster,
-                                 const struct shardsim_chunk *chunk, struct sample_filter filter);
-
-/* Appends the segments of the piece, which share its load; just one unless `in_detail`. */
-void density_map(struct segments *segments, const struct shardsim_cluster *cluster,
-                 struct piece *piece, struct sample_filter filter, bool in_detail);
+/* The lowest key above all that the operation asks for, for a cut. */
+shardsim_key operation_end(const struct shardsim_cluster *cluster,
+                           const struct shardsim_operation *operation);

@@ -1,315 +1,239 @@
 #include "models/balancers/adaptive/relief.h"
 
+#include "base/memory.h"
 #include "base/numbers.h"
+#include "models/balancers/adaptive/density.h"
+#include "models/balancers/builtin.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 enum {
-    PIECES_IN_DETAIL = 8, /* of each shard, hottest first */
-    ESCORT_DOCUMENTS = 256,
-    STRIPES = 10, /* per shard; fewer than while idle, as these moves are rationed */
+    MOVES_PER_ROUND = 16, /* of small chunks, up to a chunk size in all */
+    CHUNK_SIZES_PER_TRANSFER = 16,
 };
 
-/* Of the mean load: from this, single keys are worth keeping apart. */
-#define HOT_KEY_SHARE 0.1
-
-struct relief {
-    struct plan *plan;
+struct choice {
+    struct shardsim_cluster *cluster;
+    const struct gauges *gauges;
+    int32_t donor;
     struct relief_terms terms;
-    struct segments *segments; /* of each shard */
-    double *hot_keys;          /* each shard's load from single keys that no cut could share out */
-    double level;              /* to bring every shard down to */
-    double *floors;            /* where each donor stops */
-    double document_bytes;
+    double own_load; /* the donor's, from this collection */
+    double document_bytes, mean_bytes;
 };
 
-struct slice {
-    struct segment *segment; /* NULL for none */
+/* Some of a segment's samples, and the documents that they stand for. */
+struct offer {
+    const struct segment *segment;
+    size_t first, end;
+    int64_t documents;
     int32_t recipient;
-    int64_t documents; /* from the segment's start */
-    double score;
+    double load, score;
 };
 
-static int hottest_first(const void *left, const void *right)
+/* The share of the samples from `first` to `end` that ask for no key beyond them. */
+static double share_contained(const struct offer *offer)
 {
-    const struct piece *a = *(struct piece *const *)left, *b = *(struct piece *const *)right;
-    if (a->load != b->load) {
-        return a->load > b->load ? -1 : 1;
+    const struct shardsim_operation *samples = offer->segment->samples;
+    double contained = 0;
+    for (size_t i = offer->first; i < offer->end; i++) {
+        contained += samples[i].last < samples[offer->end].first;
     }
-    return a->chunk->min < b->chunk->min ? -1 : 1;
+    return contained / (double)(offer->end - offer->first);
 }
 
-static void map_shard(struct relief *relief, int32_t shard)
+/* Takes the top of the segment, as hot spots drift upwards more often than down. */
+static struct offer measure_out(const struct choice *choice, const struct segment *segment,
+                                double wanted)
 {
-    const struct planned_shard *owner = &relief->plan->shards[shard];
-    struct piece **pieces = memory_allocate(owner->piece_count + 1, sizeof *pieces);
-    size_t count = 0;
-    for (size_t i = 0; i < owner->piece_count; i++) {
-        struct piece *piece = owner->pieces[i];
-        if (piece->load > 0 && !piece->why && plan_can_move(relief->plan, piece)) {
-            pieces[count++] = piece;
+    double load = segment->share * choice->own_load;
+    double part = segment->is_whole ? 1 : fmin(1, wanted / load);
+    if (!segment->is_whole && !segment->is_wide) {
+        double most_bytes = CHUNK_SIZES_PER_TRANSFER * (double)choice->cluster->chunk_size_bytes;
+        part = fmin(part, most_bytes / choice->document_bytes / (double)segment->documents);
+    }
+    size_t count = (size_t)max64(1, llround(part * (double)segment->count));
+    struct offer offer = {segment, segment->count - count, segment->count,
+                          .documents = (int64_t)ceil(part * (double)segment->documents),
+                          .load = part * load};
+    if (segment->is_wide && !segment->is_whole) {
+        const struct shardsim_operation *samples = segment->samples;
+        while (offer.first > 0 && samples[offer.first - 1].first == samples[offer.first].first) {
+            offer.first--;
         }
+        part = (double)(offer.end - offer.first) / (double)segment->count;
+        offer.documents = (int64_t)ceil(part * (double)segment->documents);
+        offer.load = part * load;
     }
-    qsort(pieces, count, sizeof *pieces, hottest_first);
-    bool is_donor = owner->load > relief->plan->mean_load + relief->terms.grain;
-    for (size_t i = 0; i < count; i++) {
-        bool matters = is_donor || pieces[i]->load > HOT_KEY_SHARE * relief->plan->mean_load;
-        density_map(&relief->segments[shard], relief->plan->cluster, pieces[i],
-                    relief->terms.filter, matters && i < PIECES_IN_DETAIL);
-    }
-    free(pieces);
+    return offer;
 }
 
-static bool is_hot_key(const struct relief *relief, const struct segment *segment)
-{
-    return segment->is_one_key && segment->load > HOT_KEY_SHARE * relief->plan->mean_load;
-}
-
-/* A key with more than a shard's share sets the pace, and the others need only stay below it. */
-static void find_level(struct relief *relief)
-{
-    const struct plan *plan = relief->plan;
-    double hottest = 0;
-    for (int32_t shard = 0; shard < plan->cluster->shard_count; shard++) {
-        for (size_t i = 0; i < relief->segments[shard].count; i++) {
-            const struct segment *segment = &relief->segments[shard].items[i];
-            if (is_hot_key(relief, segment)) {
-                relief->hot_keys[shard] += segment->load;
-                hottest = fmax(hottest, segment->load);
-            }
-        }
-    }
-    relief->level = fmax(plan->mean_load, 0.85 * hottest);
-
-    /* A donor gives a little too little: its orphans would keep it from taking any back. */
-    for (int32_t shard = 0; shard < plan->cluster->shard_count; shard++) {
-        relief->floors[shard] =
-            relief->level + 0.04 * fmax(plan->shards[shard].load - relief->level, 0);
-    }
-}
-
-static struct piece *piece_of(struct segment *segment)
-{
-    while (segment->piece->chunk->max <= segment->min) {
-        segment->piece = segment->piece->next;
-    }
-    return segment->piece;
-}
-
-/* The load to pass from one shard to the other. */
-static double wanted_load(const struct relief *relief, int32_t donor, int32_t recipient)
-{
-    double high = relief->plan->shards[donor].load, low = relief->plan->shards[recipient].load;
-    double excess = high - relief->floors[donor], room = relief->level - low;
-    double grain = relief->terms.grain;
-    if (room < grain / 2) {
-        /* Zones or orphans bar the colder shards. A small gap between these two is chance. */
-        return high - low > 4 * grain ? fmin(excess, (high - low) / 2) : 0;
-    }
-    return excess <= room + grain ? excess : fmax(room, grain);
-}
-
-static struct slice weigh_slice(const struct relief *relief, int32_t donor, struct segment *segment,
+static struct offer weigh_offer(const struct choice *choice, const struct segment *segment,
                                 int32_t recipient)
 {
-    const struct plan *plan = relief->plan;
-    double wanted = wanted_load(relief, donor, recipient), share = 1;
-    if (!segment->is_one_key && segment->load > wanted + relief->terms.grain / 2) {
-        share = wanted / segment->load;
+    const struct relief_terms *terms = &choice->terms;
+    const struct gauge *from = &choice->gauges->shards[choice->donor];
+    const struct gauge *to = &choice->gauges->shards[recipient];
+    /* A higher cost on the recipient may be its hardware, and a lower one its kind of requests. */
+    double weight = to->load > 0 ? fmax(1, to->load / to->rate / (from->load / from->rate)) : 1;
+    double gap = from->load - to->load, room = (terms->level - to->load) / weight;
+    double wanted =
+        fmin(from->load - terms->level, room > terms->grain ? room : gap / (1 + weight));
+    if (gap < 2 * terms->grain) {
+        return (struct offer){0};
     }
-    /* Data that is no hotter than the rest moves in stripes, which prepares for hot spots. */
-    double segment_bytes = (double)segment->documents * relief->document_bytes;
-    if (!segment->is_one_key && !plan_is_hot(plan, segment->load, segment_bytes) &&
-        share * segment_bytes > 1.25 * plan->mean_bytes / STRIPES) {
-        share = plan->mean_bytes / STRIPES / segment_bytes;
-    }
-    int64_t documents = llround(ceil(share * (double)segment->documents));
-    double load =
-        segment->load * (double)max64(documents, 1) / (double)max64(segment->documents, 1);
-    double gap = plan->shards[donor].load - plan->shards[recipient].load;
-    double gain = fmin(fmin(load, 2 * wanted - load), gap - load - relief->terms.grain / 2);
-    double bytes = (double)documents * relief->document_bytes;
-    bool fits = !plan_would_overfill(plan, donor, recipient, (int64_t)bytes, load);
-    return (struct slice){fits ? segment : NULL, recipient, documents,
-                          gain / (bytes + relief->terms.move_cost_bytes)};
+    /* It gives a little too little, as its orphans would keep it from taking any back. */
+    struct offer offer = measure_out(choice, segment, 0.9 * wanted);
+    offer.recipient = recipient;
+
+    double relief = offer.load * (segment->is_whole ? 1 : share_contained(&offer));
+    double gain = fmin(relief, gap - weight * offer.load);
+    double bytes = (double)offer.documents * choice->document_bytes;
+    double time_ns = MOVE_OVERHEAD_NS + bytes * choice->cluster->move_ns_per_byte;
+    bool overfills =
+        (double)choice->cluster->shards[recipient].bytes + bytes >
+        terms->size_limit * choice->mean_bytes + (double)size_gap_bytes(choice->cluster);
+    bool is_worth_it = 2 * relief > offer.load && 4 * gain > offer.load &&
+                       time_ns <= terms->budget_ns &&
+                       time_ns * from->load <= terms->patience_ns * gain;
+    offer.score = is_worth_it && !overfills ? gain / time_ns : 0;
+    return offer;
 }
 
-/* The slice of this segment for the coldest shard that can have one. */
-static struct slice offer(const struct relief *relief, int32_t donor, struct segment *segment)
+static bool may_take(const struct shardsim_cluster *cluster, int32_t shard,
+                     const struct shardsim_chunk *chunk)
 {
-    const struct plan *plan = relief->plan;
-    if (segment->load <= 0 || piece_of(segment)->why) {
-        return (struct slice){0};
-    }
-    for (int32_t place = 0; plan->by_load[place] != donor; place++) {
-        if (plan_may_hold(plan, plan->by_load[place], segment->piece)) {
-            struct slice slice = weigh_slice(relief, donor, segment, plan->by_load[place]);
-            if (slice.segment) {
-                return slice;
-            }
+    return !chunk->jumbo && shardsim_accepts(cluster, shard, chunk) &&
+           !shardsim_has_orphans(cluster, shard, chunk);
+}
+
+/* The segment's offer to the least loaded shard that is free to take it. */
+static struct offer make_offer(const struct choice *choice, const struct segment *segment)
+{
+    const struct shardsim_cluster *cluster = choice->cluster;
+    const struct gauge *gauges = choice->gauges->shards;
+    struct offer best = {0};
+    for (int32_t shard = 0; shard < cluster->shard_count && segment->share > 0; shard++) {
+        if (cluster->shards[shard].busy ||
+            (best.segment && gauges[shard].load >= gauges[best.recipient].load)) {
+            continue;
         }
-    }
-    return (struct slice){0};
-}
-
-static struct slice best_slice(const struct relief *relief, int32_t donor)
-{
-    struct slice best = {0};
-    for (size_t i = 0; i < relief->segments[donor].count; i++) {
-        struct slice slice = offer(relief, donor, &relief->segments[donor].items[i]);
-        if (slice.score > best.score) {
-            best = slice;
+        struct offer offer = weigh_offer(choice, segment, shard);
+        if (offer.score > 0 &&
+            may_take(cluster, shard,
+                     shardsim_chunk_at(cluster, segment->samples[offer.first].first))) {
+            best = offer;
         }
     }
     return best;
 }
 
-/* Makes a piece of the documents ranked `first` to `end`. It stops at the last document rather than
- * at the end of the keys: orphans of that range would keep the next inserts from coming back. */
-static struct piece *cut_out(struct plan *plan, struct piece *piece, int64_t first, int64_t end)
+/* The key that has so many of the donor's documents between `min` and it, but at most `max`. */
+static shardsim_key key_beyond(const struct choice *choice, shardsim_key min, shardsim_key max,
+                               int64_t documents)
 {
-    const struct shardsim_chunk *chunk = piece->chunk;
-    shardsim_key min = first > 0 ? shardsim_key_at(plan->cluster, chunk, first) : chunk->min;
-    shardsim_key last = shardsim_key_at(plan->cluster, chunk, end - 1);
-    shardsim_key max = key_after(plan->cluster, chunk, last);
-    if (max == chunk->max && !piece->next && last < max) {
-        max = last + 1;
+    const struct shardsim_cluster *cluster = choice->cluster;
+    const struct shardsim_chunk *chunk = shardsim_chunk_at(cluster, min);
+    documents += shardsim_documents_below(cluster, chunk, min);
+    for (; chunk && chunk->max < max && documents >= chunk->documents;
+         chunk = shardsim_next_chunk_on(cluster, choice->donor, chunk)) {
+        documents -= chunk->documents;
     }
-    if (max < chunk->max && !plan_split(plan, piece, max, "the end of a hot slice")) {
-        return NULL;
-    }
-    return min > chunk->min ? plan_split(plan, piece, min, "the start of a hot slice") : piece;
+    shardsim_key key = chunk ? shardsim_key_at(cluster, chunk, documents) : max;
+    key = key > min ? key : key_after(cluster, chunk, min);
+    return key < max ? key : max;
 }
 
-/* A hot key takes its next neighbours along if that is cheap, for the scans that start at it. */
-static int64_t escort_documents(const struct relief *relief, const struct segment *key,
-                                const struct segments *segments)
+/* Makes the key a bound between chunks, if the donor owns it. */
+static bool cut_at(const struct choice *choice, shardsim_key key, const char *why)
 {
-    const struct segment *next = key + 1;
-    double documents =
-        fmin(ESCORT_DOCUMENTS, relief->terms.move_cost_bytes / 2 / relief->document_bytes);
-    if (next < segments->items + segments->count && next->min == key->max && next->load > 0) {
-        double share = fmin(0.5, 0.05 * key->load / next->load);
-        return (int64_t)fmin(documents, share * (double)next->documents);
-    }
-    return 0;
+    const struct shardsim_chunk *chunk = shardsim_chunk_at(choice->cluster, key);
+    return chunk->shard != choice->donor || key == chunk->min || key >= chunk->max ||
+           shardsim_split(choice->cluster, chunk, key, why);
 }
 
-static void drop_front(struct segment *segment, shardsim_key min, int64_t documents)
+static struct transfer cut_out(const struct choice *choice, struct offer offer)
 {
-    documents = min64(documents, segment->documents);
-    bool is_used_up = documents == segment->documents || min >= segment->max;
-    segment->load *= is_used_up ? 0 : 1 - (double)documents / (double)segment->documents;
-    segment->documents -= documents;
-    segment->min = min;
+    const struct segment *segment = offer.segment;
+    const struct gauge *donor = &choice->gauges->shards[choice->donor];
+    shardsim_key min = segment->samples[offer.first].first;
+    shardsim_key max = segment->is_whole ? operation_end(choice->cluster, segment->samples)
+                                         : segment->samples[offer.end].first;
+    if (!segment->is_whole && !segment->is_wide && min < max) {
+        max = key_beyond(choice, min, max, offer.documents);
+    }
+    const char *why = segment->is_whole && !segment->is_wide ? "a hot key" : "a hot range";
+    if (min >= max || !cut_at(choice, max, why) || !cut_at(choice, min, why)) {
+        return (struct transfer){0};
+    }
+    double share = offer.load / donor->load * donor->rate / choice->gauges->rate;
+    return (struct transfer){
+        min, max, offer.recipient, share / (double)offer.documents, segment->is_wide, why};
 }
 
-/* Leaves the donor its share of the segment between the slices, so that a hot spot which later
- * covers part of them is already spread. */
-static void leave_gap(const struct relief *relief, int32_t donor, struct segment *segment,
-                      int64_t slice_documents)
+struct transfer relief_choose(struct shardsim_cluster *cluster, const struct gauges *gauges,
+                              int32_t donor, struct relief_terms terms)
 {
-    double excess = relief->plan->shards[donor].load - relief->floors[donor];
-    if (excess > relief->terms.grain && segment->load > excess) {
-        double kept = 0.9 * (segment->load - excess) / excess;
-        const struct shardsim_chunk *chunk = piece_of(segment)->chunk;
-        int64_t gap = (int64_t)(kept * (double)slice_documents);
-        if (kept < 1 && gap > 0) {
-            drop_front(segment, shardsim_key_at(relief->plan->cluster, chunk, gap), gap);
-        }
+    const struct gauge *gauge = &gauges->shards[donor];
+    const struct shardsim_shard *shard = &cluster->shards[donor];
+    struct choice choice = {
+        .cluster = cluster,
+        .gauges = gauges,
+        .donor = donor,
+        .terms = terms,
+        .own_load = gauge->load * gauge->own_rate / gauge->rate,
+        .document_bytes = (double)max64(shard->bytes, 1) / (double)max64(shard->documents, 1),
+        .mean_bytes = mean_shard_bytes(cluster),
+    };
+    struct density *density = memory_resize(NULL, 1, sizeof *density);
+    density_survey(density, cluster, donor, terms.since_ns);
+    struct offer best = {0};
+    for (size_t i = 0; i < density->segment_count; i++) {
+        struct offer offer = make_offer(&choice, &density->segments[i]);
+        best = offer.score > best.score ? offer : best;
     }
+    struct transfer transfer = best.segment ? cut_out(&choice, best) : (struct transfer){0};
+    free(density);
+    return transfer;
 }
 
-static void move_slice(struct relief *relief, int32_t donor, struct slice slice)
+/* The shard's lowest chunk from `key` up, or NULL. */
+static const struct shardsim_chunk *chunk_from(const struct shardsim_cluster *cluster,
+                                               int32_t shard, shardsim_key key)
 {
-    struct plan *plan = relief->plan;
-    struct segment *segment = slice.segment;
-    struct piece *piece = piece_of(segment);
-    int64_t first = segment->min > piece->chunk->min
-                        ? shardsim_documents_below(plan->cluster, piece->chunk, segment->min)
-                        : 0;
-    int64_t escort =
-        segment->is_one_key ? escort_documents(relief, segment, &relief->segments[donor]) : 0;
-    int64_t end = min64(first + max64(slice.documents, 1) + escort, piece->chunk->documents);
-    piece = end > first ? cut_out(plan, piece, first, end) : NULL;
-    if (!piece) {
-        segment->load = 0;
-        return;
-    }
-
-    double before = segment->load;
-    drop_front(segment, piece->chunk->max, piece->chunk->documents);
-    piece->load = before - segment->load;
-    if (escort > 0) {
-        drop_front(segment + 1, piece->chunk->max, piece->chunk->documents - slice.documents);
-    }
-    /* Where many documents share a key, the slice may have come out too large to help. */
-    if (slice.score == INFINITY ||
-        piece->load < plan->shards[donor].load - plan->shards[slice.recipient].load) {
-        plan_assign(plan, piece, slice.recipient,
-                    segment->is_one_key ? "a hot key" : "a hot slice");
-        leave_gap(relief, donor, segment, piece->chunk->documents);
-    }
+    const struct shardsim_chunk *chunk = shardsim_chunk_at(cluster, key);
+    return chunk->shard == shard ? chunk : shardsim_next_chunk_on(cluster, shard, chunk);
 }
 
-/* Hot keys that are together too much for a shard must part, even though the recipient then has to
- * shed other load. */
-static void part_hot_keys(struct relief *relief, int32_t donor)
+void relief_continue(struct shardsim_cluster *cluster, int32_t donor, struct transfer *transfer)
 {
-    struct plan *plan = relief->plan;
-    struct slice best = {.recipient = -1, .score = INFINITY};
-    double least = relief->hot_keys[donor] - relief->terms.grain;
-    for (size_t i = 0; i < relief->segments[donor].count; i++) {
-        struct segment *key = &relief->segments[donor].items[i];
-        for (int32_t place = 0; is_hot_key(relief, key) && place < plan->live_count; place++) {
-            int32_t shard = plan->by_load[place];
-            double worst =
-                fmax(relief->hot_keys[donor] - key->load, relief->hot_keys[shard] + key->load);
-            if (worst < least && plan_may_hold(plan, shard, piece_of(key))) {
-                least = worst;
-                best = (struct slice){key, shard, key->documents, INFINITY};
-            }
-        }
+    int64_t moves = 0, bytes = 0;
+    const struct shardsim_chunk *chunk = chunk_from(cluster, donor, transfer->min);
+    transfer->min = chunk ? chunk->min : transfer->max;
+    for (; chunk && chunk->max <= transfer->max && moves < MOVES_PER_ROUND &&
+           2 * bytes < cluster->chunk_size_bytes && may_take(cluster, transfer->recipient, chunk);
+         chunk = shardsim_next_chunk_on(cluster, donor, chunk)) {
+        shardsim_move_range(cluster, chunk, transfer->recipient, transfer->why);
+        moves++;
+        bytes += chunk->bytes;
     }
-    if (best.segment) {
-        relief->hot_keys[donor] -= best.segment->load;
-        relief->hot_keys[best.recipient] += best.segment->load;
-        move_slice(relief, donor, best);
+    if (!moves) {
+        *transfer = (struct transfer){0};
     }
 }
 
-void relief_plan(struct plan *plan, struct relief_terms terms)
+struct shardsim_chunk relief_collect(const struct shardsim_cluster *cluster,
+                                     struct transfer *transfer, int64_t since_ns)
 {
-    const struct shardsim_cluster *cluster = plan->cluster;
-    struct relief relief = {.plan = plan, .terms = terms};
-    relief.segments = arena_allocate(&plan->arena, cluster->shard_count, sizeof *relief.segments);
-    relief.hot_keys = arena_allocate(&plan->arena, cluster->shard_count, sizeof *relief.hot_keys);
-    relief.floors = arena_allocate(&plan->arena, cluster->shard_count, sizeof *relief.floors);
-    relief.document_bytes = cluster_document_bytes(cluster);
-    for (int32_t shard = 0; shard < cluster->shard_count; shard++) {
-        map_shard(&relief, shard);
+    struct shardsim_chunk moved = {0};
+    const struct shardsim_chunk *chunk = shardsim_chunk_at(cluster, transfer->min);
+    for (int moves = 0;
+         chunk && chunk->shard == transfer->recipient && chunk->moved_ns >= since_ns &&
+         chunk->max <= transfer->max && moves < MOVES_PER_ROUND;
+         moves++, chunk = shardsim_next_chunk_on(cluster, transfer->recipient, chunk)) {
+        moved.documents += chunk->documents;
+        moved.bytes += chunk->bytes;
+        transfer->min = chunk->max;
     }
-    find_level(&relief);
-
-    for (int32_t donor; (donor = plan_hottest(plan)) >= 0 &&
-                        plan->shards[donor].load > relief.level + terms.grain;) {
-        if (relief.hot_keys[donor] > relief.level + terms.grain) {
-            double before = relief.hot_keys[donor];
-            part_hot_keys(&relief, donor);
-            if (relief.hot_keys[donor] < before) {
-                continue;
-            }
-        }
-        bool is_relieved = plan->shards[donor].load <= relief.floors[donor] + terms.grain;
-        struct slice slice = is_relieved ? (struct slice){0} : best_slice(&relief, donor);
-        if (slice.segment) {
-            move_slice(&relief, donor, slice);
-        } else {
-            plan->shards[donor].set_aside = true;
-        }
-    }
-    for (int32_t shard = 0; shard < cluster->shard_count; shard++) {
-        free(relief.segments[shard].items);
-    }
+    return moved;
 }

@@ -149,6 +149,15 @@ def policies(names):
                             {"do": "wait", "duration": "15min"}, {"do": "add_shard"}, SETTLE],
                            {"shard_key": {key: 1}, "preloaded": 10000}, {"chunk_size": "128KiB"},
                            balancer={"policy": name, **tuning.get(name, {})}, monitor={"interval": "1h"})
+    # Only a busy shard brings out all of adaptive, and only many small slices all of slicer.
+    for balancer in ({"policy": "adaptive"}, {"policy": "slicer", **tuning["slicer"], "min_slices": 2}):
+        yield scenario([{"do": "query", "duration": "12min", "rate": 20, "clients": 8, "match": ["k"],
+                         "pick": {**hot["pick"], "fraction": 0.2, "share": 1}}],
+                       {"shard_key": {"k": "hashed"}, "preloaded": 10000, "initial_chunks": 150},
+                       {"hardware": {"shard_cores": 1, "plan": "45ms"}}, balancer=balancer, monitor={"interval": "1h"})
+    yield scenario([{"do": "query", "duration": "3min", "rate": 40, "clients": 8, **hot}],
+                   {"preloaded": 10000}, {"chunk_size": "16KiB", "hardware": {"shard_cores": 1, "plan": "30ms"}},
+                   balancer={"policy": "adaptive"}, monitor={"interval": "1h"})
 
 
 def scenarios(policy_names):

@@ -113,7 +113,7 @@ static size_t take_hot_keys(struct density *density, const struct survey *survey
 
 static bool are_alike(const struct segment *a, const struct segment *b)
 {
-    double ratio = a->share * (double)b->documents / (b->share * (double)a->documents);
+    double ratio = density_of(a) / density_of(b);
     return ratio > 0.5 && ratio < 2;
 }
 

@@ -19,6 +19,11 @@ struct segment {
     bool is_wide;  /* most of them ask for a range */
 };
 
+static inline double density_of(const struct segment *segment)
+{
+    return segment->share / (double)segment->documents;
+}
+
 struct density {
     struct shardsim_operation samples[SHARDSIM_OPERATIONS_MAX];
     struct segment segments[DENSITY_GROUPS + DENSITY_HOT_KEYS];

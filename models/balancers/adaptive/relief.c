@@ -11,6 +11,7 @@
 enum {
     MOVES_PER_ROUND = 16, /* of small chunks, up to a chunk size in all */
     CHUNK_SIZES_PER_TRANSFER = 16,
+    COLDER_BY = 16,
 };
 
 struct choice {
@@ -76,7 +77,7 @@ static struct offer weigh_offer(const struct choice *choice, const struct segmen
     const struct gauge *to = &choice->gauges->shards[recipient];
     /* A higher cost on the recipient may be its hardware, and a lower one its kind of requests. */
     double weight = to->load > 0 ? fmax(1, to->load / to->rate / (from->load / from->rate)) : 1;
-    double gap = from->load - to->load, room = (terms->level - to->load) / weight;
+    double gap = from->load - to->load, room = (choice->gauges->mean_load - to->load) / weight;
     double wanted =
         fmin(from->load - terms->level, room > terms->grain ? room : gap / (1 + weight));
     if (gap < 2 * terms->grain) {
@@ -187,8 +188,18 @@ struct transfer relief_choose(struct shardsim_cluster *cluster, const struct gau
     };
     struct density *density = memory_resize(NULL, 1, sizeof *density);
     density_survey(density, cluster, donor, terms.since_ns);
+    double densest = 0;
+    for (size_t i = 0; i < density->segment_count; i++) {
+        const struct segment *segment = &density->segments[i];
+        densest = fmax(densest, segment->is_whole ? 0 : density_of(segment));
+    }
     struct offer best = {0};
     for (size_t i = 0; i < density->segment_count; i++) {
+        /* Where orphans bar a shard from a hot spot, topping it up with cold data costs too much.
+         */
+        if (density_of(&density->segments[i]) < densest / COLDER_BY) {
+            continue;
+        }
         struct offer offer = make_offer(&choice, &density->segments[i]);
         best = offer.score > best.score ? offer : best;
     }

@@ -15,4 +15,5 @@ test('random scenarios', find_program('random_scenarios.py'), args: shardsim,
 test('random clusters', find_program('random_clusters.py'), args: shardsim,
   suite: 'core', timeout: 900)
 test('agreement with real MongoDB', find_program('agree.py'),
-  args: [shardsim, meson.current_source_dir() / 'recordings'], suite: 'core', timeout: 900)
+  args: [shardsim, meson.current_source_dir() / 'recordings',
+    meson.current_source_dir() / 'cluster_recordings'], suite: 'core', timeout: 900)

@@ -6,6 +6,31 @@
 #include "study/sweep/merge.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+enum { SETTINGS_NAMED_MAX = 3, SETTING_BYTES_MAX = 60 };
+
+/* Such as "orders.json" or "first.json with cluster.shards=8". */
+static const char *subject_of(const struct options *options, struct arena *arena)
+{
+    if (!options->argument_count) {
+        return NULL;
+    }
+    const char *name = basename(options->arguments[0]);
+    const char *subject = *name ? name : options->arguments[0];
+    if (options->argument_count > 1) {
+        subject = arena_format(arena, "%s and %zu more", subject, options->argument_count - 1);
+    }
+    for (size_t i = 0; i < options->setting_count && i <= SETTINGS_NAMED_MAX; i++) {
+        const char *setting = options->settings[i];
+        int length =
+            (int)(strlen(setting) > SETTING_BYTES_MAX ? strcspn(setting, "=") : strlen(setting));
+        subject = i < SETTINGS_NAMED_MAX ? arena_format(arena, "%s%s%.*s", subject,
+                                                        i ? ", " : " with ", length, setting)
+                                         : arena_format(arena, "%s and more", subject);
+    }
+    return subject;
+}
 
 static bool write_report(const struct options *options, struct report *report, output_writer *write,
                          void *context, const json_t *drawn, struct error *error)
@@ -15,7 +40,12 @@ static bool write_report(const struct options *options, struct report *report, o
     }
     report->files.folder = options->out;
     output_add_writer(&report->files, "result.json", write, context);
-    return report_write(report, drawn, error);
+    struct arena arena = {0};
+    report->subject = subject_of(options, &arena);
+    bool written = report_write(report, drawn, error);
+    report->subject = NULL;
+    arena_finish(&arena);
+    return written;
 }
 
 static void announce(const struct options *options, const struct report *report)

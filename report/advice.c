@@ -175,23 +175,19 @@ static void print_statements(const json_t *key, FILE *out, struct arena *arena)
     }
 }
 
-static void add_statements(const json_t *keys, size_t first, size_t end, const char *title,
-                           struct report *report, struct arena *arena)
+static void add_statements(const json_t *keys, struct report *report, struct arena *arena)
 {
-    struct table table = {0};
-    table_row(&table, "", "For mongosh, in this order", NULL);
-    for (size_t rank = first; rank < end; rank++) {
-        const json_t *key = json_array_get(keys, rank);
-        const char *rest = json_string_value(read_value(key, "command"));
-        const char *label = value_label(arena, read_value(key, "shard_key"));
-        for (const char *line; (line = next_statement(&rest, arena)); label = "") {
-            table_row(&table, label, line, NULL);
+    size_t rank;
+    const json_t *key;
+    json_array_foreach(keys, rank, key)
+    {
+        if (json_is_string(read_value(key, "command"))) {
+            report_add_commands(report,
+                                arena_format(arena, "To apply %s in mongosh",
+                                             value_label(arena, read_value(key, "shard_key"))),
+                                read_text(key, "command"));
         }
     }
-    if (json_array_size(table.rows) > 1) {
-        report_add_table(report, title, &table);
-    }
-    table_finish(&table);
 }
 
 void advice_print(const json_t *advice, FILE *out)
@@ -225,8 +221,8 @@ static void add_plot(const json_t *advice, struct plots *plots, struct arena *ar
     const char *settings = arena_format(arena,
                                         "set xlabel 'Size of the collection (GiB)'; set ylabel "
                                         "'Inserts on the busiest shard (%%)'; end = %g; lines = "
-                                        "%zu; dots = 1",
-                                        gibibytes, lines);
+                                        "%zu; dots = 1; set title 'The best %zu of %zu keys'",
+                                        gibibytes, lines, lines, json_array_size(keys));
     struct csv *csv = plots_add(plots, "hottest_shard", "lines.gp", settings);
     csv_text(csv, "size");
     for (size_t rank = 0; rank < lines; rank++) {
@@ -248,7 +244,7 @@ void advice_add_to_report(const json_t *advice, struct report *report)
     struct arena arena = {0};
     const json_t *keys = read_value(advice, "keys");
     report->title = "Which shard key?";
-    add_statements(keys, 0, 1, "Applying the best key", report, &arena);
+    add_statements(keys, report, &arena);
     for (size_t i = 0; i < SECTIONS; i++) {
         struct table table = sections[i].make(keys, &arena);
         if (table.rows) {
@@ -273,6 +269,5 @@ void advice_add_to_report(const json_t *advice, struct report *report)
     }
     report_add_table(report, "Each key in words", &words);
     table_finish(&words);
-    add_statements(keys, 1, json_array_size(keys), "Applying another key", report, &arena);
     arena_finish(&arena);
 }

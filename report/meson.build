@@ -14,17 +14,28 @@ plot_scripts = custom_target('plot_scripts',
   command: [embed, 'plot_scripts', '@OUTPUT@', '@INPUT@'],
 )
 
+dygraphs = [
+  configure_file(input: get_option('dygraphs'), output: 'dygraphs.js', copy: true),
+  configure_file(input: get_option('dygraphs_licence'), output: 'dygraphs-licence.txt', copy: true),
+]
+
 page_files = custom_target('page_files',
-  input: [
+  input: dygraphs + [
     'page/charts.js',
     'page/collections.js',
     'page/elements.js',
+    'page/history.js',
     'page/key_space.js',
+    'page/log.js',
+    'page/numbers.js',
     'page/page.css',
     'page/page.html',
     'page/page.js',
+    'page/replay.js',
     'page/run.js',
     'page/sweep.js',
+    'page/tables.js',
+    'page/timeline.js',
   ],
   output: 'page_files.c',
   command: [embed, 'page_files', '@OUTPUT@', '@INPUT@'],
@@ -36,6 +47,9 @@ report_sources = files(
   'comparison.c',
   'csv.c',
   'csv_files.c',
+  'digest_log.c',
+  'digest_run.c',
+  'digest_sweep.c',
   'findings.c',
   'headroom.c',
   'league.c',

@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 #include "report/parts.h"
+#include "report/reading.h"
+#include "study/json/file.h"
 
 enum { NAMES_MAX = 64 };
 
@@ -45,6 +47,18 @@ void report_add_table(struct report *report, const char *title, const struct tab
                           json_pack("{s:s, s:O*}", "title", title, "rows", table->rows));
 }
 
+void report_add_note(struct report *report, const char *text)
+{
+    json_object_set_new(read_last(report->tables), "note", json_text(text));
+}
+
+void report_add_commands(struct report *report, const char *title, const char *text)
+{
+    report->commands = report->commands ? report->commands : json_array();
+    json_array_append_new(report->commands, json_pack("{s:o, s:o}", "title", json_text(title),
+                                                      "text", json_text(text)));
+}
+
 bool report_write(struct report *report, const json_t *result, struct error *error)
 {
     /* Files of an earlier report must not pass for part of this one. */
@@ -68,5 +82,6 @@ void report_finish(struct report *report)
     output_finish(&report->files);
     plots_finish(&report->plots);
     json_decref(report->tables);
-    report->tables = NULL;
+    json_decref(report->commands);
+    report->tables = report->commands = NULL;
 }

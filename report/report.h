@@ -13,8 +13,9 @@ void report_print(const json_t *result, FILE *out);
 struct report {
     struct output files;
     struct plots plots;
-    const char *title; /* of the page; NULL for the usual one */
-    json_t *tables;    /* see report_add_table() */
+    const char *title;   /* of the page; NULL for a run's */
+    const char *subject; /* follows the title: the files that it is about */
+    json_t *tables, *commands;
     struct error
         no_plots; /* afterwards, why there are none, if it has a kind: print it and go on */
 };
@@ -24,6 +25,13 @@ bool report_prepare(const char *folder, struct error *error);
 
 /* Puts a table on the page, below the findings. */
 void report_add_table(struct report *report, const char *title, const struct table *table);
+
+/* Puts a legend or a remark under the table that was added last. */
+void report_add_note(struct report *report, const char *text);
+
+/* Lines for the reader to run, with a button that copies them. The first that are added open the
+ * page, and any others close it. */
+void report_add_commands(struct report *report, const char *title, const char *text);
 
 /* Adds the CSV files, the plots and report.html, and commits all the files together. */
 bool report_write(struct report *report, const json_t *result, struct error *error);

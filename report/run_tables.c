@@ -36,17 +36,22 @@ static struct table metrics_table(json_t *phases, const char *title, unsigned pl
             }
         }
     }
-    bool named = false;
+    /* The page has room for both a settle's time on the clock and that to its last change. */
+    bool named = false, settles = false;
     json_t *phase;
     json_array_foreach(phases, index, phase)
     {
         named |= json_object_get(phase, "collection") || json_object_get(phase, "database");
+        settles |= places == IN_PAGE && !isnan(metric_get(phase, M_SETTLED));
     }
     struct table table = {0};
     if (json_array_size(phases)) {
         table_row(&table, "", title, named ? "On" : NULL, NULL);
         for (size_t i = 0; i < count; i++) {
             table_cell(&table, "%s", metrics[columns[i]].heading);
+        }
+        if (settles) {
+            table_cell(&table, "Settled after");
         }
     }
     json_array_foreach(phases, index, phase)
@@ -59,7 +64,15 @@ static struct table metrics_table(json_t *phases, const char *title, unsigned pl
                                                                                  : "collection"));
         }
         for (size_t i = 0; i < count; i++) {
-            add_figure(&table, columns[i], metric_get(phase, columns[i]));
+            enum metric_id id = settles && columns[i] == M_SECONDS ? M_ELAPSED : columns[i];
+            add_figure(&table, id, metric_get(phase, id));
+        }
+        if (settles) {
+            double settled = metric_get(phase, M_SETTLED);
+            table_cell(&table, "%s",
+                       settled > 0    ? format_seconds(metric_get(phase, M_SECONDS)).text
+                       : settled == 0 ? "work was left"
+                                      : "");
         }
     }
     json_decref(phases);

@@ -1,114 +1,191 @@
-// Line charts over simulated time.
+// Charts over simulated time, drawn by dygraphs. It writes its own labels as HTML, so it is given
+// only numbers, and the names are in legends of ours.
+/* global COLORS, Dygraph, bytes, clock, compact, firstIndex, html, labelStrip, largest, legend, milliseconds,
+   refill, shadeEvents, sum, swatch */
+/* exported drawCharts, lineChart, resizeCharts, timeChart */
 
-// Round numbers from 0 to just past `end`.
-function ticks(end, wanted) {
-  const rough = (end || 1) / wanted;
-  const power = 10 ** Math.floor(Math.log10(rough));
-  const step = power * [1, 2, 5, 10].find((multiple) => multiple * power >= rough);
-  return Array.from({ length: Math.max(1, Math.ceil(end / step - 1e-9)) + 1 }, (_, i) => i * step);
+const STANDING_OUT = 6;
+const CROWD_COLOR = "#c8c8c8";
+const graphs = new Set();
+const undrawn = [];
+
+// A chart needs its size, so it is drawn once it is in the document.
+const drawCharts = () => undrawn.splice(0).forEach((draw) => draw());
+const resizeCharts = () => graphs.forEach((graph) => graph.resize());
+
+function timeTicks(from, to, pixels) {
+  const rough = ((to - from) * (to > 3600 ? 85 : 65)) / pixels;
+  const decimal = (unit) => [1, 2, 5, 10].map((each) => each * unit * 10 ** Math.floor(Math.log10(rough / unit)));
+  const steps = rough < 1 ? decimal(1) : rough > 86400 ? decimal(86400) :
+    [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400];
+  const step = steps.find((each) => each >= rough);
+  const ticks = [];
+  for (let i = Math.ceil(from / step); i * step <= to; i++) {
+    const label = clock(i * step, 4);
+    ticks.push({ v: i * step, label: step >= 86400 ? `${(i * step) / 86400} d` : step >= 3600 && to > 86400 ? label.slice(0, -3) : label });
+  }
+  return ticks;
 }
 
-// Each is [seconds, label].
-function timeTicks(end, wanted) {
-  const [name, size] = unitFor(TIME_UNITS, end / 2.5);
-  return ticks(end / size, wanted).filter((tick) => tick * size <= end * 1.0001)
-    .map((tick) => [tick * size, `${count(tick)} ${name}`]);
+// A frame with the timeline's labels, cursor and zoom. `content()` gives the options of dygraphs, and is
+// asked again at each `redraw()` and zoom. `onPoint` and `onTap` get the pointer's place in the graph.
+function timeChart(timeline, { title, content, underlay = () => {}, onPoint = () => {}, onTap = () => false }) {
+  const [strip, cursor] = [html("div", { class: "strip" }), html("div", { class: "cursor" })];
+  const plot = html("div", { class: "plot", role: "img", "aria-label": title });
+  let [graph, pressed, zoomsHere] = [null, null, false];
+  const redraw = () => graph && !zoomsHere && graph.updateOptions({ ...content(), dateWindow: [...timeline.range] });
+
+  function placeCursor() {
+    const time = timeline.pointer == null ? timeline.moment : timeline.pointer;
+    cursor.hidden = time == null || !timeline.shows({ start: time, end: time });
+    if (graph && !cursor.hidden) cursor.style.left = `${graph.toDomXCoord(time)}px`;
+  }
+
+  function placeOf(event) {
+    const box = plot.getBoundingClientRect();
+    const [x, y] = [event.clientX - box.left, event.clientY - box.top];
+    return { graph, x, y, time: Math.max(timeline.range[0], Math.min(timeline.range[1], graph.toDataXCoord(x))) };
+  }
+
+  plot.addEventListener("pointermove", (event) => {
+    timeline.tell("point", { pointer: placeOf(event).time });
+    onPoint(placeOf(event));
+  });
+  plot.addEventListener("pointerleave", () => timeline.tell("point", { pointer: null }));
+  plot.addEventListener("pointerdown", (event) => (pressed = event));
+  plot.addEventListener("pointerup", (event) => {
+    if (!pressed || Math.hypot(event.clientX - pressed.clientX, event.clientY - pressed.clientY) > 5) return;
+    onPoint(placeOf(event));
+    if (!onTap(placeOf(event))) timeline.pick(placeOf(event).time);
+  });
+
+  // Touches are left to the browser, so that a finger on a chart still scrolls the page.
+  const { mousedown, dblclick } = Dygraph.defaultInteractionModel;
+  undrawn.push(() => {
+    const { file, ...options } = content();
+    graph = new Dygraph(plot, file, {
+      legend: "never", highlightCircleSize: 0, rightGap: 2, gridLineColor: "#e0e0e0", axisLineColor: "#777", axisLabelFontSize: 12,
+      dateWindow: [...timeline.range],
+      interactionModel: { mousedown, dblclick, willDestroyContextMyself: true },
+      ...options,
+      axes: { x: { ticker: timeTicks, drawGrid: false, axisLabelWidth: 90 }, y: { axisLabelWidth: 50, pixelsPerLabel: 26, ...options.axes.y } },
+      underlayCallback(pen, area, self) {
+        shadeEvents(timeline, pen, area, self);
+        underlay(pen, area, self);
+        strip.style.marginLeft = `${area.x}px`;
+        refill(strip, labelStrip(timeline, area.w));
+      },
+      drawCallback: placeCursor,
+      zoomCallback(from, to) {
+        // A drag up or down zooms only this chart's values, which a redraw would undo.
+        zoomsHere = graph.isZoomed("y") && Math.abs(from - timeline.range[0]) + Math.abs(to - timeline.range[1]) < 1e-9;
+        timeline.zoom(from, to);
+        zoomsHere = false;
+      },
+    });
+    graphs.add(graph);
+  });
+  timeline.on("zoom", redraw);
+  timeline.on("point pick", placeCursor);
+  timeline.on("close", () => graphs.delete(graph) && graph.destroy());
+  return { nodes: [strip, html("div", { class: "frame" }, plot, cursor)], redraw };
 }
 
-const indexAt = (times, time) => {
-  const index = times.findIndex((end) => end >= time);
-  return index < 0 ? times.length - 1 : index;
-};
+// A line is {name, times, values}: each value is of the interval that ends at its time.
+const intervalAt = ({ times }, time) => firstIndex(times, (end) => end >= time);
 
-// A rate holds over its whole interval, so it is drawn in steps; a level is known at the end.
-function linePath({ times, values }, x, y, stepped) {
-  return values.map((value, i) => {
-    if (value == null) return "";
-    const start = stepped ? `${x(times[i - 1] ?? 0)},${y(value)}H` : `${x(times[i])},${y(value)}H`;
-    return `${values[i - 1] == null ? "M" : "L"}${start}${x(times[i])}`;
-  }).join("");
+// Of more lines than there are colours, those that peak highest in view stand out from a grey crowd.
+// Behind them runs the highest value at each time, whichever line has it.
+function colored(lines, [from, to], topName) {
+  if (lines.length <= COLORS.length) return lines.map((line, i) => ({ color: COLORS[i], ...line }));
+  const peakOf = (line) => largest(line.values.slice(intervalAt(line, from), intervalAt(line, to) + 1));
+  const ranked = lines.map((line, index) => ({ ...line, index, peak: peakOf(line) })).sort((a, b) => b.peak - a.peak);
+  const tops = lines[0].times.map((_, i) => lines.reduce((top, line) => (line.values[i] > top.values[i] ? line : top)));
+  // As far as it can, a line keeps its colour from one chart or zoom to the next.
+  const free = COLORS.slice(0, STANDING_OUT);
+  const takeColor = (index) => free.splice(Math.max(0, free.indexOf(COLORS[index % STANDING_OUT])), 1)[0];
+  return [
+    ...ranked.slice(STANDING_OUT),
+    { name: topName, color: "#000", times: lines[0].times, values: tops.map((line, i) => line.values[i]), tops },
+    ...ranked.slice(0, STANDING_OUT).map((line) => ({ ...line, color: takeColor(line.index) })).reverse(),
+  ];
 }
 
-// Past as many lines as there are colours, the highest and the lowest stand out from a grey crowd.
-function chooseColors(lines) {
-  if (lines.length <= COLORS.length) return lines.map((line, i) => ({ ...line, color: COLORS[i] }));
-  const ranked = lines.map((line) => ({ ...line, total: sum(line.values) })).sort((a, b) => a.total - b.total);
-  const [lowest, highest] = [ranked.shift(), ranked.pop()];
-  return [...ranked, { ...highest, color: COLORS[5] }, { ...lowest, color: COLORS[0] }];
-}
-
-// Each scale has the levels to label, and gives a value's share of the chart's height.
-function linearScale(values) {
-  const levels = ticks(largest(values), 5);
-  return { levels, share: (value) => value / levels.at(-1) };
-}
-
-function logScale(positives) {
-  const high = Math.floor(Math.log10(largest(positives))) + 1;
-  const low = Math.max(high - 7, -Math.ceil(Math.log10(largest(positives.map((value) => 1 / value)))));
-  return {
-    levels: Array.from({ length: high - low + 1 }, (_, i) => 10 ** (low + i)),
-    share: (value) => Math.max(0, (Math.log10(value) - low) / (high - low)),
+// A rate holds over its whole interval, so it is drawn in steps. A level is known at the interval's end.
+function rowsOf(lines, stepped) {
+  const times = [...new Set([0, ...[...new Set(lines.map((line) => line.times))].flat()])].sort((a, b) => a - b);
+  const valueAt = ({ times: ends, values, first = null }, time) => {
+    const i = firstIndex(ends, (end) => (stepped && time !== ends.at(-1) ? end > time : end >= time));
+    if (stepped) return values[i] == null ? null : values[i];
+    return ends[i] === time ? values[i] : time === 0 ? first : null;
   };
+  return times.map((time) => [time, ...lines.map((line) => valueAt(line, time))]);
 }
 
 // On a linear scale, a spike would flatten everything else.
 const hasSpike = (positives) => largest(positives) > 30 * Math.exp(sum(positives.map(Math.log)) / positives.length);
 
-// Each line's value at a time, or without one only its name.
+// The options of a scale from one power of ten to another.
+function logScale(positives) {
+  const high = Math.floor(Math.log10(largest(positives))) + 1;
+  const low = Math.max(high - 7, -Math.floor(Math.log10(largest(positives.map((value) => 1 / value)))) - 1);
+  return { logscale: true, valueRange: [10 ** low, 10 ** high * 1.3] };
+}
+
+function valueTicks(format, log) {
+  const write = [bytes, milliseconds].includes(format) ? format : compact;
+  return (low, high, ...more) => {
+    const ticks = Dygraph.numericTicks(low, high, ...more);
+    const powers = ticks.filter(({ v }) => Math.abs(Math.log10(v) - Math.round(Math.log10(v))) < 1e-9);
+    return (log && powers.length > 1 ? powers : ticks.filter((tick) => tick.label)).map(({ v }) => ({ v, label: write(v) }));
+  };
+}
+
 function legendItems(lines, format, time) {
   const named = lines.filter((line) => line.color);
-  return [
-    named.map(({ name, color, times, values }) => html("span", {}, swatch(color), name,
-      time != null && `: ${format(time > times.at(-1) ? null : values[indexAt(times, time)])}`)),
-    named.length < lines.length && html("span", {}, swatch("#bbb"), `${lines.length - named.length} others`),
-    time != null && html("span", {}, `at ${seconds(time)}`),
-  ];
+  const items = (named.length < lines.length ? named.reverse() : named).map((line) => {
+    const i = time == null ? -1 : intervalAt(line, time);
+    const whose = line.tops && line.values[i] > 0 ? `${line.tops[i].name} ` : "";
+    return html("span", {}, swatch(line.color), line.name, " ",
+      html("b", { class: line.tops ? "named" : "" }, time != null && whose + format(line.values[i])));
+  });
+  return [items, named.length < lines.length && html("span", {}, swatch(CROWD_COLOR), `${lines.length - named.length} others`)];
 }
 
-function linePicture(title, lines, scale, { format = count, stepped = true, marks = [] }) {
-  const end = largest(lines.map((line) => line.times.at(-1)));
-  const [width, height, left, right, top, bottom] = [520, 230, 50, 496, 10, 206];
-  const x = (time) => (left + (time / end) * (right - left)).toFixed(1);
-  const y = (value) => (bottom - scale.share(value) * (bottom - top)).toFixed(1);
-  const upright = (time, type) => svg("line", { class: type, x1: x(time), x2: x(time), y1: top, y2: bottom });
-
-  const legend = html("div", { class: "legend" });
-  const cursor = svg("g");
-  function pointAt(time) {
-    refill(cursor, time != null && upright(time, "cursor"));
-    refill(legend, legendItems(lines, format, time));
-  }
-  function follow(event) {
-    const box = picture.getBoundingClientRect();
-    const share = (((event.clientX - box.left) / box.width) * width - left) / (right - left);
-    pointAt(Math.min(1, Math.max(0, share)) * end);
-  }
-  const picture = svg("svg",
-    { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": title, onpointermove: follow, onpointerleave: () => pointAt() },
-    scale.levels.map((level) => [
-      svg("line", { class: "grid", x1: left, x2: right, y1: y(level), y2: y(level) }),
-      svg("text", { x: left - 6, y: y(level), dy: 4, "text-anchor": "end" }, COMPACT.format(level)),
-    ]),
-    timeTicks(end, 7).map(([time, label]) => svg("text", { x: x(time), y: bottom + 18, "text-anchor": "middle" }, label)),
-    marks.length <= 30 && marks.filter((time) => time > 0).map((time) => upright(time, "phase")),
-    lines.map((line) => svg("path",
-      { class: line.color ? "line" : "line crowd", d: linePath(line, x, y, stepped), stroke: line.color ?? "#bbb" },
-      svg("title", {}, line.name))),
-    cursor);
-  pointAt();
-  return [picture, legend];
-}
-
-// Each line is {name, times, values}. The option `marks` has the times at which phases start.
-function lineChart(title, allLines, options) {
-  const lines = chooseColors(allLines.filter((line) => line.values?.some((value) => value != null)));
+// Nothing, if no line rises above 0, unless it is to be shown `always`.
+function lineChart(timeline, title, given, { format, stepped = true, topName, always = false }) {
+  const lines = given.filter((line) => line.values && line.values.some((value) => value != null));
   const positives = lines.flatMap((line) => line.values.filter((value) => value > 0));
-  if (!positives.length) return null;
-  const holder = html("div");
-  const draw = () => refill(holder, linePicture(title, lines, (log.checked ? logScale : linearScale)(positives), options));
-  const log = html("input", { type: "checkbox", onchange: draw });
-  log.checked = options.stepped !== false && hasSpike(positives);
-  draw();
-  return html("div", { class: "chart" }, html("h3", {}, title, html("label", {}, log, "log scale")), holder);
+  if (!(always ? lines : positives).length) return null;
+  let shown = [];
+  const [names, when] = [legend(), html("span", { class: "when" })];
+  const log = html("input", { type: "checkbox", onchange: () => chart.redraw() });
+  log.checked = format === milliseconds && hasSpike(positives);
+
+  function read() {
+    const time = timeline.pointer == null ? timeline.moment : timeline.pointer;
+    const { times } = lines[0];
+    const i = Math.min(intervalAt(lines[0], time), times.length - 1);
+    refill(names, legendItems(shown, format, time));
+    refill(when, time != null && (stepped ? `${clock(times[i - 1] || 0)} to ${clock(times[i])}` : `at ${clock(times[i])}`));
+  }
+
+  const chart = timeChart(timeline, {
+    title,
+    content() {
+      shown = colored(lines, timeline.range, topName);
+      read();
+      const labels = shown.map((_, i) => `line${i}`);
+      return {
+        file: rowsOf(shown, stepped), labels: ["time", ...labels], colors: shown.map((line) => line.color || CROWD_COLOR),
+        series: Object.fromEntries(shown.map((line, i) => [labels[i], { strokeWidth: line.color && !line.tops ? 1.8 : 1 }])),
+        stepPlot: stepped, connectSeparatedPoints: !stepped, includeZero: true,
+        ...(log.checked ? logScale(positives) : { logscale: false, valueRange: [0, null] }),
+        axes: { y: { labelsKMG2: format === bytes, ticker: valueTicks(format, log.checked) } },
+      };
+    },
+  });
+  timeline.on("point pick", read);
+  return html("figure", { class: "chart" },
+    html("figcaption", {}, html("h3", {}, title), when, positives.length > 0 && html("label", {}, log, "log scale")), chart.nodes, names);
 }

@@ -1,5 +1,5 @@
 // The section that shows which collections fill which shards.
-/* global COLORS, bytes, html, largest, section, sum, swatch, table */
+/* global COLORS, bytes, html, largest, legend, section, sum, swatch, table */
 /* exported collectionsSection */
 
 function stackedBar(layers, sizes, scale) {
@@ -10,17 +10,16 @@ function stackedBar(layers, sizes, scale) {
 
 function stackedBars({ title, layers, shards }) {
   const scale = largest(shards.map((shard) => sum(shard.bytes)));
-  return [
+  return html("figure", {},
     html("h3", {}, title),
-    html("div", { class: "legend" }, layers.map((name, i) => html("span", {}, swatch(COLORS[i]), name))),
+    legend(layers.map((name, i) => html("span", {}, swatch(COLORS[i]), name))),
     html("div", { class: "stacks" }, shards.map((shard) => [
       html("span", {}, shard.name),
       html("span", { class: "number" }, bytes(sum(shard.bytes))),
       stackedBar(layers, shard.bytes, scale),
-    ])),
-  ];
+    ])));
 }
 
 function collectionsSection({ stacks, collections_table: rows }) {
-  return rows && section("collections", "Collections", stacks && stackedBars(stacks), table(rows));
+  return rows && section("collections", "Which collections?", stacks && stackedBars(stacks), table(rows));
 }

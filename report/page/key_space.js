@@ -1,7 +1,12 @@
-// The key space over time: a heat map, and a replay of which shard owns which keys.
+// The map of a collection's keys over time, coloured by load or by owner, with a marker for each decision.
+/* global COLORS, button, choice, chunksAt, clock, controls, count, decisionFigures, firstIndex, html, keyRange, largest,
+   legend, note, rate, refill, shardsOf, sum, swatch, timeChart */
+/* exported darkestLoad, heatColor, keyMap, ownerColors */
 
 // From pale to dark, so that it reads in any colour vision and in print.
 const HEAT = [[255, 252, 235], [254, 217, 118], [240, 130, 50], [170, 40, 60], [50, 10, 70]];
+const MARKERS = { migration: "▮ migration", split: "○ split", merge: "◇ merge", setback: "✕ refusal, stall or jumbo" };
+const markerOf = ({ kind }) => (MARKERS[kind] ? kind : "setback");
 
 function heatColor(share) {
   const place = Math.sqrt(Math.min(1, share || 0)) * (HEAT.length - 1);
@@ -9,169 +14,156 @@ function heatColor(share) {
   return `rgb(${HEAT[below].map((part, i) => Math.round(part + (HEAT[below + 1][i] - part) * (place - below)))})`;
 }
 
-// Colours repeat in a large cluster, where the replay's lanes and the pointer name the shard.
-const ownerColor = (owner) => (owner >= 0 ? COLORS[owner % COLORS.length] : "#fff");
+// Past the named colours, hues follow the golden angle, so that neighbours differ.
+const ownerColors = (names) => new Map(names.map((name, i) => [name, COLORS[i] || `hsl(${(i * 137.5) % 360}, 55%, ${45 + 15 * (i % 3)}%)`]));
 
 // An even load should look mild, and a short burst should not wash out the rest of the run.
 function darkestLoad(frames) {
   const peak = ({ load }) => Math.max(largest(load), (6 * sum(load)) / load.length);
   const peaks = frames.map(peak).filter((value) => value > 0).sort((a, b) => a - b);
-  return peaks[Math.floor(peaks.length * 0.9)] ?? 1;
+  return peaks[Math.floor(peaks.length * 0.9)] || 1;
 }
 
-function drawDecisions(pen, decisions, x, y) {
-  const crowded = decisions.length > 300;
-  pen.lineWidth = crowded ? 0.5 : 1;
-  for (const { kind, at, positions } of decisions) {
-    const [across, low, high] = [x(at), y(positions[0]), y(positions[1])];
-    pen.beginPath();
-    if (kind === "migration") {
-      const [half, middle] = [Math.max(crowded ? 1.5 : 3, (low - high) / 2), (low + high) / 2];
-      pen.rect(across - (crowded ? 0.7 : 1.5), middle - half, crowded ? 1.4 : 3, 2 * half);
-    } else {
-      pen.arc(across, (low + high) / 2, crowded ? 1.2 : 2.8, 0, 2 * Math.PI);
+function fillBox(pen, graph, from, until, low, high) {
+  const [start, end] = graph.xAxisRange();
+  const [left, right] = [Math.max(from, start), Math.min(until, end)].map((time) => Math.round(graph.toDomXCoord(time)));
+  const [top, bottom] = [high, low].map((position) => Math.round(graph.toDomYCoord(position)));
+  if (right > left) pen.fillRect(left, top, right - left, bottom - top);
+}
+
+// A migration's marker covers its range. Any other is at the cut, or at the range's middle.
+function markerBox(graph, decision) {
+  const middle = decision.chunks && decision.chunks.length === 2 ? decision.chunks[1].low : (decision.low + decision.high) / 2;
+  const half = decision.kind === "migration" ? (graph.toDomYCoord(decision.low) - graph.toDomYCoord(decision.high)) / 2 : 0;
+  return { x: graph.toDomXCoord(decision.at), y: graph.toDomYCoord(middle), half };
+}
+
+function drawMarker(pen, { x, y, half }, marker, size) {
+  pen.beginPath();
+  if (marker === "migration") pen.rect(x - size / 2, y - Math.max(size, half), size, 2 * Math.max(size, half));
+  if (marker === "split") pen.arc(x, y, size, 0, 2 * Math.PI);
+  if (marker === "merge") [[0, -1], [1, 0], [0, 1], [-1, 0], [0, -1]].forEach(([a, b]) => pen.lineTo(x + 1.3 * size * a, y + 1.3 * size * b));
+  if (marker === "setback") [[-1, -1], [1, 1], [0, 0], [1, -1], [-1, 1], [0, 0]].forEach(([a, b]) => pen.lineTo(x + size * a, y + size * b));
+  [pen.fillStyle, pen.strokeStyle] = marker === "migration" ? ["#000", "#fff"] : ["#fff", "#000"];
+  pen.lineWidth = size / 3;
+  pen.fill();
+  pen.stroke();
+}
+
+// Such as "187/s: 160/s on shard02 and 27/s on shard04". See `served` in docs/results.md.
+function loadInWords({ load, owner, served = [] }, bin, names) {
+  const shares = served.filter((share) => share[0] === bin).sort((a, b) => b[2] - a[2]);
+  if (shares.length <= 1) return load[bin] > 0 ? `${rate(load[bin])} on ${names[shares.length ? shares[0][1] : owner[bin]]}` : "no operations";
+  const rest = load[bin] - sum(shares.map((share) => share[2]));
+  const parts = shares.map(([, shard, part]) => `${rest > 0.02 * load[bin] ? "at least " : ""}${rate(part)} on ${names[shard]}`);
+  return `${rate(load[bin])}: ${parts.join(", ")}`;
+}
+
+// `view` has the collection's `history`, its `decisions` that concern a range, and its `space` or null.
+function keyMap(run, view, timeline, log) {
+  const names = run.shards.map((shard) => shard.name);
+  const colors = ownerColors(names);
+  const hidden = new Set();
+  let [byOwner, selected] = [false, null];
+  const [readout, card, key, caption, switches] = [html("p", { class: "readout" }), html("div", { class: "card" }), legend(), note(), controls()];
+  const showsOwner = () => byOwner || !view.space;
+  const marked = () => view.decisions.filter((each) => !hidden.has(markerOf(each)) && timeline.shows({ start: each.at, end: each.at }));
+
+  function paint(pen, area, graph) {
+    const { tenures, knownUntil } = view.history || { tenures: [] };
+    for (const { from, until, low, high, shard } of showsOwner() ? tenures : []) {
+      pen.fillStyle = colors.get(shard);
+      fillBox(pen, graph, from, Math.min(until, knownUntil), low, high);
     }
-    [pen.fillStyle, pen.strokeStyle] = kind === "migration" ? ["#000", "#fff"] : ["#fff", "#000"];
-    pen.fill();
-    pen.stroke();
-  }
-}
-
-const keysAt = (key, time, since) => (time < since ? "under an earlier shard key" : `keys from ${key}`);
-
-function heatMap({ frames, bins, key_since }, decisions, names, hottest, onPick) {
-  const [width, height, left, right, top, bottom] = [1100, 400, 90, 1076, 8, 376];
-  const end = frames.at(-1).time;
-  const times = frames.map((frame) => frame.time);
-  const x = (time) => left + (time / end) * (right - left);
-  const y = (position) => bottom - position * (bottom - top);
-  const canvas = html("canvas", { width: 2 * width, height: 2 * height, role: "img", "aria-label": "Key space over time" });
-  const pen = canvas.getContext("2d");
-  pen.scale(2, 2);
-
-  function drawAxes() {
-    pen.fillStyle = "#444";
-    pen.font = "12px system-ui, sans-serif";
-    pen.textAlign = "center";
-    for (const [time, label] of timeTicks(end, 10)) pen.fillText(label, x(time), bottom + 18);
-    pen.textAlign = "right";
-    ["lowest key", "25%", "50%", "75%", "highest key"].forEach((label, i) => pen.fillText(label, left - 8, y(i / 4) + 4));
-  }
-
-  function draw({ byOwner, kinds, frame }) {
-    pen.clearRect(0, 0, width, height);
-    for (const { start, time, load, owner } of frames) {
-      for (let bin = 0; bin < load.length; bin++) {
-        pen.fillStyle = byOwner ? ownerColor(owner[bin]) : heatColor(load[bin] / hottest);
-        pen.fillRect(x(start), y((bin + 1) / load.length), x(time) - x(start) + 0.5, (bottom - top) / load.length + 0.5);
-      }
+    for (const { start, time, load } of showsOwner() ? [] : view.space.frames) {
+      load.forEach((value, bin) => {
+        pen.fillStyle = heatColor(value / view.hottest);
+        fillBox(pen, graph, start, time, bin / load.length, (bin + 1) / load.length);
+      });
     }
-    drawDecisions(pen, decisions.filter(({ kind, positions }) => kinds.has(kind) && positions), x, y);
-    drawAxes();
-    pen.fillStyle = "#000";
-    pen.fillRect(x(times[frame]), top - 6, 1, bottom - top + 10);
+    const decisions = marked();
+    const size = decisions.length > area.w / 3 ? 1.5 : 3;
+    decisions.forEach((decision) => drawMarker(pen, markerBox(graph, decision), markerOf(decision), size));
+    if (selected) {
+      const { x, y, half } = markerBox(graph, selected);
+      [pen.strokeStyle, pen.lineWidth] = ["#00b7ff", 2.5];
+      pen.strokeRect(x - 7, y - Math.max(half, 3) - 4, 14, 2 * Math.max(half, 3) + 8);
+    }
   }
 
-  function cellAt(event) {
-    const box = canvas.getBoundingClientRect();
-    const [across, down] = [event.clientX - box.left, event.clientY - box.top].map((at) => (at * width) / box.width);
-    const bin = Math.floor(((bottom - down) / (bottom - top)) * bins.length);
-    return [indexAt(times, ((across - left) / (right - left)) * end), Math.min(bins.length - 1, Math.max(0, bin))];
+  function onPoint({ graph, y, time }) {
+    const position = Math.max(0, Math.min(1 - 1e-9, graph.toDataYCoord(y)));
+    const chunk = view.history && time < view.history.knownUntil && chunksAt(view.history, time).find((each) => each.high > position);
+    const { frames = [], bins = [], key_since: since = 0 } = view.space || {};
+    const [frame, bin] = [frames[firstIndex(frames, (each) => each.time >= time)], Math.floor(position * bins.length)];
+    refill(readout,
+      chunk && html("span", {}, `At ${clock(time, 1)}, ${chunk.shard} owned the chunk ${keyRange(run, chunk)}. `),
+      frame && html("span", {}, `From ${clock(frame.start, 1)} to ${clock(frame.time, 1)}, `,
+        frame.time < since ? "this slice of the keys" : `the keys ${bins[bin]} to ${bins[bin + 1] || "MaxKey"}`, ` drew ${loadInWords(frame, bin, names)}.`));
   }
 
-  const readout = html("p", { class: "note readout" }, "Point at the map for its keys; click to replay from there.");
-  canvas.addEventListener("pointermove", (event) => {
-    const [frame, bin] = cellAt(event);
-    const { time, load, owner } = frames[frame];
-    readout.textContent = `At ${seconds(time)}: ${rate(load[bin])} on ${names[owner[bin]] ?? "no shard"}, ${keysAt(bins[bin], time, key_since)}`;
+  function select(decision) {
+    selected = decision;
+    refill(card, decision && [
+      html("p", {}, html("b", {}, `${clock(decision.at)}, ${decision.kind}, ${shardsOf(decision)}: `), decision.reason),
+      decisionFigures(run, decision),
+      controls(button("Show it in the log", () => {
+        if (!timeline.shows({ start: decision.at, end: decision.at })) timeline.zoom(0, timeline.end);
+        log.reveal(decision);
+      })),
+    ]);
+    if (decision) timeline.pick(decision.at);
+    chart.redraw();
+  }
+
+  function onTap({ graph, x, y }) {
+    const distance = (decision) => {
+      const box = markerBox(graph, decision);
+      return Math.hypot(box.x - x, Math.max(0, Math.abs(box.y - y) - box.half));
+    };
+    const nearest = marked().reduce((best, each) => (distance(each) < (best ? distance(best) : 12) ? each : best), null);
+    if (nearest || selected) select(nearest);
+    return nearest;
+  }
+
+  function describe() {
+    refill(key, showsOwner() ?
+      [names.slice(0, 24).map((name) => html("span", {}, swatch(colors.get(name)), name)), names.length > 24 && `and ${count(names.length - 24)} more`] :
+      [0, 1 / 16, 1 / 4, 9 / 16, 1].map((share) => html("span", {}, swatch(heatColor(share)), rate(share * view.hottest), share === 1 && " or more")));
+    refill(caption, "Keys rise from the bottom, each taking as much height as it has documents. ",
+      !showsOwner() && `Load is for each of ${view.space.bins.length} slices, estimated from sampled keys. It leaves out operations that went to every shard. `,
+      view.decisions.length > 0 && "Choose a marker for its decision. ",
+      view.rekeyed.map((time) => `The shard key changed at ${clock(time, 1)}, and the order of the keys with it. `));
+  }
+
+  function reset() {
+    const present = new Set(view.decisions.map(markerOf));
+    refill(switches,
+      view.space && view.history && choice("Colour by", ["load", "owner"], (index) => {
+        byOwner = index === 1;
+        describe();
+        chart.redraw();
+      }, Number(byOwner)),
+      Object.keys(MARKERS).filter((marker) => present.has(marker)).map((marker) => html("label", { class: "marker" }, html("input", {
+        type: "checkbox",
+        ...(hidden.has(marker) ? {} : { checked: "" }),
+        onchange() {
+          if (!hidden.delete(marker)) hidden.add(marker);
+          chart.redraw();
+        },
+      }), MARKERS[marker])));
+    refill(readout);
+    describe();
+    select(null);
+  }
+
+  const chart = timeChart(timeline, {
+    title: "The keys over time",
+    content: () => ({
+      file: [[0, null], [timeline.end, null]], labels: ["time", "position"], valueRange: [0, 1],
+      axes: { y: { drawGrid: false, pixelsPerLabel: 60, axisLabelFormatter: (share) => `${count(100 * share)}%` } },
+    }),
+    underlay: paint, onPoint, onTap,
   });
-  canvas.addEventListener("click", (event) => onPick(cellAt(event)[0]));
-  return { nodes: [canvas, readout], draw };
-}
-
-// A lane for each shard. Each slice of the keys sits in its owner's lane, and slides when it moves.
-function lanes({ frames, bins, key_since }, names, hottest) {
-  const lane = Math.max(1, Math.min(34, Math.floor(400 / names.length)));
-  const labelEvery = Math.ceil(16 / lane);
-  const slices = bins.map((_, bin) => html("div", {
-    class: "bin", style: `left: ${(100 * bin) / bins.length}%; width: calc(${100 / bins.length}% - 1px)`,
-  }));
-  const node = html("div", { class: "lanes", style: `--lane: ${lane}px; height: ${lane * names.length}px` },
-    names.map((name, i) => i % labelEvery === 0 && html("span", { class: "name", style: `top: ${i * lane}px` }, name)),
-    slices);
-  function draw({ byOwner, frame }) {
-    const { time, load, owner } = frames[frame];
-    slices.forEach((slice, bin) => {
-      slice.style.top = `${(Math.max(0, owner[bin]) + 0.07) * lane}px`;
-      slice.style.background = byOwner ? ownerColor(owner[bin]) : heatColor(load[bin] / hottest);
-      slice.title = `${names[owner[bin]]}: ${rate(load[bin])}, ${keysAt(bins[bin], time, key_since)}`;
-    });
-  }
-  return { node, draw };
-}
-
-function keySpaceLegend(byOwner, names, hottest) {
-  if (!byOwner) {
-    return [0, 1 / 16, 1 / 4, 9 / 16, 1].map((share) => html("span", {}, swatch(heatColor(share)), rate(share * hottest), share === 1 && " or more"));
-  }
-  return [
-    ...names.slice(0, COLORS.length).map((name, i) => html("span", {}, swatch(ownerColor(i)), name)),
-    names.length > COLORS.length && "and so on, as the colours repeat",
-  ];
-}
-
-function keySpaceSection(run) {
-  const space = run.key_space;
-  if (!space?.frames?.length) return null;
-  const { frames } = space;
-  const names = run.shard_series.shards.map((shard) => shard.name);
-  const hottest = darkestLoad(frames);
-  const view = { byOwner: false, kinds: new Set(["split", "migration"]), frame: frames.length - 1 };
-  const decisions = run.decisions.filter((decision) => decision.collection === space.collection);
-  const map = heatMap(space, decisions, names, hottest, (frame) => update({ frame }));
-  const replay = lanes(space, names, hottest);
-  const legend = html("div", { class: "legend" });
-  const clock = html("output");
-  const slider = html("input", {
-    type: "range", min: 0, max: frames.length - 1, "aria-label": "Time", oninput: () => update({ frame: +slider.value }),
-  });
-  const play = html("button", { onclick: togglePlay }, "Play");
-  let timer = null;
-
-  function update(change) {
-    Object.assign(view, change);
-    slider.value = view.frame;
-    clock.textContent = seconds(frames[view.frame].time);
-    refill(legend, keySpaceLegend(view.byOwner, names, hottest));
-    map.draw(view);
-    replay.draw(view);
-  }
-
-  function togglePlay() {
-    const step = () => (view.frame < frames.length - 1 ? update({ frame: view.frame + 1 }) : togglePlay());
-    timer = timer ? clearInterval(timer) : setInterval(step, Math.min(600, 20000 / frames.length));
-    play.textContent = timer ? "Pause" : "Play";
-    if (timer && view.frame === frames.length - 1) update({ frame: 0 });
-  }
-
-  const toggle = (kind, label) => html("label", {}, html("input", {
-    type: "checkbox",
-    checked: "",
-    onchange: () => {
-      if (!view.kinds.delete(kind)) view.kinds.add(kind);
-      update({});
-    },
-  }), label);
-
-  update({});
-  return section("key-space", `The key space${space.collection ? ` of ${space.collection}` : ""} over time`,
-    note(`The keys are cut into ${space.bins.length} slices that hold equally many documents. Their load is estimated from sampled keys.`),
-    space.key_since != null && note(`The shard key changed by ${seconds(space.key_since)}. Before that, the slices follow the earlier key.`),
-    html("div", { class: "controls" },
-      choice("Colour by", ["load", "owner"], (index) => update({ byOwner: index === 1 })),
-      toggle("split", " ○ splits"), toggle("migration", " ▮ migrations"), legend),
-    map.nodes,
-    html("h3", {}, "Who owns which keys, from the lowest on the left to the highest"),
-    html("div", { class: "controls" }, play, slider, clock),
-    replay.node);
+  return { nodes: [switches, html("figure", { class: "chart map" }, chart.nodes, key, caption), readout, card], reset, select };
 }

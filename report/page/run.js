@@ -1,71 +1,95 @@
-// The sections that show one run.
+// The sections that show one run: when, on which shard, in which collection and keys, and why.
+/* global Timeline, bytes, clock, collectionsSection, count, counted, decisionLog, eventsTable, figure, html, keysSection, lineChart,
+   milliseconds, note, percent, rate, ratio, section, sum, table, unpackLog, zoomBar */
+/* exported runSections */
 
-const pair = (...charts) => html("div", { class: "pair" }, charts);
+// A running total as so many a second in each interval.
+const perSecond = ({ start, time }, totals) => totals && totals.map((total, i) => (total - (totals[i - 1] || 0)) / (time[i] - start[i]));
 
-function shardsSection(run) {
-  const { time, shards } = run.shard_series;
+function speedCharts(series, timeline) {
+  const line = (name, values) => ({ name, times: series.time, values, first: 0 });
+  return [
+    note("Times are simulated, and read as on a stopwatch. ",
+      html("span", { class: "hint" }, "Point at a chart or tap it for its figures. Drag across one, or use + above, to zoom them all.")),
+    lineChart(timeline, "Operations a second", [line("completed", series.throughput)], { format: rate }),
+    lineChart(timeline, "Latency of a request", [line("p50", series.p50_ms), line("p99", series.p99_ms)], { format: milliseconds }),
+    lineChart(timeline, "Retries and failed operations a second", [line("retried", perSecond(series, series.retries)), line("failed", series.failed)],
+      { format: rate, always: timeline.events.some((event) => event.kind === "failure") }),
+    lineChart(timeline, "Migrations so far", [line("migrations", series.migrations)], { format: count, stepped: false }),
+    lineChart(timeline, "Documents expired a second", [line("expired", perSecond(series, series.expired_documents))], { format: rate }),
+  ];
+}
+
+// A phase's start is written as the charts write times.
+function phasesTable({ phases, phases_table: [heading, ...rows] }) {
+  const start = (i) => (phases[i].start == null ? "" : figure(phases[i].start, (time) => clock(time, 1)));
+  return table([heading, ...rows.map((row, i) => row.map((cell, column) => (heading[column] === "Start" ? start(i) : cell)))]);
+}
+
+function whenSection(run, timeline) {
+  return section("when", "What happened, and when?",
+    phasesTable(run), run.commands_table && table(run.commands_table), run.headroom_table && table(run.headroom_table),
+    eventsTable(timeline),
+    run.series && speedCharts(run.series, timeline));
+}
+
+function shardsTable({ shards, shard_series: series }) {
+  const total = (key) => sum(shards.map((shard) => shard[key] || 0));
+  const [operations, size] = [total("operations"), total("data_bytes")];
+  const rows = shards.map((shard, i) => ({ ...(series && series.shards[i]), ...shard }));
+  const columns = [
+    ["Load", (row) => row.operations / operations, percent], ["Peak", (row) => row.peak, rate],
+    ["Peak at", (row) => (row.peak > 0 ? row.peak_at : null), (time) => clock(time, 1)], ["Cores busy", (row) => row.utilization, percent],
+    ["Disk busy", (row) => row.disk_utilization, percent],
+    ["Documents", (row) => row.documents, count], ["Data", (row) => row.data_bytes, bytes], ["Share", (row) => row.data_bytes / size, percent],
+    ["Allocated", (row) => row.allocated_bytes, bytes], ["Chunks", (row) => row.chunks, count], ["Jumbo", (row) => row.jumbo, count],
+    ["Orphans", (row) => row.orphans, count],
+  ].filter(([, read]) => rows.some((row) => read(row) > 0));
+  const state = (row) => (!row.draining ? "" : row.chunks || row.documents ? " (draining)" : " (removed)");
+  const peak = columns.findIndex(([title]) => title === "Peak");
+  return [
+    table([["Shard", ...columns.map(([title]) => title)],
+      ...rows.map((row) => [{ text: row.name + state(row) }, ...columns.map(([, read, format]) => figure(read(row), format))])],
+    { sortBy: rows.length > 8 && peak >= 0 ? peak + 1 : null }),
+    note(operations > 0 && "Load is the share of the whole run's operations, and cores and disks are as in the phase when they were busiest. ", "Sizes are those at the end."),
+  ];
+}
+
+function shardCharts({ series, shard_series: { time, shards, held, stride } }, timeline) {
   const lines = (key) => shards.map((shard) => ({ name: shard.name, times: time, values: shard[key] }));
-  const fromZero = (line) => ({ ...line, times: [0, ...line.times], values: [0, ...line.values] });
-  const { collection, collections = {} } = JSON.parse(run.scenario ?? "{}");
-  const preloaded = [collection, ...Object.values(collections)].some((each) => each?.preloaded);
-  const documents = preloaded ? lines("documents") : lines("documents").map(fromZero);
-  const marks = run.phase_starts;
-  const atEnd = run.shards ?? [];
-  const total = sum(atEnd.map((shard) => shard.documents)) || 1;
-  return section("shards", "Shards",
-    pair(lineChart("Documents on each shard", documents, { stepped: false, marks }),
-      lineChart("Operations a second on each shard", lines("load"), { format: rate, marks })),
-    html("h3", {}, "At the end"),
-    table([["Shard", "Documents", "Share", "Data", "Allocated", "Chunks", "Jumbo"], ...atEnd.map((shard) => [
-      shard.name + (!shard.draining ? "" : shard.chunks || shard.documents ? " (draining)" : " (removed)"),
-      count(shard.documents), `${((100 * shard.documents) / total).toFixed(1)}%`,
-      bytes(shard.data_bytes), bytes(shard.allocated_bytes), count(shard.chunks), count(shard.jumbo),
-    ])]));
+  const line = (name, values) => ({ name, times: series.time, values });
+  const [title, format] = held === "documents" ? ["Documents on each shard", count] : ["Data on each shard", bytes];
+  return [
+    lineChart(timeline, "Operations a second on each shard", lines("load"), { format: rate, topName: "busiest then" }),
+    shards.length > 1 && lineChart(timeline, "Load imbalance: the busiest shard over the mean",
+      [line("imbalance", series.load_imbalance), line("least that the hottest key allows", series.load_floor)], { format: ratio }),
+    lineChart(timeline, title, lines("held"), { format, stepped: false, topName: "fullest then" }),
+    shards.length > 8 && note("The six shards that peak highest in the time shown are coloured."),
+    stride > 1 && note(`To keep the page small, each point of a shard joins ${count(stride)} of the result's. shard-series.csv has them all.`),
+  ];
 }
 
-function speedSection(run) {
-  const line = (name, key) => ({ name, times: run.series?.time, values: run.series?.[key] });
-  const marks = run.phase_starts;
-  const failed = run.series?.failed?.some((value) => value > 0) ? [line("failed", "failed")] : [];
-  return section("speed", "Throughput and latency",
-    pair(lineChart("Operations a second", [line("completed", "throughput"), ...failed], { format: rate, marks }),
-      lineChart("Latency of a request, in ms", [line("p50", "p50_ms"), line("p99", "p99_ms")], { format: milliseconds, marks }),
-      lineChart("Load imbalance: busiest shard over mean",
-        [line("imbalance", "load_imbalance"), line("least possible", "load_floor")], { format: ratio, marks }),
-      lineChart("Migrations so far", [line("migrations", "migrations")], { stepped: false, marks })),
-    html("h3", {}, "Phases"),
-    table(run.phases_table),
-    run.commands_table && [html("h3", {}, "Commands"), table(run.commands_table)]);
+const shardsSection = (run, timeline) => run.shards.length > 0 &&
+  section("shards", "Which shards?", run.shard_series && shardCharts(run, timeline), shardsTable(run));
+
+function scenarioSection({ scenario }) {
+  if (!scenario) return null;
+  const { cluster = {}, balancer = {}, seed } = JSON.parse(scenario);
+  const shards = Array.isArray(cluster.shards) ? cluster.shards.length : cluster.shards;
+  return section("scenario", "The scenario",
+    html("p", {}, [`MongoDB ${cluster.mongodb}`, `${counted(shards, "shard")} at the start`, balancer.policy && `policy ${balancer.policy}`,
+      seed != null && `seed ${seed}`].filter(Boolean).join(", "), "."),
+    html("details", {}, html("summary", {}, "With every default filled in. Saved as a file, it runs again to the same result."), html("pre", {}, scenario)));
 }
 
-function decisionRow({ at, kind, shard, to, bytes: size, min, max, reason, collection }) {
-  return [seconds(at), kind, [shard, to].filter(Boolean).join("\u00a0→\u00a0"), size ? bytes(size) : "",
-    collection ? `${collection}: ${reason}` : reason, min ? `${min} to ${max ?? "the end"}` : ""];
+// Returns the `nodes`, and their `timeline`, which must be closed when they are taken away.
+function runSections(run) {
+  const unpacked = unpackLog(run);
+  const last = run.phases.findLast((phase) => !phase.number.includes(".")) || {};
+  const timeline = new Timeline(Math.max(last.start + last.elapsed || 0, 1e-3), run.phases, unpacked.decisions);
+  const log = decisionLog(run, unpacked, timeline, (decision) => keys.show(decision));
+  const keys = keysSection(run, unpacked, timeline, log);
+  const sections = [run.phases_table && whenSection(run, timeline), shardsSection(run, timeline), collectionsSection(run), keys.node, log.node].filter(Boolean);
+  const links = sections.map((node) => html("a", { href: `#${node.id}` }, node.firstChild.textContent));
+  return { nodes: [html("nav", {}, links), html("div", {}, zoomBar(timeline), sections), scenarioSection(run)], timeline };
 }
-
-function logSection({ decisions, decision_totals: totals = {} }) {
-  const PAGE = 200;
-  const kinds = [...new Set(decisions.map((decision) => decision.kind))];
-  const total = sum(Object.values(totals));
-  if (!decisions.length) return null;
-  const list = html("div");
-  function show(kind, limit) {
-    const chosen = decisions.filter((decision) => !kind || decision.kind === kind);
-    refill(list,
-      table([["At", "Kind", "Shard", "Size", "Reason", "Keys"], ...chosen.slice(0, limit).map(decisionRow)]),
-      chosen.length > limit && html("button", { onclick: () => show(kind, limit * 5) }, `Show more of ${count(chosen.length)}`));
-  }
-  show(null, PAGE);
-  return section("log", "Decisions",
-    total > decisions.length && note(`These are the first ${count(decisions.length)} of ${count(total)}.`),
-    html("div", { class: "controls" },
-      choice("Show", ["all", ...kinds.map((kind) => `${kind} (${count(totals[kind])})`)], (i) => show(kinds[i - 1], PAGE))),
-    list);
-}
-
-const scenarioSection = (run) => run.scenario && section("scenario", "The scenario",
-  note("Every default is filled in. Saved as a file, it runs again to the same result."),
-  html("div", { class: "scroll" }, html("pre", {}, run.scenario)));
-
-const runSections = (run) =>
-  [collectionsSection, shardsSection, keySpaceSection, speedSection, logSection, scenarioSection].map((make) => make(run));

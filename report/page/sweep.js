@@ -1,71 +1,75 @@
 // The sections that compare a sweep's combinations.
+/* global Timeline, bytes, choice, controls, count, counted, drawCharts, html, largest, lineChart, milliseconds, note, rate, ratio,
+   refill, runSections, seconds, section, table, zoomBar */
+/* exported sweepSections */
 
 const FORMATS = { count, bytes, seconds, milliseconds, rate, ratio };
 
 function estimateCell(estimate, scale, format) {
-  if (!estimate) return html("td", {}, "-");
+  if (!estimate) return "-";
   const [mean, low, high] = estimate;
   const percent = (value) => (100 * Math.max(0, value)) / scale;
-  return html("td", { title: high == null ? "" : `95% confidence interval: ${format(low)} to ${format(high)}` },
-    format(mean), high > mean && html("small", {}, ` ±${format(high - mean)}`),
+  const node = html("div", { title: high == null ? "" : `95% confidence interval: ${format(low)} to ${format(high)}` },
+    format(mean), high > mean && html("small", {}, ` ±${(format === ratio ? count : format)(high - mean)}`),
     html("div", { class: "bar" },
       html("div", { style: `width: ${percent(mean)}%` }),
-      high != null && html("div", { class: "interval", style: `left: ${percent(low)}%; width: ${percent(high) - percent(low)}%` })));
+      high > mean && html("div", { class: "interval", style: `left: ${percent(low)}%; width: ${percent(high) - percent(low)}%` })));
+  return { node, value: mean };
 }
 
-function comparisonSection({ metrics, varied, phases, opening_phase, combinations }) {
-  const view = { phase: opening_phase, sortKey: null, direction: 1, limit: 100 };
-  const holder = html("div", { class: "scroll" });
-
-  function update(change) {
-    const { phase, sortKey, direction, limit } = Object.assign(view, change);
-    const estimate = (combination, key) => combination.phases[phase][key];
-    const scale = (key) => largest(combinations.flatMap((combination) => estimate(combination, key) ?? []));
-    const keys = Object.keys(metrics).filter((key) => scale(key) > 0);
-    const scales = keys.map(scale);
-    const mean = (combination) => estimate(combination, sortKey)?.[0] ?? direction * Number.MAX_VALUE;
-    const rows = [...combinations].sort((a, b) => direction * (mean(a) - mean(b)));
-    const heading = (key) => html("th", {}, html("button",
-      { onclick: () => update({ sortKey: key, direction: key === sortKey ? -direction : 1 }) },
-      metrics[key][0], key === sortKey && (direction > 0 ? " ↑" : " ↓")));
-    refill(holder,
-      html("table", { class: "comparison" },
-        html("tr", {}, html("th", {}, Object.keys(varied).map((path) => html("div", {}, path))), keys.map(heading)),
-        rows.slice(0, limit).map((row) => html("tr", {}, html("td", {}, row.label),
-          keys.map((key, i) => estimateCell(estimate(row, key), scales[i], FORMATS[metrics[key][1]]))))),
-      rows.length > limit && html("button", { onclick: () => update({ limit: limit * 10 }) }, `Show more of ${count(rows.length)}`));
+function comparisonSection({ metrics, varied, phases, phases_left_out: leftOut, opening_phase: opening, combinations, runs }) {
+  const holder = html("div");
+  function show(phase) {
+    const columns = Object.entries(metrics).map(([key, [title, unit]]) => ({
+      key, title, format: FORMATS[unit], scale: largest(combinations.flatMap((row) => row.phases[phase][key] || [])),
+    })).filter((column) => column.scale > 0);
+    refill(holder, table([[Object.keys(varied).join(", "), ...columns.map((column) => column.title)], ...combinations.map((row) =>
+      [{ text: row.label }, ...columns.map(({ key, scale, format }) => estimateCell(row.phases[phase][key], scale, format))])], { shown: 50 }));
   }
-
-  update({});
+  show(opening);
   const seeds = largest(combinations.map((combination) => combination.runs));
-  return section("comparison", "Comparison",
-    note(`${seeds > 1 ? `Means of ${seeds} seeds, with their 95% confidence intervals.`
-      : "One seed each, so there are no confidence intervals."} Click a heading to sort.`),
-    phases.length > 1 && html("div", { class: "controls" }, choice("In", phases, (phase) => update({ phase }), opening_phase)),
-    holder);
+  return section("comparison", "How do they compare?",
+    note(seeds > 1 ? `Means of ${seeds} seeds, with their 95% confidence intervals. ` : "Each has one seed, so there are no confidence intervals. ",
+      leftOut > 0 && `To keep the page small, it leaves out ${counted(leftOut, "phase")}; summary.csv has them.`),
+    (phases.length > 1 || runs.length > 0) && controls(choice("In", phases, show, opening)), holder);
 }
 
-function overlaySection({ combinations }, runs) {
-  const complete = runs.length === combinations.length && runs.every((run) => run.series);
-  if (!complete || runs.length < 2 || runs.length > COLORS.length) return null;
-  const chart = (title, key, options) => lineChart(title,
-    runs.map((run) => ({ name: combinations[run.combination].label, times: run.series.time, values: run.series[key] })), options);
-  return section("overlay", "Over time", note("The first seed of each."), pair(
-    chart("Load imbalance: busiest shard over mean", "load_imbalance", { format: ratio }),
-    chart("p99 latency, in ms", "p99_ms", { format: milliseconds }),
+function overlaySection({ combinations, overlay: runs = [], runs: details }) {
+  if (combinations.length < 2 || !details.length) return null;
+  if (!runs.length) return note("Combinations are drawn together over time only if there are at most 8, and the page has all their runs.");
+  const end = largest(runs.map((run) => run.series.time.at(-1)));
+  const inStep = runs.every(({ phases }) => phases.length === runs[0].phases.length &&
+    phases.every((phase, i) => Math.abs(phase.start - runs[0].phases[i].start) < end / 100));
+  const timeline = new Timeline(end, runs[0].phases, runs[0].decisions);
+  const chart = (title, key, options) => lineChart(timeline, title,
+    runs.map(({ series }, i) => ({ name: combinations[i].label, times: series.time, values: series[key], first: 0 })), options);
+  return section("overlay", "How do they differ over time?",
+    note(`Each line is a first seed. Phases and events are those of "${combinations[0].label}"`, inStep ? "." : "; in the others they come at other times."),
+    zoomBar(timeline),
     chart("Operations a second", "throughput", { format: rate }),
-    chart("Migrations so far", "migrations", { stepped: false })));
+    chart("p99 latency", "p99_ms", { format: milliseconds }),
+    chart("Load imbalance: the busiest shard over the mean", "load_imbalance", { format: ratio }),
+    chart("Migrations so far", "migrations", { format: count, stepped: false }));
 }
 
-function oneRunSection({ combinations }, runs) {
+function oneRunSection({ combinations, runs }) {
   if (!runs.length) return null;
   const holder = html("div");
-  const show = (index) => refill(holder,
-    html("ul", {}, runs[index].findings.map((finding) => html("li", {}, finding))), runSections(runs[index]));
+  let shown = null;
+  function show(index) {
+    if (shown) shown.timeline.tell("close");
+    shown = runSections(runs[index]);
+    refill(holder, html("ul", { class: "findings" }, runs[index].findings.map((finding) => html("li", {}, finding))), shown.nodes);
+  }
   show(0);
   return section("one-run", "One run in detail",
     runs.length < combinations.length &&
-      note(`To stay small, this page holds ${count(runs.length)} of the ${count(combinations.length)} combinations in detail.`),
-    html("div", { class: "controls" }, choice("The first seed of", runs.map((run) => combinations[run.combination].label), show)),
+      note(`To stay small, this page has ${count(runs.length)} of the ${count(combinations.length)} combinations in detail; result.json has them all.`),
+    controls(choice("The first seed of", runs.map((run) => combinations[run.combination].label), (index) => {
+      show(index);
+      drawCharts();
+    })),
     holder);
 }
+
+const sweepSections = (sweep) => [comparisonSection(sweep), overlaySection(sweep), oneRunSection(sweep)];

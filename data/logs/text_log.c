@@ -8,7 +8,8 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#define CONNECTION_START " [conn"
+#define CONNECTION_START "[conn"
+#define NO_BREAK_SPACE "\u00a0"
 #define LONG_LINE_WARNING "printing beginning and end ... "
 #define LONG_LINE_GAP " .......... "
 
@@ -16,6 +17,8 @@ struct text_log {
     struct input *input;
     int64_t lines;
     bson_t record;
+    char *plain; /* see with_plain_spaces */
+    size_t plain_capacity;
 };
 
 /* A piece of a line. */
@@ -198,6 +201,24 @@ static bool take_line(struct input *input, struct text *line, struct error *erro
     return true;
 }
 
+/* A line that was copied from a web page has no-break spaces between its words. */
+static struct text with_plain_spaces(struct text_log *self, struct text line)
+{
+    if (!find(line, NO_BREAK_SPACE CONNECTION_START)) {
+        return line;
+    }
+    char *end = self->plain =
+        memory_reserve(self->plain, &self->plain_capacity, length_of(line) + 1, 1);
+    for (const char *space; (space = find(line, NO_BREAK_SPACE));) {
+        end = mempcpy(end, line.next, (size_t)(space - line.next));
+        *end++ = ' ';
+        line.next = space + strlen(NO_BREAK_SPACE);
+    }
+    end = mempcpy(end, line.next, length_of(line));
+    *end = '\0';
+    return (struct text){self->plain, end};
+}
+
 static bool next(void *reader, struct record *record, struct error *error)
 {
     struct text_log *self = reader;
@@ -207,7 +228,7 @@ static bool next(void *reader, struct record *record, struct error *error)
         if (!take_line(self->input, &line, error)) {
             return record_error_at(error, &text_log_format, self->lines);
         }
-    } while (line.next && !read_line(line, &self->record));
+    } while (line.next && !read_line(with_plain_spaces(self, line), &self->record));
     *record = (struct record){.bson = line.next ? bson_get_data(&self->record) : NULL,
                               .size = self->record.len,
                               .place = self->lines};
@@ -227,6 +248,7 @@ static void destroy(void *reader)
 {
     struct text_log *self = reader;
     bson_destroy(&self->record);
+    free(self->plain);
     free(self);
 }
 

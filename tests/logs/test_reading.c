@@ -160,6 +160,9 @@ TEST(text_logs_keep_their_filters)
              "command d.c appName: 'my app' command: count { count: 'c', query: { k: 1 } }")
              TEXT("end connection 127.0.0.1:5"),
          "count k=1; "},
+        {"I\u00a0COMMAND\u00a0[conn3]\u00a0query\u00a0d.c\u00a0query:\u00a0{\u00a0k:\u00a01\u00a0}"
+         "\n",
+         "find k=1; "},
     };
     check(examples, COUNT_OF(examples));
 }

@@ -63,6 +63,7 @@
     /* The fullest shard's bytes over the mean shard's, at the end. */ \
     FIGURE(SIZE_IMBALANCE, double, size_imbalance, "size_imbalance", UNIT_RATIO, \
            .heading = "Size imbalance", .in = IN_SWEEP_TABLES) \
+    FIGURE(DISK_FILL, double, disk_fill, "disk_fill", UNIT_RATIO) \
     FIGURE(THRASHING, double, thrashing, "thrashing", UNIT_RATIO) \
     /* NAN for never. */ \
     FIGURE(CONVERGE, double, converge_ns, "converge_seconds", UNIT_SECONDS) \

@@ -269,6 +269,7 @@ enum phase_kind {
     PHASE_MOVE,
     PHASE_SETTLE,
     PHASE_WAIT,
+    PHASE_GROW,
     PHASE_TOGETHER,
     PHASE_RESHARD_COLLECTION,
     PHASE_REFINE_SHARD_KEY,
@@ -301,6 +302,7 @@ struct phase_spec {
     /* delete_many and update_many: a log of that one operation, with its filter. */
     const struct replay *statement;
     int64_t grow_bytes; /* that update_many adds to each document */
+    const double *growth_rates; /* of a grow: documents a second, for each collection */
 
     /* A together has members, none of which is a together. Shards are numbered in the order in
      * which they are added, so by `at_ns` among members. */
@@ -335,6 +337,13 @@ static inline const char *shard_name(const struct cluster_spec *cluster, int64_t
 static inline bool phase_is_load(const struct phase_spec *phase)
 {
     return phase->kind <= PHASE_REPLAY;
+}
+
+/* The documents that a grow phase adds to a collection; none for any other phase. */
+static inline double phase_growth(const struct phase_spec *phase, size_t collection)
+{
+    return phase->growth_rates ? phase->growth_rates[collection] * (double)phase->duration_ns / 1e9
+                               : 0;
 }
 
 /* moveCollection is a resharding to one shard. */

@@ -227,6 +227,9 @@ static bool check_phase(const struct scenario *scenario, const struct phase_spec
     if (phase->kind == PHASE_REPLAY) {
         return refuse(error, "do", "a log is replayed only in simulation; describe it as a mix");
     }
+    if (phase->kind == PHASE_GROW) {
+        return refuse(error, "do", "only a simulation grows without clients; use an insert phase");
+    }
     if (phase->load.clients > REAL_CLIENTS_MAX) {
         error_input(error, "cannot be measured: each client is a thread; use at most %d",
                     REAL_CLIENTS_MAX);

@@ -25,6 +25,7 @@ study_sources = files(
   'load/failures.c',
   'load/fields.c',
   'load/files.c',
+  'load/grow.c',
   'load/idle_settings.c',
   'load/indexes.c',
   'load/inputs.c',

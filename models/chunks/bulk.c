@@ -87,6 +87,55 @@ static int64_t documents_within(struct chunk_table *table, struct chunk *chunk,
            chunks_documents_below(table, chunk, range->lowest);
 }
 
+/* Few new documents lie as the old ones of their range do. Many are taken to lie evenly. */
+static void add_bucket(struct chunk_table *table, struct chunk *chunk, struct key_bucket bucket)
+{
+    int64_t held = documents_within(table, chunk, &bucket);
+    if (held >= bucket.count) {
+        keyset_rescale(&table->store, &chunk->keys, bucket.lowest, bucket.highest, held,
+                       held + bucket.count);
+    } else {
+        keyset_overlay(&table->store, &chunk->keys, bucket);
+    }
+    chunks_count(table, chunk, bucket.count, bucket.weight);
+    chunk->changes += bucket.count;
+}
+
+void chunks_add(struct chunk_table *table, const struct selection *selection, chunk_gain *gained,
+                void *context)
+{
+    int64_t positions = selection->end - selection->first;
+    if (chunks_are_exact(table) && positions > SAMPLE_MIN) {
+        chunks_summarise(table);
+    }
+    if (chunks_are_exact(table) || positions <= SAMPLE_MIN) {
+        for (int64_t document = selection->first; document < selection->end; document++) {
+            shardsim_key key;
+            int32_t size_bytes;
+            shard_key_of_documents(selection->key, &document, 1, &key);
+            documents_sizes(selection->documents, &document, 1, &size_bytes);
+            struct chunk *chunk = chunks_find(table, key);
+            chunks_add_document(table, chunk, key, size_bytes);
+            gained(context, chunk, 1, size_bytes);
+        }
+        return;
+    }
+    struct survey survey = survey_make(selection, sample_size(table, positions, 0));
+    for (size_t i = 0; i < survey.bucket_count; i++) {
+        struct key_bucket rest = survey.buckets[i];
+        for (struct chunk *chunk = chunks_find(table, rest.lowest); rest.count;
+             chunk = chunk->next) {
+            struct key_bucket own = rest;
+            rest = key_bucket_cut(&own, chunk->view.max);
+            if (own.count) {
+                add_bucket(table, chunk, own);
+                gained(context, chunk, own.count, own.weight);
+            }
+        }
+    }
+    free(survey.buckets);
+}
+
 /* Changes the same share of the documents in each chunk of a range, and adds `weight` bytes in all.
  * Returns how many it changed, which is fewer than `count` if the range has no more. */
 static int64_t change_range(struct chunk_table *table, enum change change, struct key_bucket range)

@@ -11,6 +11,11 @@
 /* The table has no documents yet. It turns to summaries if these are over its budget. */
 int64_t chunks_fill(struct chunk_table *table, const struct selection *selection);
 
+/* Adds to what the table has, and tells `gained` what each chunk gets, perhaps in several parts. */
+typedef void chunk_gain(void *context, struct chunk *chunk, int64_t documents, int64_t bytes);
+void chunks_add(struct chunk_table *table, const struct selection *selection, chunk_gain *gained,
+                void *context);
+
 /* The table has these documents, at their present sizes. So record a growth after making it. */
 int64_t chunks_remove(struct chunk_table *table, const struct selection *selection);
 int64_t chunks_grow(struct chunk_table *table, const struct selection *selection,

@@ -20,6 +20,9 @@ static void account(struct chunk_table *table, const struct chunk *chunk, int si
     shard->documents += sign * chunk->view.documents;
     shard->bytes += sign * chunk->view.bytes;
     shard->chunks += sign;
+    if (chunk->view.min < table->unmerged_from) {
+        table->unmerged_from = chunk->view.min;
+    }
     holding->jumbo += sign * chunk->view.jumbo;
     holding->zone_chunks[chunk->view.zone] += sign;
     if (!chunk->view.jumbo && chunk->view.min < holding->movable_from[chunk->view.zone]) {

@@ -49,6 +49,7 @@ struct chunk_table {
     struct chunk *first;
     int64_t count, documents;
     int64_t stamp, major;
+    shardsim_key unmerged_from; /* below this, no chunk has changed since the auto-merger's pass */
     struct shardsim_shard *shards;
     struct holding *holdings;
     int32_t shard_total;

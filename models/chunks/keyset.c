@@ -403,6 +403,21 @@ void keyset_append(struct key_store *store, struct keyset *set, struct key_bucke
     set->weight += bucket.weight;
 }
 
+void keyset_overlay(struct key_store *store, struct keyset *set, struct key_bucket bucket)
+{
+    struct keyset within = {0}, above = {0};
+    keyset_cut(store, set, bucket.highest + 1, &above);
+    keyset_cut(store, set, bucket.lowest, &within);
+    bucket.count += within.count;
+    bucket.weight += within.weight << (DOCUMENT_SIZE_BITS - store->weight_bits);
+    keyset_append(store, set, bucket);
+    if (above.count) {
+        keyset_join(store, set, bucket.highest + 1, &above);
+    }
+    keyset_finish(&within);
+    keyset_finish(&above);
+}
+
 void keyset_rescale(struct key_store *store, struct keyset *set, shardsim_key lowest,
                     shardsim_key highest, int64_t from, int64_t to)
 {

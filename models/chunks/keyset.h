@@ -62,10 +62,13 @@ void keyset_join(struct key_store *store, struct keyset *set, shardsim_key key,
 /* Keeps nothing but summaries, with the store's `bucket_size`. */
 void keyset_summarise(struct key_store *store, struct keyset *set);
 
-/* The next two are for a store that makes summaries. */
+/* The next three are for a store that makes summaries. */
 
 /* Adds a bucket above all the set's keys. Its weight is in bytes. */
 void keyset_append(struct key_store *store, struct keyset *set, struct key_bucket bucket);
+
+/* Adds a bucket anywhere. It takes in the keys that the set has in its range. */
+void keyset_overlay(struct key_store *store, struct keyset *set, struct key_bucket bucket);
 
 /* Makes the `from` documents between two keys, both inclusive, into `to` that lie as they did. */
 void keyset_rescale(struct key_store *store, struct keyset *set, shardsim_key lowest,

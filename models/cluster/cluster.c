@@ -1,5 +1,6 @@
 #include "models/cluster/cluster.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* A process runs on the shared host if there is one, and otherwise on cores of its own. */
@@ -136,4 +137,16 @@ int64_t config_refresh(struct cluster *cluster, int64_t changed, int64_t chunks)
 int64_t config_request(struct cluster *cluster, bool writes, int64_t chunks)
 {
     return config_request_after(cluster, 0, writes, chunks);
+}
+
+double cluster_disk_fill(const struct cluster *cluster)
+{
+    double fill = NAN;
+    for (int32_t i = 0; i < cluster->shard_count; i++) {
+        const struct shard *shard = &cluster->shards[i];
+        if (!shard->draining && shard->hardware->disk_bytes > 0) {
+            fill = fmax(fill, (double)shard->allocated_bytes / shard->hardware->disk_bytes);
+        }
+    }
+    return fill;
 }

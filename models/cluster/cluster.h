@@ -80,3 +80,6 @@ int64_t config_refresh(struct cluster *cluster, int64_t changed, int64_t chunks)
  * to find a free core. */
 int64_t config_request_after(struct cluster *cluster, int64_t after_ns, bool writes,
                              int64_t chunks);
+
+/* The files of the fullest shard that is to stay, over its disk; NAN if no disk has a size. */
+double cluster_disk_fill(const struct cluster *cluster);

@@ -78,6 +78,7 @@ static int64_t count_documents(const struct scenario *scenario,
         if (phase_is_load(phase) && mix_of(&phase->load, collection->number).inserts > 0) {
             count += inserts(phase, collection->number);
         }
+        count += round(phase_growth(phase, collection->number));
     }
     return (int64_t)fmin(round(count), DOCUMENTS_MAX);
 }

@@ -85,6 +85,11 @@ struct history *history_create(const struct scenario *scenario,
             }
         }
     }
+    for (const struct phase_spec *phase = scenario->phases; phase < end; phase++) {
+        if (history->expected_gap_ns == 0 && phase_growth(phase, collection->number) > 0) {
+            history->expected_gap_ns = SECOND_NS / phase->growth_rates[collection->number];
+        }
+    }
     if (history->expected_gap_ns == 0) { /* the order of a closed loop's pace */
         history->expected_gap_ns = 100 * MICROSECOND_NS;
     }
@@ -143,6 +148,22 @@ void history_record(struct history *history, const struct operation_spec *insert
     }
     history->documents_of[variant] += count;
     history->recorded = first + count;
+}
+
+void history_record_stretch(struct history *history, int64_t end, int64_t from_ns, int64_t to_ns)
+{
+    int64_t first = history->recorded, start_ns = max64(from_ns, history->latest_ns);
+    if (history->dates) {
+        struct chronicle_entry entry = {first, .batch = 1, .start_ns = start_ns,
+                                        .step_ns = max64(0, to_ns - start_ns) / (end - first)};
+        append(&history->times, entry, &history->arena);
+        history->latest_ns = time_in(&entry, end - 1);
+    }
+    if (history_variant(history, first)) {
+        append(&history->variants, (struct chronicle_entry){first, .variant = 0}, &history->arena);
+    }
+    history->documents_of[0] += end - first;
+    history->recorded = end;
 }
 
 int64_t history_time_ns(const struct history *history, int64_t document)

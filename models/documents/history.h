@@ -37,6 +37,9 @@ void history_finish(struct history *history);
 void history_record(struct history *history, const struct operation_spec *insert, int64_t count,
                     int64_t now_ns);
 
+/* The documents up to `end` came evenly between two times, with the collection's own fields. */
+void history_record_stretch(struct history *history, int64_t end, int64_t from_ns, int64_t to_ns);
+
 /* For a document that is not preloaded. The time never falls as the number rises, and is a forecast
  * for one that is not recorded yet. */
 int64_t history_time_ns(const struct history *history, int64_t document);

@@ -5,6 +5,7 @@ job_sources = files(
   'command.c',
   'copying.c',
   'expiry.c',
+  'grow.c',
   'move_primary.c',
   'procedure.c',
   'refinement.c',

@@ -16,13 +16,15 @@ static bool is_ready(const struct executor *executor, const struct collection *c
 
 bool auto_merge(struct executor *executor, struct collection *collection)
 {
-    bool complete = true;
-    for (struct chunk *first = collection->layout.table.first; first; first = first->next) {
+    struct chunk_table *table = &collection->layout.table;
+    shardsim_key from = table->unmerged_from, left_from = KEY_MAX;
+    for (struct chunk *first = chunks_find(table, from - (from > KEY_MIN)); first;
+         first = first->next) {
         size_t count = 0;
         for (const struct chunk *next = first->next;
              next && belong_together(&first->view, &next->view); next = next->next) {
             if (!is_ready(executor, collection, first) || !is_ready(executor, collection, next)) {
-                complete = false;
+                left_from = left_from == KEY_MAX ? first->view.min : left_from;
                 break;
             }
             count++;
@@ -31,6 +33,7 @@ bool auto_merge(struct executor *executor, struct collection *collection)
             executor_merge(executor, collection, first, count, "auto-merger");
         }
     }
-    chunks_free_retired(&collection->layout.table);
-    return complete;
+    chunks_free_retired(table);
+    table->unmerged_from = left_from;
+    return left_from == KEY_MAX;
 }

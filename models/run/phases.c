@@ -3,6 +3,7 @@
 #include "models/collection/paging.h"
 #include "models/jobs/administration.h"
 #include "models/jobs/change_many.h"
+#include "models/jobs/grow.h"
 #include "models/jobs/move_primary.h"
 #include "models/jobs/refinement.h"
 #include "models/jobs/resharding.h"
@@ -42,6 +43,7 @@ static void (*const starts[PHASE_KINDS])(struct command *) = {
     [PHASE_REMOVE_SHARD] = remove_shard_start,
     [PHASE_SPLIT] = split_start,
     [PHASE_MOVE] = move_start,
+    [PHASE_GROW] = grow_start,
     [PHASE_DELETE_MANY... PHASE_UPDATE_MANY] = change_many_start,
     [PHASE_RESHARD_COLLECTION] = resharding_start,
     [PHASE_REFINE_SHARD_KEY] = refinement_start,
@@ -143,6 +145,7 @@ static bool close_phase(void *backend, size_t number)
         describe_member(run, task, figures);
     } else {
         monitor_end_phase(run->monitor, figures, &run->result->arena);
+        figures->disk_fill = cluster_disk_fill(&run->cluster);
     }
     figures->command = task->figures;
     if (task->command.phase->kind == PHASE_SETTLE) {
@@ -176,7 +179,7 @@ static bool advance(void *backend, int64_t until_ns)
     struct cluster *cluster = &run->cluster;
     int64_t events = 0;
     enum phase_kind kind = run->scenario->phases[run->phase].kind;
-    cluster->idle_until_ns = kind == PHASE_SETTLE || kind == PHASE_WAIT ? until_ns : 0;
+    cluster->idle_until_ns = kind == PHASE_SETTLE || kind == PHASE_WAIT || kind == PHASE_GROW ? until_ns : 0;
     run->awake = false;
     run->alarm = (struct timer){.fire = wake, .owner = run};
     if (until_ns != SIM_NEVER) {

@@ -78,6 +78,20 @@ void population_unclaim(struct population *population, int64_t document)
     }
 }
 
+void population_add(struct population *population, int64_t count)
+{
+    for (int64_t document = population->preloaded;
+         population->tracks_inserts && document < population->numbered; document++) {
+        if (population_awaits(population, document)) { /* Its insert failed. */
+            survivors_delete(&population->survivors, document, document + 1);
+        }
+    }
+    free(population->stored);
+    population->stored = NULL;
+    population->stored_words = 0;
+    population->preloaded = population->stored_end = population->numbered += count;
+}
+
 void population_note_stored(struct population *population, int64_t document)
 {
     size_t bit = (size_t)(document - population->preloaded), old = population->stored_words;

@@ -59,6 +59,10 @@ static inline bool population_purged(const struct population *population, int64_
 void population_claim(struct population *population, int64_t document);
 void population_unclaim(struct population *population, int64_t document);
 
+/* The shards have stored so many new documents at once, while no load runs. From here on all the
+ * documents count as preloaded. */
+void population_add(struct population *population, int64_t count);
+
 void population_note_stored(struct population *population, int64_t document);
 
 /* A shard has served the document's insert. */

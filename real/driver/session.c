@@ -19,6 +19,7 @@ static struct result_phase unknown_phase(void)
         .load_imbalance = NAN,
         .load_floor = NAN,
         .size_imbalance = NAN,
+        .disk_fill = NAN,
         .thrashing = NAN,
         .converge_ns = NAN,
         .router_utilization = NAN,

@@ -65,6 +65,7 @@ struct phase_reading {
     struct operation_spec operation;
     const char *namespace;
     int64_t initial_chunks;
+    double growth_rate;
     bool paced;
 };
 
@@ -100,9 +101,11 @@ bool indexes_load(struct loader *loader, json_t *collection);
 bool zone_find(struct loader *loader, const char *name, int32_t *zone);
 bool zones_load(struct loader *loader, const json_t *list);
 size_t phases_count(const json_t *phases); /* with the members of togethers */
+bool phase_does(const json_t *json, enum phase_kind kind); /* even before it is checked */
 bool traffic_load(struct loader *loader, json_t *json, struct phase_reading *reading, size_t index);
 bool replay_load(struct loader *loader, json_t *json, struct phase_reading *reading);
 const struct replay *trace_load(struct loader *loader, json_t *phase, size_t *collection);
+bool grow_load(struct loader *loader, json_t *json, struct phase_reading *reading);
 bool rekeying_load(struct loader *loader, json_t *json, struct phase_reading *reading,
                    size_t index);
 bool statement_load(struct loader *loader, json_t *json, struct phase_spec *phase, size_t index);

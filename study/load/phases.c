@@ -75,14 +75,15 @@ const struct section phase_section = {
     (const struct param[]){
         {"do", CHOICE_AT(struct phase_reading, phase.kind, "insert", "query", "update", "delete",
          "mix", "replay", "shard_collection", "stop_balancer", "start_balancer", "add_shard",
-         "remove_shard", "split", "move", "settle", "wait", "together", "reshard_collection",
-         "refine_shard_key", "move_collection", "move_primary", "delete_many", "update_many"),
+         "remove_shard", "split", "move", "settle", "wait", "grow", "together",
+         "reshard_collection", "refine_shard_key", "move_collection", "move_primary", "delete_many",
+         "update_many"),
          .required = true,
          .help = "What happens."},
         DESCRIPTION_PARAM,
-        {"collection", FORMS(FORM_TEXT), .only = LOADS | ON_COLLECTION,
-         .help = "Which one, by its namespace, if there are several. A `replay` without it takes "
-                 "all of them."},
+        {"collection", FORMS(FORM_TEXT), .only = LOADS | ON_COLLECTION | BIT(PHASE_GROW),
+         .help = "Which one, by its namespace, if there are several. A `replay` or a `grow` "
+                 "without it takes all of them."},
         {"documents", COUNT_AT(struct phase_reading, phase.load.total), .min = "1", .max = "1e11",
          .only = BIT(PHASE_INSERT),
          .help = "How many. With a `source`, by default the rest of it."},
@@ -96,6 +97,12 @@ const struct section phase_section = {
         {"duration", DURATION_AT(struct phase_reading, phase.duration_ns), .required = true,
          .only = BIT(PHASE_WAIT),
          .help = "How long to wait, such as \"30s\"."},
+        {"duration", DURATION_AT(struct phase_reading, phase.duration_ns), .required = true,
+         .min = "1s", .only = BIT(PHASE_GROW),
+         .help = "How long documents arrive, without clients. It ends sooner if a disk fills."},
+        {"rate", REAL_AT(struct phase_reading, growth_rate), .min = "1e-6", .max = "1e9",
+         .only = BIT(PHASE_GROW),
+         .help = "Documents a second. By default each collection's `measured.growth`."},
         {"clients", COUNT_AT(struct phase_reading, phase.load.clients), .preset = "1", .min = "1",
          .max = "1e6", .only = LOADS,
          .help = "Each has one request in flight."},
@@ -240,6 +247,8 @@ static bool command_load(struct loader *loader, json_t *json, struct phase_readi
         return shard_load(loader, json);
     case PHASE_REMOVE_SHARD:
         return shard_find(loader, json, "shard", &phase->shard);
+    case PHASE_GROW:
+        return grow_load(loader, json, reading);
     case PHASE_SHARD_COLLECTION:
         loader->reading->spec->sharded_later = true;
         return true;
@@ -296,8 +305,7 @@ static bool phase_load(struct loader *loader, size_t index)
     return valid;
 }
 
-/* Whether the phase, which is not checked yet, is of this kind. */
-static bool does(const json_t *json, enum phase_kind kind)
+bool phase_does(const json_t *json, enum phase_kind kind)
 {
     const char *name = json_string_value(json_object_get(json, "do"));
     return name && strcasecmp(name, phase_section.params->choices[kind]) == 0;
@@ -305,7 +313,7 @@ static bool does(const json_t *json, enum phase_kind kind)
 
 static const json_t *members_of(const json_t *phase)
 {
-    return does(phase, PHASE_TOGETHER) ? json_object_get(phase, "of") : NULL;
+    return phase_does(phase, PHASE_TOGETHER) ? json_object_get(phase, "of") : NULL;
 }
 
 size_t phases_count(const json_t *phases)
@@ -341,7 +349,7 @@ static bool members_place(struct loader *loader, struct phase_spec *together, co
         json_t *json = loader->phase_jsons[first + i] = json_array_get(list, i);
         member->parent = together;
         bool timed = json_is_object(json) &&
-                     (!does(json, PHASE_SPLIT) || json_is_string(json_object_get(json, "at")));
+                     (!phase_does(json, PHASE_SPLIT) || json_is_string(json_object_get(json, "at")));
         if (timed && !param_read(&at, json, member, loader->error)) {
             return loader_within_phase(loader, first + i);
         }

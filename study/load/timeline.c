@@ -122,6 +122,19 @@ static bool check_layout_free(struct timeline *timeline, const struct phase_spec
                        "there are no chunks yet; put this after the shard_collection phase");
 }
 
+static void add_documents(struct timeline *timeline, size_t number, double count)
+{
+    const struct scenario *scenario = timeline->loader->scenario;
+    const struct collection_spec *collection = &scenario->collections[number];
+    int64_t chunk_bytes = collection->chunk_size_bytes ? collection->chunk_size_bytes
+                                                       : scenario->cluster.chunk_size_max_bytes;
+    timeline->courses[number].has_documents |= count > 0;
+    timeline->documents += count;
+    if (!collection->unsharded) {
+        timeline->chunks += count * (double)collection->document_size_bytes / (double)chunk_bytes;
+    }
+}
+
 static bool check_command(struct timeline *timeline, const struct phase_spec *phase)
 {
     struct loader *loader = timeline->loader;
@@ -132,6 +145,11 @@ static bool check_command(struct timeline *timeline, const struct phase_spec *ph
                          loader, "do",
                          "the collection is sharded already; keep one shard_collection phase")
                    : apply_key(timeline, &loader->scenario->collections[phase->collection]);
+    case PHASE_GROW:
+        for (size_t i = 0; i < loader->scenario->collection_count; i++) {
+            add_documents(timeline, i, phase_growth(phase, i));
+        }
+        return true;
     case PHASE_ADD_SHARD:
         count_shard(timeline, timeline->shards++, 1);
         return true;
@@ -149,19 +167,6 @@ static bool check_command(struct timeline *timeline, const struct phase_spec *ph
         return check_recipient(timeline, phase);
     default:
         return true;
-    }
-}
-
-static void add_documents(struct timeline *timeline, size_t number, double count)
-{
-    const struct scenario *scenario = timeline->loader->scenario;
-    const struct collection_spec *collection = &scenario->collections[number];
-    int64_t chunk_bytes = collection->chunk_size_bytes ? collection->chunk_size_bytes
-                                                       : scenario->cluster.chunk_size_max_bytes;
-    timeline->courses[number].has_documents |= count > 0;
-    timeline->documents += count;
-    if (!collection->unsharded) {
-        timeline->chunks += count * (double)collection->document_size_bytes / (double)chunk_bytes;
     }
 }
 

@@ -102,6 +102,7 @@ def clusters():
         {"do": "refine_shard_key", "shard_key": {"k": 1, "few": 1}},
         {"do": "delete_many", "filter": {"few": 1}}, {"do": "update_many", "filter": {"few": 1}, "grow": "1KiB"},
         {"do": "split", "middle": {"k": 60000}}, {"do": "move", "find": {"k": 90000}, "to": "shard02"},
+        {"do": "grow", "duration": "10s", "rate": 20},
         {"do": "shard_collection"}, {"do": "move_collection", "collection": "a.notes", "to": "shard02"},
         *({**load, "duration": "1s", "rate": 50} for load in [*OPERATIONS, {"do": "mix", "of": OPERATIONS}]),
         {"do": "update", "match": ["k"], "operations": 20}, {"do": "mix", "of": [{"do": "update"}], "operations": 20},

@@ -131,7 +131,7 @@ int command_measure(int argc, char **argv)
                      "127.0.0.1, in real time, and reports as `shardsim run` does. The cluster's "
                      "files go to TMPDIR."},
         .input = &request,
-        .shared = OPTIONS_JSON | OPTIONS_OUT | OPTIONS_SEED | OPTIONS_SET,
+        .shared = OPTIONS_JSON | OPTIONS_OUT | OPTIONS_SEED | OPTIONS_SET | OPTIONS_PLUGINS,
         .arguments_min = 1,
         .arguments_max = 1,
     };

@@ -29,17 +29,17 @@
 
 /* Any collection can be copied to other shards, and a write needs no key. */
 #define RELEASE_8                                                                                  \
-    WEIGHING_ERA,                                                                                  \
-        .router_skills = SKILLS_OF_4_2 | SKILL_EXPR_RANGE | SKILL_MOVED_ELEMENT_MATCH,             \
-        .changes_keys = true, .writes_without_key = true, .bookkeeping_writes = 20,                \
-        .initial_chunks_per_shard = 1, .shuffles_initial_chunks = true,                            \
-        .routers_need_config = true, .auto_merges = true, .ttl_takes_turns = true,                 \
-        .deletes_any_measurements = true, .unique_needs_simple_collation = true,                   \
-        .features = FEATURE_REFINE | FEATURE_RESHARD | FEATURE_OWN_CHUNK_SIZE |                    \
-                    FEATURE_REDISTRIBUTE | FEATURE_MOVE_COLLECTION | FEATURE_RESHARD_TIME_SERIES,  \
-        .resharding.initial_chunks = 90, .resharding.builds_indexes_last = true,                   \
-        .resharding.first_estimate_ns = 30 * SECOND_NS,                                            \
-        .resharding.threshold_ns = 500 * MILLISECOND_NS
+    WEIGHING_ERA, .router_skills = SKILLS_OF_4_2 | SKILL_EXPR_RANGE | SKILL_MOVED_ELEMENT_MATCH,   \
+                  .changes_keys = true, .writes_without_key = true, .bookkeeping_writes = 20,      \
+                  .initial_chunks_per_shard = 1, .shuffles_initial_chunks = true,                  \
+                  .routers_need_config = true, .auto_merges = true, .ttl_takes_turns = true,       \
+                  .deletes_any_measurements = true, .unique_needs_simple_collation = true,         \
+                  .features = FEATURE_REFINE | FEATURE_RESHARD | FEATURE_OWN_CHUNK_SIZE |          \
+                              FEATURE_MOVE_RANGE | FEATURE_REDISTRIBUTE |                          \
+                              FEATURE_MOVE_COLLECTION | FEATURE_RESHARD_TIME_SERIES,               \
+                  .resharding.initial_chunks = 90, .resharding.builds_indexes_last = true,         \
+                  .resharding.first_estimate_ns = 30 * SECOND_NS,                                  \
+                  .resharding.threshold_ns = 500 * MILLISECOND_NS
 
 const struct release releases[] = {
     {
@@ -144,7 +144,7 @@ const struct release releases[] = {
         .name = "6.0",
         WEIGHING_ERA,
         .resharding = {.threshold_ns = 2 * SECOND_NS},
-        .features = FEATURE_REFINE | FEATURE_RESHARD | FEATURE_OWN_CHUNK_SIZE,
+        .features = FEATURE_REFINE | FEATURE_RESHARD | FEATURE_OWN_CHUNK_SIZE | FEATURE_MOVE_RANGE,
         .orphan_cleanup_delay = "15min",
         .router_skills = SKILLS_OF_4_2 | SKILL_EXPR_RANGE | SKILL_EMPTY_LIST,
         .changes_keys = true,
@@ -157,7 +157,7 @@ const struct release releases[] = {
         .resharding = {.initial_chunks = 90,
                        .first_estimate_ns = 30 * SECOND_NS,
                        .threshold_ns = 2 * SECOND_NS},
-        .features = FEATURE_REFINE | FEATURE_RESHARD | FEATURE_OWN_CHUNK_SIZE,
+        .features = FEATURE_REFINE | FEATURE_RESHARD | FEATURE_OWN_CHUNK_SIZE | FEATURE_MOVE_RANGE,
         .orphan_cleanup_delay = "15min",
         .router_skills =
             SKILLS_OF_4_2 | SKILL_EXPR_RANGE | SKILL_EMPTY_LIST | SKILL_MOVED_ELEMENT_MATCH,

@@ -40,6 +40,7 @@ enum feature {
     FEATURE_REDISTRIBUTE = 8,   /* resharding to the same key */
     FEATURE_MOVE_COLLECTION = 16,
     FEATURE_RESHARD_TIME_SERIES = 32,
+    FEATURE_MOVE_RANGE = 64,
 };
 
 /* How reshardCollection and moveCollection go about their work. */

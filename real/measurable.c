@@ -39,10 +39,6 @@ static bool check_cluster(const struct cluster_spec *cluster, struct error *erro
     if (cluster->orphan_cleanup_delay_ns % SECOND_NS) {
         return refuse(error, "cluster.orphan_cleanup_delay", "MongoDB takes whole seconds");
     }
-    if (cluster->first_round_ns > 10 * SECOND_NS) {
-        return refuse(error, "cluster.first_round",
-                      "MongoDB's balancer wakes every 10 s; use stop_balancer to hold it back");
-    }
     for (int64_t i = 0; i < cluster->shard_total; i++) {
         double share = cluster->shards[i].hardware->shard_cpu;
         if (share > 0 && share < CPU_SHARE_MIN) {
@@ -56,42 +52,28 @@ static bool check_cluster(const struct cluster_spec *cluster, struct error *erro
 }
 
 /* What the release's balancer resolves to when the scenario leaves it alone. */
-static json_t *own_balancer(const struct release *release, struct error *error)
+static json_t *own_balancer(const struct release *release)
 {
     struct draft draft = {.json = json_pack("{s{ss} s{s{si}} s[{ss}]}", "cluster", "mongodb",
                                             release->name, "collection", "shard_key", "_id", 1,
                                             "phases", "do", "settle")};
     struct loaded_scenario plain = {0};
-    bool ok = scenario_load(&draft, NULL, &plain, error);
+    bool ok = scenario_load(&draft, NULL, &plain, &(struct error){0});
     json_t *balancer = ok ? json_incref(json_object_get(plain.resolved, "balancer")) : NULL;
     loaded_scenario_finish(&plain);
     draft_finish(&draft);
     return balancer;
 }
 
-static bool check_balancer(const struct loaded_scenario *loaded, struct error *error)
+enum balancing balancing_of(const struct loaded_scenario *loaded)
 {
-    const struct release *release = loaded->scenario.cluster.release;
     if (strcmp(loaded->scenario.balancer.policy->name, "none") == 0) {
-        return true;
+        return BALANCING_NONE;
     }
-    json_t *own = own_balancer(release, error);
-    bool ok = own != NULL;
-    const char *key;
-    json_t *value;
-    json_object_foreach(json_object_get(loaded->resolved, "balancer"), key, value)
-    {
-        if (ok && !json_equal(value, json_object_get(own, key))) {
-            error_input(error,
-                        "cannot be measured: MongoDB %s has only its own balancer; use the policy "
-                        "\"%s\" with no parameters, or \"none\"",
-                        release->name, release->policy);
-            error_prepend_key(error, key);
-            ok = error_prepend_key(error, "balancer");
-        }
-    }
+    json_t *own = own_balancer(loaded->scenario.cluster.release);
+    bool same = json_equal(own, json_object_get(loaded->resolved, "balancer"));
     json_decref(own);
-    return ok;
+    return same ? BALANCING_OWN : BALANCING_OUTSIDE;
 }
 
 static bool inserts_into(const struct phase_spec *phase, const struct collection_spec *collection)
@@ -272,5 +254,8 @@ bool measurable(const struct loaded_scenario *loaded, struct error *error)
             return error_in_collection(error, &scenario->collections[i]);
         }
     }
-    return check_balancer(loaded, error);
+    return scenario->cluster.first_round_ns <= 10 * SECOND_NS ||
+           balancing_of(loaded) != BALANCING_OWN ||
+           refuse(error, "cluster.first_round",
+                  "MongoDB's balancer wakes every 10 s; use stop_balancer to hold it back");
 }

@@ -189,6 +189,7 @@ static json_t *run_loaded(const struct loaded_scenario *loaded, const struct sit
         .filters = filters(loaded, &result.arena),
         .progress = site->progress ? &progress : NULL,
         .result = &result,
+        .balancing = balancing_of(loaded),
     };
     json_t *json = NULL;
     if (site->bin ? run_local(&run, site->bin, error) : run_remote(&run, site->remote, error)) {

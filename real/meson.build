@@ -45,6 +45,13 @@ if has_driver
     'driver/library.c',
     'driver/local.c',
     'driver/mongo.c',
+    'driver/outside/balancer.c',
+    'driver/outside/keys.c',
+    'driver/outside/link.c',
+    'driver/outside/mirror.c',
+    'driver/outside/mover.c',
+    'driver/outside/profile.c',
+    'driver/outside/signals.c',
     'driver/patience.c',
     'driver/placement.c',
     'driver/remote.c',
@@ -56,6 +63,7 @@ if has_driver
     'driver/set_up.c',
     'driver/settling.c',
     'driver/target.c',
+    'driver/top.c',
     'driver/watch.c',
   )
 else

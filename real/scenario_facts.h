@@ -4,6 +4,13 @@
 #include "base/error.h"
 #include "models/scenario.h"
 
+/* Who moves a real cluster's chunks. */
+enum balancing {
+    BALANCING_NONE,
+    BALANCING_OWN,     /* MongoDB, as the scenario has its policy and leaves that alone */
+    BALANCING_OUTSIDE, /* shardsim, by the scenario's policy */
+};
+
 /* Puts a collection's place into the error. */
 static inline bool error_in_collection(struct error *error, const struct collection_spec *spec)
 {

@@ -91,3 +91,14 @@ bool sim_advance(struct sim *sim)
     }
     return true;
 }
+
+int64_t sim_fire_late(struct sim *sim)
+{
+    struct timer *timer = first_timer(sim);
+    if (!timer || timer->due_ns > sim->now_ns) {
+        return timer ? timer->due_ns : SIM_NEVER;
+    }
+    sim_cancel_timer(sim, timer);
+    timer->fire(timer->owner);
+    return sim->now_ns;
+}

@@ -51,3 +51,7 @@ static inline bool sim_next_slot(struct sim *sim, size_t *slot)
 /* Deals with whatever comes before the next slot: it fires one timer, or brings far slots within
  * reach. False if nothing at all is due. */
 bool sim_advance(struct sim *sim);
+
+/* For a caller that sets `now_ns` by another clock, and has no slots: fires the first timer if it
+ * is due by now. Returns when to call again. */
+int64_t sim_fire_late(struct sim *sim);

@@ -181,17 +181,23 @@ bool collection_move(const struct handle *handle, struct key_literal key, int64_
     return ok;
 }
 
+bool collection_flag_jumbo(const struct handle *handle, bson_t *filter, struct error *error)
+{
+    bool unsplittable;
+    bool ok =
+        placement_select_chunks(handle, filter, &unsplittable, error) &&
+        mongo_run(handle->router, "config",
+                  BCON_NEW("update", "chunks", "updates", "[", "{", "q", BCON_DOCUMENT(filter), "u",
+                           "{", "$set", "{", "jumbo", BCON_BOOL(true), "}", "}", "}", "]"),
+                  NULL, error);
+    return ok;
+}
+
 static bool flag_jumbo(const struct handle *handle, struct key_literal min, struct error *error)
 {
     bson_t filter = BSON_INITIALIZER;
     encode_key(&filter, "min", &handle->spec->shard_key, min);
-    bool unsplittable;
-    bool ok =
-        placement_select_chunks(handle, &filter, &unsplittable, error) &&
-        mongo_run(handle->router, "config",
-                  BCON_NEW("update", "chunks", "updates", "[", "{", "q", BCON_DOCUMENT(&filter),
-                           "u", "{", "$set", "{", "jumbo", BCON_BOOL(true), "}", "}", "}", "]"),
-                  NULL, error);
+    bool ok = collection_flag_jumbo(handle, &filter, error);
     bson_destroy(&filter);
     return ok;
 }

@@ -25,3 +25,6 @@ bool collection_split(const struct handle *handle, const struct key_literal *key
 /* Moves the chunk that holds the key, unless the shard has it already. */
 bool collection_move(const struct handle *handle, struct key_literal key, int64_t shard,
                      struct error *error);
+
+/* Flags the chunk that a filter on config.chunks finds, after adding the collection to that. */
+bool collection_flag_jumbo(const struct handle *handle, bson_t *filter, struct error *error);

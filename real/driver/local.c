@@ -254,11 +254,6 @@ bool local_set(struct local_cluster *cluster, const char *setting, bson_t *value
     return mongo_run(cluster->router, "config", command, NULL, error);
 }
 
-bool never_balances(const struct scenario *scenario)
-{
-    return strcmp(scenario->balancer.policy->name, "none") == 0;
-}
-
 bool local_add_shard(struct local_cluster *cluster, struct error *error)
 {
     const struct scenario *scenario = cluster->scenario;

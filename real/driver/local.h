@@ -12,13 +12,14 @@ struct replica_set {
     struct server **members;
     size_t member_count;
     mongoc_client_t **clients; /* of each member; a shard always has the first as its primary */
-    enum membership { MEMBER, DRAINING, REMOVED } membership; /* of a shard */
+    _Atomic enum membership { MEMBER, DRAINING, REMOVED } membership; /* of a shard */
 };
 
 struct local_cluster {
     struct sandbox sandbox;
     const struct scenario *scenario;
     const char *bin;
+    bool balances; /* with MongoDB's own balancer; the caller sets this once it has started */
     struct replica_set config;
     struct replica_set *shards; /* shard_total of them */
     _Atomic size_t shards_added;
@@ -35,8 +36,6 @@ void local_stop(struct local_cluster *cluster);
 
 /* Ends the servers alone, which frees every thread that waits for one. */
 void local_kill(struct local_cluster *cluster);
-
-bool never_balances(const struct scenario *scenario);
 
 bool local_add_shard(struct local_cluster *cluster, struct error *error);
 

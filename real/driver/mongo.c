@@ -79,15 +79,22 @@ const char *member_text(const bson_t *document, const char *path)
     return found ? bson_iter_utf8(&member, NULL) : "";
 }
 
+void element_document(const bson_iter_t *element, bson_t *document)
+{
+    uint32_t size = 0;
+    const uint8_t *bytes = NULL;
+    (BSON_ITER_HOLDS_ARRAY(element) ? bson_iter_array : bson_iter_document)(element, &size, &bytes);
+    if (!bytes || !bson_init_static(document, bytes, size)) {
+        bson_init(document);
+    }
+}
+
 void member_document(const bson_t *document, const char *path, bson_t *member)
 {
     bson_iter_t found;
-    uint32_t size = 0;
-    const uint8_t *bytes = NULL;
     if (find_member(document, path, &found)) {
-        bson_iter_document(&found, &size, &bytes);
-    }
-    if (!bytes || !bson_init_static(member, bytes, size)) {
+        element_document(&found, member);
+    } else {
         bson_init(member);
     }
 }

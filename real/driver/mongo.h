@@ -45,3 +45,6 @@ bool mongo_each_config(mongoc_client_t *router, const char *collection, bson_t *
 int64_t member_number(const bson_t *document, const char *path);
 const char *member_text(const bson_t *document, const char *path);
 void member_document(const bson_t *document, const char *path, bson_t *member);
+
+/* The same for the element at which an iterator stands. An array counts as a document. */
+void element_document(const bson_iter_t *element, bson_t *document);

@@ -17,6 +17,7 @@ struct real_run {
     const char *const *filters;      /* for each phase that has one, as Extended JSON */
     const struct progress *progress; /* may be NULL */
     struct result *result;
+    enum balancing balancing; /* on a throw-away cluster */
 
     /* Afterwards: */
     char version[VERSION_BYTES]; /* the server's */

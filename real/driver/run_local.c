@@ -35,6 +35,7 @@ struct local_run {
     struct local_cluster cluster;
     struct session session;
     struct census census;
+    struct outside *outside; /* NULL unless shardsim runs the policy */
     struct running *running;
     int64_t *times_ms; /* see history_read() */
     int64_t endings_seen;
@@ -56,10 +57,19 @@ static bool start_load(void *backend, size_t phase)
     return true;
 }
 
+static bool changes_layout(const struct phase_spec *phase)
+{
+    return phase_reshards(phase) || phase->kind == PHASE_REFINE_SHARD_KEY ||
+           phase->kind == PHASE_SHARD_COLLECTION;
+}
+
 static bool start_command(void *backend, size_t phase)
 {
     struct local_run *run = backend;
     const struct phase_spec *spec = &run->scenario->phases[phase];
+    if (run->outside && changes_layout(spec)) {
+        outside_hold(run->outside, spec->collection);
+    }
     run->running[phase].command = real_command_start(&run->cluster, &run->session.target, spec,
                                                      run->census.each[spec->collection].handle.spec,
                                                      run->run->filters[phase]);
@@ -69,7 +79,11 @@ static bool start_command(void *backend, size_t phase)
 static bool start_or_stop_balancer(void *backend, size_t phase)
 {
     struct local_run *run = backend;
-    return switch_balancer(&run->cluster, &run->scenario->phases[phase], run->error);
+    const struct phase_spec *spec = &run->scenario->phases[phase];
+    if (run->outside) {
+        outside_enable(run->outside, spec->kind == PHASE_START_BALANCER);
+    }
+    return switch_balancer(&run->cluster, spec, run->error);
 }
 
 static bool add_shard(void *backend, size_t phase)
@@ -180,14 +194,16 @@ static bool finish_command(struct local_run *run, size_t phase, struct real_comm
         error_in_phase(&error, run->scenario, phase);
         add_finding(run->result,
                     arena_format(&run->result->arena, "At %s, %s", error.path, error.message));
-        return local_check(&run->cluster, run->error);
-    }
-    if (phase_reshards(spec) || spec->kind == PHASE_REFINE_SHARD_KEY) {
+    } else if (phase_reshards(spec) || spec->kind == PHASE_REFINE_SHARD_KEY) {
         rekey(run, spec->keyed_as);
     } else if (spec->kind == PHASE_DELETE_MANY) {
         forget_deleted(&run->session.target, spec);
     }
-    return true;
+    if (run->outside && changes_layout(spec)) {
+        outside_release(run->outside, run->census.each[spec->collection].handle.spec,
+                        figures->refused);
+    }
+    return !figures->refused || local_check(&run->cluster, run->error);
 }
 
 static bool close_whole(struct local_run *run, size_t phase)
@@ -268,6 +284,7 @@ static bool advance(void *backend, int64_t until_ns)
     target_await_ending(target, &run->endings_seen, next_ns);
     forget_expired(target, clock_ns() - target->start_ns);
     return sleep_until(0, run->error) && local_check(&run->cluster, run->error) &&
+           (!run->outside || outside_check(run->outside, run->error)) &&
            (!run->settles || activity_read(&run->activity, &run->cluster, run->error));
 }
 
@@ -280,7 +297,8 @@ static bool look(void *backend, size_t phase, struct outlook *outlook)
 {
     struct local_run *run = backend;
     outlook->again_ns = clock_ns() + ACTIVITY_POLL_NS;
-    bool ok = find_work_left(&run->census, &run->activity, &outlook->left, run->error);
+    bool ok =
+        find_work_left(&run->census, &run->activity, run->outside, &outlook->left, run->error);
     run->result->phases[phase].settled = ok && outlook->left == WORK_NONE;
     return ok;
 }
@@ -401,7 +419,12 @@ static bool run_phases(struct local_run *run)
     note_disturbance(run, result);
     note_unreached_limit(run, result);
     note_small_cache(run, result);
-    return history_read(&run->cluster, &run->session.target, run->times_ms, result, run->error);
+    bool ok = history_read(&run->cluster, &run->session.target, run->times_ms, result, run->error);
+    if (ok && run->outside) {
+        add_finding(result, outside_explain(run->outside, result));
+        ok = outside_check(run->outside, run->error);
+    }
+    return ok;
 }
 
 /* After an error, other members of a together may still be running. */
@@ -419,6 +442,7 @@ static void abandon_phases(struct local_run *run)
         }
     }
     free(run->total);
+    outside_destroy(run->outside);
 }
 
 static bool drive(struct local_run *run)
@@ -432,7 +456,12 @@ static bool drive(struct local_run *run)
     target->routers = (const mongoc_uri_t *const *)routers;
     target->router_count = count;
     census_init(&run->census, &run->cluster, target, &run->result->arena);
-    return set_up_cluster(&run->census, target, run->error) && run_phases(run);
+    run->cluster.balances = run->run->balancing == BALANCING_OWN;
+    bool outside = run->run->balancing == BALANCING_OUTSIDE;
+    return set_up_cluster(&run->census, target, run->error) &&
+           (!outside || outside_create(&run->outside, &run->cluster, target, run->error)) &&
+           start_run(&run->census, target, run->error) &&
+           (!outside || outside_start(run->outside, run->error)) && run_phases(run);
 }
 
 bool run_local(struct real_run *real_run, const char *bin, struct error *error)

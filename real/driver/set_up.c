@@ -13,7 +13,7 @@
 /* Unlike balancerStop and balancerStart, this leaves auto-splitting alone. */
 static bool allow_rounds(struct local_cluster *cluster, bool allowed, struct error *error)
 {
-    allowed &= !never_balances(cluster->scenario);
+    allowed &= cluster->balances;
     return local_set(cluster, "balancer",
                      BCON_NEW("mode", allowed ? "full" : "off", "stopped", BCON_BOOL(!allowed)),
                      error);
@@ -37,7 +37,7 @@ static bool count_rounds(struct local_cluster *cluster, int64_t *rounds, struct 
 static bool await_first_round(struct local_cluster *cluster, struct error *error)
 {
     const struct scenario *scenario = cluster->scenario;
-    if (never_balances(scenario) || scenario->phases[0].kind == PHASE_STOP_BALANCER) {
+    if (!cluster->balances || scenario->phases[0].kind == PHASE_STOP_BALANCER) {
         return true;
     }
     int64_t first, rounds, limit_ns = clock_ns() + 6 * IDLE_ROUND_NS;
@@ -60,7 +60,7 @@ bool switch_balancer(struct local_cluster *cluster, const struct phase_spec *pha
         return mongo_admin(cluster->router, BCON_NEW("balancerStop", BCON_INT32(1)), error) &&
                (!phase->auto_split || allow_auto_split(cluster, error));
     }
-    return never_balances(cluster->scenario)
+    return !cluster->balances
                ? allow_auto_split(cluster, error)
                : mongo_admin(cluster->router, BCON_NEW("balancerStart", BCON_INT32(1)), error);
 }
@@ -119,7 +119,12 @@ bool set_up_cluster(struct census *census, struct target *target, struct error *
             return error_in_collection(error, handle->spec);
         }
     }
-    return census_update(census, error) && sandbox_limit_cpu(&cluster->sandbox, error) &&
-           await_first_round(cluster, error) && start_clock(census, target, error) &&
-           allow_rounds(cluster, true, error);
+    return census_update(census, error);
+}
+
+bool start_run(struct census *census, struct target *target, struct error *error)
+{
+    struct local_cluster *cluster = census->cluster;
+    return sandbox_limit_cpu(&cluster->sandbox, error) && await_first_round(cluster, error) &&
+           start_clock(census, target, error) && allow_rounds(cluster, true, error);
 }

@@ -92,20 +92,23 @@ static bool wants_moves(const struct handle *handle, bool guess, bool *wanted, s
     bool unknown = member_number(&reply, "code") == MONGOC_ERROR_QUERY_COMMAND_NOT_FOUND;
     const char *violation =
         unknown && guess ? "chunksImbalance" : member_text(&reply, "firstComplianceViolation");
-    /* Under the policy "none", an imbalance is what the scenario asks for. */
-    *wanted = *violation && !(never_balances(handle->cluster->scenario) &&
-                              strcmp(violation, "chunksImbalance") == 0);
+    /* Without MongoDB's balancer, an imbalance is what the scenario asks for. */
+    *wanted =
+        *violation && (handle->cluster->balances || strcmp(violation, "chunksImbalance") != 0);
     bson_destroy(&reply);
     return ok || unknown;
 }
 
-bool find_work_left(struct census *census, const struct activity *activity, enum work_left *left,
-                    struct error *error)
+bool find_work_left(struct census *census, const struct activity *activity, struct outside *outside,
+                    enum work_left *left, struct error *error)
 {
     /* An idle balancer wakes twice in a pause, and so does one that retries a move. */
     bool idle = clock_ns() - activity->attempt_ns >= SETTLE_PAUSE_NS;
     *left = WORK_MOVES;
     if (activity->migrating || (!idle && activity->attempt_ns > activity->commit_ns)) {
+        return true;
+    }
+    if (outside && (*left = outside_work_left(outside, activity->commit_ns)) != WORK_NONE) {
         return true;
     }
     int64_t stopped;
@@ -118,7 +121,7 @@ bool find_work_left(struct census *census, const struct activity *activity, enum
         const struct handle *handle = census_handle(census, i);
         struct spread spread;
         ok = read_spread(handle, &spread, error) &&
-             (!spread.sharded || handle->spec->no_balance ||
+             (!spread.sharded || outside || handle->spec->no_balance ||
               wants_moves(handle, spread.uneven_counts && (stopped || !idle), &wanted, error));
         drain_pending |= spread.drain_pending;
     }

@@ -3,6 +3,7 @@
 
 #include "models/control/phases.h"
 #include "real/driver/census.h"
+#include "real/driver/outside/balancer.h"
 
 #define ACTIVITY_POLL_NS (200 * MILLISECOND_NS)
 
@@ -15,5 +16,6 @@ struct activity {
 bool activity_start(struct activity *activity, struct local_cluster *cluster, struct error *error);
 bool activity_read(struct activity *activity, struct local_cluster *cluster, struct error *error);
 
-bool find_work_left(struct census *census, const struct activity *activity, enum work_left *left,
-                    struct error *error);
+/* `outside` is NULL unless shardsim runs the policy. */
+bool find_work_left(struct census *census, const struct activity *activity, struct outside *outside,
+                    enum work_left *left, struct error *error);

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "real/driver/interrupt.h"
+#include "real/driver/top.h"
 #include "real/scenario_facts.h"
 
 #include <math.h>
@@ -22,26 +23,19 @@ struct served {
     int64_t *others; /* for each collection */
 };
 
-/* `top` counts each collection's commands, so that the server's own queries stay out. A secondary's
- * writes are only copies. */
+/* A secondary's writes are only copies. */
 static bool add_top(const struct census *census, mongoc_client_t *member, bool primary,
                     int64_t *others, struct error *error)
 {
-    bson_t reply, totals;
+    bson_t reply;
     bool ok = mongo_run(member, "admin", BCON_NEW("top", BCON_INT32(1)), &reply, error);
-    member_document(&reply, "totals", &totals);
     for (size_t i = 0; i < census->count; i++) {
-        bson_t counts = BSON_INITIALIZER;
-        bson_iter_t collection; /* its name has a dot, so no path leads there */
-        if (bson_iter_init_find(&collection, &totals, census->each[i].handle.names->namespace)) {
-            bson_append_iter(&counts, "of", -1, &collection);
-        }
-        others[i] += member_number(&counts, "of.queries.count");
+        const char *namespace = census->each[i].handle.names->namespace;
+        others[i] += top_entry(&reply, namespace, OPERATION_QUERY).count;
         if (primary) {
-            others[i] += member_number(&counts, "of.update.count") +
-                         member_number(&counts, "of.remove.count");
+            others[i] += top_entry(&reply, namespace, OPERATION_UPDATE).count +
+                         top_entry(&reply, namespace, OPERATION_DELETE).count;
         }
-        bson_destroy(&counts);
     }
     bson_destroy(&reply);
     return ok;

@@ -1,0 +1,40 @@
+/* What the shards tell the outside balancer of their load: counters from `serverStatus` and `top`,
+ * and a sample of the operations from each one's profiler. Errors go to the link. */
+#pragma once
+
+#include "real/driver/outside/mirror.h"
+
+/* Requests of each kind to one collection on one shard. */
+struct requests {
+    int64_t counted[OPERATION_KINDS];   /* by the shard so far, without the balancer's own */
+    int64_t unsampled[OPERATION_KINDS]; /* of those, how many no sample stands for yet */
+    int64_t time_us;
+};
+
+struct shard_signals {
+    bool started;
+    int64_t read_ns;
+    int64_t cpu_us, first_cpu_us;
+    int64_t inserted;
+    struct shardsim_meters meters;
+    double sample_rate;        /* its profiler's */
+    int64_t *profiled_ms;      /* for each database, the time of the latest entry that was read */
+    struct requests *requests; /* for each collection */
+};
+
+struct signals {
+    struct link *link;
+    struct mirror *mirrors;
+    struct shard_signals *shards;
+    int64_t counting_since_ns; /* -1 until an operation has counted for a chunk */
+    struct arena arena;
+};
+
+void signals_init(struct signals *signals, struct link *link, struct mirror *mirrors);
+void signals_finish(struct signals *signals);
+
+/* Adds what has happened since the last call to the mirrors' load, as of this time. */
+void signals_read(struct signals *signals, int64_t now_ns);
+
+/* The time that the shard's mean core has worked, as last read. */
+double signals_busy_ns(const struct signals *signals, int32_t shard);

@@ -25,6 +25,8 @@
 #else
 #define FOR_EACH_PROCESSOR
 #endif
+/* Makes the compiler keep a value as it is, where it would work it out anew at greater cost. */
+#define OPAQUE(variable) __asm__("" : "+r"(variable))
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))

@@ -55,54 +55,74 @@ static inline double agenda_earlier(double a, double b)
     return a < b ? a : b;
 }
 
-/* The first half of setting a slot, which needs no time yet: replays the finals without the slot's
- * branch of the tree. Done before an event is handled, it lets the processor start on the next one
- * early. Returns the slot that most likely comes next. */
-ALWAYS_INLINE size_t agenda_lift(struct agenda *agenda, size_t slot)
+/* A slot that is being set. */
+struct agenda_move {
+    size_t slot;
+    int slot_bits;
+    double rivals[AGENDA_FINALS]; /* the best that it would have to beat, up to each final */
+};
+
+/* The first half of setting a slot, which needs no time yet. Done before an event is handled, it
+ * lets the processor start early on the next one. `slot_bits` is the agenda's, and may be passed as
+ * a constant. */
+ALWAYS_INLINE struct agenda_move agenda_lift(const struct agenda *agenda, size_t slot,
+                                             int slot_bits)
 {
-    union agenda_word *tree = agenda->tree;
-    size_t node = (agenda->leaves + slot) >> (agenda->slot_bits - AGENDA_FINALS);
-    union agenda_word best = tree[node ^ 1];
+    struct agenda_move move = {.slot = slot, .slot_bits = slot_bits};
+    size_t node = (1 << AGENDA_FINALS) + (slot >> (slot_bits - AGENDA_FINALS));
 #pragma GCC unroll 8
-    for (int level = 1; level < AGENDA_FINALS; level++) {
-        node /= 2;
-        tree[node].order = best.order;
-        best.order = agenda_earlier(best.order, tree[node ^ 1].order);
+    for (int level = 0; level < AGENDA_FINALS; level++, node /= 2) {
+        node ^= 1;
+        OPAQUE(node);
+        double rival = agenda->tree[node].order;
+        move.rivals[level] = level ? agenda_earlier(move.rivals[level - 1], rival) : rival;
     }
-    tree[1].order = best.order;
-    return best.bits & (agenda->leaves - 1);
+    return move;
 }
 
-/* The second half. Nothing else may use the agenda between the two. */
-ALWAYS_INLINE void agenda_put(struct agenda *agenda, size_t slot, int64_t due_ns)
+/* The slot that most likely comes after the lifted one. */
+ALWAYS_INLINE size_t agenda_likely_next(const struct agenda_move *move)
+{
+    uint64_t word = (union agenda_word){.order = move->rivals[AGENDA_FINALS - 1]}.bits;
+    return word & (((size_t)1 << move->slot_bits) - 1);
+}
+
+/* The second half. Nothing else may set a slot between the two. */
+ALWAYS_INLINE void agenda_put(struct agenda *agenda, const struct agenda_move *move, int64_t due_ns)
 {
     uint64_t distance = (uint64_t)due_ns - (uint64_t)agenda->base_ns;
     if (RARELY(distance >= agenda->far)) {
         distance = agenda->far;
-        agenda->far_ns[slot] = due_ns;
+        agenda->far_ns[move->slot] = due_ns;
         agenda->first_far_ns = 0;
     }
     union agenda_word *tree = agenda->tree;
-    double best = (union agenda_word){distance << agenda->slot_bits | slot}.order;
-    size_t node = agenda->leaves + slot;
-    for (tree[node].order = best; node >> (AGENDA_FINALS + 1); tree[node /= 2].order = best) {
-        best = agenda_earlier(best, tree[node ^ 1].order);
+    double best = (union agenda_word){distance << move->slot_bits | move->slot}.order;
+    size_t node = ((size_t)1 << move->slot_bits) + move->slot;
+    tree[node].order = best;
+#pragma GCC unroll 4
+    for (int level = move->slot_bits; level > AGENDA_FINALS; level--) {
+        node ^= 1;
+        OPAQUE(node);
+        best = agenda_earlier(best, tree[node].order);
+        tree[node /= 2].order = best;
     }
 #pragma GCC unroll 8
-    for (int level = 1; level < AGENDA_FINALS; level++) {
+    for (int level = 0; level < AGENDA_FINALS - 1; level++) {
         node /= 2;
-        tree[node].order = agenda_earlier(best, tree[node].order);
+        OPAQUE(node);
+        tree[node].order = agenda_earlier(best, move->rivals[level]);
     }
-    /* A real branch, which the empty statement keeps, so that the next event does not wait for this
-     * one's time. */
+    /* A real branch, so that the next event does not wait for this one's time. */
+    tree[1].order = move->rivals[AGENDA_FINALS - 1];
     if (RARELY(best < tree[1].order)) {
+        __asm__ volatile("");
         tree[1].order = best;
-        __asm__("");
     }
 }
 
 static inline void agenda_set(struct agenda *agenda, size_t slot, int64_t due_ns)
 {
-    agenda_lift(agenda, slot);
-    agenda_put(agenda, slot, due_ns);
+    struct agenda_move move = agenda_lift(agenda, slot, agenda->slot_bits);
+    agenda_put(agenda, &move, due_ns);
 }

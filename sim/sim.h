@@ -36,16 +36,21 @@ int64_t sim_next_work_ns(struct sim *sim);
 int64_t sim_next_beat_ns(const struct sim *sim, int64_t period_ns, int64_t earliest_ns);
 
 /* Moves the clock to the next slot, unless something else comes first. The slot stays due until the
- * caller sets it again. */
-static inline bool sim_next_slot(struct sim *sim, size_t *slot)
+ * caller sets it again. `slot_bits` is the agenda's, and may be passed as a constant. */
+ALWAYS_INLINE bool sim_next_slot_of(struct sim *sim, int slot_bits, size_t *slot)
 {
     uint64_t word = sim->agenda.tree[1].bits;
     if (word >= sim->horizon) {
         return false;
     }
-    sim->now_ns = sim->agenda.base_ns + (int64_t)(word >> sim->agenda.slot_bits);
-    *slot = word & (sim->agenda.leaves - 1);
+    sim->now_ns = sim->agenda.base_ns + (int64_t)(word >> slot_bits);
+    *slot = word & (((size_t)1 << slot_bits) - 1);
     return true;
+}
+
+static inline bool sim_next_slot(struct sim *sim, size_t *slot)
+{
+    return sim_next_slot_of(sim, sim->agenda.slot_bits, slot);
 }
 
 /* Deals with whatever comes before the next slot: it fires one timer, or brings far slots within

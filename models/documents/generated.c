@@ -75,7 +75,7 @@ static uint64_t clock_code(const struct generated *self, int64_t document)
                             history_time_ns(self->varied.history, document) / MILLISECOND_NS);
 }
 
-static void generated_codes(const struct field *field, const int64_t *restrict documents,
+FOR_EACH_PROCESSOR static void generated_codes(const struct field *field, const int64_t *restrict documents,
                             size_t count, uint64_t *restrict codes)
 {
     const struct generated *self = generated_of(field);
@@ -99,7 +99,10 @@ static void generated_codes(const struct field *field, const int64_t *restrict d
         break;
     case GENERATOR_ZIPF:
         for (size_t i = 0; i < count; i++) {
-            codes[i] = zipf_draw(&self->zipf, random_at(self->stream, documents[i]));
+            codes[i] = random_at(self->stream, documents[i]);
+        }
+        for (size_t i = 0; i < count; i++) { /* Two short loops overlap better than one long. */
+            codes[i] = zipf_draw(&self->zipf, codes[i]);
         }
         break;
     case GENERATOR_UNIQUE:
@@ -241,7 +244,7 @@ static uint64_t generated_reach(const struct field *field, uint64_t code, int64_
 }
 
 /* For the types of a fixed size, without making each value. */
-static void generated_hashes(const struct field *field, const uint64_t *codes, size_t count,
+FOR_EACH_PROCESSOR static void generated_hashes(const struct field *field, const uint64_t *codes, size_t count,
                              int64_t *hashes)
 {
     const struct generated *self = generated_of(field);
@@ -250,13 +253,11 @@ static void generated_hashes(const struct field *field, const uint64_t *codes, s
     for (size_t done = 0; done < count; done += BLOCK) {
         uint64_t payloads[2 * BLOCK];
         size_t size = count - done < BLOCK ? count - done : BLOCK;
-        for (size_t i = 0; i < size; i++) {
-            int64_t number = number_of(self, codes[done + i]);
-            if (type == VALUE_OBJECT_ID) {
-                write_object_id(self, number, (char *)payloads + 12 * i);
-            } else {
-                payloads[i] = htole64((uint64_t)number);
-            }
+        for (size_t i = 0; type == VALUE_OBJECT_ID && i < size; i++) {
+            write_object_id(self, number_of(self, codes[done + i]), (char *)payloads + 12 * i);
+        }
+        for (size_t i = 0; type != VALUE_OBJECT_ID && i < size; i++) {
+            payloads[i] = htole64((uint64_t)number_of(self, codes[done + i]));
         }
         hash_payloads(type, payloads, size, hashes + done);
     }

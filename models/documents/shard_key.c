@@ -145,7 +145,7 @@ static shardsim_key pack(const struct key_part *part, uint128 place)
 }
 
 /* Adds one field to each key. The codes are used up. */
-static void pack_codes(const struct key_part *part, uint64_t *codes, size_t count,
+FOR_EACH_PROCESSOR static void pack_codes(const struct key_part *part, uint64_t *codes, size_t count,
                        shardsim_key *keys)
 {
     uint64_t offset = 1;

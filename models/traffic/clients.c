@@ -205,16 +205,30 @@ ALWAYS_INLINE int64_t advance(struct traffic *traffic, struct request *request, 
     return after_step(traffic, request, take_other_step(traffic, request));
 }
 
-FOR_EACH_PROCESSOR int64_t traffic_run(struct traffic *traffic, int64_t events_max)
+ALWAYS_INLINE int64_t run_events(struct traffic *traffic, int64_t events_max, bool crowded)
 {
     struct sim *sim = &traffic->cluster->sim;
-    int64_t events = 0;
-    for (size_t slot; events < events_max && sim_next_slot(sim, &slot); events++) {
-        const char *coming = (const char *)(traffic->requests + agenda_lift(&sim->agenda, slot));
-        for (size_t line = 0; line < offsetof(struct request, parts); line += 64) {
+    int64_t left = events_max;
+    do {
+        int slot_bits = crowded ? sim->agenda.slot_bits : AGENDA_FINALS;
+        size_t slot;
+        if (RARELY(!sim_next_slot_of(sim, slot_bits, &slot))) {
+            break;
+        }
+        struct agenda_move move = agenda_lift(&sim->agenda, slot, slot_bits);
+        const char *coming = (const char *)(traffic->requests + agenda_likely_next(&move));
+        for (size_t line = 0; crowded && line < offsetof(struct request, parts); line += 64) {
             __builtin_prefetch(coming + line);
         }
-        agenda_put(&sim->agenda, slot, advance(traffic, &traffic->requests[slot], sim->now_ns));
-    }
-    return events;
+        agenda_put(&sim->agenda, &move, advance(traffic, &traffic->requests[slot], sim->now_ns));
+    } while (--left);
+    return events_max - left;
+}
+
+/* A few clients stay in the nearest cache, and need only the agenda's finals. */
+FOR_EACH_PROCESSOR int64_t traffic_run(struct traffic *traffic, int64_t events_max)
+{
+    return traffic->cluster->sim.agenda.slot_bits > AGENDA_FINALS
+               ? run_events(traffic, events_max, true)
+               : run_events(traffic, events_max, false);
 }

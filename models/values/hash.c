@@ -1,6 +1,7 @@
 #include "models/values/hash.h"
 
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "models/values/decimal.h"
 
 #include <endian.h>
@@ -9,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LANES = 32, BLOCK_WORDS = 16, ONE_BLOCK_BYTES = 55 };
+enum { LANES = 32, BLOCK_WORDS = 16, LENGTH_WORD = 14, SHORT_WORDS = 6, ONE_BLOCK_BYTES = 55 };
 
 typedef uint32_t lanes __attribute__((vector_size(4 * LANES)));
 
@@ -130,8 +131,9 @@ static int64_t hash_long(const struct value *value, size_t size)
 #define FOR_EACH_VECTOR_WIDTH
 #endif
 
-/* RFC 1321 on one block in every lane. Gives the digest's first two words. */
-FOR_EACH_VECTOR_WIDTH static void md5_lanes(const lanes block[BLOCK_WORDS], lanes digest[2])
+/* RFC 1321 on one block in every lane. Gives the digest's first two words. The message starts with a
+ * zero word, and ends before word `words`; leaving out the zeros saves a tenth of the time. */
+ALWAYS_INLINE void md5_lanes(const lanes block[BLOCK_WORDS], int words, lanes digest[2])
 {
     static const uint32_t start[4] = {0x67452301, 0xefcdab89, 0x98badcfe, 0x10325476};
     static const int turns[4][4] = {
@@ -146,8 +148,11 @@ FOR_EACH_VECTOR_WIDTH static void md5_lanes(const lanes block[BLOCK_WORDS], lane
 #pragma GCC unroll 64
     for (int step = 0; step < 64; step++) {
         int round = step / 16;
-        lanes sum = a + (uint32_t)(fabs(sin(step + 1)) * 0x1p32) +
-                    block[(first_word[round] + word_stride[round] * step) % BLOCK_WORDS];
+        int word = (first_word[round] + word_stride[round] * step) % BLOCK_WORDS;
+        lanes sum = a + (uint32_t)(fabs(sin(step + 1)) * 0x1p32);
+        if ((word > 0 && word < words) || word == LENGTH_WORD) {
+            sum += block[word];
+        }
         if (round < 2) {
             sum += round == 0 ? d ^ (b & (c ^ d)) : c ^ (d & (b ^ c));
         } else {
@@ -161,6 +166,16 @@ FOR_EACH_VECTOR_WIDTH static void md5_lanes(const lanes block[BLOCK_WORDS], lane
     }
     digest[0] = a + start[0];
     digest[1] = b + start[1];
+}
+
+FOR_EACH_VECTOR_WIDTH static void md5_any(const lanes block[BLOCK_WORDS], lanes digest[2])
+{
+    md5_lanes(block, LENGTH_WORD, digest);
+}
+
+FOR_EACH_VECTOR_WIDTH static void md5_short(const lanes block[BLOCK_WORDS], lanes digest[2])
+{
+    md5_lanes(block, SHORT_WORDS, digest);
 }
 
 static inline int64_t hash_of(const lanes digest[2], size_t lane)
@@ -189,10 +204,10 @@ static void hash_group(const struct value *values, size_t count, int64_t *hashes
         }
     }
     for (size_t lane = 0; lane < LANES; lane++) {
-        block[14][lane] = (uint32_t)sizes[lane] * 8;
+        block[LENGTH_WORD][lane] = (uint32_t)sizes[lane] * 8;
     }
     lanes digest[2];
-    md5_lanes(block, digest);
+    md5_any(block, digest);
     for (size_t lane = 0; lane < count; lane++) {
         hashes[lane] = sizes[lane] > ONE_BLOCK_BYTES ? hash_long(&values[lane], sizes[lane])
                                                      : hash_of(digest, lane);
@@ -206,30 +221,30 @@ void hash_values(const struct value *values, size_t count, int64_t *hashes)
     }
 }
 
-static inline void hash_words(uint32_t rank, const uint8_t *payloads, size_t words, size_t count,
+ALWAYS_INLINE void hash_words(uint32_t rank, const uint8_t *payloads, size_t words, size_t count,
                               int64_t *hashes)
 {
     lanes block[BLOCK_WORDS] = {
-        [1] = (lanes){0} + rank, [14] = (lanes){0} + (uint32_t)(2 + words) * 32};
+        [1] = (lanes){0} + rank, [LENGTH_WORD] = (lanes){0} + (uint32_t)(2 + words) * 32};
     block[2 + words] += 0x80;
     for (size_t done = 0; done < count; done += LANES, payloads += 4 * words * LANES) {
         size_t size = count - done < LANES ? count - done : LANES;
-        for (size_t word = 0; word < words; word++) {
-            for (size_t lane = 0; lane < size; lane++) {
+        for (size_t lane = 0; lane < size; lane++) {
+            for (size_t word = 0; word < words; word++) {
                 uint32_t little;
                 memcpy(&little, payloads + 4 * (lane * words + word), sizeof little);
                 block[2 + word][lane] = le32toh(little);
             }
         }
         lanes digest[2];
-        md5_lanes(block, digest);
+        md5_short(block, digest);
         for (size_t lane = 0; lane < size; lane++) {
             hashes[done + lane] = hash_of(digest, lane);
         }
     }
 }
 
-void hash_payloads(enum value_type type, const void *payloads, size_t count, int64_t *hashes)
+FOR_EACH_PROCESSOR void hash_payloads(enum value_type type, const void *payloads, size_t count, int64_t *hashes)
 {
     /* Two calls, so that each is compiled for its own width. */
     if (type == VALUE_OBJECT_ID) {

@@ -35,14 +35,32 @@ static void rank_documents(struct picker *picker, struct population *population)
     }
 }
 
-ALWAYS_INLINE struct pick pick_zipf(const struct picker *picker, uint64_t bits)
+/* Step by step for all, as one pick alone is a long chain of waits. Walking a shuffle's cycle until
+ * it is back in range is a shuffle of that range. */
+ALWAYS_INLINE void pick_zipfs(const struct picker *picker, const uint64_t *bits, size_t count,
+                              struct pick *picks)
 {
-    uint64_t number = zipf_draw(&picker->zipf, bits);
-    float coldness = (float)(int64_t)number / (float)picker->ranked;
-    do { /* Walking a shuffle's cycle until it is back in range is a shuffle of that range. */
-        number = random_shuffled(picker->places, number, picker->rank_bits);
-    } while (number >= (uint64_t)picker->ranked);
-    return (struct pick){(int64_t)number, coldness};
+    uint64_t numbers[PICKS_MAX], ranked = (uint64_t)picker->ranked;
+    uint16_t strays[PICKS_MAX];
+    for (size_t i = 0; i < count; i++) {
+        numbers[i] = zipf_draw(&picker->zipf, bits[i]);
+    }
+    size_t stray_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t number = random_shuffled(picker->places, numbers[i], picker->rank_bits);
+        picks[i] = (struct pick){(int64_t)number, (float)(int64_t)numbers[i] / (float)picker->ranked};
+        strays[stray_count] = (uint16_t)i;
+        stray_count += number >= ranked;
+    }
+    for (size_t left; (left = stray_count);) {
+        stray_count = 0;
+        for (size_t i = 0; i < left; i++) {
+            struct pick *pick = &picks[strays[stray_count] = strays[i]];
+            pick->document =
+                (int64_t)random_shuffled(picker->places, pick->document, picker->rank_bits);
+            stray_count += pick->document >= picker->ranked;
+        }
+    }
 }
 
 /* Where the hot spot starts in key order, from 0 to 1. */
@@ -107,8 +125,11 @@ ALWAYS_INLINE struct pick pick_survivor(const struct picker *picker,
         rank = alive - 1 - age;
         pick.coldness = (float)age / (float)alive;
     } else {
-        pick = distribution == PICK_ZIPF ? pick_zipf(picker, bits)
-                                         : pick_hot(picker, &population->order, bits, elapsed_ns);
+        if (distribution == PICK_ZIPF) {
+            pick_zipfs(picker, &bits, 1, &pick);
+        } else {
+            pick = pick_hot(picker, &population->order, bits, elapsed_ns);
+        }
         rank = whole ? pick.document : survivors_below(survivors, pick.document) % alive;
     }
     pick.document = whole ? rank : survivors_at(survivors, rank);
@@ -163,8 +184,13 @@ FOR_EACH_PROCESSOR void picker_pick(struct picker *picker, struct population *po
         pick_each(picker, population, bits, elapsed_ns, operations, count, distribution, false);
     } else if (distribution == PICK_UNIFORM) {
         pick_each(picker, population, bits, elapsed_ns, operations, count, PICK_UNIFORM, true);
-    } else if (distribution == PICK_ZIPF) {
-        pick_each(picker, population, bits, elapsed_ns, operations, count, PICK_ZIPF, true);
+    } else if (distribution == PICK_ZIPF && count > 1) {
+        struct pick picks[PICKS_MAX];
+        pick_zipfs(picker, bits, count, picks);
+        for (size_t i = 0; i < count; i++) {
+            operations[i].document = picks[i].document;
+            operations[i].coldness = picks[i].coldness;
+        }
     } else {
         pick_each(picker, population, bits, elapsed_ns, operations, count, distribution, true);
     }

@@ -9,6 +9,8 @@
 #include "models/workload/population.h"
 #include "sim/zipf.h"
 
+enum { PICKS_MAX = 512 }; /* at once */
+
 struct picker {
     const struct pick_spec *spec;
     bool uses_up;         /* the documents that it picks, as a delete does */

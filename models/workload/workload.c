@@ -12,6 +12,7 @@
 #include <stdlib.h>
 
 enum { GUIDE_BITS = 10 };
+_Static_assert((int)WORKLOAD_BLOCK_MAX <= PICKS_MAX, "a block is picked at once");
 
 /* One kind of operation in the load. */
 struct source {
@@ -44,6 +45,7 @@ struct workload_state {
 
     size_t block_size;
     bool spread;       /* over several collections */
+    bool modelled;     /* the block still has what its only source gives every operation */
     bool describes;    /* some source's filter is not plain */
     uint16_t *tallies; /* scratch: one for each collection, and 0 between blocks */
     uint16_t group_starts[WORKLOAD_BLOCK_MAX + 1];
@@ -62,6 +64,7 @@ static void key_source(struct workload_state *state, struct source *source)
         picker_init(&source->picker, spec, collection_seed(state->scenario, population->spec),
                     &state->arena);
         source->model.targeting = source->filter.targeting;
+        state->modelled = false;
         state->describes |= !filter_is_plain(&source->filter);
     }
 }
@@ -257,14 +260,15 @@ ALWAYS_INLINE void pick_documents(struct workload_state *state, struct source *s
                                   struct operation *run, size_t count, int64_t elapsed_ns)
 {
     const struct operation_spec *spec = source->model.spec;
-    uint64_t bits[WORKLOAD_BLOCK_MAX];
+    uint64_t bits[PICKS_MAX];
     for (size_t i = 0; i < count; i++) {
         bits[i] = choose(state, i, CHOICE_PICK);
     }
     picker_pick(&source->picker, source->population, bits, elapsed_ns, run, count);
     for (size_t i = 0; spec->limit_min && spec->limit_min < spec->limit && i < count; i++) {
         uint64_t choices = (uint64_t)(spec->limit - spec->limit_min + 1);
-        run[i].limit -= (float)random_below(choose(state, i, CHOICE_LIMIT), choices);
+        run[i].limit =
+            source->model.limit - (float)random_below(choose(state, i, CHOICE_LIMIT), choices);
     }
 }
 
@@ -302,16 +306,16 @@ ALWAYS_INLINE size_t make_run(struct workload_state *state, struct source *sourc
 
 /* The three ways to fill the block. Each returns how many operations it has. */
 
-static size_t fill_from_one(struct workload_state *state, int64_t elapsed_ns)
+FOR_EACH_PROCESSOR static size_t fill_from_one(struct workload_state *state, int64_t elapsed_ns)
 {
-    const struct operation model = state->sources->model;
-    for (size_t i = 0; i < state->block_size; i++) {
-        state->block[i] = model;
+    for (size_t i = 0; !state->modelled && i < state->block_size; i++) {
+        state->block[i] = state->sources->model;
     }
+    state->modelled = true;
     return make_run(state, state->sources, state->block, state->block_size, elapsed_ns);
 }
 
-static size_t fill_from_mix(struct workload_state *state, int64_t elapsed_ns)
+FOR_EACH_PROCESSOR static size_t fill_from_mix(struct workload_state *state, int64_t elapsed_ns)
 {
     size_t count = 0;
     while (count < state->block_size && !state->ended) {

@@ -35,10 +35,13 @@ void keyset_finish(struct keyset *set);
 static inline void keyset_add(struct key_store *store, struct keyset *set, shardsim_key key,
                               int32_t size_bytes)
 {
-    shardsim_key entry = key_store_entry(store, key, size_bytes);
-    set->weight += key_store_weight(store, entry);
+    if (RARELY(store->weight_bits)) {
+        key = key_store_entry(store, key, size_bytes);
+        set->weight += key_store_weight(store, key) - 1;
+    }
+    set->weight++;
     store->entries++;
-    bag_add(&store->pool, &set->added, entry);
+    bag_add(&store->pool, &set->added, key);
 }
 
 /* The set is not empty, and while it is exact it has the key. */

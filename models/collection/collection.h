@@ -46,15 +46,6 @@ void collection_replace_layout(struct collection *collection, const struct layou
 void collection_adjust(struct collection *collection, int32_t shard, int64_t documents,
                        int64_t bytes);
 
-/* Adds a document to its chunk and its shard. */
-static inline void collection_store(struct collection *collection, struct shard *shards,
-                                    struct chunk *chunk, shardsim_key key, int32_t size_bytes)
-{
-    int32_t shard = chunk->view.shard;
-    shard_store(&shards[shard], &collection->portions[shard], 1, size_bytes);
-    chunks_add_document(&collection->layout.table, chunk, key, size_bytes);
-}
-
 /* Deletes a document that the shards hold. Returns the bytes that this frees. */
 int64_t collection_erase(struct collection *collection, struct chunk *chunk, shardsim_key key,
                          int64_t document);

@@ -68,15 +68,16 @@ ALWAYS_INLINE int64_t take(struct traffic *traffic, struct request *request, int
     request->collection = ahead->collection;
     request->chunk = ahead->chunk;
     request->found_stamp = ahead->stamp;
+    request->tariff = &load->tariffs[operation->source];
     request->operation = *operation;
-    request->step = STEP_SEND;
     traffic->sent += operation->count;
-    if (operation->due_ns < 0) {
-        request->since_ns = free_ns;
-        return now_ns;
+    request->since_ns = free_ns;
+    if (RARELY(operation->due_ns >= 0)) {
+        request->step = STEP_SEND;
+        request->since_ns = load->start_ns + operation->due_ns;
+        return max64(now_ns, request->since_ns + traffic->lead_ns);
     }
-    request->since_ns = load->start_ns + operation->due_ns;
-    return max64(now_ns, request->since_ns + traffic->lead_ns);
+    return now_ns;
 }
 
 /* The client also pays here for the documents of its last reply. Returns when the request arrives.
@@ -99,30 +100,35 @@ OUT_OF_LINE int64_t client_work(struct traffic *traffic, const struct operation 
     return sent_ns + (int64_t)cost_transfer(hardware, bytes);
 }
 
-ALWAYS_INLINE int64_t send(struct traffic *traffic, struct request *request, int64_t now_ns)
+ALWAYS_INLINE void start_afresh(struct request *request)
+{
+    request->router = request->home_router;
+    request->returned = 0;
+    request->retried = request->waits = false;
+}
+
+/* Sends a request that is due, and routes it if it is at the router at once. */
+OUT_OF_LINE int64_t send(struct traffic *traffic, struct request *request)
 {
     struct cluster *cluster = traffic->cluster;
-    const struct operation *operation = &request->operation;
+    int64_t now_ns = cluster->sim.now_ns;
     float received = request->returned;
     if (workload_send(&request->load->workload, &request->operation, now_ns)) {
         request->found_stamp = NO_TABLE;
     }
+    start_afresh(request);
     request->step = STEP_ROUTE;
-    request->router = request->home_router;
     if (RARELY(cluster->routers[request->router].down_until_ns > now_ns)) {
         request->router = live_router(traffic, request->router);
     }
-    request->retried = false;
-    request->returned = 0;
-    request->patience_ns = 0;
-    /* Otherwise `lead_ns` has paid for all of it. */
-    if (RARELY(request_is_batch(request) || received > 1 || cluster->client_cores)) {
-        if (request_is_batch(request)) {
-            fill_batch(request);
-        }
-        return client_work(traffic, operation, received);
+    if (request_is_batch(request)) {
+        fill_batch(request);
     }
-    return now_ns;
+    /* Otherwise `lead_ns` has paid for all of it. */
+    int64_t due_ns = request_is_batch(request) || received > 1 || cluster->client_cores
+                         ? client_work(traffic, &request->operation, received)
+                         : now_ns;
+    return due_ns > now_ns ? due_ns : route(traffic, request);
 }
 
 /* Of a request that has had its answer. */
@@ -147,7 +153,8 @@ OUT_OF_LINE void record_reply(const struct request *request, int64_t arrival_ns)
 
 /* Takes the reply to the client if the step that ended at `due_ns` was the request's last. Returns
  * the time of the client's next event. */
-ALWAYS_INLINE int64_t after_step(struct traffic *traffic, struct request *request, int64_t due_ns)
+ALWAYS_INLINE int64_t after_step(struct traffic *traffic, struct request *request, bool writes,
+                                 int64_t due_ns)
 {
     if (request->step < STEP_REPLY) {
         return due_ns;
@@ -156,8 +163,7 @@ ALWAYS_INLINE int64_t after_step(struct traffic *traffic, struct request *reques
     if (RARELY(request->step == STEP_FAIL)) {
         request->collection->counters.failed_operations += failed_operations(request);
     }
-    histogram_add(&traffic->cluster->meters.latency[request_writes(request)],
-                  arrival_ns - request->since_ns);
+    histogram_add(&traffic->cluster->meters.latency[writes], arrival_ns - request->since_ns);
     if (RARELY(traffic->together)) {
         record_reply(request, arrival_ns);
     }
@@ -165,44 +171,58 @@ ALWAYS_INLINE int64_t after_step(struct traffic *traffic, struct request *reques
     return arrival_ns + traffic->lead_ns;
 }
 
-/* Sends a request that is due, and routes it if it is at the router at once. */
-ALWAYS_INLINE int64_t send_and_route(struct traffic *traffic, struct request *request,
-                                     int64_t now_ns)
+OUT_OF_LINE int64_t take_any_step(struct traffic *traffic, struct request *request)
 {
-    int64_t due_ns = send(traffic, request, now_ns);
-    return due_ns > now_ns ? due_ns : after_step(traffic, request, route(traffic, request, false));
-}
-
-OUT_OF_LINE int64_t take_other_step(struct traffic *traffic, struct request *request)
-{
+    int64_t due_ns;
     switch (request->step) {
+    case STEP_TAKE: /* It has just taken its operation. */
+    case STEP_SEND:
+        due_ns = send(traffic, request);
+        break;
     case STEP_ROUTE:
-        return route(traffic, request, request->retried);
+        due_ns = route(traffic, request);
+        break;
     case STEP_SERVE_SINGLE:
-        return serve_single(traffic, request, request->operation.kind);
+        due_ns = serve_single(traffic, request, request->operation.kind);
+        break;
     case STEP_SERVE_PARTS:
-        return serve_parts(traffic, request);
+        due_ns = serve_parts(traffic, request);
+        break;
     default:
-        return merge(traffic, request);
+        due_ns = merge(traffic, request);
     }
+    return after_step(traffic, request, request_writes(request), due_ns);
 }
 
-/* Takes the request's step, and the next ones while they are due at once. */
+/* Takes the request's step, and the next ones while they are due at once. The commonest steps are
+ * compiled in place, without the cases that cannot arise in them. */
 ALWAYS_INLINE int64_t advance(struct traffic *traffic, struct request *request, int64_t now_ns)
 {
     if (request->step <= STEP_SEND) {
         int64_t due_ns = request->step == STEP_TAKE ? take(traffic, request, now_ns) : now_ns;
-        return due_ns > now_ns ? due_ns : send_and_route(traffic, request, now_ns);
-    }
-    if (request->step == STEP_SERVE_SINGLE) {
-        if (request->operation.kind == OPERATION_INSERT) {
-            return after_step(traffic, request, serve_single(traffic, request, OPERATION_INSERT));
+        if (due_ns > now_ns) {
+            return due_ns;
         }
-        if (request->operation.kind == OPERATION_QUERY) {
-            return after_step(traffic, request, serve_single(traffic, request, OPERATION_QUERY));
+        const struct tariff *tariff = request->tariff;
+        const struct cached_table *cached =
+            table_of(traffic->cluster, request->home_router, request);
+        if (RARELY(!tariff->direct || request->returned > 1 || !is_ready(cached, now_ns))) {
+            return take_any_step(traffic, request);
         }
+        request->routed_stamp = cached->stamp;
+        start_afresh(request);
+        return route_single(traffic, request, false, tariff->route_ns) + tariff->out_ns;
     }
-    return after_step(traffic, request, take_other_step(traffic, request));
+    if (RARELY(request->step != STEP_SERVE_SINGLE)) {
+        return take_any_step(traffic, request);
+    }
+    if (request->operation.kind == OPERATION_INSERT) {
+        return after_step(traffic, request, true, serve_single(traffic, request, OPERATION_INSERT));
+    }
+    if (request->operation.kind == OPERATION_QUERY) {
+        return after_step(traffic, request, false, serve_single(traffic, request, OPERATION_QUERY));
+    }
+    return take_any_step(traffic, request);
 }
 
 ALWAYS_INLINE int64_t run_events(struct traffic *traffic, int64_t events_max, bool crowded)

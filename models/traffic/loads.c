@@ -39,6 +39,7 @@ static void free_loads(struct traffic *traffic)
         if (load) {
             traffic_stop(traffic, load);
             free(load->record);
+            free(load->tariffs);
             free(load);
         }
     }
@@ -87,6 +88,15 @@ static bool counts_load(const struct traffic *traffic, const struct load_spec *l
     return counts;
 }
 
+static void set_tariffs(const struct traffic *traffic, struct load *load)
+{
+    for (size_t source = 0; source < load->workload.source_count; source++) {
+        bool alike;
+        const struct operation *model = workload_model(&load->workload, source, &alike);
+        load->tariffs[source] = tariff_of(&traffic->collections[model->collection], model, alike);
+    }
+}
+
 struct load *traffic_start(struct traffic *traffic, const struct phase_spec *phase,
                            struct timer *done)
 {
@@ -100,6 +110,9 @@ struct load *traffic_start(struct traffic *traffic, const struct phase_spec *pha
     traffic->loads[phase - traffic->phases] = load;
     workload_init(&load->workload, cluster->scenario, phase,
                   traffic->collections->catalog->populations);
+    /* A replay has no source, and an empty tariff. */
+    load->tariffs = memory_allocate(1 + load->workload.source_count, sizeof *load->tariffs);
+    set_tariffs(traffic, load);
     load->start_ns = now_ns;
     load->deadline_ns = phase->load.total ? SIM_NEVER : now_ns + phase->duration_ns;
     load->end_ns = phase->load.total ? now_ns : load->deadline_ns;
@@ -160,6 +173,7 @@ void traffic_rekey(struct traffic *traffic, struct collection *collection)
             continue;
         }
         workload_rekey(&load->workload, collection->number);
+        set_tariffs(traffic, load);
         for (size_t place = 0; place < WORKLOAD_BLOCK_MAX; place++) {
             load->ahead[place].stamp = NO_TABLE;
         }

@@ -2,6 +2,7 @@ traffic_sources = files(
   'clients.c',
   'items.c',
   'loads.c',
+  'prices.c',
   'retries.c',
   'routing.c',
   'sampling.c',

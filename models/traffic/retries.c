@@ -12,7 +12,8 @@ static int64_t retry(struct traffic *traffic, struct request *request, int64_t u
 {
     int64_t now_ns = traffic->cluster->sim.now_ns;
     request->patience_ns =
-        min64(now_ns + patience_ns, request->patience_ns ? request->patience_ns : SIM_NEVER);
+        min64(now_ns + patience_ns, request->waits ? request->patience_ns : SIM_NEVER);
+    request->waits = true;
     request->step = until_ns > request->patience_ns ? STEP_FAIL : STEP_ROUTE;
     return max64(now_ns, min64(until_ns, request->patience_ns));
 }

@@ -35,7 +35,8 @@ static bool target_filter(struct traffic *traffic, struct request *request)
            write_plan(traffic, request, narrowed);
 }
 
-int64_t route_parts(struct traffic *traffic, struct request *request)
+/* For a batch, or a filter that may reach several shards or take several rounds. */
+OUT_OF_LINE int64_t route_parts(struct traffic *traffic, struct request *request)
 {
     struct cluster *cluster = traffic->cluster;
     const struct hardware *hardware = &cluster->hardware;
@@ -56,6 +57,23 @@ int64_t route_parts(struct traffic *traffic, struct request *request)
     request->step = STEP_SERVE_PARTS;
     return router_send(cluster, router, request->part_count, cost_ns) +
            (int64_t)cost_transfer(hardware, bytes);
+}
+
+int64_t route(struct traffic *traffic, struct request *request)
+{
+    const struct cluster *cluster = traffic->cluster;
+    const struct cached_table *cached = table_of(cluster, request->router, request);
+    if (RARELY(!is_ready(cached, cluster->sim.now_ns))) {
+        return retry_at_router(traffic, request);
+    }
+    request->routed_stamp = cached->stamp;
+    if (!is_single(&request->operation)) {
+        return route_parts(traffic, request);
+    }
+    bool first_round = !request->retried;
+    return route_single(traffic, request, request->retried,
+                        cost_route(&cluster->hardware, first_round, 1, first_round, 0)) +
+           price_way_out(cluster, &request->operation);
 }
 
 int64_t merge(struct traffic *traffic, struct request *request)

@@ -4,9 +4,7 @@
 
 #include "models/traffic/retries.h"
 
-/* For a batch, or a filter that may reach several shards or take several rounds. */
-int64_t route_parts(struct traffic *traffic, struct request *request);
-
+int64_t route(struct traffic *traffic, struct request *request);
 int64_t merge(struct traffic *traffic, struct request *request);
 
 /* Returns when the router is done. */
@@ -38,45 +36,32 @@ ALWAYS_INLINE void count_filter(const struct request *request, int32_t targets)
     }
 }
 
-/* Whether a write for one shard takes one round, like a read. */
-static inline bool write_is_plain(const struct access *access)
+/* The router's table of the request's collection. */
+ALWAYS_INLINE const struct cached_table *table_of(const struct cluster *cluster, int32_t router,
+                                                  const struct request *request)
 {
-    return !access->changes_key && !access->refusal_on_one_shard;
+    return &cluster->routers[router].tables[request->operation.collection];
 }
 
-/* One document to insert, or a filter on one key. */
-ALWAYS_INLINE bool is_single(const struct operation *operation)
+/* It is not while the router refreshes it, has none yet, or is down. */
+ALWAYS_INLINE bool is_ready(const struct cached_table *cached, int64_t now_ns)
 {
-    return operation->kind == OPERATION_INSERT
-               ? operation->count == 1
-               : operation->targeting == TARGET_KEY &&
-                     (operation->kind == OPERATION_QUERY || write_is_plain(operation->access));
+    return now_ns >= cached->open_ns && cached->stamp != NO_TABLE;
 }
 
-ALWAYS_INLINE int64_t route(struct traffic *traffic, struct request *request, bool retried)
+/* Returns when it leaves the router. */
+ALWAYS_INLINE int64_t route_single(struct traffic *traffic, struct request *request, bool retried,
+                                   double cost_ns)
 {
     struct cluster *cluster = traffic->cluster;
     const struct operation *operation = &request->operation;
     struct router *router = &cluster->routers[request->router];
-    const struct cached_table *cached = &router->tables[operation->collection];
-    if (RARELY(cluster->sim.now_ns < cached->open_ns || cached->stamp == NO_TABLE)) {
-        return retry_at_router(traffic, request);
-    }
-    request->routed_stamp = cached->stamp;
-    if (RARELY(!is_single(operation))) {
-        return route_parts(traffic, request);
-    }
     struct chunk *chunk = request_chunk(request);
     request->owner = chunk_owner_at(chunk, request->routed_stamp);
-    double bytes = 0;
-    if (operation->kind == OPERATION_INSERT) {
-        bytes = operation->size_bytes;
-    } else if (!retried) {
+    if (operation->kind != OPERATION_INSERT && !retried) {
         traffic_count_load(traffic, request->collection, chunk, operation->key, operation->kind);
         count_filter(request, 1);
     }
-    int64_t sent_ns =
-        router_send(cluster, router, 1, cost_route(&cluster->hardware, !retried, 1, !retried, 0));
     request->step = STEP_SERVE_SINGLE;
-    return sent_ns + (int64_t)cost_transfer(&cluster->hardware, bytes);
+    return router_send(cluster, router, 1, cost_ns);
 }

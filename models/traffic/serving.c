@@ -9,14 +9,18 @@ static int64_t serve_batch(struct traffic *traffic, struct request *request)
 {
     const struct chunk_table *table = &request->collection->layout.table;
     struct cluster *cluster = traffic->cluster;
-    int64_t done_ns = cluster->sim.now_ns;
+    int64_t done_ns = cluster->sim.now_ns + traffic->network_ns;
     int32_t refuser = -1;
     for (struct part *part = request->parts; part < request->parts + request->part_count; part++) {
         if (RARELY(!accepts(cluster, request, part->shard, true))) {
             part->documents = 0;
             refuser = part->shard;
         } else {
-            done_ns = max64(done_ns, insert_part(cluster, request, part));
+            struct price price = price_insert(request->collection,
+                                              cluster->shards[part->shard].hardware,
+                                              part->documents, part->bytes);
+            done_ns = max64(done_ns, serve_part(cluster, request, OPERATION_INSERT, part->shard,
+                                                part->documents, &price));
         }
     }
     /* Backwards, so that refused items close up against those not yet sent. */
@@ -34,16 +38,16 @@ static int64_t serve_batch(struct traffic *traffic, struct request *request)
         if (refuser >= 0 && !request->parts[item->part].documents) {
             request->items[--first] = *item;
         } else {
-            store_item(traffic, request, item);
+            store_item(traffic, request, item->chunk->view.shard, item->chunk, &item->key, item->size_bytes, &item->document);
         }
     }
-    request->patience_ns = first > request->first ? 0 : request->patience_ns;
+    request->waits = request->waits && first == request->first;
     request->first = first;
     if (refuser >= 0) {
-        return retry_refused(traffic, request, refuser, done_ns);
+        return retry_refused(traffic, request, refuser, done_ns - traffic->network_ns);
     }
     request->step = first < request->operation.count ? STEP_ROUTE : STEP_REPLY;
-    return done_ns + traffic->network_ns;
+    return done_ns;
 }
 
 bool change_document(struct traffic *traffic, struct request *request)
@@ -74,6 +78,7 @@ ALWAYS_INLINE int64_t serve_filter(struct traffic *traffic, struct request *requ
 {
     struct cluster *cluster = traffic->cluster;
     const struct operation *operation = &request->operation;
+    const struct collection *collection = request->collection;
     const struct part *parts = request->parts;
     int32_t count = request->part_count;
     bool writes = kind != OPERATION_QUERY;
@@ -90,10 +95,14 @@ ALWAYS_INLINE int64_t serve_filter(struct traffic *traffic, struct request *requ
     int64_t done_ns = 0;
     double returned = 0;
     for (int32_t i = 0; i < count; i++) {
-        bool owner = parts[i].shard == holder;
+        int32_t shard = parts[i].shard;
+        bool owner = shard == holder;
         double share = together ? owner : parts[i].bytes / documents;
-        done_ns = max64(done_ns, filter_part(cluster, request, kind, parts[i].shard, count, owner,
-                                             share, &returned));
+        struct price price = price_filter(
+            collection, cluster->shards[shard].hardware, operation, kind,
+            plan_search(operation, &collection->portions[shard], owner, share), count == 1);
+        done_ns = max64(done_ns, serve_part(cluster, request, kind, shard, 0, &price));
+        returned += price.search.returned;
     }
     end_filter(traffic, request, writes, count, returned);
     return done_ns;

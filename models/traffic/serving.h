@@ -42,112 +42,51 @@ ALWAYS_INLINE void tally(struct shard *shard, struct portion *portion, bool writ
     shard->tally.time_ns[writes] += (double)time_ns;
 }
 
-ALWAYS_INLINE int64_t insert_part(struct cluster *cluster, const struct request *request,
-                                  const struct part *part)
+/* One shard's part of a request, which inserts so many `documents` or else is a filter. Returns when
+ * the answer is at the router. Callers pass the kind as a constant where they can, so that the
+ * compiler drops the others. */
+ALWAYS_INLINE int64_t serve_part(struct cluster *cluster, const struct request *request,
+                                 enum operation_kind kind, int32_t index, int32_t documents,
+                                 const struct price *price)
 {
-    struct portion *portion = &request->collection->portions[part->shard];
-    struct shard *shard = &cluster->shards[part->shard];
+    struct portion *portion = &request->collection->portions[index];
+    struct shard *shard = &cluster->shards[index];
     int64_t now_ns = cluster->sim.now_ns;
-    double cost_ns = cost_insert(shard->hardware, part->documents, part->bytes,
-                                 request->collection->layout.indexes,
-                                 request->collection->layout.scattered_indexes);
-    int64_t done_ns = work(cluster, request, shard, cost_ns, part->documents);
-    if (RARELY(!shard_fits_cache(shard))) {
-        done_ns += paging_insert(request->collection, part->shard, part->documents, part->bytes);
+    bool inserts = kind == OPERATION_INSERT, writes = kind != OPERATION_QUERY;
+    int64_t done_ns =
+        !writes && RARELY(price->search.on_secondary)
+            ? shard_work_on_secondary(shard, now_ns, price->work_ns * jitter_next(&cluster->jitter))
+            : work(cluster, request, shard, price->work_ns, documents);
+    if (inserts && RARELY(!shard_fits_cache(shard))) {
+        done_ns += paging_insert(request->collection, index, documents, price->written_bytes);
+    } else if (!inserts && RARELY(!shard_reads_freely(shard))) {
+        struct search copy = price->search; /* so that the price itself can stay in registers */
+        done_ns += paging_search(request->collection, index, &request->operation, &copy);
     }
-    done_ns = shard_commit(shard, now_ns, max64(done_ns, shard_flush(shard, now_ns, part->bytes)),
-                           cost_ns);
-    tally(shard, portion, true, part->documents, done_ns - now_ns);
-    shard->tally.inserts += part->documents;
-    portion->inserts += part->documents;
-    return done_ns + shard->detour_ns;
+    if (writes) {
+        done_ns = max64(done_ns, shard_flush(shard, now_ns, price->written_bytes));
+        done_ns = shard_commit(shard, now_ns, done_ns, price->work_ns);
+    }
+    tally(shard, portion, writes, inserts ? documents : 1, done_ns - now_ns);
+    shard->tally.inserts += documents;
+    portion->inserts += documents;
+    return done_ns + shard->detour_ns + price->back_ns;
 }
 
-/* Puts a document whose insert has been served into its chunk. */
-ALWAYS_INLINE void store_item(struct traffic *traffic, const struct request *request,
-                              const struct item *item)
+/* Puts a document whose insert the shard has served into its chunk. What is passed by pointer is
+ * then read only where it is needed. */
+ALWAYS_INLINE void store_item(struct traffic *traffic, const struct request *request, int32_t shard,
+                              struct chunk *chunk, const shardsim_key *key, int32_t size_bytes,
+                              const int64_t *document)
 {
     struct collection *collection = request->collection;
-    collection_store(collection, traffic->cluster->shards, item->chunk, item->key,
-                     item->size_bytes);
-    population_store(collection->population, item->document);
-    auto_split_count(traffic->splitter, collection, item->chunk, request->router, item->size_bytes);
-    traffic_count_load(traffic, collection, item->chunk, item->key, OPERATION_INSERT);
-    key_meter_see(&collection->keys, item->key);
+    shard_store(&traffic->cluster->shards[shard], &collection->portions[shard], 1, size_bytes);
+    chunks_add_document(&collection->layout.table, chunk, *key, size_bytes);
+    population_store(collection->population, *document);
+    auto_split_count(traffic->splitter, collection, chunk, request->router, size_bytes);
+    traffic_count_load(traffic, collection, chunk, *key, OPERATION_INSERT);
+    key_meter_see(&collection->keys, *key);
     collection->counters.operations[true]++;
-}
-
-/* The picked document is a match on its owner. Of the other matches, this shard has `share`. */
-ALWAYS_INLINE struct search plan_search(const struct operation *operation,
-                                        const struct portion *portion, bool owner, double share)
-{
-    const struct access *access = operation->access;
-    double found = owner + (operation->matches - 1.0) * share;
-    double examined = access->bound_fields ? owner + (operation->candidates - 1.0) * share
-                                           : (double)portion->documents;
-    double limit = operation->limit;
-    if (found >= limit && !access->sorts) { /* The scan stops at its last match. */
-        examined = examined > found ? limit + (examined - found) * limit / (found + 1) : limit;
-    }
-    return (struct search){access->by_id,
-                           access->indexed,
-                           access->sorts,
-                           examined > 0 ? examined : 0,
-                           found,
-                           found < limit ? found : limit,
-                           access->sequential,
-                           access->on_secondary};
-}
-
-ALWAYS_INLINE int64_t search_part(struct cluster *cluster, const struct request *request,
-                                  enum operation_kind kind, struct shard *shard,
-                                  struct portion *portion, const struct search *search)
-{
-    const struct operation *operation = &request->operation;
-    int64_t now_ns = cluster->sim.now_ns;
-    double bytes = kind == OPERATION_DELETE ? 0 : operation->size_bytes;
-    double cost_ns =
-        kind == OPERATION_QUERY
-            ? cost_query(shard->hardware, search, bytes)
-            : cost_change(shard->hardware, search, bytes,
-                          kind == OPERATION_DELETE ? request->collection->layout.indexes
-                                                   : 2 * operation->access->changes_key);
-    int64_t done_ns =
-        RARELY(search->on_secondary)
-            ? shard_work_on_secondary(shard, now_ns, cost_ns * jitter_next(&cluster->jitter))
-            : work(cluster, request, shard, cost_ns, 0);
-    if (RARELY(!shard_reads_freely(shard))) {
-        /* A copy, so that the search itself can stay in registers. */
-        struct search copy = *search;
-        done_ns += paging_search(request->collection, (int32_t)(shard - cluster->shards), operation,
-                                 &copy);
-    }
-    if (kind == OPERATION_QUERY) {
-        tally(shard, portion, false, 1, done_ns - now_ns);
-        return done_ns + shard->detour_ns +
-               (int64_t)cost_transfer(&cluster->hardware, search->returned * bytes);
-    }
-    done_ns =
-        shard_commit(shard, now_ns,
-                     max64(done_ns, shard_flush(shard, now_ns, search->returned * bytes)), cost_ns);
-    tally(shard, portion, true, 1, done_ns - now_ns);
-    return done_ns + shard->detour_ns + (int64_t)cluster->hardware.network_ns;
-}
-
-/* One shard's work for a filter. Adds the documents that it sends to `returned`. */
-ALWAYS_INLINE int64_t filter_part(struct cluster *cluster, const struct request *request,
-                                  enum operation_kind kind, int32_t shard, int32_t part_count,
-                                  bool owner, double share, double *returned)
-{
-    struct portion *portion = &request->collection->portions[shard];
-    struct search search = plan_search(&request->operation, portion, owner, share);
-    const struct access *access = request->operation.access;
-    /* A pipeline for one shard runs there whole. */
-    if (RARELY(access->results > 0) && (access->summarizes || part_count == 1)) {
-        search.returned = search.returned < access->results ? search.returned : access->results;
-    }
-    *returned += search.returned;
-    return search_part(cluster, request, kind, &cluster->shards[shard], portion, &search);
 }
 
 /* Every part of a filter has been served. */
@@ -162,33 +101,33 @@ ALWAYS_INLINE void end_filter(struct traffic *traffic, struct request *request, 
     request->returned = writes ? 0 : (float)returned;
     request->step = STEP_REPLY;
     /* Passing on one document was charged with the request. */
-    if (part_count > 1 || request->returned > 1) {
+    if (RARELY(part_count > 1 || request->returned > 1)) {
         request->part_count = part_count;
         request->step = STEP_MERGE;
     }
 }
 
-/* Callers pass the kind as a constant where they can, so that the compiler drops the others. */
 ALWAYS_INLINE int64_t serve_single(struct traffic *traffic, struct request *request,
                                    enum operation_kind kind)
 {
     struct cluster *cluster = traffic->cluster;
     const struct operation *operation = &request->operation;
-    bool writes = kind != OPERATION_QUERY;
-    if (RARELY(!accepts(cluster, request, request->owner, writes))) {
-        return retry_refused(traffic, request, request->owner, cluster->sim.now_ns);
+    int32_t shard = request->owner;
+    if (RARELY(!accepts(cluster, request, shard, kind != OPERATION_QUERY))) {
+        return retry_refused(traffic, request, shard, cluster->sim.now_ns);
     }
+    const struct price *price = &request->tariff->price;
+    if (RARELY(request->tariff->hardware != cluster->shards[shard].hardware)) {
+        price_single(request->collection, operation, shard, &traffic->own_price);
+        price = &traffic->own_price;
+    }
+    int64_t done_ns = serve_part(cluster, request, kind, shard, kind == OPERATION_INSERT, price);
     if (kind == OPERATION_INSERT) {
-        struct part part = {request->owner, 1, (float)operation->size_bytes};
-        int64_t done_ns = max64(cluster->sim.now_ns, insert_part(cluster, request, &part));
-        store_item(traffic, request,
-                   &(struct item){operation->key, request_chunk(request), operation->size_bytes,
-                                  .document = operation->document});
+        store_item(traffic, request, shard, request_chunk(request), &operation->key,
+                   operation->size_bytes, &operation->document);
         request->step = STEP_REPLY;
-        return done_ns + traffic->network_ns;
+    } else {
+        end_filter(traffic, request, kind != OPERATION_QUERY, 1, price->search.returned);
     }
-    double returned = 0;
-    int64_t done_ns = filter_part(cluster, request, kind, request->owner, 1, true, 1, &returned);
-    end_filter(traffic, request, writes, 1, returned);
     return done_ns;
 }

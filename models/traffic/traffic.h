@@ -8,6 +8,7 @@
 
 #include "models/cluster/profiler.h"
 #include "models/placement/auto_split.h"
+#include "models/traffic/prices.h"
 #include "models/workload/workload.h"
 
 enum step {
@@ -67,6 +68,7 @@ struct load {
     struct refusals refusals;
     struct load_record *record; /* NULL for a load that runs alone */
     struct timer *done;
+    struct tariff *tariffs; /* for each source of the workload */
     /* For each operation in the workload's block, and for the next to be taken. */
     struct whereabouts ahead[WORKLOAD_BLOCK_MAX];
     const struct whereabouts *next_ahead;
@@ -78,15 +80,17 @@ struct request {
     struct collection *collection; /* of its operation */
     struct chunk *chunk;           /* of its key, while the table's stamp is `found_stamp` */
     int64_t found_stamp, routed_stamp;
-    int64_t since_ns; /* from when its latency counts */
+    const struct tariff *tariff;
     enum step step;
     int32_t router, home_router;
     int32_t owner; /* the shard of its key, as the router sees it */
     struct operation operation;
-    int64_t patience_ns; /* when it gives up waiting for a server; 0 until it waits */
-    float returned;      /* documents in the reply */
+    int64_t since_ns; /* from when its latency counts */
+    float returned;   /* documents in the reply */
     bool retried;
+    bool waits; /* for a server, until `patience_ns` at most */
 
+    int64_t patience_ns;
     /* For a request in parts. */
     struct part *parts;
     int32_t part_count, part_capacity;
@@ -113,6 +117,7 @@ struct traffic {
     int32_t *part_of;           /* scratch: each shard's part in the round being routed, or -1 */
     int64_t end_ns;             /* of the last load */
     int64_t key_changes;
+    struct price own_price; /* scratch: for an operation that its tariff does not cover */
     const struct phase_spec *phases; /* the present phase, or its members */
     struct load **loads;             /* for each of those; NULL if it is no load */
     size_t load_count;

@@ -20,10 +20,10 @@ struct operation {
     const struct access *access;
     int32_t count;      /* documents inserted; otherwise 1 */
     int32_t size_bytes; /* of that document */
-    uint32_t collection;
-    enum operation_kind kind : 16;
-    enum targeting targeting : 16;
-
+    uint32_t source; /* the place of its kind of operation in the load; 0 if it is replayed */
+    uint16_t collection;
+    enum operation_kind kind : 8;
+    enum targeting targeting : 8;
     float limit;      /* INFINITY for none */
     float matches;    /* documents in the whole collection that the filter is expected to match */
     float candidates; /* those that the index narrows the scan to */

@@ -204,7 +204,7 @@ static void make_plan(struct replay_player *player, size_t index)
         .kind = logged->kind,
         .size_bytes = (int32_t)player->documents->mean_size_bytes,
         .limit = logged->limit ? (float)logged->limit : INFINITY,
-        .collection = (uint32_t)player->collection->number,
+        .collection = (uint16_t)player->collection->number,
     };
     if (logged->kind != OPERATION_INSERT) {
         replay_ranges_target(player->ranges, index, player->stored, &plan->operation);

@@ -76,6 +76,7 @@ static void init_source(struct workload_state *state, const struct operation_spe
     source->model = (struct operation){
         .due_ns = -1,
         .spec = spec,
+        .source = (uint32_t)(source - state->sources),
         .kind = spec->kind,
         .access = &source->filter.access,
         .count = (int32_t)spec->batch,
@@ -83,7 +84,7 @@ static void init_source(struct workload_state *state, const struct operation_spe
         .limit = spec->limit ? (float)spec->limit : INFINITY,
         .matches = 1,
         .candidates = 1,
-        .collection = (uint32_t)spec->collection,
+        .collection = (uint16_t)spec->collection,
     };
     key_source(state, source);
 }
@@ -180,7 +181,18 @@ void workload_init(struct workload *workload, const struct scenario *scenario,
     *workload = (struct workload){.block = state->block,
                                   .grouped = state->grouped,
                                   .group_starts = state->group_starts,
+.source_count = load->operation_count,
                                   .state = state};
+}
+
+const struct operation *workload_model(const struct workload *workload, size_t source, bool *alike)
+{
+    const struct source *own = &workload->state->sources[source];
+    const struct documents *documents = own->population->documents;
+    *alike = !documents->sizes && (own->model.kind == OPERATION_INSERT
+                                       ? !documents->history
+                                       : filter_is_plain(&own->filter));
+    return &own->model;
 }
 
 static bool deletes_document(const struct operation *operation)
@@ -346,13 +358,6 @@ static size_t fill_from_log(struct workload_state *state, int64_t elapsed_ns)
     return count;
 }
 
-/* Of an operation that is not replayed. */
-static struct source *source_of(const struct workload_state *state,
-                                const struct operation *operation)
-{
-    return &state->sources[operation->spec - state->phase->load.operations];
-}
-
 /* Adds what is cheaper to work out for many operations of one collection at once. */
 static void complete(struct workload_state *state, struct operation *const *operations,
                      size_t count)
@@ -372,7 +377,7 @@ static void complete(struct workload_state *state, struct operation *const *oper
         }
     }
     for (size_t i = 0; state->describes && i < count; i++) {
-        const struct filter *filter = &source_of(state, operations[i])->filter;
+        const struct filter *filter = &state->sources[operations[i]->source].filter;
         if (!filter_is_plain(filter)) {
             filter_describe(filter, population, operations[i]);
         }
@@ -474,7 +479,7 @@ void workload_rekey_operation(struct workload *workload, struct operation *opera
     struct workload_state *state = workload->state;
     struct replay_player *player = player_of(state, operation->collection);
     if (!player) {
-        operation->targeting = source_of(state, operation)->model.targeting;
+        operation->targeting = state->sources[operation->source].model.targeting;
     } else if (operation->kind != OPERATION_INSERT) {
         int64_t due_ns = operation->due_ns;
         replay_player_operation(player, replay_player_number(player, operation),

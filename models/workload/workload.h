@@ -19,6 +19,7 @@ struct workload {
     struct operation *const *grouped;
     const uint16_t *group_starts;
     size_t group_count;
+    size_t source_count; /* its kinds of operation; none if it replays a log */
     struct workload_state *state;
 };
 
@@ -28,6 +29,10 @@ void workload_init(struct workload *workload, const struct scenario *scenario,
 
 /* Takes back what was made ahead but not handed out. */
 void workload_finish(struct workload *workload);
+
+/* What the operations of one source have in common. They are `alike` if they differ only in their
+ * documents, keys, times and coldness, and are numbered in advance. */
+const struct operation *workload_model(const struct workload *workload, size_t source, bool *alike);
 
 bool workload_refill(struct workload *workload, int64_t elapsed_ns);
 

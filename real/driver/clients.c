@@ -56,7 +56,7 @@ static bool next_preload(struct clients *clients, struct operation *operation)
     const struct load_spec *load = &clients->phase->load;
     *operation = (struct operation){
         .spec = load->operations,
-        .collection = (uint32_t)load->operations->collection,
+        .collection = (uint16_t)load->operations->collection,
         .due_ns = -1,
         .document = clients->preloaded,
         .count = (int32_t)min64(load->operations->batch, load->total - clients->preloaded),

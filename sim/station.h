@@ -41,6 +41,7 @@ static inline int64_t station_choose(struct station *station, int64_t now_ns)
     if (first > now_ns) {
         for (int64_t server = 0; server <= station->mask; server += STATION_GROUP) {
             first = min64(first, station_first_of_group(station->free_ns + server));
+            OPAQUE(first); /* Vectors are slower for this. */
         }
     }
     return first;
@@ -57,8 +58,12 @@ static inline int64_t station_serve(struct station *station, int64_t now_ns, dou
     }
     int64_t first = station_choose(station, now_ns);
     int64_t server = first & station->mask;
-    int64_t finish_ns = max64(now_ns, first) + (int64_t)(service_ns < 0x1p61 ? service_ns : 0x1p61);
-    finish_ns = min64(finish_ns, STATION_FOREVER_NS);
+    int64_t finish_ns =
+        RARELY(!(service_ns < 0x1p61)) ? INT64_MAX : max64(now_ns, first) + (int64_t)service_ns;
+    if (RARELY(finish_ns > STATION_FOREVER_NS)) {
+        finish_ns = STATION_FOREVER_NS;
+        OPAQUE(finish_ns); /* A branch, which the usual way does not wait for. */
+    }
     station->free_ns[server] = (finish_ns & ~station->mask) | server;
     return finish_ns;
 }

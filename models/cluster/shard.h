@@ -35,7 +35,7 @@ struct shard {
     struct shard_tally tally;
     struct cache cache;
 
-    int64_t asked_ns; /* when that request came; kept only on a shared host */
+    int64_t asked_ns;      /* when that request came; kept only on a shared host */
     double quota_spent_ns; /* until when its work so far uses up that limit */
     struct station own_cores, disk;
     /* Those of all the secondaries together. If no client reads from them, they are taken to have a
@@ -125,6 +125,9 @@ static inline int64_t shard_flush(struct shard *shard, int64_t now_ns, double by
     double start_ns = shard->flushed_ns > (double)now_ns ? shard->flushed_ns : (double)now_ns;
     shard->flushed_ns = start_ns + bytes * shard->flush_ns_per_byte;
     shard->tally.disk_ns += bytes * shard->flush_ns_per_byte;
+    if (!RARELY(shard->flushed_ns > (double)now_ns + SECOND_NS)) {
+        return 0;
+    }
     return shard->flushed_ns < 0x1p61 ? (int64_t)shard->flushed_ns - SECOND_NS : STATION_FOREVER_NS;
 }
 

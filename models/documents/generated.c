@@ -75,8 +75,9 @@ static uint64_t clock_code(const struct generated *self, int64_t document)
                             history_time_ns(self->varied.history, document) / MILLISECOND_NS);
 }
 
-FOR_EACH_PROCESSOR static void generated_codes(const struct field *field, const int64_t *restrict documents,
-                            size_t count, uint64_t *restrict codes)
+FOR_EACH_PROCESSOR static void generated_codes(const struct field *field,
+                                               const int64_t *restrict documents, size_t count,
+                                               uint64_t *restrict codes)
 {
     const struct generated *self = generated_of(field);
     if (self->varied.variants) {
@@ -244,8 +245,8 @@ static uint64_t generated_reach(const struct field *field, uint64_t code, int64_
 }
 
 /* For the types of a fixed size, without making each value. */
-FOR_EACH_PROCESSOR static void generated_hashes(const struct field *field, const uint64_t *codes, size_t count,
-                             int64_t *hashes)
+FOR_EACH_PROCESSOR static void generated_hashes(const struct field *field, const uint64_t *codes,
+                                                size_t count, int64_t *hashes)
 {
     const struct generated *self = generated_of(field);
     struct field_scratch scratch;

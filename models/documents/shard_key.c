@@ -145,8 +145,8 @@ static shardsim_key pack(const struct key_part *part, uint128 place)
 }
 
 /* Adds one field to each key. The codes are used up. */
-FOR_EACH_PROCESSOR static void pack_codes(const struct key_part *part, uint64_t *codes, size_t count,
-                       shardsim_key *keys)
+FOR_EACH_PROCESSOR static void pack_codes(const struct key_part *part, uint64_t *codes,
+                                          size_t count, shardsim_key *keys)
 {
     uint64_t offset = 1;
     if (part->hashed) {

@@ -95,7 +95,8 @@ ALWAYS_INLINE struct price price_filter(const struct collection *collection,
         return (struct price){cost_query(hardware, &search, bytes), 0,
                               (int64_t)cost_transfer(usual, search.returned * bytes), search};
     }
-    double indexes = kind == OPERATION_DELETE ? collection->layout.indexes : 2 * access->changes_key;
+    double indexes =
+        kind == OPERATION_DELETE ? collection->layout.indexes : 2 * access->changes_key;
     return (struct price){cost_change(hardware, &search, bytes, indexes), search.returned * bytes,
                           (int64_t)usual->network_ns, search};
 }

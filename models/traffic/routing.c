@@ -19,8 +19,8 @@ static bool target_filter(struct traffic *traffic, struct request *request)
     } else if (operation->targeting == TARGET_KEY) {
         target_owner(request);
         if (!request->retried) {
-            traffic_count_load(traffic, request->collection, chunk, operation->key,
-                               operation->kind);
+            traffic_count_load(traffic, request->collection, chunk, &operation->key,
+                               &operation->key, operation->kind);
         }
     }
     bool narrowed = request->part_count > 0;

@@ -59,7 +59,8 @@ ALWAYS_INLINE int64_t route_single(struct traffic *traffic, struct request *requ
     struct chunk *chunk = request_chunk(request);
     request->owner = chunk_owner_at(chunk, request->routed_stamp);
     if (operation->kind != OPERATION_INSERT && !retried) {
-        traffic_count_load(traffic, request->collection, chunk, operation->key, operation->kind);
+        traffic_count_load(traffic, request->collection, chunk, &operation->key, &operation->key,
+                           operation->kind);
         count_filter(request, 1);
     }
     request->step = STEP_SERVE_SINGLE;

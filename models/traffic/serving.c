@@ -16,9 +16,9 @@ static int64_t serve_batch(struct traffic *traffic, struct request *request)
             part->documents = 0;
             refuser = part->shard;
         } else {
-            struct price price = price_insert(request->collection,
-                                              cluster->shards[part->shard].hardware,
-                                              part->documents, part->bytes);
+            struct price price =
+                price_insert(request->collection, cluster->shards[part->shard].hardware,
+                             part->documents, part->bytes);
             done_ns = max64(done_ns, serve_part(cluster, request, OPERATION_INSERT, part->shard,
                                                 part->documents, &price));
         }
@@ -38,7 +38,8 @@ static int64_t serve_batch(struct traffic *traffic, struct request *request)
         if (refuser >= 0 && !request->parts[item->part].documents) {
             request->items[--first] = *item;
         } else {
-            store_item(traffic, request, item->chunk->view.shard, item->chunk, &item->key, item->size_bytes, &item->document);
+            store_item(traffic, request, item->chunk->view.shard, item->chunk, &item->key,
+                       item->size_bytes, &item->document);
         }
     }
     request->waits = request->waits && first == request->first;

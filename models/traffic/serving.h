@@ -42,8 +42,8 @@ ALWAYS_INLINE void tally(struct shard *shard, struct portion *portion, bool writ
     shard->tally.time_ns[writes] += (double)time_ns;
 }
 
-/* One shard's part of a request, which inserts so many `documents` or else is a filter. Returns when
- * the answer is at the router. Callers pass the kind as a constant where they can, so that the
+/* One shard's part of a request, which inserts so many `documents` or else is a filter. Returns
+ * when the answer is at the router. Callers pass the kind as a constant where they can, so that the
  * compiler drops the others. */
 ALWAYS_INLINE int64_t serve_part(struct cluster *cluster, const struct request *request,
                                  enum operation_kind kind, int32_t index, int32_t documents,
@@ -84,7 +84,7 @@ ALWAYS_INLINE void store_item(struct traffic *traffic, const struct request *req
     chunks_add_document(&collection->layout.table, chunk, *key, size_bytes);
     population_store(collection->population, *document);
     auto_split_count(traffic->splitter, collection, chunk, request->router, size_bytes);
-    traffic_count_load(traffic, collection, chunk, *key, OPERATION_INSERT);
+    traffic_count_load(traffic, collection, chunk, key, key, OPERATION_INSERT);
     key_meter_see(&collection->keys, *key);
     collection->counters.operations[true]++;
 }

@@ -118,8 +118,8 @@ void target_ranges(struct traffic *traffic, struct request *request, const struc
     while (request->part_count < cluster->shard_count) {
         int32_t shard = chunk_owner_at(chunk, request->routed_stamp);
         if (traffic->part_of[shard] < 0 && !request->retried) {
-            traffic_count_range(traffic, request->collection, chunk, *range,
-                                request->operation.kind);
+            traffic_count_load(traffic, request->collection, chunk, &range->first, &range->last,
+                               request->operation.kind);
         }
         part_for(traffic, request, shard)->bytes += (float)chunk->view.documents;
         range = skip_ranges(range, end, chunk);

@@ -117,7 +117,7 @@ struct traffic {
     int32_t *part_of;           /* scratch: each shard's part in the round being routed, or -1 */
     int64_t end_ns;             /* of the last load */
     int64_t key_changes;
-    struct price own_price; /* scratch: for an operation that its tariff does not cover */
+    struct price own_price;          /* scratch: for an operation that its tariff does not cover */
     const struct phase_spec *phases; /* the present phase, or its members */
     struct load **loads;             /* for each of those; NULL if it is no load */
     size_t load_count;
@@ -167,23 +167,17 @@ ALWAYS_INLINE struct chunk *request_chunk(struct request *request)
 void traffic_sample(struct traffic *traffic, struct collection *collection, struct chunk *chunk,
                     struct key_range keys, enum operation_kind kind);
 
-/* Counts an operation for the balancer. `chunk` is the first of its shard's that it reaches. */
-static inline void traffic_count_range(struct traffic *traffic, struct collection *collection,
-                                       struct chunk *chunk, struct key_range keys,
-                                       enum operation_kind kind)
+/* Counts an operation on the keys from `first` to `last` for the balancer. `chunk` is the first of
+ * its shard's that it reaches. */
+static inline void traffic_count_load(struct traffic *traffic, struct collection *collection,
+                                      struct chunk *chunk, const shardsim_key *first,
+                                      const shardsim_key *last, enum operation_kind kind)
 {
     if (traffic->weights[kind] > 0) {
         int32_t shard = chunk->view.shard;
         collection->layout.table.shards[shard].operations += traffic->weights[kind];
         if (RARELY(profiler_is_due(&traffic->profilers[shard], traffic->cluster->sim.now_ns))) {
-            traffic_sample(traffic, collection, chunk, keys, kind);
+            traffic_sample(traffic, collection, chunk, (struct key_range){*first, *last}, kind);
         }
     }
-}
-
-static inline void traffic_count_load(struct traffic *traffic, struct collection *collection,
-                                      struct chunk *chunk, shardsim_key key,
-                                      enum operation_kind kind)
-{
-    traffic_count_range(traffic, collection, chunk, (struct key_range){key, key}, kind);
 }

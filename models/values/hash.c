@@ -131,8 +131,8 @@ static int64_t hash_long(const struct value *value, size_t size)
 #define FOR_EACH_VECTOR_WIDTH
 #endif
 
-/* RFC 1321 on one block in every lane. Gives the digest's first two words. The message starts with a
- * zero word, and ends before word `words`; leaving out the zeros saves a tenth of the time. */
+/* RFC 1321 on one block in every lane. Gives the digest's first two words. The message starts with
+ * a zero word, and ends before word `words`; leaving out the zeros saves a tenth of the time. */
 ALWAYS_INLINE void md5_lanes(const lanes block[BLOCK_WORDS], int words, lanes digest[2])
 {
     static const uint32_t start[4] = {0x67452301, 0xefcdab89, 0x98badcfe, 0x10325476};
@@ -244,7 +244,8 @@ ALWAYS_INLINE void hash_words(uint32_t rank, const uint8_t *payloads, size_t wor
     }
 }
 
-FOR_EACH_PROCESSOR void hash_payloads(enum value_type type, const void *payloads, size_t count, int64_t *hashes)
+FOR_EACH_PROCESSOR void hash_payloads(enum value_type type, const void *payloads, size_t count,
+                                      int64_t *hashes)
 {
     /* Two calls, so that each is compiled for its own width. */
     if (type == VALUE_OBJECT_ID) {

@@ -20,7 +20,7 @@ struct operation {
     const struct access *access;
     int32_t count;      /* documents inserted; otherwise 1 */
     int32_t size_bytes; /* of that document */
-    uint32_t source; /* the place of its kind of operation in the load; 0 if it is replayed */
+    uint32_t source;    /* the place of its kind of operation in the load; 0 if it is replayed */
     uint16_t collection;
     enum operation_kind kind : 8;
     enum targeting targeting : 8;

@@ -48,7 +48,8 @@ ALWAYS_INLINE void pick_zipfs(const struct picker *picker, const uint64_t *bits,
     size_t stray_count = 0;
     for (size_t i = 0; i < count; i++) {
         uint64_t number = random_shuffled(picker->places, numbers[i], picker->rank_bits);
-        picks[i] = (struct pick){(int64_t)number, (float)(int64_t)numbers[i] / (float)picker->ranked};
+        picks[i] =
+            (struct pick){(int64_t)number, (float)(int64_t)numbers[i] / (float)picker->ranked};
         strays[stray_count] = (uint16_t)i;
         stray_count += number >= ranked;
     }

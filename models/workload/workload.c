@@ -181,7 +181,7 @@ void workload_init(struct workload *workload, const struct scenario *scenario,
     *workload = (struct workload){.block = state->block,
                                   .grouped = state->grouped,
                                   .group_starts = state->group_starts,
-.source_count = load->operation_count,
+                                  .source_count = load->operation_count,
                                   .state = state};
 }
 
@@ -189,9 +189,9 @@ const struct operation *workload_model(const struct workload *workload, size_t s
 {
     const struct source *own = &workload->state->sources[source];
     const struct documents *documents = own->population->documents;
-    *alike = !documents->sizes && (own->model.kind == OPERATION_INSERT
-                                       ? !documents->history
-                                       : filter_is_plain(&own->filter));
+    *alike =
+        !documents->sizes &&
+        (own->model.kind == OPERATION_INSERT ? !documents->history : filter_is_plain(&own->filter));
     return &own->model;
 }
 

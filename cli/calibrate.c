@@ -17,6 +17,7 @@
 enum { KEY_LOCAL = 0x2000, KEY_URI, KEY_DATABASE, KEY_FROM, KEY_RUNS, RUNS_MAX = 25 };
 enum { COLD_REQUEST_START_NS = 30000, CROWDED_ENTRY_START_NS = 500, TIME_SLICE_START_NS = 1400000 };
 
+#define WRITE_OUT_START 0.5
 #define PROFILE_FILE "profile.json"
 #define PROBE_FILE "probe.json"
 
@@ -137,6 +138,9 @@ static bool read_start(const char *from, struct hardware *hardware, struct error
     }
     if (hardware->time_slice_ns == 0) {
         hardware->time_slice_ns = TIME_SLICE_START_NS;
+    }
+    if (hardware->write_out == 0) {
+        hardware->write_out = WRITE_OUT_START;
     }
     return ok;
 }

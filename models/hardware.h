@@ -56,6 +56,7 @@ struct hardware {
     double delete_orphan_ns;   /* on top, for each orphan deleted */
     double write_kibibyte_ns;
     double return_kibibyte_ns;
+    double write_out; /* later work on written pages, over that of writing to them */
 
     /* Majority writes are made durable in groups; see shard_commit(). */
     double journal_ns;          /* the wait for a flush */

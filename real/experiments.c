@@ -205,8 +205,9 @@ size_t experiments_disturbed(const struct experiments *experiments)
 
 bool hardware_is_cost(const struct param *param)
 {
-    return param->type == PARAM_DURATION ||
-           (param->type == PARAM_REAL && param->offset != offsetof(struct hardware, shard_cpu)) ||
+    bool stated = param->offset == offsetof(struct hardware, shard_cpu) ||
+                  param->offset == offsetof(struct hardware, compression);
+    return param->type == PARAM_DURATION || (param->type == PARAM_REAL && !stated) ||
            param->offset == offsetof(struct hardware, network_bytes_per_second) ||
            param->offset == offsetof(struct hardware, disk_bytes_per_second);
 }

@@ -15,7 +15,8 @@ static const struct part {
 } parts[] = {
     {"requests.json", false}, {"documents.json", false}, {"indexes.json", false},
     {"bytes.json", false},    {"majority.json", false},  {"paced.json", false},
-    {"moves.json", true},     {"replicas.json", true},   {"cache.json", true},
+    {"moves.json", true},     {"eviction.json", true},   {"replicas.json", true},
+    {"cache.json", true},
 };
 
 static bool open_site(const struct probe_target *target, struct site *site,

@@ -84,6 +84,8 @@ const struct param hardware_params[] = {
         "Further work for each orphan deleted."),
     ROW("kibibyte", write_kibibyte_ns, DURATION, "0s", "1s", "Work for each KiB written."),
     ROW("return_kibibyte", return_kibibyte_ns, DURATION, "0s", "1s", "Work for each KiB returned."),
+    ROW("write_out", write_out, REAL, "0", "10",
+        "The background work of eviction and checkpoints, over that of writing the documents."),
     ROW("journal", journal_ns, DURATION, "0s", "1min",
         "Wait for a flush of the journal, which a group of majority writes shares."),
     ROW("journal_work", journal_work_ns, DURATION, "0s", "1min",

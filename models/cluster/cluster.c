@@ -1,5 +1,7 @@
 #include "models/cluster/cluster.h"
 
+#include "models/cluster/write_out.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -13,8 +15,7 @@ static struct station *place_process(struct station *host, struct station *own, 
     return own;
 }
 
-/* Gives a host's cores their scheduler, if its hardware has one. Unused stations have no servers.
- */
+/* Gives cores that are in use a scheduler, if their hardware has one. */
 static void schedule(struct station *station, double cores, const struct hardware *hardware,
                      int64_t processes, struct random *seeds)
 {
@@ -81,6 +82,7 @@ void cluster_init(struct cluster *cluster, const struct scenario *scenario, stru
                    random_substream(random_stream(scenario->seed, "cache"), i));
     }
     schedule_hosts(cluster);
+    write_out_start(cluster);
 }
 
 void cluster_finish(struct cluster *cluster)

@@ -8,4 +8,5 @@ cluster_sources = files(
   'meters.c',
   'profiler.c',
   'shard.c',
+  'write_out.c',
 )

@@ -14,7 +14,7 @@ struct shard_tally {
     int64_t operations[2], requests[2];
     double time_ns[2];
     int64_t inserts;
-    double work_ns;
+    double work_ns, written_bytes;
     double disk_ns; /* of the whole disk */
     int64_t misses; /* requests for which the cache lacked a page */
 };
@@ -124,6 +124,7 @@ static inline int64_t shard_flush(struct shard *shard, int64_t now_ns, double by
 {
     double start_ns = shard->flushed_ns > (double)now_ns ? shard->flushed_ns : (double)now_ns;
     shard->flushed_ns = start_ns + bytes * shard->flush_ns_per_byte;
+    shard->tally.written_bytes += bytes;
     shard->tally.disk_ns += bytes * shard->flush_ns_per_byte;
     if (!RARELY(shard->flushed_ns > (double)now_ns + SECOND_NS)) {
         return 0;

@@ -285,6 +285,29 @@ class Traffic(Case):
         self.assertEqual(output(json.loads(first)["scenario"]), first)
 
 
+class WritingOut(Case):
+    """Writing a KiB costs 10 us, and writing it out as much again. The shard has one core."""
+    HARDWARE = {"variability": 0, "shard_cores": 1, "write_request": "1ns", "change_document": "0s", "write_document": "0s",
+                "write_key": "0s", "scan_key": "0s", "scan_document": "0s", "kibibyte": "10us", "write_out": 1}
+
+    def busy_seconds(self, load, preloaded=0, **hardware):
+        phase = run({"_id": 1}, [load], "1KiB", collection={"preloaded": preloaded}, shards=1, write_concern="1",
+                    hardware={**self.HARDWARE, **hardware})["phases"][0]
+        return phase["shards"][0]["utilization"] * phase["seconds"]
+
+    def test_eviction_writes_out_what_exceeds_a_fortieth_of_the_cache(self):
+        load = insert(400000, rate=10000)
+        self.assertNear(self.busy_seconds(load, cache="100GiB"), 4, 0.01)
+        kept = 100 * MIB / (1024 + 3 * 96) / 400000
+        self.assertNear(self.busy_seconds(load, cache="4000MiB"), 4 + 4 * (1 - kept), 0.02)
+
+    def test_a_checkpoint_writes_the_pages_that_updates_touched(self):
+        def seconds(duration):
+            return self.busy_seconds({"do": "update", "match": ["_id"], "rate": 200, "duration": duration}, 100000)
+        self.assertNear(seconds("59s"), 59 * 200 * 10e-6, 0.01)
+        self.assertNear(seconds("70s"), (70 * 200 + 60 * 200 + 100000) * 10e-6, 0.01)
+
+
 class Migrations(Case):
     """A chunk of 20,000 documents moves in 0.2 s. Each write to it costs the recipient 1 ms more."""
     HARDWARE = {"variability": 0, "write_document": "10us", "write_key": "0s", "scatter_key": "0s", "kibibyte": "0s",

@@ -28,35 +28,6 @@ struct request {
     char *hidden_uri;
 };
 
-/* A connection string may hold a password, so it leaves the arguments before an error message or
- * the list of processes can show it. */
-static char *hide_uri(int argc, char **argv)
-{
-    char *uri = NULL;
-    for (int i = 1; i < argc; i++) {
-        char *start = strstr(argv[i], "://");
-        if (start) {
-            char *value = strncmp(argv[i], "--", 2) == 0 ? strchr(argv[i], '=') : NULL;
-            free(uri);
-            uri = memory_checked(strdup(value ? value + 1 : argv[i]));
-            memset(start + 3, '*', strlen(start + 3));
-        }
-    }
-    return uri;
-}
-
-static void read_uri(struct request *request, const struct argp_state *state)
-{
-    size_t capacity = 0;
-    free(request->hidden_uri);
-    request->hidden_uri = NULL;
-    if (getline(&request->hidden_uri, &capacity, stdin) < 0) {
-        argp_error(state, "--uri - found no connection string on standard input");
-    } else {
-        request->hidden_uri[strcspn(request->hidden_uri, "\r\n")] = '\0';
-    }
-}
-
 static error_t parse(int key, char *text, struct argp_state *state)
 {
     struct request *request = state->input;
@@ -65,10 +36,7 @@ static error_t parse(int key, char *text, struct argp_state *state)
         request->target.bin = text;
         break;
     case KEY_URI:
-        if (strcmp(text, "-") == 0) {
-            read_uri(request, state);
-        }
-        request->target.uri = request->hidden_uri ? request->hidden_uri : text;
+        request->target.uri = uri_option(&request->hidden_uri, text, state);
         break;
     case KEY_DATABASE:
         request->target.database = text;

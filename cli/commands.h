@@ -12,4 +12,5 @@ int command_policies(int argc, char **argv);
 int command_measure(int argc, char **argv);
 int command_calibrate(int argc, char **argv);
 int command_compare(int argc, char **argv);
+int command_snapshot(int argc, char **argv);
 int command_schema(int argc, char **argv);

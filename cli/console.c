@@ -77,6 +77,23 @@ void console_progress(const struct batch_progress *progress)
             format_duration((double)progress->now_ns).text);
 }
 
+void console_reading(const char *what, size_t done, size_t total)
+{
+    enum { LINE_EVERY_SECONDS = 10 };
+    static time_t last_line;
+    char count[64] = "";
+    if (total) {
+        snprintf(count, sizeof count, " %zu of %zu", done + 1, total);
+    }
+    if (progress_is_due()) {
+        progress_shown = true;
+        fprintf(stderr, "\rreading %s%s\033[K", what, count);
+    } else if (!isatty(STDERR_FILENO) && time(NULL) - last_line >= LINE_EVERY_SECONDS) {
+        last_line = time(NULL);
+        console_note("reading %s%s", what, count);
+    }
+}
+
 void console_progress_end(void)
 {
     if (progress_shown) {

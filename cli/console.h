@@ -17,5 +17,9 @@ void console_json(const json_t *json);
 /* Keeps one line up to date, on a terminal and once the work has lasted a moment. */
 void console_progress(const struct batch_progress *progress);
 
+/* The same for reading something, of which there are `total` parts unless that is 0. Elsewhere than
+ * on a terminal it prints a line now and then. */
+void console_reading(const char *what, size_t done, size_t total);
+
 /* Wipes that line. The functions above do so themselves. */
 void console_progress_end(void);

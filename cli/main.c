@@ -21,6 +21,7 @@ static const struct command commands[] = {
     {"search", "Find the best parameters, or the smallest cluster, that passes", command_search},
     {"merge", "Join the parts of a sweep", command_merge},
     {"advise", "Rank shard keys for your own documents", command_advise},
+    {"snapshot", "Make a twin of your own cluster, and diagnose it", command_snapshot},
     {"policies", "List the balancer policies and their parameters", command_policies},
     {"league", "Compare balancer policies over many scenarios", command_league},
     {"measure", "Run a scenario on a real cluster", command_measure},

@@ -16,6 +16,7 @@ cli = declare_dependency(
     'run.c',
     'schema.c',
     'search.c',
+    'snapshot.c',
   ) + [example_scenarios],
   dependencies: [study, real, report],
 )

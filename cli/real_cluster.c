@@ -6,6 +6,8 @@
 #include "study/json/file.h"
 
 #include <signal.h>
+#include <stdlib.h>
+#include <string.h>
 
 int fail_or_resignal(const struct error *error)
 {
@@ -43,4 +45,34 @@ bool read_profile(const char *name, struct hardware *hardware, struct error *err
                       : error_input(error, "the profile's name is not UTF-8");
     json_decref(profile);
     return ok;
+}
+
+char *hide_uri(int argc, char **argv)
+{
+    char *uri = NULL;
+    for (int i = 1; i < argc; i++) {
+        char *start = strstr(argv[i], "://");
+        if (start) {
+            char *value = strncmp(argv[i], "--", 2) == 0 ? strchr(argv[i], '=') : NULL;
+            free(uri);
+            uri = memory_checked(strdup(value ? value + 1 : argv[i]));
+            memset(start + 3, '*', strlen(start + 3));
+        }
+    }
+    return uri;
+}
+
+const char *uri_option(char **hidden, const char *text, const struct argp_state *state)
+{
+    if (strcmp(text, "-") == 0) {
+        size_t capacity = 0;
+        free(*hidden);
+        *hidden = NULL;
+        if (getline(hidden, &capacity, stdin) < 0) {
+            argp_error(state, "--uri - found no connection string on standard input");
+        } else {
+            (*hidden)[strcspn(*hidden, "\r\n")] = '\0';
+        }
+    }
+    return *hidden ? *hidden : text;
 }

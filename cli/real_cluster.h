@@ -19,3 +19,10 @@ bool read_results(const struct options *options, struct experiments *experiments
 
 /* A shipped profile's name, or a file. */
 bool read_profile(const char *name, struct hardware *hardware, struct error *error);
+
+/* A connection string may hold a password, so it leaves the arguments before an error message or
+ * the list of processes can show it. Returns it, for the caller to free; NULL if there is none. */
+char *hide_uri(int argc, char **argv);
+
+/* The value of --uri: the hidden string or, for "-", a line of standard input in its place. */
+const char *uri_option(char **hidden, const char *text, const struct argp_state *state);

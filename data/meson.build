@@ -12,6 +12,7 @@ subdir('queries')
 subdir('traces')
 subdir('logs')
 subdir('catalog')
+subdir('snapshot')
 
 data = declare_dependency(
   link_with: static_library('data', data_sources,

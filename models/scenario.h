@@ -86,6 +86,13 @@ struct initial_chunk {
     bool jumbo;
 };
 
+/* What a real collection holds from this key to the next row's. */
+struct census_row {
+    struct key_literal min;
+    int64_t documents, bytes;
+    bool one_key; /* they all have the lowest key */
+};
+
 /* A document expires so long after the date in its field. */
 struct ttl_index {
     const char *field;
@@ -125,6 +132,15 @@ struct collection_spec {
     /* The table to start from, in key order from MinKey; if there is none, the release decides. */
     const struct initial_chunk *chunks;
     size_t chunk_count;
+    /* If it has rows, they give the key's fields and add up to the preloaded documents. Every chunk
+     * starts a row. */
+    const struct census_row *census;
+    size_t census_count;
+    bool census_has_values; /* otherwise its keys are ranks, which say nothing to a real cluster */
+    bool rising;            /* with a census: new keys lie above all the old ones */
+    const int64_t *orphans; /* documents at the start, for each of the first shards; may be NULL */
+    bool placed;            /* unsharded, and on `shard` whatever its database's primary is */
+    int64_t shard;
     int64_t initial_chunk_count; /* numInitialChunks; 0 for the release's default */
 
     const struct zone_range *zone_ranges; /* in key order, not overlapping */
@@ -136,6 +152,7 @@ struct shard_spec {
     /* The cluster's, unless it has its own. Only the members that describe its host are read. */
     const struct hardware *hardware;
     uint64_t zones; /* bit z is set for each zone z that it belongs to */
+    bool draining;  /* from the start */
 };
 
 enum storage_engine { STORAGE_WIREDTIGER, STORAGE_MMAPV1 };
@@ -156,7 +173,9 @@ struct cluster_spec {
     int64_t orphan_cleanup_delay_ns;
     int64_t first_round_ns; /* negative to draw it from the seed */
     int64_t resharding_minimum_ns;
-    const char *const *zone_names; /* zone z is named zone_names[z - 1] */
+    int64_t migration_bytes_per_second; /* the most that a migration copies; 0 for no such limit */
+    bool balancer_stopped, auto_split_stopped; /* at the start */
+    const char *const *zone_names;             /* zone z is named zone_names[z - 1] */
     size_t zone_count;
 };
 

@@ -66,6 +66,11 @@ if has_driver
     'driver/target.c',
     'driver/top.c',
     'driver/watch.c',
+    'snapshot/hosts.c',
+    'snapshot/live.c',
+    'snapshot/reader.c',
+    'snapshot/samples.c',
+    'snapshot/sizes.c',
   )
 else
   real_sources += files('driver/unavailable.c')

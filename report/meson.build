@@ -47,6 +47,7 @@ report_sources = files(
   'comparison.c',
   'csv.c',
   'csv_files.c',
+  'diagnosis.c',
   'digest_log.c',
   'digest_run.c',
   'digest_sweep.c',

@@ -129,7 +129,7 @@ static bool names_profile(const char *path)
 
 static bool names_file(const char *path, const char *text)
 {
-    static const char *const keys[] = {".source", ".chunks", ".indexes", ".log"};
+    static const char *const keys[] = {".source", ".chunks", ".census", ".indexes", ".log"};
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         if (ends_with(path, keys[i])) {
             return true;

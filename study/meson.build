@@ -1,6 +1,7 @@
 subdir('league')
 subdir('advise')
 subdir('search')
+subdir('snapshot')
 
 shipped_profiles = custom_target(input: profile_files, output: 'shipped_profiles.c',
   command: [embed, 'shipped_profiles', '@OUTPUT@', '@INPUT@'])
@@ -20,6 +21,7 @@ study_sources = files(
   'json/nearest.c',
   'json/path.c',
   'load/balancer.c',
+  'load/census.c',
   'load/cluster.c',
   'load/collection.c',
   'load/failures.c',
@@ -57,6 +59,6 @@ study_sources = files(
 study_dependencies = [data, jansson, libmd, threads]
 study = declare_dependency(
   link_with: static_library('study', study_sources, shipped_profiles, league_sources,
-    advise_sources, search_sources, dependencies: study_dependencies),
+    advise_sources, search_sources, snapshot_sources, dependencies: study_dependencies),
   dependencies: study_dependencies,
 )

@@ -1,5 +1,6 @@
 #include "data/catalog/chunks.h"
 
+#include "data/catalog/bounds.h"
 #include "data/catalog/owners.h"
 #include "data/catalog/visit.h"
 
@@ -18,30 +19,6 @@ struct chunk_reading {
     struct exported_chunk *chunks;
     size_t count, capacity;
 };
-
-/* NULL unless the bound has exactly the key's fields. */
-static const struct value *read_bound(struct chunk_reading *reading, const bson_iter_t *bound)
-{
-    const struct key_pattern *key = reading->key;
-    struct value *values = pool_allocate(&reading->pool, key->field_count * sizeof *values);
-    bson_iter_t member;
-    if (!element_enter(bound, &member)) {
-        return NULL;
-    }
-    for (size_t i = 0; i < key->field_count; i++) {
-        if (!bson_iter_next(&member) || strcmp(bson_iter_key(&member), key->fields[i].name) != 0 ||
-            !value_from_bson(&member, &reading->pool, &values[i])) {
-            return NULL;
-        }
-        enum value_type type = values[i].type;
-        if (key->fields[i].hashed && type != VALUE_INTEGER && type != VALUE_MIN_KEY &&
-            type != VALUE_MAX_KEY) {
-            return NULL;
-        }
-        values[i] = value_keep(values[i], &reading->pool);
-    }
-    return bson_iter_next(&member) ? NULL : values;
-}
 
 static bool is_session_id(const bson_iter_t *chunk, const char *path)
 {
@@ -64,7 +41,8 @@ static bool visit_chunk(void *context, const bson_iter_t *document, struct error
         reading->saw_sessions = true;
         return true;
     }
-    struct exported_chunk chunk = {read_bound(reading, &min), read_bound(reading, &max),
+    struct exported_chunk chunk = {bound_from_bson(&min, reading->key, &reading->pool),
+                                   bound_from_bson(&max, reading->key, &reading->pool),
                                    catalog_owner_id(document, &reading->pool),
                                    pool_text(&reading->pool, shard),
                                    element_integer(document, "jumbo", 0)};
@@ -80,21 +58,12 @@ static bool visit_chunk(void *context, const bson_iter_t *document, struct error
     return true;
 }
 
-static int compare_bounds(const struct value *a, const struct value *b, size_t count)
-{
-    int order = 0;
-    for (size_t i = 0; !order && i < count; i++) {
-        order = value_compare(&a[i], &b[i]);
-    }
-    return order;
-}
-
 static int compare_chunks(const void *a, const void *b, void *context)
 {
     const struct chunk_reading *reading = context;
     const struct exported_chunk *x = a, *y = b;
     int order = strcmp(x->owner, y->owner);
-    return order ? order : compare_bounds(x->min, y->min, reading->key->field_count);
+    return order ? order : bounds_compare(x->min, y->min, reading->key->field_count);
 }
 
 /* Leaves the chunks of one collection, in key order. */
@@ -138,8 +107,8 @@ static bool check_tiling(const struct chunk_reading *reading, struct error *erro
                 chunks[reading->count - 1].max[i].type == VALUE_MAX_KEY;
     }
     for (size_t i = 0; i < reading->count; i++) {
-        tiles = tiles && compare_bounds(chunks[i].min, chunks[i].max, fields) < 0 &&
-                (!i || !compare_bounds(chunks[i - 1].max, chunks[i].min, fields));
+        tiles = tiles && bounds_compare(chunks[i].min, chunks[i].max, fields) < 0 &&
+                (!i || !bounds_compare(chunks[i - 1].max, chunks[i].min, fields));
     }
     return tiles ||
            error_input(error, "the chunks leave gaps or overlap between MinKey and MaxKey; "

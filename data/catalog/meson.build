@@ -1,4 +1,6 @@
 data_sources += files(
+  'bounds.c',
+  'census.c',
   'chunks.c',
   'metadata.c',
   'owners.c',

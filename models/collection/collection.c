@@ -2,6 +2,7 @@
 
 #include "base/format.h"
 #include "models/chunks/bulk.h"
+#include "models/documents/key_census.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -35,7 +36,9 @@ void collection_init(struct collection *collection, int32_t primary)
     collection->portions = cluster->portions + collection->number * cluster->shard_total;
     collection->chunk_size_bytes =
         spec->chunk_size_bytes ? spec->chunk_size_bytes : scenario->cluster.chunk_size_bytes;
-    layout_init(&collection->layout, collection, spec, primary);
+    layout_init(&collection->layout, collection, spec,
+                spec->placed ? (int32_t)spec->shard : primary);
+    collection->layout.placed = spec->placed;
     collection->keys.table = &collection->layout.table;
     population_init(collection->population, scenario, spec, collection->documents,
                     &collection->layout.codec->key);
@@ -56,12 +59,43 @@ void collection_finish(struct collection *collection)
     free(collection->keys.samples);
 }
 
+/* The census has counted them already, so no document is looked at. */
+static void fill_from_census(struct layout *layout)
+{
+    struct chunk_table *table = &layout->table;
+    const struct shard_key *key = &layout->codec->key;
+    const struct collection_spec *spec = layout->spec;
+    chunks_summarise_for(table, spec->preloaded_documents);
+    for (size_t i = 0; i < spec->census_count; i++) {
+        struct key_range keys = key_census_keys(key, i);
+        shardsim_key min = shard_key_encode(key, spec->census[i].min);
+        shardsim_key last = i + 1 < spec->census_count
+                                ? shard_key_encode(key, spec->census[i + 1].min) - 1
+                                : KEY_MAX - 1;
+        bool fits = min <= keys.first && keys.first <= keys.last && keys.last <= last;
+        struct key_bucket rest = {fits ? keys.first : min, fits ? keys.last : min,
+                                  spec->census[i].documents, spec->census[i].bytes};
+        /* A zone's edge may have cut the row. */
+        while (rest.count) {
+            struct chunk *chunk = chunks_find(table, rest.lowest);
+            struct key_bucket own = rest;
+            rest = key_bucket_cut(&own, chunk->view.max);
+            keyset_append(&table->store, &chunk->keys, own);
+            chunks_count(table, chunk, own.count, own.weight);
+        }
+    }
+}
+
 void collection_preload(struct collection *collection)
 {
     struct layout *layout = &collection->layout;
     assert(layout->table.documents == 0);
-    chunks_fill(&layout->table, &(struct selection){collection->documents, &layout->codec->key,
-                                                    .end = layout->spec->preloaded_documents});
+    if (layout->spec->census_count) {
+        fill_from_census(layout);
+    } else {
+        chunks_fill(&layout->table, &(struct selection){collection->documents, &layout->codec->key,
+                                                        .end = layout->spec->preloaded_documents});
+    }
     account(collection, 1);
 }
 

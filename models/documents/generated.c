@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "models/documents/growth.h"
+#include "models/documents/key_census.h"
 #include "models/documents/varied.h"
 #include "models/values/hash.h"
 #include "sim/zipf.h"
@@ -471,7 +472,8 @@ const struct documents *documents_of(const struct scenario *scenario,
                                      struct error *error)
 {
     if (collection->source) {
-        return growth_allow(collection->source, scenario, collection, arena);
+        return growth_allow(key_census_apply(collection->source, scenario, collection, arena),
+                            scenario, collection, arena);
     }
     struct documents *documents = arena_allocate(arena, 1, sizeof *documents);
     const struct field **fields = arena_allocate(arena, collection->field_count, sizeof *fields);
@@ -496,5 +498,6 @@ const struct documents *documents_of(const struct scenario *scenario,
         }
         fields[documents->field_count++] = &self->field;
     }
-    return growth_allow(documents, scenario, collection, arena);
+    return growth_allow(key_census_apply(documents, scenario, collection, arena), scenario,
+                        collection, arena);
 }

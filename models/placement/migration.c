@@ -329,6 +329,13 @@ static void keep_up(struct migration *migration)
     }
 }
 
+/* At the speed that was measured on a real cluster, if any was. */
+static int64_t least_copy_ns(const struct migration *migration)
+{
+    double speed = (double)migration->cluster->scenario->cluster.migration_bytes_per_second;
+    return speed > 0 ? (int64_t)((double)migration->range.bytes / speed * SECOND_NS) : 0;
+}
+
 static void copy(struct migration *migration)
 {
     struct cluster *cluster = migration->cluster;
@@ -340,6 +347,8 @@ static void copy(struct migration *migration)
         give_up(migration, MOVE_TOO_BIG, "the donor's queue of changes passed 500 MiB");
     } else if (elapsed_ns > COPY_PATIENCE_NS) {
         give_up(migration, MOVE_FAILED, "the copy did not catch up with the writes in 6 h");
+    } else if (has_cloned(migration) && elapsed_ns < least_copy_ns(migration)) {
+        then(migration, copy, migration->copying_since_ns + least_copy_ns(migration));
     } else if (to_copy(migration) <= migration->written) {
         migration->steady_until_ns = now_ns + (beat_ns ? beat_ns - elapsed_ns % beat_ns : 0);
         keep_up(migration);

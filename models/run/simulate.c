@@ -21,6 +21,40 @@ static void lay_out(struct collection *collection)
     }
 }
 
+/* Their ranges are unknown, so they are in the way of no move, and wait out a whole delay. */
+static void leave_orphans(struct run *run, struct collection *collection)
+{
+    const struct collection_spec *spec = collection->layout.spec;
+    for (int32_t i = 0; spec->orphans && i < run->cluster.shard_count; i++) {
+        struct shardsim_chunk range = {.documents = spec->orphans[i],
+                                       .bytes = spec->orphans[i] * spec->document_size_bytes};
+        if (range.documents) {
+            collection_adjust(collection, i, range.documents, range.bytes);
+            orphans_add(run->executor.orphans[i], collection, &range,
+                        run->scenario->cluster.orphan_cleanup_delay_ns);
+        }
+    }
+}
+
+/* What a cluster that has been running for a while is in the middle of. */
+static void resume(struct run *run)
+{
+    const struct cluster_spec *spec = &run->scenario->cluster;
+    for (size_t i = 0; i < run->catalog.count; i++) {
+        leave_orphans(run, &run->catalog.collections[i]);
+    }
+    for (int32_t i = 0; i < run->cluster.shard_count; i++) {
+        run->cluster.shards[i].draining = spec->shards[i].draining;
+        catalog_review_drain(&run->catalog, i);
+    }
+    if (spec->balancer_stopped) {
+        balancer_enable(&run->balancer, false);
+    }
+    if (spec->auto_split_stopped) {
+        auto_split_enable(&run->splitter, false);
+    }
+}
+
 static void run_init(struct run *run, const struct documents *const *documents, struct error *error)
 {
     const struct scenario *scenario = run->scenario;
@@ -32,6 +66,7 @@ static void run_init(struct run *run, const struct documents *const *documents, 
     executor_init(&run->executor, &run->catalog);
     balancer_init(&run->balancer, &run->executor);
     auto_split_init(&run->splitter, &run->balancer);
+    resume(run);
     traffic_init(&run->traffic, &run->splitter);
     ttl_start(&run->catalog, &run->traffic);
     run->endings =

@@ -1,5 +1,6 @@
 value_sources = files(
   'decimal.c',
   'hash.c',
+  'line.c',
   'value.c',
 )

@@ -16,6 +16,7 @@
     each(client_get_collection) \
     each(client_new_from_uri) \
     each(client_new_from_uri_with_error) \
+    each(collection_aggregate) \
     each(collection_create_bulk_operation_with_opts) \
     each(collection_delete_one) \
     each(collection_destroy) \

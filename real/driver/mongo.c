@@ -28,6 +28,27 @@ void mongo_standardize(mongoc_uri_t *uri)
     mongoc.uri_set_option_as_bool(uri, MONGOC_URI_SERVERSELECTIONTRYONCE, true);
 }
 
+/* An unescaped @ or / in a password would pass a piece of it off as a host, which errors name. */
+static bool has_stray_at_sign(const char *text)
+{
+    const char *scheme_end = strstr(text, "://"), *at = strrchr(text, '@');
+    return scheme_end && at && scheme_end + 3 + strcspn(scheme_end + 3, "@/?") != at;
+}
+
+/* The parser's own message may quote a password, so it is not passed on. */
+mongoc_uri_t *mongo_parse_uri(const char *text, struct error *error)
+{
+    mongoc_uri_t *uri = has_stray_at_sign(text) ? NULL : mongoc.uri_new_with_error(text, NULL);
+    if (!uri) {
+        error_input(error, "--uri is no valid connection string; write it like "
+                           "mongodb://USER:PASSWORD@HOST:PORT, with any of :/?#[]@%% in the "
+                           "user and password percent-encoded");
+        return NULL;
+    }
+    mongo_standardize(uri);
+    return uri;
+}
+
 mongoc_uri_t *mongo_loopback(int port, int64_t limit_ns)
 {
     mongoc_uri_t *uri = memory_checked(mongoc.uri_new_for_host_port("127.0.0.1", (uint16_t)port));

@@ -10,6 +10,9 @@ bool mongo_init(struct error *error);
  * not retryable, and reads go to the primary with the default concern. */
 void mongo_standardize(mongoc_uri_t *uri);
 
+/* A user's connection string, with those options set. No error quotes it. */
+mongoc_uri_t *mongo_parse_uri(const char *text, struct error *error);
+
 /* The address of the one server at this port of 127.0.0.1, and how long a request to it may take.
  */
 mongoc_uri_t *mongo_loopback(int port, int64_t limit_ns);

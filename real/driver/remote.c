@@ -11,24 +11,10 @@
 /* After a failure the user is waiting, and the cluster is likely to fail again. */
 #define HASTY_CLEAN_UP_NS (10 * SECOND_NS)
 
-/* An unescaped @ or / in a password would pass a piece of it off as a host, which errors name. */
-static bool has_stray_at_sign(const char *text)
-{
-    const char *scheme_end = strstr(text, "://"), *at = strrchr(text, '@');
-    return scheme_end && at && scheme_end + 3 + strcspn(scheme_end + 3, "@/?") != at;
-}
-
-/* The parser's own message may quote a password, so it is not passed on. */
 static bool connect_to(struct remote *remote, const char *text, struct error *error)
 {
-    remote->uri = has_stray_at_sign(text) ? NULL : mongoc.uri_new_with_error(text, NULL);
-    if (!remote->uri) {
-        return error_input(error, "--uri is no valid connection string; write it like "
-                                  "mongodb://USER:PASSWORD@HOST:PORT, with any of :/?#[]@%% in the "
-                                  "user and password percent-encoded");
-    }
-    mongo_standardize(remote->uri);
-    remote->router = mongo_open(remote->uri, error);
+    remote->uri = mongo_parse_uri(text, error);
+    remote->router = remote->uri ? mongo_open(remote->uri, error) : NULL;
     return remote->router != NULL;
 }
 

@@ -1,5 +1,6 @@
 /* Takes the driver's place in a build without its libraries. */
 #include "real/driver/run.h"
+#include "real/snapshot/live.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 /* NOLINTBEGIN(misc-unused-parameters) */
@@ -29,6 +30,12 @@ bool remote_open(struct remote **remote, const char *uri, const char *database,
 bool remote_close(struct remote *remote, bool ok, struct error *error)
 {
     return ok;
+}
+
+bool snapshot_read_live(struct snapshot *snapshot, const struct live_request *request,
+                        struct error *error)
+{
+    return refuse(error);
 }
 
 /* NOLINTEND(misc-unused-parameters) */

@@ -41,6 +41,8 @@ const struct section shard_section = {
         {"name", FORMS(FORM_TEXT),
          .help = "By default shard01, shard02 and so on, by its place in the list."},
         {"zones", FORMS(FORM_NAMES), .help = "The zones that it belongs to."},
+        {"draining", FLAG_AT(struct shard_spec, draining),
+         .help = "Whether it is being removed already."},
         {"hardware", FORMS(FORM_TEXT | FORM_OBJECT), .section = &hardware_section,
          .help = "How its host differs from the cluster's, such as {\"disk\": \"500GiB\"}."},
         {0},
@@ -76,6 +78,13 @@ const struct section cluster_section = {
         {"resharding_minimum", DURATION_AT(struct cluster_spec, resharding_minimum_ns),
          .help = "The least time that `reshard_collection` and `move_collection` take; 5min by "
                  "default."},
+        {"migration_speed", BYTES_AT(struct cluster_spec, migration_bytes_per_second), .min = "1KiB",
+         .help = "The most that one migration copies in a second, as measured on a real cluster. By "
+                 "default the hardware alone decides."},
+        {"balancer_stopped", FLAG_AT(struct cluster_spec, balancer_stopped),
+         .help = "Whether the balancer is off until a `start_balancer` phase."},
+        {"auto_split_stopped", FLAG_AT(struct cluster_spec, auto_split_stopped),
+         .help = "The same for auto-splitting, where the release has it."},
         {"first_round", DURATION_AT(struct cluster_spec, first_round_ns),
          .help = "When the balancer first wakes. By default drawn from the seed, 5 to 7 s after "
                  "the start."},
@@ -242,7 +251,8 @@ bool shards_load(struct loader *loader, json_t *cluster, size_t phase_count)
     spec->shards = loader->shards = arena_allocate(loader->arena, room, sizeof *spec->shards);
     for (size_t i = 0; i < (size_t)spec->shard_count; i++) {
         json_t *shard = json_array_get(list, i);
-        if ((shard && !params_read(shard_section.params, shard, NULL, loader->error)) ||
+        if ((shard &&
+             !params_read(shard_section.params, shard, &loader->shards[i], loader->error)) ||
             !shard_load(loader, shard)) {
             return loader_within_list(loader, "shards", i);
         }

@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+struct measured {
+    double query, insert, update, delete, growth;
+};
+
 /* clang-format off */
 static const struct section time_series_section = {
     "timeseries",
@@ -12,6 +16,19 @@ static const struct section time_series_section = {
          .help = "The field that holds a measurement's time."},
         {"metaField", TEXT_AT(struct collection_spec, meta_field),
          .help = "The field that says where it comes from."},
+        {0},
+    },
+};
+
+static const struct section measured_section = {
+    "measured",
+    "What `snapshot` saw a collection do in a second. The what-ifs of `run` take their loads from it.",
+    (const struct param[]){
+        {"query", REAL_AT(struct measured, query), .min = "0", .help = "Reads."},
+        {"insert", REAL_AT(struct measured, insert), .min = "0", .help = "Inserted documents."},
+        {"update", REAL_AT(struct measured, update), .min = "0", .help = "Updates."},
+        {"delete", REAL_AT(struct measured, delete), .min = "0", .help = "Deletes."},
+        {"growth", REAL_AT(struct measured, growth), .help = "Documents gained, less those lost."},
         {0},
     },
 };
@@ -35,13 +52,14 @@ const struct section collection_section = {
         {"timeseries", FORMS(FORM_OBJECT), .section = &time_series_section,
          .help = "As for createCollection. A dump's metadata says so by itself."},
         {"source", FORMS(FORM_TEXT),
-         .help = "A file of real documents, in place of `fields` and `document_size`."},
+         .help = "A file of real documents, in place of `fields`."},
         {"source_part", FORMS(FORM_TEXT),
          .help = "Which part of a larger collection the `source` is: `sample` (from all over), "
                  "`start` or `end`. By default, `auto`, the evidence decides."},
         {"document_size", BYTES_AT(struct collection_spec, document_size_bytes), .min = "16B",
          .max = "16MiB",
-         .help = "The whole BSON size; 256B by default."},
+         .help = "The whole BSON size; 256B by default. Give it with a `source` that holds only "
+                 "some of the fields."},
         {"fields", FORMS(FORM_MAP), .section = &field_section,
          .help = "A generator for each field. `_id` is a rising ObjectId unless it has one."},
         {"preloaded", COUNT_AT(struct collection_spec, preloaded_documents), .min = "0",
@@ -53,6 +71,19 @@ const struct section collection_section = {
          .help = "`numInitialChunks`, for a key that starts with a hashed field."},
         {"chunks", FORMS(FORM_TEXT | FORM_LIST), .section = &chunk_section,
          .help = "The routing table to start from, or a file exported from config.chunks."},
+        {"census", FORMS(FORM_TEXT),
+         .help = "A file from `snapshot`, with the chunks and what they hold. It takes the place "
+                 "of `chunks`, `preloaded` and the generators of the key's fields."},
+        {"census_values", FLAG_AT(struct collection_spec, census_has_values),
+         .help = "False if the census has ranks in place of the real keys."},
+        {"rising", FLAG_AT(struct collection_spec, rising),
+         .help = "With a `census`: whether new keys lie above all the old ones."},
+        {"orphans", FORMS(FORM_OBJECT),
+         .help = "Orphaned documents at the start, by shard, like {\"shard02\": 5000}."},
+        {"shard", FORMS(FORM_TEXT),
+         .help = "Where an unsharded collection starts, if not on its database's primary."},
+        {"measured", FORMS(FORM_OBJECT), .section = &measured_section,
+         .help = "Its rates on a real cluster."},
         {"zones", FORMS(FORM_LIST), .section = &zone_section,
          .help = "Ranges of keys that must live on certain shards."},
         {"chunk_size", BYTES_AT(struct collection_spec, chunk_size_bytes), .min = "1KiB",
@@ -140,13 +171,9 @@ static bool documents_load(struct loader *loader, json_t *collection)
         return fields_load(loader, json_object_get(collection, "fields")) ||
                loader_within(loader, "fields");
     }
-    bool has_size = json_object_get(collection, "document_size") && !loader->reading->trace_phase;
-    const char *clash = json_object_get(collection, "fields") ? "fields"
-                        : has_size                            ? "document_size"
-                                                              : NULL;
-    if (clash) {
-        return loader_fail(loader, clash,
-                           "the documents come from \"source\", with their own fields and sizes; "
+    if (json_object_get(collection, "fields")) {
+        return loader_fail(loader, "fields",
+                           "the documents come from \"source\", with their own fields; "
                            "remove one of the two keys");
     }
     loader->reading->source_path = loader_file(loader, collection, "source");
@@ -155,8 +182,8 @@ static bool documents_load(struct loader *loader, json_t *collection)
 
 static bool leave_unsharded(struct loader *loader, const json_t *collection)
 {
-    static const char *const keys[] = {"initial_chunks", "chunks",  "zones",
-                                       "chunk_size",     "balance", NULL};
+    static const char *const keys[] = {"initial_chunks", "chunks", "zones",   "chunk_size",
+                                       "balance",        "census", "orphans", NULL};
     static const struct key_field id = {.name = "_id"};
     struct collection_spec *spec = loader->collection;
     const char *const *key = keys;
@@ -179,6 +206,9 @@ static bool sharding_load(struct loader *loader, json_t *collection)
     if (!key) {
         return leave_unsharded(loader, collection);
     }
+    if (json_object_get(collection, "shard")) {
+        return loader_fail(loader, "shard", "only an unsharded collection has this; remove it");
+    }
     if (!pattern_load(loader, key, false, &spec->shard_key)) {
         return loader_within(loader, "shard_key");
     }
@@ -200,9 +230,15 @@ bool collection_load(struct loader *loader, json_t *collection)
         params_preset(collection, "document_size", json_string("256B"));
         params_preset(collection, "fields", json_object());
     }
+    spec->census_has_values = true;
     if (!params_read(collection_section.params, collection, spec, loader->error) ||
         !documents_load(loader, collection) || !sharding_load(loader, collection)) {
         return false;
+    }
+    json_t *measured = json_object_get(collection, "measured");
+    if (measured &&
+        !params_read(measured_section.params, measured, &(struct measured){0}, loader->error)) {
+        return loader_within(loader, "measured");
     }
     json_t *time_series = json_object_get(collection, "timeseries");
     if (time_series && !time_series_load(loader, time_series)) {

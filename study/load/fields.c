@@ -142,6 +142,10 @@ const struct field_spec *field_find(struct loader *loader, const char *name)
             return &collection->fields[i];
         }
     }
+    const struct field_spec *counted = census_field(loader, name);
+    if (counted) {
+        return counted;
+    }
     struct nearest nearest = {.typed = name};
     for (size_t i = 0; i < collection->field_count; i++) {
         nearest_offer(&nearest, collection->fields[i].name);
@@ -174,8 +178,8 @@ bool field_type_check(struct loader *loader, const char *name, const struct valu
         [GENERATED_OBJECT_ID] = {VALUE_OBJECT_ID,
                                  "an ObjectId, like {\"$oid\": \"65f1c0de0000000000000000\"}"},
     };
-    if (loader->reading->source_path || value->type == VALUE_MIN_KEY ||
-        value->type == VALUE_MAX_KEY) {
+    if (loader->reading->source_path || census_field(loader, name) ||
+        value->type == VALUE_MIN_KEY || value->type == VALUE_MAX_KEY) {
         return true;
     }
     enum generated_type type = field_find(loader, name)->type;

@@ -11,7 +11,8 @@ struct input {
     const char *name;
     struct source *source;       /* or */
     const struct query_log *log; /* or */
-    const struct trace *trace;
+    const struct trace *trace;   /* or */
+    const struct census_file *census;
 };
 
 /* The lock is held while a file is read: whoever waits most likely wants the same file. */
@@ -121,6 +122,22 @@ const struct trace *inputs_trace(struct inputs *inputs, const char *path,
     pthread_mutex_unlock(&inputs->lock);
     arena_finish(&scratch);
     return input->trace;
+}
+
+const struct census_file *inputs_census(struct inputs *inputs, const char *path,
+                                        struct error *error)
+{
+    pthread_mutex_lock(&inputs->lock);
+    struct input *input = inputs->first;
+    while (input && !(input->census && !strcmp(input->name, path))) {
+        input = input->next;
+    }
+    if (!input) {
+        input = add(inputs, path);
+        input->census = census_file_read(path, &inputs->arena, error);
+    }
+    pthread_mutex_unlock(&inputs->lock);
+    return input->census;
 }
 
 const struct query_log *inputs_log_parts(struct inputs *inputs, const char *path,

@@ -1,6 +1,7 @@
 /* Opens the data files of scenarios, each once. What it gives is a loan from `inputs`. */
 #pragma once
 
+#include "data/catalog/census.h"
 #include "data/logs/query_log.h"
 #include "data/source.h"
 #include "data/traces/trace.h"
@@ -25,3 +26,7 @@ const struct query_log *inputs_log_parts(struct inputs *inputs, const char *path
                                          struct error *error);
 const struct replay *inputs_log(struct inputs *inputs, const char *path, const char *namespace,
                                 const char *source_path, struct error *error);
+
+/* The path is absolute. */
+const struct census_file *inputs_census(struct inputs *inputs, const char *path,
+                                        struct error *error);

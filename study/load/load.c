@@ -181,7 +181,7 @@ static bool load_parts(struct loader *loader, json_t *root)
     if (!databases_load(loader, json_object_get(root, "databases"))) {
         return loader_within(loader, "databases");
     }
-    if (!load_each(loader, layout_load)) {
+    if (!load_each(loader, census_load) || !load_each(loader, layout_load)) {
         return false;
     }
     if (!balancer_load(loader, json_object_get(root, "balancer"))) {

@@ -83,6 +83,7 @@ bool layout_import(struct loader *loader, json_t *collection);
 void exported_shards_number(struct loader *loader);
 bool shards_load(struct loader *loader, json_t *cluster, size_t phase_count);
 bool databases_load(struct loader *loader, json_t *databases);
+bool census_load(struct loader *loader, json_t *collection);
 bool layout_load(struct loader *loader, json_t *collection);
 bool balancer_load(struct loader *loader, json_t *balancer);
 bool phases_load(struct loader *loader, json_t *phases);
@@ -137,6 +138,9 @@ bool field_type_check(struct loader *loader, const char *name, const struct valu
 
 /* Adds a sentence on the loader's collection to the findings. */
 void collection_note(struct loader *loader, const char *sentence);
+
+/* A stand-in for the generator of a field that the collection's census gives; otherwise NULL. */
+const struct field_spec *census_field(struct loader *loader, const char *name);
 
 /* NULL, with an error, if the generated documents have no such field. */
 const struct field_spec *field_find(struct loader *loader, const char *name);

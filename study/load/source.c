@@ -112,6 +112,12 @@ static void count_documents(struct loader *loader, json_t *collection, int64_t r
     }
 }
 
+/* The file holds only some fields of each document. A trace applies the size by itself. */
+static bool has_own_size(const struct collection_reading *reading)
+{
+    return json_object_get(reading->json, "document_size") && !reading->trace_phase;
+}
+
 bool source_part_read(json_t *collection, struct source_setting *setting, struct error *error)
 {
     const struct param part = {
@@ -136,7 +142,9 @@ bool source_load(struct loader *loader)
         return loader_within_collection(loader, "source");
     }
     struct source_summary summary = source_summarize(reading->source);
-    reading->spec->document_size_bytes = summary.mean_size_bytes;
+    if (!has_own_size(reading)) {
+        reading->spec->document_size_bytes = summary.mean_size_bytes;
+    }
     count_documents(loader, reading->json, summary.document_count);
     return check_fields(loader, reading->source);
 }
@@ -170,6 +178,17 @@ static int64_t documents_before_logs(const struct loader *loader)
     return spec.preloaded_documents;
 }
 
+static const struct documents *resized(const struct documents *documents, int64_t size_bytes,
+                                       struct arena *arena)
+{
+    struct documents *copy = arena_allocate(arena, 1, sizeof *copy);
+    *copy = *documents;
+    copy->mean_size_bytes = size_bytes;
+    copy->recorded_bytes = 0;
+    copy->sizes = NULL;
+    return copy;
+}
+
 void source_attach(struct loader *loader)
 {
     const struct collection_reading *reading = loader->reading;
@@ -188,13 +207,16 @@ void source_attach(struct loader *loader)
     source_part_read(reading->json, &setting, loader->error);
     list_logs(loader, &setting);
     struct grown_documents grown = source_grow(reading->source, &setting, loader->arena);
+    if (has_own_size(reading)) {
+        grown.documents = resized(grown.documents, spec->document_size_bytes, loader->arena);
+    }
     for (const struct keying *keying = reading->keying; keying; keying = keying->previous) {
         keying->spec->source = grown.documents;
         keying->spec->document_size_bytes = spec->document_size_bytes;
         keying->spec->preloaded_documents = spec->preloaded_documents;
     }
     /* A trace's keys are in no order that a user chose. */
-    if (grown.note && (preloaded || !reading->traced.count)) {
+    if (grown.note && !spec->census_count && (preloaded || !reading->traced.count)) {
         collection_note(loader, grown.note);
     }
 }

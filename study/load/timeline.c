@@ -331,9 +331,13 @@ bool timeline_check(struct loader *loader)
             arena_allocate(loader->arena, (size_t)scenario->cluster.shard_total, sizeof(bool)),
     };
     while (timeline.shards < scenario->cluster.shard_count) {
-        count_shard(&timeline, timeline.shards++, 1);
+        timeline.draining[timeline.shards] = loader->shards[timeline.shards].draining;
+        count_shard(&timeline, timeline.shards, !timeline.draining[timeline.shards]);
+        timeline.shards++;
     }
-    bool valid = check_result_size(loader);
+    bool valid = (timeline.shards_serving ||
+                  loader_fail(loader, "cluster.shards", "all are draining; add one that is not")) &&
+                 check_result_size(loader);
     for (size_t i = 0; valid && i < scenario->collection_count; i++) {
         valid = check_start(&timeline, i);
     }

@@ -135,6 +135,13 @@ def servers():
                    cluster={"replicas": 3, "routers": 2})
 
 
+def twins():
+    yield {"cluster": {"mongodb": "4.2", "chunk_size": "16KiB", "shards": [{}, {}]},
+           "collections": {"a.b": {"shard_key": {"k": 1}, "census": "census.json", "rising": True, "measured": {}},
+                           "a.c": {"preloaded": 10}},
+           "phases": [SETTLE, {"do": "insert", "collection": "a.b", "documents": 300}]}
+
+
 def policies(names):
     """A hot spot that jumps, under each policy: first slowly over random keys, then briskly over rising ones."""
     hot = {"match": ["k"], "pick": {"distribution": "hotspot", "fraction": 0.1, "shift_every": "4min"}}
@@ -163,5 +170,5 @@ def policies(names):
 
 
 def scenarios(policy_names):
-    return [*servers(), *generators(), *described(), *commands(), *loads(), *picks(), *clusters(),
+    return [*servers(), *generators(), *described(), *commands(), *loads(), *picks(), *clusters(), *twins(),
             *policies(policy_names)]

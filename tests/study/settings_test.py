@@ -19,7 +19,10 @@ DATA = ROOT / "scenarios/data"
 
 # These are for people and editors, and the last one only looks.
 NOTES = {"description", "$schema", "hardware.calibration", "chunk.documents", "chunk.bytes", "chunk.position",
-         "scenario.check_invariants"}
+         "scenario.check_invariants",
+         # These are for `what-if` and for plans.
+         "collection.census_values", "collection.measured",
+         *(f"measured.{rate}" for rate in ("query", "insert", "update", "delete", "growth"))}
 
 # These change only what MongoDB would refuse, so a refusal or a finding is all that can show.
 RULES = {"collection.unique", "collection.timeseries", "timeseries.timeField", "timeseries.metaField"}
@@ -37,6 +40,8 @@ EXAMPLES = {
     "expect": [[{"path": "phases.0.splits", "min": 5}]], "sweep": [{"seed": [1, 2]}], "repeat": [2],
     "mongodb": ["4.2"], "first_round": ["1s"], "chunk_size": ["1MiB"], "hardware": [{"shard_cores": 1}],
     "shard_cpu": [0.001], "file_cache": ["1GiB"], "disk_iops": [50],
+    "census": ["other-census.json"], "orphans": [{"shard01": 5}], "draining": [True],
+    "migration_speed": ["1KiB"], "balancer_stopped": [True], "auto_split_stopped": [True],
     "shard_key": [{"_id": 1}], "indexes": [[{"few": 1}]], "source": ["reversed.json"], "initial_chunks": [12],
     "fields": [{"k": {"generator": "unique"}}], "collection.chunks": [None], "collection.zones": [None],
     "zones": [["hot"]], "name": ["cold"], "min": [{"k": 20000}], "max": [{"k": 50000}],
@@ -101,6 +106,9 @@ class SettingsTest(ProgramTest):
         others = [line.replace("orders", "returns") for line in lines[300:400]]
         self.write("two-collections.log", "".join(lines[:300] + others))
         self.write("trace.csv", "1,500,get\n2,90,set\n4,90,get\n")
+        for name, shard in [("census.json", "shard01"), ("other-census.json", "shard02")]:
+            self.write(name, [{"collection": "a.b", "min": {"k": bound}, "shard": shard, "documents": 900, "bytes": 90000}
+                              for bound in ({"$minKey": 1}, 1000)])
         self.write("short.log", "".join(lines[:50]))
         documents = gzip.decompress((DATA / "orders.json.gz").read_bytes()).decode().splitlines()
         self.write("orders.json", "\n".join(documents[:1200]))

@@ -1,0 +1,87 @@
+/* Reads what each shard holds of a collection, from any of the commands that say so. */
+#include "base/numbers.h"
+#include "data/snapshot/snapshot.h"
+
+static int64_t count_at(const bson_iter_t *document, const char *path, int64_t most)
+{
+    return min64(most, max64(0, element_integer(document, path, 0)));
+}
+
+static bool set_portion(struct snapshot *snapshot, struct seen_collection *collection,
+                        const char *shard_name, struct seen_portion seen, struct error *error)
+{
+    int32_t shard = snapshot_shard(snapshot, shard_name);
+    if (shard < 0) {
+        return error_input(error,
+                           "the shard \"%.100s\" is not in config.shards; take the sizes from the "
+                           "same cluster, at the same time",
+                           shard_name);
+    }
+    struct seen_portion *portion = &collection->portions[shard];
+    if (seen.knows_orphans || !portion->knows_orphans) {
+        seen.chunks = portion->chunks;
+        seen.donated_ms = portion->donated_ms;
+        *portion = seen;
+    }
+    snapshot->marks |= seen.knows_orphans ? MARK_COUNTS_ORPHANS : 0;
+    collection->sized = true;
+    return true;
+}
+
+static struct seen_portion from_distribution(const bson_iter_t *entry)
+{
+    return (struct seen_portion){
+        .documents = count_at(entry, "numOwnedDocuments", DOCUMENTS_MAX),
+        .bytes = count_at(entry, "ownedSizeBytes", 1024 * TIB),
+        .orphans = count_at(entry, "numOrphanedDocs", DOCUMENTS_MAX),
+        .orphan_bytes = count_at(entry, "orphanedSizeBytes", 1024 * TIB),
+        .knows_orphans = true,
+    };
+}
+
+/* Its count and size include the orphans. A time series counts buckets, in a place of their own. */
+static struct seen_portion from_statistics(const bson_iter_t *statistics)
+{
+    int64_t count = max64(count_at(statistics, "count", DOCUMENTS_MAX),
+                          count_at(statistics, "timeseries.bucketCount", DOCUMENTS_MAX));
+    int64_t bytes = count_at(statistics, "size", 1024 * TIB);
+    bytes *= max64(1, count_at(statistics, "scaleFactor", 1024 * TIB / max64(1, bytes)));
+    int64_t orphans = count_at(statistics, "numOrphanDocs", count);
+    int64_t orphan_bytes = count ? (int64_t)((__int128_t)bytes * orphans / count) : 0;
+    return (struct seen_portion){
+        .documents = count - orphans,
+        .bytes = bytes - orphan_bytes,
+        .orphans = orphans,
+        .orphan_bytes = orphan_bytes,
+        .knows_orphans = element_integer(statistics, "numOrphanDocs", -1) >= 0,
+    };
+}
+
+bool snapshot_read_sizes(void *context, const bson_iter_t *document, struct error *error)
+{
+    struct snapshot *snapshot = context;
+    const char *namespace = element_text(document, "ns");
+    bson_iter_t list, entry, statistics;
+    bool lists = element_find(document, "shards", &list) && element_enter(&list, &entry);
+    bool of_one_shard = element_find(document, "storageStats", &statistics);
+    const char *shard = element_text(document, of_one_shard ? "shard" : "primary");
+    if (!*namespace || !(lists || *shard)) {
+        return error_input(error, "expected the output of $shardedDataDistribution, $collStats or "
+                                  "collStats from a mongos, with each collection's ns and shards");
+    }
+    struct seen_collection *collection = snapshot_add_collection(snapshot, namespace);
+    if (!collection || !lists) {
+        return !collection ||
+               set_portion(snapshot, collection, shard,
+                           from_statistics(of_one_shard ? &statistics : document), error);
+    }
+    bool ok = collection->sized = true;
+    while (ok && bson_iter_next(&entry)) {
+        ok = BSON_ITER_HOLDS_ARRAY(&list)
+                 ? set_portion(snapshot, collection, element_text(&entry, "shardName"),
+                               from_distribution(&entry), error)
+                 : set_portion(snapshot, collection, bson_iter_key(&entry), from_statistics(&entry),
+                               error);
+    }
+    return ok;
+}

@@ -67,6 +67,7 @@ struct hardware {
 
     double cache_bytes;
     double cache_miss_ns;    /* work to bring in a page, besides the wait for the disk */
+    double write_back_ns;    /* work to compress and write out a changed page that is evicted */
     double file_cache_bytes; /* the kernel's, which holds pages as they are on disk */
     double compression;      /* the documents' size over their size on disk */
     double disk_bytes;       /* 0 for a disk that never fills */

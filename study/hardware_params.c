@@ -99,6 +99,8 @@ const struct param hardware_params[] = {
     ROW("cache", cache_bytes, BYTES, "1KiB", NULL, "A shard's cache."),
     ROW("cache_miss", cache_miss_ns, DURATION, "0s", "1s",
         "Work to bring a page into the cache, besides the wait for the disk."),
+    ROW("write_back", write_back_ns, DURATION, "0s", "1s",
+        "Work to write out a changed page when the cache evicts it."),
     ROW("file_cache", file_cache_bytes, BYTES, "0B", NULL,
         "Further memory of a shard's host, in which the kernel keeps compressed pages."),
     ROW("compression", compression, REAL, "1", "1000",

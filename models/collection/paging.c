@@ -10,8 +10,8 @@
 
 /* What some work needs brought in, and later written back. */
 struct bill {
-    double missed; /* pages */
-    double turned; /* pages read or written back, the largest counting as several */
+    double missed;                /* pages */
+    double read_in, written_back; /* in units of a usual page of documents */
     struct disk_traffic reads, writes;
 };
 
@@ -61,9 +61,11 @@ static void add_pages(struct bill *bill, const struct shard *shard, const struct
     if (missed.at[CACHE_ENGINE] > 0) {
         double size = fmax(1, page_bytes(&shard->cache, pages->tree) / shard->cache.page_bytes);
         bill->missed += missed.at[CACHE_ENGINE];
-        bill->turned += missed.at[CACHE_ENGINE] * size * (pages->changed ? 2 : 1);
+        bill->read_in += missed.at[CACHE_ENGINE] * size;
         add_traffic(&bill->reads, traffic_for(shard, pages, missed.at[CACHE_FILES]));
         if (pages->changed) {
+            bill->written_back += missed.at[CACHE_ENGINE] * page_bytes(&shard->cache, pages->tree) /
+                                  shard->cache.page_bytes;
             add_traffic(&bill->writes, traffic_for(shard, pages, missed.at[CACHE_ENGINE]));
         }
     }
@@ -113,10 +115,12 @@ static int64_t pay(struct shard *shard, bool on_secondary, int64_t now_ns, const
         return 0;
     }
     double miss_ns = shard->hardware->cache_miss_ns;
-    (on_secondary ? shard_work_on_secondary : shard_work)(shard, now_ns, bill->turned * miss_ns);
+    (on_secondary ? shard_work_on_secondary : shard_work)(
+        shard, now_ns,
+        bill->read_in * miss_ns + bill->written_back * shard->hardware->write_back_ns);
     /* The request has queued for a core already, so that work delays it only by its length. */
     double delay_ns =
-        read_disk(shard, on_secondary, now_ns, bill) + bill->missed * miss_ns * shard->slowdown;
+        read_disk(shard, on_secondary, now_ns, bill) + bill->read_in * miss_ns * shard->slowdown;
     return (int64_t)fmin(delay_ns, TIME_MAX_NS);
 }
 
@@ -281,7 +285,7 @@ double paging_sweep_each_ns(const struct collection *collection, int32_t index, 
     enum { DOCUMENTS = 1 << 20 }; /* so many that the first read does not count */
     const struct hardware *hardware = collection->cluster->shards[index].hardware;
     struct bill bill = bill_for_sweep(collection, index, sweep, DOCUMENTS);
-    return (disk_alone_ns(hardware, bill.reads) + bill.missed * hardware->cache_miss_ns) /
+    return (disk_alone_ns(hardware, bill.reads) + bill.read_in * hardware->cache_miss_ns) /
            DOCUMENTS;
 }
 

@@ -77,8 +77,10 @@ struct hardware {
     double disk_bytes_per_second;
 };
 
-/* The cores' worth of work that a shard can keep up. */
+/* The cores' worth of work that a shard can keep up. An idle server of 8.0 was measured to use a
+ * hundredth of a core, which only a CPU limit makes worth counting. */
 static inline double hardware_shard_capacity(const struct hardware *hardware)
 {
-    return hardware->shard_cpu > 0 ? hardware->shard_cpu : hardware->shard_cores;
+    double share = hardware->shard_cpu;
+    return share == 0 ? hardware->shard_cores : share - (share > 0.02 ? 0.01 : share / 2);
 }

@@ -94,7 +94,7 @@ void shard_drop_files(struct shard *shard, struct portion *portion, enum storage
  * it until the next one. What a period leaves unused is lost. */
 int64_t shard_spend_quota(struct shard *shard, int64_t now_ns, double cost_ns)
 {
-    double share = shard->hardware->shard_cpu;
+    double share = hardware_shard_capacity(shard->hardware);
     shard->quota_spent_ns = fmin(
         fmax(shard->quota_spent_ns, (double)(now_ns - now_ns % CPU_PERIOD_NS)) + cost_ns / share,
         (double)STATION_FOREVER_NS);

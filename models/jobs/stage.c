@@ -78,7 +78,7 @@ static double charge(const struct effort *effort, struct cluster *cluster, doubl
                   slowed * disk_time(effort, hardware));
     if (shard->limited) {
         double cost_ns = slowed * core_time(effort, hardware);
-        elapsed_ns = fmax(fmax(elapsed_ns, cost_ns / hardware->shard_cpu),
+        elapsed_ns = fmax(fmax(elapsed_ns, cost_ns / hardware_shard_capacity(hardware)),
                           (double)(shard_spend_quota(shard, now_ns, cost_ns) - now_ns));
     }
     if (effort->sent_bytes > 0) {

@@ -21,10 +21,11 @@ void headroom_assess(struct result_phase *phase, const struct cluster_spec *clus
     double host = phase->router_utilization + phase->config_utilization + phase->client_utilization;
     for (size_t i = 0; i < phase->shard_count; i++) {
         const struct result_shard *shard = &phase->shards[i];
-        double quota = cluster->shards[i].hardware->shard_cpu;
-        double cores = quota > 0 && shared_cores > 0
-                           ? fmin(1, shard->utilization * shared_cores / quota)
-                           : shard->utilization;
+        const struct hardware *own = cluster->shards[i].hardware;
+        double cores =
+            own->shard_cpu > 0 && shared_cores > 0
+                ? fmin(1, shard->utilization * shared_cores / hardware_shard_capacity(own))
+                : shard->utilization;
         host += shard->utilization;
         phase->shard_utilization = fmax(phase->shard_utilization, cores);
         phase->disk_utilization = fmax(phase->disk_utilization, shard->disk_utilization);

@@ -43,6 +43,14 @@ static int32_t begin_round(void *backend)
     return shards;
 }
 
+/* Under a CPU limit, even an idle server uses some of its share. */
+static double busy_ns(const struct shard *shard, int64_t now_ns)
+{
+    double capacity = hardware_shard_capacity(shard->hardware);
+    double cores = shard->limited ? shard->hardware->shard_cpu : capacity;
+    return (shard->tally.work_ns + (cores - capacity) * (double)now_ns) / cores;
+}
+
 static void describe(void *backend, size_t number, struct shardsim_cluster *view)
 {
     struct collection *collection = collection_of(backend, number);
@@ -55,7 +63,7 @@ static void describe(void *backend, size_t number, struct shardsim_cluster *view
         struct shardsim_shard *seen = &collection->layout.table.shards[i];
         seen->draining = shard->draining;
         seen->busy = executor->migrations[i];
-        seen->busy_ns = shard->tally.work_ns / hardware_shard_capacity(shard->hardware);
+        seen->busy_ns = busy_ns(shard, cluster->sim.now_ns);
         const struct shard_tally *tally = &shard->tally;
         collection->layout.table.holdings[i].meters = (struct shardsim_meters){
             .operations = (double)(tally->operations[false] + tally->operations[true]),

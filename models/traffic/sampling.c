@@ -1,11 +1,11 @@
 /* What a shard's profiler tells the balancer, and what that costs the shard. */
 #include "models/traffic/traffic.h"
 
-/* An entry of the profile is a document of about a kibibyte, in a collection without indexes. */
+/* The shard logs the operation, stores an entry of about a kibibyte, and returns that later. On 8.0
+ * this was measured to cost as much as a query by key. */
 static double cost_profile_entry(const struct hardware *hardware)
 {
-    enum { REQUESTS_PER_ENTRY = 4 }; /* it is not parsed, replicated or answered */
-    return hardware->write_request_ns / REQUESTS_PER_ENTRY +
+    return hardware->read_request_ns + hardware->plan_ns +
            cost_write_documents(hardware, 1, 1024, 0);
 }
 

@@ -200,10 +200,11 @@ class Traffic(Case):
         self.assertNear(phase["throughput"] * phase["latency_ms"]["mean"] / 1000, 5, 0.001)
 
     def test_a_shard_with_a_cpu_limit_runs_at_full_speed_until_its_share_of_a_period_is_spent(self):
+        """A hundredth of a core goes to the idle server."""
         for shared_cores in (0, 2):
             _, closed, paced = run(
                 {"_id": 1}, [insert(100), {**BY_ID, "duration": "1min"}, {**BY_ID, "duration": "1min", "rate": 100}],
-                shards=1, hardware={**BARE, "variability": 0, "shard_cpu": 0.2, "shared_cores": shared_cores})["phases"]
+                shards=1, hardware={**BARE, "variability": 0, "shard_cpu": 0.21, "shared_cores": shared_cores})["phases"]
             self.assertNear(closed["throughput"], 200, 0.01)
             self.assertNear(closed["latency_ms"]["p99"], 81, 0.03)
             self.assertNear(paced["latency_ms"]["p50"], 1, 0.03)

@@ -171,8 +171,9 @@ static void describe(void *backend, size_t collection, struct shardsim_cluster *
         struct shardsim_shard *seen = &mirror->table.shards[i];
         seen->draining = cluster->shards[i].membership != MEMBER;
         seen->busy = false; /* a policy is asked only between the rounds' moves */
-        seen->busy_ns = signals_busy_ns(&outside->signals, i);
-        mirror->table.holdings[i].meters = outside->signals.shards[i].meters;
+        struct counters_read counters = signals_counters(&outside->signals, i, outside->sim.now_ns);
+        seen->busy_ns = counters.cpu_ns;
+        mirror->table.holdings[i].meters = counters.meters;
     }
     view->chunk_size_bytes = mirror_chunk_size_bytes(mirror);
     view->move_limit_bytes =

@@ -24,16 +24,39 @@ void signals_finish(struct signals *signals)
     arena_finish(&signals->arena);
 }
 
-double signals_busy_ns(const struct signals *signals, int32_t shard)
+static double between(double from, double to, double part)
 {
-    const struct shard_signals *own = &signals->shards[shard];
-    double share = signals->link->cluster->scenario->cluster.shards[shard].hardware->shard_cpu;
-    return (double)(own->cpu_us - own->first_cpu_us) * 1000 / (share > 0 ? share : host_cores());
+    return from + (to - from) * part;
 }
 
-/* Returns the documents inserted since the last call. The large sections are left out, as making
+struct counters_read signals_counters(const struct signals *signals, int32_t shard, int64_t at_ns)
+{
+    const struct counters_read *from = &signals->shards[shard].before,
+                               *to = &signals->shards[shard].latest;
+    double part = at_ns < to->at_ns
+                      ? (double)max64(0, at_ns - from->at_ns) / (double)(to->at_ns - from->at_ns)
+                      : 1;
+    double share = signals->link->cluster->scenario->cluster.shards[shard].hardware->shard_cpu;
+    return (struct counters_read){
+        .at_ns = at_ns,
+        .cpu_ns = between(from->cpu_ns, to->cpu_ns, part) / (share > 0 ? share : host_cores()),
+        .meters.operations = between(from->meters.operations, to->meters.operations, part),
+        .meters.requests = between(from->meters.requests, to->meters.requests, part),
+        .meters.request_ns = between(from->meters.request_ns, to->meters.request_ns, part),
+    };
+}
+
+/* A count that has fallen started again, as when a resharded copy replaces its collection. */
+static int64_t advance(int64_t *count, int64_t now)
+{
+    int64_t fresh = now < *count ? 0 : now - *count;
+    *count = now;
+    return fresh;
+}
+
+/* The large sections are left out, as making
  * them would cost a small shard several percent of its time. */
-static int64_t read_status(struct signals *signals, int32_t index)
+static void read_status(struct signals *signals, int32_t index)
 {
     static const char *const unwanted[] = {"wiredTiger",
                                            "metrics",
@@ -53,22 +76,19 @@ static int64_t read_status(struct signals *signals, int32_t index)
     for (size_t i = 0; i < COUNT_OF(unwanted); i++) {
         BSON_APPEND_INT32(command, unwanted[i], 0);
     }
-    int64_t before = shard->inserted;
     if (link_ask(signals->link, index, "admin", command, &reply)) {
-        shard->cpu_us = member_number(&reply, "extra_info.user_time_us") +
-                        member_number(&reply, "extra_info.system_time_us");
-        shard->inserted = member_number(&reply, "opcounters.insert");
+        int64_t cpu_us =
+            advance(&shard->cpu_us, member_number(&reply, "extra_info.user_time_us") +
+                                        member_number(&reply, "extra_info.system_time_us"));
+        int64_t inserted = advance(&shard->inserted, member_number(&reply, "opcounters.insert"));
+        shard->before = shard->latest;
+        if (shard->started) {
+            shard->latest.at_ns = link_now_ns(signals->link);
+            shard->latest.cpu_ns += (double)cpu_us * 1000;
+            shard->latest.meters.operations += (double)inserted;
+        }
     }
     bson_destroy(&reply);
-    return shard->inserted - before;
-}
-
-/* A count that has fallen started again, as when a resharded copy replaces its collection. */
-static int64_t advance(int64_t *count, int64_t now)
-{
-    int64_t fresh = now < *count ? 0 : now - *count;
-    *count = now;
-    return fresh;
 }
 
 static void count_requests(struct signals *signals, struct mirror *mirror, int32_t index,
@@ -83,14 +103,14 @@ static void count_requests(struct signals *signals, struct mirror *mirror, int32
         int64_t fresh = advance(&requests->counted[kind], entry.count - own) * shard->started;
         time_us += entry.time_us;
         requests->unsampled[kind] += fresh;
-        shard->meters.requests += (double)fresh;
-        shard->meters.operations += kind == OPERATION_INSERT ? 0 : (double)fresh;
+        shard->latest.meters.requests += (double)fresh;
+        shard->latest.meters.operations += kind == OPERATION_INSERT ? 0 : (double)fresh;
         mirror->standing.operations[kind != OPERATION_QUERY] += fresh;
         if (fresh && kind != OPERATION_QUERY) {
             mirror->recounts_due = mirror->table.count;
         }
     }
-    shard->meters.request_ns +=
+    shard->latest.meters.request_ns +=
         (double)(advance(&requests->time_us, time_us) * shard->started) * 1000;
 }
 
@@ -98,8 +118,7 @@ static void read_shard(struct signals *signals, int32_t index, int64_t now_ns)
 {
     const struct scenario *scenario = signals->link->cluster->scenario;
     struct shard_signals *shard = &signals->shards[index];
-    double before = shard->meters.requests;
-    shard->meters.operations += (double)(read_status(signals, index) * shard->started);
+    read_status(signals, index);
     bson_t top;
     bool answered = link_ask(signals->link, index, "admin", BCON_NEW("top", BCON_INT32(1)), &top);
     for (size_t i = 0; answered && i < scenario->collection_count; i++) {
@@ -110,9 +129,9 @@ static void read_shard(struct signals *signals, int32_t index, int64_t now_ns)
         return;
     }
     if (scenario->balancer.window_ns) {
-        profile_follow(signals, index, shard->meters.requests - before, now_ns);
+        profile_follow(signals, index,
+                       shard->latest.meters.requests - shard->before.meters.requests, now_ns);
     }
-    shard->first_cpu_us = shard->started ? shard->first_cpu_us : shard->cpu_us;
     shard->started = true;
     shard->read_ns = now_ns;
 }

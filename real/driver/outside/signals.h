@@ -11,12 +11,18 @@ struct requests {
     int64_t time_us;
 };
 
+/* A shard's counters at one time. */
+struct counters_read {
+    int64_t at_ns;
+    double cpu_ns;
+    struct shardsim_meters meters;
+};
+
 struct shard_signals {
     bool started;
     int64_t read_ns;
-    int64_t cpu_us, first_cpu_us;
-    int64_t inserted;
-    struct shardsim_meters meters;
+    int64_t cpu_us, inserted;            /* as the server counts them */
+    struct counters_read before, latest; /* since the first phase began */
     double sample_rate;        /* its profiler's */
     int64_t *profiled_ms;      /* for each database, the time of the latest entry that was read */
     struct requests *requests; /* for each collection */
@@ -36,5 +42,6 @@ void signals_finish(struct signals *signals);
 /* Adds what has happened since the last call to the mirrors' load, as of this time. */
 void signals_read(struct signals *signals, int64_t now_ns);
 
-/* The time that the shard's mean core has worked, as last read. */
-double signals_busy_ns(const struct signals *signals, int32_t shard);
+/* A busy shard answers late, so its counters are taken back to that time, between two readings. The
+ * CPU time is that of its mean core, or of its limit. */
+struct counters_read signals_counters(const struct signals *signals, int32_t shard, int64_t at_ns);

@@ -18,6 +18,7 @@ static struct holding read_holding(struct arena *arena, const json_t *run, const
     const json_t *phases = json_object_get(run, "phases");
     const json_t *last = json_object_get(read_value(read_last(phases), "collections"), name);
     const json_t *shards = json_object_get(last, "shards");
+    size_t shard_count = json_array_size(json_object_get(read_last(phases), "shards"));
     struct holding holding = {
         .name = name,
         .shard_key = json_object_get(json_object_get(run, "shard_keys"), name),
@@ -25,10 +26,10 @@ static struct holding read_holding(struct arena *arena, const json_t *run, const
         .documents = metric_sum(shards, M_DOCUMENTS),
         .bytes = metric_sum(shards, M_DATA_BYTES),
         .chunks = metric_sum(shards, M_CHUNKS),
-        .shard_bytes = arena_allocate(arena, json_array_size(shards) + 1, sizeof(double)),
+        .shard_bytes = arena_allocate(arena, shard_count + 1, sizeof(double)),
     };
     holding.sharded = holding.chunks > 0;
-    for (size_t i = 0; i < json_array_size(shards); i++) {
+    for (size_t i = 0; i < shard_count; i++) {
         holding.shard_bytes[i] = fmax(0, metric_get(json_array_get(shards, i), M_DATA_BYTES));
     }
     for (size_t i = 0; i < json_array_size(phases); i++) {

@@ -18,7 +18,7 @@ static json_t *digest_details(const json_t *runs)
     size_t index, size = 0;
     json_array_foreach(runs, index, run)
     {
-        if (size < DETAIL_BYTES_MAX && json_object_get(run, "chunks")) {
+        if (size < DETAIL_BYTES_MAX && json_object_get(run, "phases")) {
             json_t *digest = digest_run(run);
             json_object_set_new(digest, "combination", json_integer((json_int_t)index));
             size += json_dumpb(digest, NULL, 0, DIGEST_FLAGS);

@@ -129,7 +129,7 @@ function keysSection(run, unpacked, timeline, log) {
       !space && run.key_space && `Load by key is recorded only for ${run.key_space.collection}. `,
       unpacked.completeUntil < Infinity ? `The log was full at ${clock(unpacked.completeUntil)}, so later decisions have no markers, and later owners are not shown.` :
         history && history.knownUntil < Infinity && `Owners between ${clock(history.knownUntil)} and the end are not known.`);
-    player.node.hidden = !history;
+    player.node.hidden = !history || !history.final.length;
     map.reset();
     player.update();
   }

@@ -30,7 +30,8 @@ function whenSection(run, timeline) {
   return section("when", "What happened, and when?",
     phasesTable(run), run.commands_table && table(run.commands_table), run.headroom_table && table(run.headroom_table),
     eventsTable(timeline),
-    run.series && speedCharts(run.series, timeline));
+    run.series ? speedCharts(run.series, timeline) :
+      note("This page has no charts, chunks or decisions of this run. Of a large sweep, result.json has them."));
 }
 
 function shardsTable({ shards, shard_series: series }) {

@@ -7,8 +7,3 @@ foreach name : ['answers', 'catalog', 'formats', 'paths', 'shell']
   test(name, executable('test_' + name, 'test_' + name + '.c', c_args: folders,
     dependencies: [cmocka, data]), suite: 'data')
 endforeach
-
-if cc.get_id() == 'clang'
-  executable('fuzz_readers', 'fuzz_readers.c', link_args: '-fsanitize=fuzzer', dependencies: data,
-    build_by_default: false)
-endif

@@ -10,8 +10,3 @@ foreach name : ['compare', 'run', 'schema', 'search', 'settings', 'sweep']
   test(name, find_program('python3'), suite: 'study', args: ['-B', files(name + '_test.py')],
     env: {'SHARDSIM': shardsim.full_path()}, depends: shardsim, timeout: 300)
 endforeach
-
-if cc.get_id() == 'clang'
-  executable('scenario_fuzz', 'scenario_fuzz.c', dependencies: study,
-    link_args: '-fsanitize=fuzzer', build_by_default: false)
-endif

@@ -1,4 +1,4 @@
-/* A libFuzzer harness that gives one file to every reader; docs/your-data.md has the command. */
+/* Gives one file to every reader of users' exports, logs, traces and catalogs. */
 #include "data/catalog/chunks.h"
 #include "data/catalog/metadata.h"
 #include "data/formats/shell.h"
@@ -6,13 +6,12 @@
 #include "data/source.h"
 #include "data/traces/trace.h"
 #include "models/workload/replay.h"
+#include "tests/fuzz/fuzz.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 static const struct key_field key_fields[] = {{"customer", false}, {"_id", true}};
 
@@ -36,7 +35,11 @@ static void check_field(const struct field *field, int64_t bound)
 static void play(const struct replay *log, const struct documents *documents)
 {
     bool has_customer = documents_field(documents, "customer");
-    struct scenario scenario = {0};
+    size_t release_count = 1;
+    while (releases[release_count].name) {
+        release_count++;
+    }
+    struct scenario scenario = {.cluster.release = &releases[(size_t)log->total % release_count]};
     struct collection_spec collection = {
         .shard_key = {key_fields + !has_customer, 1 + has_customer, false}};
     struct shard_key key;
@@ -76,6 +79,19 @@ static void read_source(const char *path, const struct replay *log, struct arena
     source_close(source);
 }
 
+/* A text log is no export, so it is played on documents of our own. */
+static void play_on_customers(const struct replay *log, struct arena *arena)
+{
+    static const struct value customers[] = {{.type = VALUE_INTEGER, .integer = 1},
+                                             {.type = VALUE_INTEGER, .integer = 40},
+                                             {.type = VALUE_STRING, .length = 2, .bytes = "C1"}};
+    struct source_keys keys = {"customer", customers, NULL, 3, 256};
+    struct source *source = source_of_keys("customers", &keys, &keys.field, 1);
+    struct source_setting setting = {.bound = 1000, .expected = 1000, .logs = &log, .log_count = 1};
+    play(log, source_grow(source, &setting, arena).documents);
+    source_close(source);
+}
+
 static void read_trace(const char *path, struct trace_layout layout, struct arena *arena)
 {
     const struct trace *trace = trace_read(path, &layout, arena, &(struct error){0});
@@ -97,7 +113,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     }
     struct arena arena = {0};
     struct error error;
-    read_source(path, query_log_read(path, NULL, NULL, &arena, &error), &arena);
+    const struct replay *log = query_log_read(path, NULL, NULL, &arena, &error);
+    read_source(path, log, &arena);
+    if (log) {
+        play_on_customers(log, &arena);
+    }
     read_trace(path,
                (struct trace_layout){{{.heading = "key"}, {.heading = "time"}}, .field = "_id"},
                &arena);

@@ -162,7 +162,7 @@ TEST(text_logs_keep_their_filters)
          "count k=1; "},
         {"I\u00a0COMMAND\u00a0[conn3]\u00a0query\u00a0d.c\u00a0query:\u00a0{\u00a0k:\u00a01\u00a0}"
          "\n",
-         "find k=1; "},
+         "find k=1 limit 101; "},
     };
     check(examples, COUNT_OF(examples));
 }

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#define MS 1e6
+#define MS INT64_C(1000000)
 
 static struct scheduler *cores(int64_t count, struct scheduling rules)
 {
@@ -39,7 +39,7 @@ TEST(a_short_job_waits_for_one_slice_of_a_long_one)
     struct scheduler *scheduler = cores(1, (struct scheduling){.slice_ns = 2 * MS});
     assert_int_equal(scheduler_serve(scheduler, 0, 100 * MS), 100 * MS);
     assert_int_equal(scheduler_serve(scheduler, 51 * MS, MS), 53 * MS);
-    assert_true(scheduler_is_full(scheduler, 100.5 * MS));
+    assert_true(scheduler_is_full(scheduler, 100 * MS + MS / 2));
     assert_false(scheduler_is_full(scheduler, 101 * MS));
     free(scheduler);
 }
@@ -66,7 +66,7 @@ TEST(a_core_is_colder_the_longer_it_has_been_idle)
     struct scheduler *scheduler = cores(1, (struct scheduling){3 * MS, .wake_ns = 0.2 * MS});
     assert_int_equal(scheduler_serve(scheduler, 0, MS), MS);
     assert_int_equal(scheduler_serve(scheduler, MS, MS), 2 * MS);
-    assert_int_equal(scheduler_serve(scheduler, 3 * MS, MS), 4100000);
+    assert_int_equal(scheduler_serve(scheduler, 3 * MS, MS), 41 * MS / 10);
     int64_t later_ns = INT64_C(3000000000000000000);
     assert_close((double)(scheduler_serve(scheduler, later_ns, MS) - later_ns), 1.2 * MS, 1e-5);
     free(scheduler);

@@ -122,7 +122,8 @@ def servers():
     mix = {"do": "mix", "of": [*OPERATIONS, {"do": "query", "match": ["_id"]}, {**OPERATIONS[1], "sort": "_id"}],
            "operations": 400, "clients": 32}
     moves = [{"do": "together", "of": [{"do": "update", "match": ["k"], "duration": "1100ms", "rate": 500},
-                                       {"do": "move", "find": {"k": -2**63}, "to": to}]} for to in ("shard02", "shard01")]
+                                       {"do": "move", "find": {"k": -2**63}, "to": to}]}
+             for to in ("shard02", "shard01")]
     checkpoint = {"do": "update", "match": ["k"], "duration": "61s", "rate": 2}
     phases = [mix, {"do": "split", "at": {"k": 5}}, {"do": "split", "at": {"k": 6}}, SETTLE, *moves, checkpoint]
     spread = {"shard_key": {"k": "hashed"}, "preloaded": 1000, "indexes": [{"few": 1}]}

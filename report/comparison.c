@@ -121,6 +121,14 @@ void comparison_show(const json_t *comparison, struct report *report, FILE *out)
     show(phases_table(rows), "Each load, measured and simulated", report, out);
     show(errors_table(read_value(comparison, "errors")), "Errors, and the real runs' own spread",
          report, out);
+    report_add_note(
+        report,
+        "An error is the simulated figure over the measured one, less 1. The spread is half the "
+        "range of the real runs, over their median.");
+    /* A terminal is read from its end, and a page from its top. */
+    size_t last = json_array_size(report->tables) - 1;
+    json_array_insert(report->tables, 0, json_array_get(report->tables, last));
+    json_array_remove(report->tables, last + 1);
     if (costs) {
         show(costs_table(costs), "Fitted costs", report, out);
     }

@@ -9,12 +9,12 @@ const shardsOf = ({ shard, to }) => [shard, to].filter(Boolean).join(" → ");
 function reasonOf({ reason, donor, recipient }) {
   if (!donor) return reason;
   const [key, format] = /chunk count/.test(reason) ? ["chunks", count] : /size/.test(reason) || donor.load == null ? ["bytes", bytes] : ["load", rate];
-  return `${reason} (${format(donor[key])} against ${format(recipient[key])})`;
+  return `${reason} (${format(donor[key])} against ${format(recipient[key])}${donor[key] > recipient[key] ? "" : ", before its round's other moves"})`;
 }
 
 function groundsTable({ shard, to, donor, recipient }) {
   const columns = [["Load", "load", rate], ["Data", "bytes", bytes], ["Chunks", "chunks", count]].filter(([, key]) => donor[key] != null);
-  return table([["When the move was chosen", ...columns.map(([title]) => title)],
+  return table([["When the round began", ...columns.map(([title]) => title)],
     ...[[`From ${shard}`, donor], [`To ${to}`, recipient]].map(([name, side]) => [name, ...columns.map(([, key, format]) => format(side[key]))])]);
 }
 
@@ -24,7 +24,8 @@ function decisionFigures(run, decision) {
     min != null && html("p", {}, `The range ${keyRange(run, decision)} held ${counted(documents, "document")} (${bytes(decision.bytes)})`,
       load != null && `, and its chunk drew ${rate(load)}`, ".", kind === "migration" && span != null && ` The move took ${seconds(span)}.`),
     donor && groundsTable(decision),
-    donor && donor.load != null && note("Load is this collection's weighted operations, as the policy counted them over its window."),
+    donor && note("The figures are this collection's. The policy may also have reckoned with the other moves that it chose in the same round.",
+      donor.load != null && " Load is weighted operations, over the policy's window."),
     chunks && table([["The chunks that it made", "Shard", "Documents", "Data"],
       ...chunks.map((chunk) => [keyRange(run, chunk), chunk.shard, figure(chunk.documents, count), figure(chunk.bytes, bytes)])], { shown: 6 }),
   ];

@@ -22,9 +22,13 @@ function tableSection({ title, rows, note: remark }, index) {
   return rows && section(`table-${index}`, heading, table(rows, { shown: 50 }), aside && note(aside), remark && note(remark));
 }
 
-const picture = (svg) => (svg ?
-  html("div", { class: "wide picture" }, html("img", { alt: "Plot", src: `data:image/svg+xml,${encodeURIComponent(svg)}` })) :
-  note("A plot is left out here, as gnuplot could not draw it."));
+// On a narrow screen it scrolls, rather than shrink its labels past reading.
+function picture(svg) {
+  if (!svg) return note("A plot is left out here, as gnuplot could not draw it.");
+  const [, width = 900] = /viewBox="0 0 (\d+)/.exec(svg) || [];
+  return html("div", { class: "wide picture" },
+    html("img", { alt: "Plot", style: `min-width: ${0.8 * width}px`, src: `data:image/svg+xml,${encodeURIComponent(svg)}` }));
+}
 
 // Paper cannot scroll, so what is too wide for it shrinks.
 function fitPaper(printing) {

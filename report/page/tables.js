@@ -12,7 +12,7 @@ const isFigure = (cell) => cell.value != null && !Number.isNaN(cell.value);
 
 function columnClass(cells) {
   if (largest(cells.map(({ text = "" }) => text.length)) > PROSE_CHARACTERS) return "prose";
-  return cells.every((cell) => /^([-+~<> ]*\d|-?$)/.test(cell.text || "")) && cells.some(isFigure) ? "number" : "";
+  return cells.every((cell) => /^([-+~<> ]*\d(?![\d.]* [a-z]{4})|-?$)/.test(cell.text || "")) && cells.some(isFigure) ? "number" : "";
 }
 
 // Figures come before anything else, in either direction.

@@ -4,12 +4,14 @@
 #include "cli/console.h"
 #include "cli/publish.h"
 #include "report/advice.h"
+#include "study/advise/present.h"
 #include "study/json/file.h"
 #include "study/load/quantity.h"
 
 #include <stdlib.h>
 #include <strings.h>
 
+enum { USUAL_SHARDS = 3 };
 enum { REPORT_SEEDS = 3 }; /* for the confidence intervals on the page */
 
 enum {
@@ -23,16 +25,23 @@ enum {
     KEY_FULL_SCALE,
     KEY_INDEXES,
     KEY_UNIQUE,
+    KEY_DOCUMENTS,
+};
+
+struct request {
+    struct advise_request advice; /* first, as most options go there */
+    const char *documents;
 };
 
 static const struct argp_option own_options[] = {
     {"queries", KEY_QUERIES, "LOG", 0,
      "A server's log, or an export of system.profile or of sampled queries", 0},
-    {"namespace", KEY_NAMESPACE, "DB.COLLECTION", 0, "The collection, if the log has several", 0},
+    {"namespace", KEY_NAMESPACE, "DB.COLLECTION", 0,
+     "The collection, if the log or the twin has several", 0},
     {"key", KEY_KEY, "JSON", 0, "Try this key too, such as '{\"user\": \"hashed\"}'; repeatable",
      0},
     {"only", KEY_ONLY, NULL, 0, "Propose no keys besides those given", 0},
-    {"shards", KEY_SHARDS, "N", 0, "How many shards (default: 3)", 0},
+    {"shards", KEY_SHARDS, "N", 0, "How many shards (default: a twin's, or 3)", 0},
     {"size", KEY_SIZE, "SIZE", 0,
      "Grow the collection to this size, such as 500GiB (default: 64 chunks on each shard)", 0},
     {"loaded", KEY_LOADED, "SIZE", 0,
@@ -43,6 +52,8 @@ static const struct argp_option own_options[] = {
      "saved getIndexes()",
      0},
     {"unique", KEY_UNIQUE, "JSON", 0, "A unique index, such as '{\"email\": 1}'; repeatable", 0},
+    {"documents", KEY_DOCUMENTS, "FILE", 0, "For a twin: an export to use in place of its sample",
+     0},
     {0},
 };
 
@@ -123,6 +134,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     case KEY_UNIQUE:
         add_pattern(state, "--unique", text, true, request->unique_indexes);
         break;
+    case KEY_DOCUMENTS:
+        ((struct request *)state->input)->documents = text;
+        break;
     default:
         return ARGP_ERR_UNKNOWN;
     }
@@ -152,38 +166,55 @@ static bool publish(const struct options *options, const json_t *advice, struct 
     return published;
 }
 
+static json_t *ask(struct request *request, struct error *error)
+{
+    struct advise_request *advice = &request->advice;
+    bool is_twin = path_is_twin(advice->data_path);
+    if (is_twin ? advice->loaded_bytes != LOADED_UNKNOWN : request->documents != NULL) {
+        error_input(error, is_twin ? "a twin knows what the collection holds; remove --loaded"
+                                   : "--documents goes with a twin; name the export alone");
+        return NULL;
+    }
+    if (is_twin) {
+        return advise_on_twin(*advice, request->documents, error);
+    }
+    advice->shards = advice->shards ? advice->shards : USUAL_SHARDS;
+    return advise(advice, error);
+}
+
 int command_advise(int argc, char **argv)
 {
-    struct advise_request request = {.keys = json_array(),
-                                     .unique_indexes = json_array(),
-                                     .shards = 3,
-                                     .loaded_bytes = LOADED_UNKNOWN,
-                                     .adjust = adjust,
-                                     .progress = console_progress};
+    struct request request = {.advice = {.keys = json_array(),
+                                         .unique_indexes = json_array(),
+                                         .loaded_bytes = LOADED_UNKNOWN,
+                                         .adjust = adjust,
+                                         .progress = console_progress}};
     const struct command_line line = {
         .argp = {.options = own_options,
                  .parser = parse_option,
                  .args_doc = "DATA",
                  .doc = "Ranks shard keys for the documents in DATA: mongoexport's JSON or CSV, or "
-                        "mongodump's .bson or folder, each perhaps gzipped; - is standard input."},
+                        "mongodump's .bson or folder, each perhaps gzipped; - is standard input. "
+                        "DATA may also be the folder that `snapshot` wrote: keys are then compared "
+                        "with the present one, and each change is priced."},
         .input = &request,
         .shared = OPTIONS_ALL,
         .arguments_min = 1,
         .arguments_max = 1,
     };
     struct options options = options_parse(&line, argc, argv);
-    request.data_path = options.arguments[0];
-    request.jobs = options.jobs;
-    request.seeds = options.out ? REPORT_SEEDS : 1;
-    request.context = &options;
+    request.advice.data_path = options.arguments[0];
+    request.advice.jobs = options.jobs;
+    request.advice.seeds = options.out ? REPORT_SEEDS : 1;
+    request.advice.context = &options;
 
     struct error error = {0};
     json_t *advice = NULL;
     bool ok = (!options.out || report_prepare(options.out, &error)) &&
-              (advice = advise(&request, &error)) && publish(&options, advice, &error);
+              (advice = ask(&request, &error)) && publish(&options, advice, &error);
     json_decref(advice);
-    json_decref(request.keys);
-    json_decref(request.unique_indexes);
+    json_decref(request.advice.keys);
+    json_decref(request.advice.unique_indexes);
     options_finish(&options);
     return ok ? EXIT_SUCCESS : console_fail(&error);
 }

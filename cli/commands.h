@@ -4,6 +4,7 @@
 
 int command_run(int argc, char **argv);
 int command_search(int argc, char **argv);
+int command_what_if(int argc, char **argv);
 int command_merge(int argc, char **argv);
 int command_new(int argc, char **argv);
 int command_advise(int argc, char **argv);

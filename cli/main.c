@@ -20,6 +20,7 @@ static const struct command commands[] = {
     {"run", "Simulate a scenario", command_run},
     {"search", "Find the best parameters, or the smallest cluster, that passes", command_search},
     {"merge", "Join the parts of a sweep", command_merge},
+    {"what-if", "Price changes to a cluster, and plan them", command_what_if},
     {"advise", "Rank shard keys for your own documents", command_advise},
     {"snapshot", "Make a twin of your own cluster, and diagnose it", command_snapshot},
     {"policies", "List the balancer policies and their parameters", command_policies},

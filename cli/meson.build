@@ -17,6 +17,7 @@ cli = declare_dependency(
     'schema.c',
     'search.c',
     'snapshot.c',
+    'what_if.c',
   ) + [example_scenarios],
   dependencies: [study, real, report],
 )

@@ -1,6 +1,7 @@
 #include "cli/publish.h"
 
 #include "cli/console.h"
+#include "report/plan/plan.h"
 #include "study/expect.h"
 #include "study/json/file.h"
 #include "study/sweep/merge.h"
@@ -55,6 +56,18 @@ static void announce(const struct options *options, const struct report *report)
     }
     if (options->out) {
         console_note("wrote %s/report.html, with the result and its data beside it", options->out);
+    }
+}
+
+static void announce_plan(const struct options *options, struct plan_size plan)
+{
+    if (plan.collections) {
+        console_note("wrote %s/" PLAN_NAME
+                     " for mongosh (collections: %zu, splits: %zu, moves: %zu)",
+                     options->out, plan.collections, plan.splits, plan.moves);
+    }
+    if (plan.without_values) {
+        console_note("a plan needs real keys; for one, take the snapshot without --no-values");
     }
 }
 
@@ -124,11 +137,13 @@ static int publish(const struct options *options, output_writer *write, void *co
 {
     struct error error = {0};
     struct report report = {0};
+    struct plan_size plan = options->out ? plan_add(&report.files, drawn) : (struct plan_size){0};
     bool written = write_report(options, &report, write, context, drawn, &error);
     bool printed =
         (written || error.kind == ERROR_SYSTEM) && print(options, write, context, drawn, &error);
     if (written) {
         announce(options, &report);
+        announce_plan(options, plan);
     }
     report_finish(&report);
     if (!written || !printed) {

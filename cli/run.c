@@ -1,3 +1,5 @@
+#include "cli/run.h"
+
 #include "base/numbers.h"
 #include "cli/commands.h"
 #include "cli/console.h"
@@ -96,19 +98,24 @@ static bool keep_result(void *context, size_t run, json_t *result, struct error 
     return true;
 }
 
-static int run_single(const struct options *options, const struct draft *draft)
+static int run_single(const struct options *options, const struct draft *draft,
+                      struct run_extras extras)
 {
     struct error error = {0};
     struct single single = {options, draft, NULL};
     struct batch batch = {.count = 1,
+                          .inputs = extras.inputs,
                           .brief = !options->json && !options->out,
                           .context = &single,
                           .draft = copy_draft,
                           .checked = prepare_folder,
                           .finished = keep_result,
                           .progress = console_progress};
-    int status = batch_run(&batch, &(size_t){0}, &error) ? publish_result(options, single.result)
-                                                         : console_fail(&error);
+    bool ran = batch_run(&batch, &(size_t){0}, &error);
+    if (ran && extras.amend) {
+        extras.amend(extras.context, single.result);
+    }
+    int status = ran ? publish_result(options, single.result) : console_fail(&error);
     json_decref(single.result);
     return status;
 }
@@ -136,6 +143,12 @@ static int run_sweep(const struct options *options, const struct draft *draft, s
     }
     runner_finish(&runner);
     return status;
+}
+
+int run_draft(const struct options *options, const struct draft *draft, struct run_extras extras)
+{
+    return draft_is_sweep(draft) ? run_sweep(options, draft, (struct part){0})
+                                 : run_single(options, draft, extras);
 }
 
 static int check_only(const struct options *options, const struct draft *draft)
@@ -197,7 +210,7 @@ int command_run(int argc, char **argv)
     } else if (draft_is_sweep(&draft)) {
         status = run_sweep(&options, &draft, request.part);
     } else {
-        status = run_single(&options, &draft);
+        status = run_single(&options, &draft, (struct run_extras){0});
     }
     draft_finish(&draft);
     options_finish(&options);

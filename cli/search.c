@@ -66,7 +66,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 int search_publish(const struct options *options, json_t *result)
 {
     console_progress_end();
-    json_object_set_new(result, "findings", search_findings(result));
+    json_t *findings = search_findings(result);
+    json_array_extend(findings, json_object_get(result, "findings"));
+    json_object_set_new(result, "findings", findings);
     struct error error = {0};
     struct report report = {.files.folder = options->out};
     search_report(&report, result);

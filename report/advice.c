@@ -45,9 +45,41 @@ static struct table ranking_table(const json_t *keys, struct arena *arena)
     return table;
 }
 
+/* Without rows unless the collection is sharded already. */
+static struct table changes_table(const json_t *keys, struct arena *arena)
+{
+    struct table table = {0};
+    if (!read_value(json_array_get(keys, 0), "present")) {
+        return table;
+    }
+    table_row(&table, "", "Shard key", "Change", "Takes", "Copies", "Spare disk", "Write pause",
+              NULL);
+    for (size_t rank = 0; rank < json_array_size(keys); rank++) {
+        const json_t *key = json_array_get(keys, rank), *change = read_value(key, "change");
+        bool possible = change && !read_value(change, "refused");
+        start_row(&table, arena, key);
+        table_cell(&table, "%s",
+                   json_is_true(read_value(key, "present"))              ? "present"
+                   : !possible                                           ? "refused"
+                   : strcmp(read_text(change, "do"), "refine_shard_key") ? "reshard"
+                                                                         : "refine");
+        if (possible) {
+            table_cell(&table, "%s", format_seconds(read_number(change, "seconds")).text);
+            table_cell(&table, "%s", format_bytes(read_number(change, "bytes")).text);
+            table_cell(&table, "%s", format_bytes(read_number(change, "disk_needed_bytes")).text);
+            table_cell(&table, "%s",
+                       format_seconds(read_number(change, "write_pause_seconds")).text);
+        }
+    }
+    return table;
+}
+
 static struct table starts_table(const json_t *keys, struct arena *arena)
 {
     struct table table = {0};
+    if (read_value(json_array_get(keys, 0), "present")) {
+        return table;
+    }
     table_row(&table, "", "Shard key", NULL);
     const json_t *start;
     size_t i;
@@ -149,6 +181,7 @@ static const struct {
     {"Ranking (asks: shards for each query; hottest: the busiest shard's share of inserts)",
      ranking_table},
     {"By what the collection holds when it is sharded", starts_table},
+    {"The price of changing the key", changes_table},
     {"Values in the file, and jumbo chunks as it grows", values_table},
     {"Shards that an operation may need", targeting_table},
 };
@@ -159,7 +192,7 @@ enum { SECTIONS = sizeof sections / sizeof *sections };
 static const char *next_statement(const char **rest, struct arena *arena)
 {
     const char *line = *rest;
-    if (!line) {
+    if (!line || !*line) {
         return NULL;
     }
     const char *end = strchrnul(line, '\n');
@@ -181,7 +214,7 @@ static void add_statements(const json_t *keys, struct report *report, struct are
     const json_t *key;
     json_array_foreach(keys, rank, key)
     {
-        if (json_is_string(read_value(key, "command"))) {
+        if (*read_text(key, "command")) {
             report_add_commands(report,
                                 arena_format(arena, "To apply %s in mongosh",
                                              value_label(arena, read_value(key, "shard_key"))),

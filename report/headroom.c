@@ -6,11 +6,11 @@
 #include <math.h>
 #include <string.h>
 
-static const char *resource_words(const char *resource)
+const char *resource_words(const char *resource)
 {
     static const char *const words[][2] = {
         {"shard_cores", "cores of"},   {"disk", "disk of"},          {"routers", "routers' cores"},
-        {"clients", "clients' cores"}, {"config", "config servers"}, {"host", "the host's cores"},
+        {"clients", "clients' cores"}, {"config", "config servers"}, {"host", "host's cores"},
     };
     for (size_t i = 0; i < COUNT_OF(words); i++) {
         if (strcmp(resource, words[i][0]) == 0) {

@@ -41,6 +41,12 @@ page_files = custom_target('page_files',
   command: [embed, 'page_files', '@OUTPUT@', '@INPUT@'],
 )
 
+plan_files = custom_target('plan_files',
+  input: 'plan/plan.js',
+  output: 'plan_files.c',
+  command: [embed, 'plan_files', '@OUTPUT@', '@INPUT@'],
+)
+
 report_sources = files(
   'advice.c',
   'collections.c',
@@ -55,6 +61,8 @@ report_sources = files(
   'headroom.c',
   'league.c',
   'page.c',
+  'plan/plan.c',
+  'plan/ranges.c',
   'plots.c',
   'reading.c',
   'report.c',
@@ -68,7 +76,7 @@ report_sources = files(
 )
 
 report = declare_dependency(
-  link_with: static_library('report', report_sources, plot_scripts, page_files,
+  link_with: static_library('report', report_sources, plot_scripts, plan_files, page_files,
     dependencies: [study]),
   dependencies: [study],
 )

@@ -1,6 +1,7 @@
 #include "report/search.h"
 
 #include "base/numbers.h"
+#include "report/headroom.h"
 #include "report/reading.h"
 #include "report/text.h"
 #include "study/same_json.h"
@@ -139,14 +140,28 @@ PRINTF_LIKE(2) static void say(json_t *findings, const char *format, ...)
     va_end(arguments);
 }
 
+static void say_bottleneck(json_t *findings, const json_t *trial)
+{
+    const char *shard = read_text(trial, "bottleneck.shard");
+    double headroom = read_number(trial, "headroom");
+    if (headroom > 0) {
+        say(findings,
+            "The bottleneck there is the %s%s%s, at %.0f%% busy. That leaves headroom for %.2f "
+            "times the load.",
+            resource_words(read_text(trial, "bottleneck.resource")), *shard ? " " : "", shard,
+            100 / headroom, headroom);
+    }
+}
+
 static void say_key(json_t *findings, struct arena *arena, const json_t *search)
 {
     const json_t *best = read_value(search, "best");
     const char *better = maximizes(search) ? "higher" : "lower";
-    say(findings, "The %s %s that passes is %s%s%s.", maximizes(search) ? "highest" : "lowest",
+    say(findings, "The %s value of %s that passes is %s%s%s.", maximizes(search) ? "highest" : "lowest",
         goal_of(search), value_label(arena, read_value(best, "value")),
         json_object_size(read_value(search, "vary")) > 1 ? ", at " : "",
         json_object_size(read_value(search, "vary")) > 1 ? point_label(arena, search, best) : "");
+    say_bottleneck(findings, best);
     struct ranked *ranks = rank(arena, search);
     size_t centre = centre_of(search, ranks), before = centre;
     while (before > 0 && ranks[before].first == ranks[centre].first) {
@@ -212,6 +227,7 @@ json_t *search_findings(const json_t *search)
         say(findings, "Nothing %spasses. The nearest is %s, where %s.",
             read_number(search, "untried") > 0 ? "that was tried " : "in the ranges ",
             point_label(&arena, search, nearest), miss_label(&arena, nearest));
+        say_bottleneck(findings, nearest);
     }
     arena_finish(&arena);
     return findings;

@@ -2,6 +2,7 @@ subdir('league')
 subdir('advise')
 subdir('search')
 subdir('snapshot')
+subdir('what_if')
 
 shipped_profiles = custom_target(input: profile_files, output: 'shipped_profiles.c',
   command: [embed, 'shipped_profiles', '@OUTPUT@', '@INPUT@'])
@@ -59,6 +60,7 @@ study_sources = files(
 study_dependencies = [data, jansson, libmd, threads]
 study = declare_dependency(
   link_with: static_library('study', study_sources, shipped_profiles, league_sources,
-    advise_sources, search_sources, snapshot_sources, dependencies: study_dependencies),
+    advise_sources, search_sources, snapshot_sources, what_if_sources,
+    dependencies: study_dependencies),
   dependencies: study_dependencies,
 )

@@ -14,8 +14,6 @@ struct growing {
     struct job job;
     struct command *command;
     int64_t start_ns, step;
-    double fill; /* of the fullest disk, when all collections last grew */
-    bool nearly_full;
     struct collection *collection; /* the one in hand */
     struct {
         int64_t documents, until_ns;
@@ -55,20 +53,45 @@ static void add_documents(struct growing *self, struct collection *collection, i
     *until_ns = now_ns;
 }
 
+static int64_t documents_due(const struct growing *self, size_t number)
+{
+    const struct population *population = self->command->catalog->collections[number].population;
+    double seconds = (double)(self->job.cluster->sim.now_ns - self->start_ns) / SECOND_NS;
+    int64_t so_far = llround(self->command->phase->growth_rates[number] * seconds);
+    return min64(so_far - self->grown[number].documents, population->limit - population->numbered);
+}
+
+/* Whether the documents that are due could fill a disk, were they all to land on it. */
+static bool may_fill_a_disk(const struct growing *self)
+{
+    const struct cluster *cluster = self->job.cluster;
+    const struct catalog *catalog = self->command->catalog;
+    double bytes = 0;
+    for (size_t i = 0; i < catalog->count; i++) {
+        const struct collection *collection = &catalog->collections[i];
+        bytes += (double)documents_due(self, i) * (double)(collection->documents->mean_size_bytes +
+                                                           collection->portions->index_bytes_each);
+    }
+    bool may = false;
+    for (const struct shard *shard = cluster->shards;
+         shard < cluster->shards + cluster->shard_count; shard++) {
+        may |= !shard->draining && shard->hardware->disk_bytes > 0 &&
+               (double)shard->allocated_bytes + bytes > shard->hardware->disk_bytes;
+    }
+    return may;
+}
+
 static void take_step(void *job)
 {
     struct growing *self = job;
     struct command *command = self->command;
     struct cluster *cluster = command->cluster;
     const struct phase_spec *phase = command->phase;
-    double seconds = (double)(cluster->sim.now_ns - self->start_ns) / SECOND_NS;
     bool last = self->step == STEPS;
-    bool spreads = self->nearly_full || self->step % STEPS_PER_SPREAD == 0;
+    bool spreads = self->step % STEPS_PER_SPREAD == 0 || may_fill_a_disk(self);
     for (size_t i = 0; i < command->catalog->count; i++) {
         struct collection *collection = &command->catalog->collections[i];
-        const struct population *population = collection->population;
-        int64_t count = min64(llround(phase->growth_rates[i] * seconds) - self->grown[i].documents,
-                              population->limit - population->numbered);
+        int64_t count = documents_due(self, i);
         bool worthwhile = (double)count * (double)collection->documents->mean_size_bytes >=
                           (double)collection->chunk_size_bytes / PARTS_OF_CHUNK;
         if (count > 0 && (last || (worthwhile && (spreads || rises(collection))))) {
@@ -76,12 +99,7 @@ static void take_step(void *job)
         }
     }
     catalog_take_stock(command->catalog);
-    double fill = cluster_disk_fill(cluster);
-    if (spreads) {
-        self->nearly_full |= self->step > 0 && 2 * fill - self->fill > 1;
-        self->fill = fill;
-    }
-    if (last || fill > 1) {
+    if (last || cluster_disk_fill(cluster) > 1) {
         job_end(&self->job);
         command_end(command);
         return;

@@ -16,6 +16,7 @@ struct advise_request {
     int64_t size_bytes;   /* 0 for the default */
     int64_t loaded_bytes; /* when the collection is sharded; at most `size_bytes` */
     bool full_scale;
+    const struct collection_spec *existing; /* a twin's: its key, indexes and sizes; may be NULL */
     int jobs;
     size_t seeds; /* for each key: the first ranks it, and more add a `summary` of them all */
 

@@ -6,6 +6,7 @@ advise_sources = files(
   'outcome.c',
   'pattern.c',
   'plan.c',
+  'present.c',
   'propose.c',
   'ranking.c',
   'scale.c',

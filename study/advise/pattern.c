@@ -66,3 +66,14 @@ bool pattern_has_field(const struct key_pattern *pattern, const char *name)
     }
     return has;
 }
+
+size_t patterns_agree_for(struct key_pattern a, struct key_pattern b)
+{
+    size_t count = 0;
+    while (count < a.field_count && count < b.field_count &&
+           a.fields[count].hashed == b.fields[count].hashed &&
+           !strcmp(a.fields[count].name, b.fields[count].name)) {
+        count++;
+    }
+    return count;
+}

@@ -17,3 +17,12 @@ const char *pattern_text(const struct key_pattern *pattern, struct arena *arena)
 bool patterns_share_fields(struct key_pattern a, struct key_pattern b);
 
 bool pattern_has_field(const struct key_pattern *pattern, const char *name);
+
+/* How many of their first fields are the same, and hashed alike. */
+size_t patterns_agree_for(struct key_pattern a, struct key_pattern b);
+
+static inline bool pattern_refines(struct key_pattern longer, struct key_pattern key)
+{
+    return longer.field_count > key.field_count &&
+           patterns_agree_for(longer, key) == key.field_count;
+}

@@ -11,6 +11,8 @@ static double burden_of(const struct candidate *candidate, const struct subject 
 {
     double shards = (double)subject->shards, sum = 0;
     switch (burden) {
+    case BURDEN_NEW:
+        return subject_has_key(subject, &candidate->key) ? -1 : 0;
     case BURDEN_CHANGES:
         return candidate->findings[FINDING_CHANGES];
     case BURDEN_HOT_SHARD: /* a tenth above an even share is within the balancer's slack */

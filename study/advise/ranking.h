@@ -8,6 +8,7 @@
 #define TIE_FACTOR 1.1
 
 enum burden {
+    BURDEN_NEW,        /* the collection is sharded on another key */
     BURDEN_CHANGES,    /* writes change the key */
     BURDEN_HOT_SHARD,  /* inserts crowd together */
     BURDEN_FAN_OUT,    /* operations ask several shards */

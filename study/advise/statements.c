@@ -107,7 +107,17 @@ const char *statements_for(const struct key_pattern *key, const struct subject *
                  : arena_format(arena, "%s + %s", name,
                                 quote(arena_format(arena, ".%s", collection), arena));
 
-    const char *text = subject->release->needs_enable_sharding
+    const struct key_pattern *present = subject_present_key(subject);
+    bool refines = present && pattern_refines(*key, *present);
+    if (subject_has_key(subject, key)) {
+        return "";
+    }
+    if (present && !refines) { /* which builds the index itself */
+        return arena_format(arena, "db.adminCommand({reshardCollection: %s, key: %s%s})", namespace,
+                            pattern_literal(key, arena),
+                            subject->collection.collated ? ", " SIMPLE_COLLATION : "");
+    }
+    const char *text = subject->release->needs_enable_sharding && !present
                            ? arena_format(arena, "sh.enableSharding(%s)\n", name)
                            : "";
     const char *call = index_call(key, subject, arena);
@@ -115,6 +125,10 @@ const char *statements_for(const struct key_pattern *key, const struct subject *
         text = arena_format(arena, "%sdb%s.getCollection(%s).%s\n", text,
                             database ? arena_format(arena, ".getSiblingDB(%s)", name) : "",
                             quote(collection, arena), call);
+    }
+    if (refines) {
+        return arena_format(arena, "%sdb.adminCommand({refineCollectionShardKey: %s, key: %s})",
+                            text, namespace, pattern_literal(key, arena));
     }
     return arena_format(arena, "%ssh.shardCollection(%s, %s%s)", text, namespace,
                         pattern_literal(key, arena),

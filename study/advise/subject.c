@@ -29,6 +29,36 @@ bool subject_allows(const struct subject *subject, const char *field, struct err
                               subject->release->accepts_missing_key_fields, error);
 }
 
+const struct key_pattern *subject_present_key(const struct subject *subject)
+{
+    const struct collection_spec *existing = subject->request->existing;
+    return existing && !existing->unsharded ? &existing->shard_key : NULL;
+}
+
+bool subject_has_key(const struct subject *subject, const struct key_pattern *key)
+{
+    const struct key_pattern *present = subject_present_key(subject);
+    return present && present->field_count == key->field_count &&
+           patterns_agree_for(*present, *key) == key->field_count;
+}
+
+/* A twin's indexes, with that of its shard key. */
+static struct exported_indexes existing_indexes(struct subject *subject)
+{
+    const struct collection_spec *existing = subject->request->existing;
+    size_t count = existing->index_count + !existing->unsharded;
+    struct index_spec *indexes = arena_allocate(&subject->arena, count + 1, sizeof *indexes);
+    for (size_t i = 0; i < count; i++) {
+        bool is_own = i < existing->index_count;
+        indexes[i].pattern = is_own ? existing->indexes[i] : existing->shard_key;
+        indexes[i].collated = is_own && existing->collated;
+    }
+    return (struct exported_indexes){
+        .traits = {.indexes = indexes, .index_count = count, .collated = existing->collated},
+        .lists_indexes = true,
+        .lists_options = true};
+}
+
 /* The user's word comes first, then the log's, then the file's name. */
 static void find_name(struct subject *subject, const char *in_metadata)
 {
@@ -55,7 +85,8 @@ static bool read_catalog(struct subject *subject, struct error *error)
     const char *path = request->indexes_path
                            ? request->indexes_path
                            : export_metadata_path(subject->data_path, &subject->arena);
-    struct exported_indexes exported = {0};
+    struct exported_indexes exported =
+        request->existing && !path ? existing_indexes(subject) : (struct exported_indexes){0};
     if (path && !catalog_read_indexes(path, &subject->arena, &exported, error)) {
         return false;
     }
@@ -161,6 +192,9 @@ static bool read_documents(struct subject *subject, struct error *error)
                                     subject->field_count, error);
     if (subject->source) {
         subject->file = source_summarize(subject->source);
+    }
+    if (request->existing) { /* Its sample has only some fields. */
+        subject->file.mean_size_bytes = request->existing->document_size_bytes;
     }
     return subject->source;
 }

@@ -53,3 +53,7 @@ int64_t subject_horizon_bytes(const struct subject *subject);
 
 /* Whether the documents let a key have this field. */
 bool subject_allows(const struct subject *subject, const char *field, struct error *error);
+
+/* The key on which it is sharded already; NULL if it is not. */
+const struct key_pattern *subject_present_key(const struct subject *subject);
+bool subject_has_key(const struct subject *subject, const struct key_pattern *key);

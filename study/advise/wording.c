@@ -116,7 +116,7 @@ const char *wording_of_key(const struct candidate *candidate, const struct subje
     say_writes(&text, &candidate->writes, arena);
     say_splitting(&text, candidate, subject, arena);
     say_load(&text, candidate, subject, arena);
-    for (size_t i = 0; i < subject->start_count; i++) {
+    for (size_t i = 0; i < subject->start_count && !subject_present_key(subject); i++) {
         say_moving(&text, &candidate->starts[i], subject, arena);
     }
     if (candidate->key.fields[0].hashed) {
@@ -150,6 +150,7 @@ static const char *flaw_beside(const struct candidate *best, const struct candid
 static const char *tie_breaker(enum burden burden)
 {
     static const char *const texts[BURDENS + 1] = {
+        [BURDEN_NEW] = "That one comes second as it is not the present key",
         [BURDEN_CHANGES] = "That one comes second as writes change its fields",
         [BURDEN_HOT_SHARD] = "That one comes second as its inserts crowd together more",
         [BURDEN_FAN_OUT] = "That one comes second as its operations ask more shards",

@@ -21,6 +21,14 @@ const char *folder_of(const char *file, struct arena *arena)
     return dirname(arena_format(arena, "%s", file));
 }
 
+const char *scenario_in(const char *path, struct arena *arena)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode)
+               ? arena_format(arena, "%s/scenario.json", path)
+               : path;
+}
+
 const char *file_locate(const char *name, const char *folder, struct arena *arena,
                         struct error *error)
 {

@@ -25,10 +25,12 @@ static json_t *trial_json(const struct search *search, const struct trial *trial
         json_array_append_new(places,
                               json_figure(axis_place(&search->axes[i], trial->point.at[i])));
     }
-    return json_pack("{sososbsosisososO*}", "parameters", point_parameters(search, &trial->point),
-                     "value", value_json(search, trial), "passed", trial->miss == 0, "miss",
-                     json_figure(trial->miss), "seeds", trial->seeds, "expect", verdicts, "places",
-                     places, "refused", trial->refusal);
+    return json_pack("{sososbsosisososO*sO*sO*}", "parameters",
+                     point_parameters(search, &trial->point), "value", value_json(search, trial),
+                     "passed", trial->miss == 0, "miss", json_figure(trial->miss), "seeds",
+                     trial->seeds, "expect", verdicts, "places", places, "refused", trial->refusal,
+                     "bottleneck", json_object_get(trial->sample, "bottleneck"), "headroom",
+                     json_object_get(trial->sample, "headroom"));
 }
 
 static json_t *best_json(const struct search *search, const struct trial *best)

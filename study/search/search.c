@@ -111,7 +111,7 @@ static bool check_axis(struct search *search, int number, struct error *error)
         }
         valid |= takes;
     }
-    if (valid && axis->may_take_fractions) {
+    if (valid && axis->may_take_fractions && !search->request->shape) {
         double middle = json_number_value(json_array_get(axis->values, (size_t)last / 2));
         json_t *fraction = json_real(middle + 0.5);
         if (is_valid(search, number, fraction, &(struct error){0})) {
@@ -222,7 +222,7 @@ json_t *search_run(const struct search_request *request, struct error *error)
                             .sweeps = memory_allocate(request->draft_count, sizeof *search.sweeps),
                             .goal_axis = -1,
                             .seeds = request->seeds,
-                            .inputs = inputs_create()};
+                            .inputs = request->inputs ? request->inputs : inputs_create()};
     json_t *result = prepare(&search, error) ? explore(&search, error) : NULL;
     trials_finish(&search);
     for (int i = 0; i < search.axis_count; i++) {
@@ -232,6 +232,6 @@ json_t *search_run(const struct search_request *request, struct error *error)
         sweep_finish(&search.sweeps[i]);
     }
     free(search.sweeps);
-    inputs_destroy(search.inputs);
+    inputs_destroy(request->inputs ? NULL : search.inputs);
     return result;
 }

@@ -19,6 +19,12 @@ struct search_request {
     int seeds; /* 0 for the scenario's `repeat`, or else 3 */
     int tries; /* points at most; 0 for a number that suits the ranges */
     int jobs;
+    struct inputs *inputs; /* may be NULL */
+    /* Optional. Gives a draft its parameters, whose names are then no paths. Any thread may call
+     * it. */
+    bool (*shape)(const void *context, struct draft *draft, const json_t *parameters,
+                  struct error *error);
+    const void *context;
     void (*progress)(const struct batch_progress *progress);
 };
 

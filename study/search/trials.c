@@ -79,10 +79,13 @@ json_t *point_parameters(const struct search *search, const struct point *point)
     return parameters;
 }
 
-static bool draft_with(const struct sweep *sweep, size_t combination, int seed,
+static bool draft_with(const struct search *search, size_t scenario, size_t combination, int seed,
                        const json_t *parameters, struct draft *draft, struct error *error)
 {
-    bool valid = sweep_draft_of(sweep, combination, (size_t)seed, draft, error);
+    bool valid = sweep_draft_of(&search->sweeps[scenario], combination, (size_t)seed, draft, error);
+    if (search->request->shape) {
+        return valid && search->request->shape(search->request->context, draft, parameters, error);
+    }
     const char *path;
     json_t *value;
     json_object_foreach((json_t *)parameters, path, value)
@@ -101,7 +104,7 @@ struct check {
 static bool draft_check(void *context, size_t scenario, struct draft *draft, struct error *error)
 {
     const struct check *check = context;
-    return draft_with(&check->search->sweeps[scenario], 0, 0, check->parameters, draft, error);
+    return draft_with(check->search, scenario, 0, 0, check->parameters, draft, error);
 }
 
 bool parameters_check(const struct search *search, const json_t *parameters, struct error *error)
@@ -150,7 +153,7 @@ static bool draft_task(void *context, size_t index, struct draft *draft, struct 
     const struct round *round = context;
     const struct task *task = &round->tasks[round->pending[index]];
     json_t *parameters = point_parameters(round->search, &task->trial->point);
-    bool valid = draft_with(&round->search->sweeps[task->scenario], task->combination, task->seed,
+    bool valid = draft_with(round->search, task->scenario, task->combination, task->seed,
                             parameters, draft, error);
     json_decref(parameters);
     return valid;
@@ -161,6 +164,7 @@ static bool keep_task(void *context, size_t index, json_t *result, struct error 
     const struct round *round = context;
     const struct search *search = round->search;
     struct task *task = &round->tasks[round->pending[index]];
+    const json_t *phase;
     task->finished = true;
     if (goal_is_of_runs(search) && !read_goal(search, result, &task->figure, error)) {
         return false;
@@ -171,6 +175,13 @@ static bool keep_task(void *context, size_t index, json_t *result, struct error 
         "{sIsO*sO*sO*}", "parameters", (json_int_t)task->combination, "expect",
         json_object_get(result, "expect"), "findings", json_object_get(result, "findings"),
         "phases", is_sample || search->reads_sweeps ? json_object_get(result, "phases") : NULL);
+    json_array_foreach(json_object_get(result, "phases"), index, phase)
+    {
+        if (json_object_get(phase, "bottleneck")) {
+            json_object_set(task->result, "bottleneck", json_object_get(phase, "bottleneck"));
+            json_object_set(task->result, "headroom", json_object_get(phase, "headroom"));
+        }
+    }
     return true;
 }
 
@@ -227,7 +238,8 @@ static double excess(const json_t *verdict)
     for (int side = -1; side <= 1; side += 2) {
         const json_t *bound = json_object_get(verdict, side < 0 ? "min" : "max");
         double limit = json_number_value(bound);
-        worst = bound ? fmax(worst, side * (figure - limit) / (limit ? fabs(limit) : 1)) : worst;
+        worst =
+            bound ? fmax(worst, side * (figure - limit) / (limit != 0 ? fabs(limit) : 1)) : worst;
     }
     return json_is_null(value) ? INFINITY : worst;
 }
@@ -311,7 +323,7 @@ static bool conclude(struct search *search, struct task *tasks, size_t count, in
         trial->miss += isnan(trial->figures[trial->seeds]) ? NO_FIGURE_MISS : 0;
     }
     json_decref(trial->sample);
-    trial->sample = trial->seeds > search->seeds ? json_incref(tasks->result) : NULL;
+    trial->sample = json_incref(tasks->result);
     return true;
 }
 

@@ -15,7 +15,7 @@ struct trial {
     double *figures;  /* the goal on each, over all the scenarios; only if the goal is a figure */
     json_t *verdicts; /* each expectation's worst */
     json_t *refusal;  /* why its scenario is invalid, if it is */
-    json_t *sample;   /* `phases` and `findings` of a run of its latest check */
+    json_t *sample;   /* of its latest runs; it has `phases` only after a check */
     double miss;      /* 0 if it passes; otherwise the sum of its relative misses */
 };
 

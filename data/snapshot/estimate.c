@@ -10,6 +10,8 @@
 /* A row has about so many sampled keys. A key that was sampled COMMON_KEY times gets its own. */
 enum { ROW_SAMPLES = 32, COMMON_KEY = 8, DEVIATIONS = 3 };
 
+#define USUAL_FILL 0.75 /* of the chunk size */
+
 struct guess {
     double documents;
     bool fixed; /* by the changelog, or by the sample */
@@ -125,20 +127,25 @@ static void fit_to_shards(struct estimator *self)
 }
 
 /* A jumbo chunk is at least too big to move, and has all that the shard's other chunks cannot hold.
- */
-static void swell_jumbos(struct estimator *self)
+ * Where chunks split as they grow, only the top one can outrun that without being flagged. */
+static void swell_chunks(struct estimator *self)
 {
     const struct seen_collection *collection = self->collection;
+    const struct release *release = self->snapshot->release;
     double chunk_bytes = (double)snapshot_chunk_size(self->snapshot, collection);
     for (size_t i = 0; i < collection->chunk_count; i++) {
-        const struct seen_portion *portion = &collection->portions[collection->chunks[i].shard];
-        const struct tally *tally = &self->tallies[collection->chunks[i].shard];
-        if (collection->chunks[i].jumbo && portion->documents) {
-            double full = chunk_bytes * (double)portion->documents / (double)portion->bytes;
-            double rest =
-                (double)portion->documents - full * ((double)portion->chunks - tally->jumbos);
-            double limit = full * (self->snapshot->release->move_limit_percent + 1) / 100;
-            self->guesses[i] = (struct guess){fmax(limit, rest / tally->jumbos), .fixed = true};
+        const struct seen_chunk *chunk = &collection->chunks[i];
+        const struct seen_portion *portion = &collection->portions[chunk->shard];
+        double jumbos = self->tallies[chunk->shard].jumbos, all = (double)portion->documents;
+        double full = chunk_bytes * all / fmax(1, (double)portion->bytes);
+        double limit = full * (release->move_limit_percent + 1) / 100;
+        bool outran = release->auto_split != AUTO_SPLIT_NEVER && !collection->key.fields->hashed &&
+                      i + 1 == collection->chunk_count && !jumbos &&
+                      all > limit * (double)portion->chunks;
+        if (chunk->jumbo || outran) {
+            double swollen = fmax(1, jumbos);
+            double rest = all - USUAL_FILL * full * ((double)portion->chunks - swollen);
+            self->guesses[i] = (struct guess){fmax(limit, rest / swollen), .fixed = true};
         }
     }
     fit_to_shards(self);
@@ -233,7 +240,7 @@ void estimate_census(struct snapshot *snapshot, struct seen_collection *collecti
     };
     guess_from_catalog(&self);
     fit_to_shards(&self);
-    swell_jumbos(&self);
+    swell_chunks(&self);
     correct_by_sample(&self);
     struct census_collection *census = &collection->census;
     *census = (struct census_collection){

@@ -258,8 +258,7 @@ static void judge_key(struct causes *causes, const struct seen_collection *colle
 {
     double bytes = (double)collection->bytes;
     bool grows = collection->growth > 0;
-    if (collection->rising && causes->serving > 1 &&
-        (grows || bytes >= WORTH_NAMING * causes->total_bytes / (double)causes->serving)) {
+    if (collection->rising && causes->serving > 1) {
         cause_add(causes, CAUSE_RISING, collection, bytes);
         causes->each[CAUSE_RISING].weight += grows ? bytes * (1 - 1 / (double)causes->serving) : 0;
     }
@@ -319,9 +318,9 @@ static void weigh(struct causes *causes, struct cause *cause)
     bool large = cause->bytes > (pile ? PILE_WORTH_NAMING : WORTH_NAMING) * even;
     switch (cause->kind) {
     case CAUSE_JUMBO:
-    case CAUSE_RISING:
         cause->named = cause->largest;
         break;
+    case CAUSE_RISING:
     case CAUSE_ORPHANS:
     case CAUSE_UNDER_WAY:
         cause->named = large;

@@ -190,7 +190,7 @@ static void cure_empty(struct case_at_hand *self)
              "only counts them.",
              self->members, self->size);
     self->cure.advice =
-        "Merge the empty ones with mergeChunks, or upgrade to 6.0.3 or later, whose "
+        "Split the large ones and merge the empty ones, or upgrade to 6.0.3 or later, whose "
         "balancer weighs bytes.";
     try_on_all(self, "The balancer of 6.0");
     json_t *cluster = json_object_get(self->cure.scenario, "cluster");

@@ -36,7 +36,7 @@ class GuardedCluster(NamedCluster):
     def spawn(self, name, program, *flags):
         _, address = super().spawn(name, program, *flags)
         client = pymongo.MongoClient(address, directConnection=True, username="__system", password=self.key,
-                                     authSource="local", uuidRepresentation="standard")
+                                     authSource="admin" if program == "mongos" else "local", uuidRepresentation="standard")
         self.stack.callback(client.close)
         return client, address
 

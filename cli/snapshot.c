@@ -33,11 +33,12 @@ struct request {
     const char *live_option; /* the last that only --uri takes */
     char **size_files;
     size_t size_file_count, size_file_capacity;
-    const char *release, *log;
+    const char *out, *release, *log;
     bool no_values;
 };
 
 static const struct argp_option own_options[] = {
+    {"out", 'o', "DIR", 0, "Write the twin, the diagnosis and the cures' scenarios to DIR", 0},
     {"uri", KEY_URI, "URI", 0, "Read the cluster of this mongos; - reads URI from standard input",
      0},
     {"sample", KEY_SAMPLE, "N", 0,
@@ -98,6 +99,9 @@ static error_t parse(int key, char *text, struct argp_state *state)
 {
     struct request *request = state->input;
     switch (key) {
+    case 'o':
+        request->out = text;
+        break;
     case KEY_URI:
         request->live.uri = uri_option(&request->hidden_uri, text, state);
         break;
@@ -151,7 +155,7 @@ static bool check_request(const struct request *request, const struct options *o
                            "--fields names what to sample, but with %s the twin has no samples",
                            request->no_values ? "--no-values" : "--sample 0");
     }
-    if (!options->out) {
+    if (!request->out) {
         return error_input(error, "snapshot writes a twin; say where, as in --out twin");
     }
     return !request->log || !request->no_values ||
@@ -202,7 +206,7 @@ int command_snapshot(int argc, char **argv)
                  "is uneven and what would cure that. DUMP is the folder that `mongodump --db "
                  "config` makes."},
         .input = &request,
-        .shared = OPTIONS_JSON | OPTIONS_OUT | OPTIONS_SET,
+        .shared = OPTIONS_JSON | OPTIONS_SET,
         .arguments_max = 1,
     };
     struct options options = options_parse(&line, argc, argv);
@@ -211,9 +215,9 @@ int command_snapshot(int argc, char **argv)
     struct snapshot snapshot;
     snapshot_init(&snapshot);
     json_t *diagnosis = NULL;
-    bool ok = check_request(&request, &options, &error) && diagnosis_prepare(options.out, &error) &&
+    bool ok = check_request(&request, &options, &error) && diagnosis_prepare(request.out, &error) &&
               read_cluster(&request, &options, &snapshot, &error) &&
-              (diagnosis = diagnose(&(struct diagnosis_request){&snapshot, options.out, request.log,
+              (diagnosis = diagnose(&(struct diagnosis_request){&snapshot, request.out, request.log,
                                                                 adjust, &options, console_progress},
                                     &error));
     console_progress_end();

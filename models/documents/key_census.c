@@ -188,9 +188,13 @@ static struct landscape_reach reach_of(const struct key_census *census, size_t p
     double last = (double)documents_in(census, census->row_count - 1);
     double inner = fmax(1, (double)census->documents - first - last);
     double row = 1 / (double)census->row_count;
-    return (struct landscape_reach){part ? row : fmax(first, 1) / inner,
-                                    part ? row : fmax(last, 1) / inner,
-                                    2 * (census->documents + census->future)};
+    int64_t all = census->documents + census->future;
+    return (struct landscape_reach){
+        .below = part ? row : fmax(first, 1) / inner,
+        .above = part ? row : fmax(last, 1) / inner,
+        .steps = 2 * all,
+        .distinct = part && !strcmp(census->fields[part].field.name, "_id") ? 2 * all : 0,
+    };
 }
 
 static int bits_for_each(const struct key_pattern *key)
@@ -219,12 +223,12 @@ static uint64_t field_init(struct key_census *census, size_t part, struct arena 
         .stream = random_substream(census->stream, (int64_t)part),
     };
     struct landscape *landscape = &self->landscape;
-    struct value highest = landscape->anchors[landscape->count - 1];
+    landscape->ends = hashed;
     if (!hashed) {
         landscape_extend(landscape, reach_of(census, part), arena);
     }
     size_t top = landscape->count - 1;
-    bool extended = hashed || value_compare(&landscape->anchors[top], &highest);
+    bool extended = landscape->ends;
     if (rises) {
         double growth = (double)census->future / (double)max64(1, census->documents);
         landscape_extend(landscape,

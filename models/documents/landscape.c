@@ -46,6 +46,7 @@ static bool beyond(const struct landscape *landscape, bool up, struct landscape_
     double wanted = (double)(line.high - line.low) * (up ? reach.above : reach.below);
     uint64_t room = up ? line.last - line.high : line.low;
     wanted = fmax(2, line.high > line.low ? wanted : (double)reach.steps);
+    wanted = fmax(wanted, ((double)reach.distinct - (double)(line.high - line.low)) / 2);
     uint64_t distance = wanted < (double)room ? (uint64_t)wanted : room;
     char *bytes = arena_allocate(arena, LINE_BYTES_MAX + last->length + 1, 1);
     *value = line_value(&line, up ? line.high + distance : line.low - distance, bytes);
@@ -66,6 +67,7 @@ void landscape_extend(struct landscape *landscape, struct landscape_reach reach,
     if (falls && !beyond(landscape, false, reach, arena, &low)) {
         low = (struct value){.type = VALUE_NULL};
     }
+    landscape->ends = rises;
     if (rises) {
         anchors[landscape->count++] = high;
     }
@@ -89,6 +91,7 @@ void landscape_number(struct landscape *landscape, uint64_t width, int bits, str
     for (size_t i = 0; i < landscape->count; i++) {
         struct line line;
         uint64_t room = line_from(landscape, i, &line) ? line.high - line.low : width;
+        room = landscape->ends && i + 1 == landscape->count ? 1 : room;
         codes[i + 1] = codes[i] + (room > width ? width : room ? room : 1);
     }
 }

@@ -10,6 +10,7 @@ struct landscape {
     struct value *anchors; /* rising, without MinKey and MaxKey */
     uint64_t *codes;       /* of each anchor, and then the count of all codes */
     size_t count;
+    bool ends; /* no value lies above the last anchor, which then has only its own code */
 };
 
 /* How far values go on past the known ones, as multiples of the distance between the lowest and the
@@ -17,6 +18,7 @@ struct landscape {
 struct landscape_reach {
     double below, above;
     int64_t steps;
+    int64_t distinct; /* values for which there must be room in all */
 };
 
 /* Sorts the values, which are in the arena with room for LANDSCAPE_SPARE more. */

@@ -158,9 +158,9 @@ static bool take_disks(void *context, const bson_iter_t *reply, struct error *er
             if (strncmp(shard->hosts, bson_iter_key(&entry), strcspn(shard->hosts, "/") + 1) != 0) {
                 continue;
             }
-            int64_t indexes = element_integer(&entry, "indexSize", 0);
-            shard->logical_bytes += element_integer(&entry, "dataSize", 0) + indexes;
-            shard->stored_bytes += element_integer(&entry, "storageSize", 0) + indexes;
+            shard->index_bytes += element_integer(&entry, "indexSize", 0);
+            shard->logical_bytes += element_integer(&entry, "dataSize", 0);
+            shard->stored_bytes += element_integer(&entry, "storageSize", 0);
             shard->free_bytes =
                 max64(shard->free_bytes, element_integer(&entry, "fsTotalSize", 0) -
                                              element_integer(&entry, "fsUsedSize", 0));

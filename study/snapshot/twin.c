@@ -41,12 +41,19 @@ static json_t *unless_empty(json_t *json)
     return NULL;
 }
 
-/* A simulated disk holds documents uncompressed, so its free room counts for as much more. */
+/* What is not MongoDB's does not count. */
 static int64_t disk_bytes(const struct seen_shard *shard)
 {
-    double squeeze = fmax(1, (double)shard->logical_bytes / (double)max64(1, shard->stored_bytes));
-    double bytes = (double)shard->logical_bytes + (double)shard->free_bytes * squeeze;
-    return shard->free_bytes ? llround(fmin(bytes, 1024.0 * TIB) / MIB + 1) * MIB : 0;
+    int64_t bytes = shard->stored_bytes + shard->index_bytes + shard->free_bytes;
+    return shard->free_bytes ? (bytes / MIB + 1) * MIB : 0;
+}
+
+/* The files of a small shard say little, as most of it may await a checkpoint. */
+static json_t *compression_json(const struct seen_shard *shard)
+{
+    double ratio = (double)shard->logical_bytes / (double)max64(1, shard->stored_bytes);
+    return shard->stored_bytes < GIB ? NULL
+                                     : json_real(round(10 * fmin(fmax(1, ratio), 1000)) / 10);
 }
 
 static json_t *shard_json(const struct seen_shard *shard, const json_t *zones_in_use)
@@ -64,6 +71,7 @@ static json_t *shard_json(const struct seen_shard *shard, const json_t *zones_in
         shard->cores ? json_integer(min64(shard->cores, CORES_MAX)) : NULL);
     put(hardware, "cache", size_json(shard->cache_bytes));
     put(hardware, "disk", size_json(disk_bytes(shard)));
+    put(hardware, "compression", compression_json(shard));
     put(json, "hardware", unless_empty(hardware));
     return json;
 }

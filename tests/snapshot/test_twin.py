@@ -26,7 +26,7 @@ KINDS = {
 
 
 def order_of(kind, value):
-    return (0,) if value == LOW else (2,) if value == HIGH else (1, KINDS[kind][1](value))
+    return (0,) if value == LOW else (1,) if value is None else (3,) if value == HIGH else (2, KINDS[kind][1](value))
 
 
 def cluster(key=None, bounds=(LOW, "secret-1", "secret-2"), **options):
@@ -67,6 +67,14 @@ class TwinTest(ProgramTest):
         for bounds in ([LOW, {"a": 1, "b": "x"}, {"a": 2, "b": "x"}], [LOW, None, 5, "text", date(5)], [LOW]):
             self.snapshot(cluster(bounds=bounds))
             self.assertGreater(self.grow()["phases"][2]["shards"][3]["data_bytes"], MIB, bounds)
+
+    def test_an_id_at_the_end_of_a_key_differs_in_each_document(self):
+        for last in (LOW, 5):
+            self.snapshot(cluster({"k": 1, "_id": 1}, [LOW, (10, last), (20, LOW)]))
+            phases = 'phases=[{"do": "reshard_collection", "shard_key": {"_id": "hashed"}}]'
+            result = self.result("twin/scenario.json", "--set", phases)
+            self.assertEqual(len(result["chunks"]), 90)
+            self.assertLess(max(chunk["documents"] for chunk in result["chunks"]), 1200)
 
     def test_neighbouring_numbers_leave_no_key_to_cut_at(self):
         for options in ([], ["--no-values"]):

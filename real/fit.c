@@ -8,6 +8,7 @@
 #include <gsl/gsl_multifit_nlinear.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* The unknowns are the logarithms of the costs over their starting values, and the residuals are
  * logarithms of ratios, so everything here is a relative size. */
@@ -38,6 +39,15 @@ struct problem {
     size_t datum_count;
     struct error *error;
 };
+
+/* These were read off traces of real servers. Only tails depend on them, and a few noisy ones would
+ * pull them to values that no server has, so the fit leaves them as they are. */
+static bool is_traced(const struct param *param)
+{
+    return param->offset == offsetof(struct hardware, time_slice_ns) ||
+           param->offset == offsetof(struct hardware, housekeeping_ns) ||
+           strncmp(param->key, "config_", strlen("config_")) == 0;
+}
 
 static void gather_data(struct problem *problem)
 {
@@ -228,7 +238,7 @@ bool fit_costs(struct fit *fit, const struct experiments *experiments, int jobs,
     struct problem problem = {experiments, jobs, fit->hardware, unknowns, .error = error};
     fit->cost_count = 0;
     for (const struct param *param = hardware_params; param->key; param++) {
-        if (hardware_is_cost(param)) {
+        if (hardware_is_cost(param) && !is_traced(param)) {
             fit->costs[fit->cost_count] = (struct fitted_cost){.param = param, .factor = INFINITY};
             unknowns[problem.unknown_count++] = &fit->costs[fit->cost_count++];
         }

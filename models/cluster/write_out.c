@@ -10,6 +10,7 @@
 #define DIRTY_TARGET 0.05        /* and eviction_dirty_target */
 #define BURST_BYTES (10.0 * MIB) /* a collection's page grows to this size in memory */
 #define ENTRY_BYTES 96.0         /* in memory, for a write to a collection, the oplog or an index */
+enum { EVICTION_THREADS = 4 };
 
 struct writer {
     struct job job;
@@ -17,7 +18,7 @@ struct writer {
     double seen_bytes, seen_changes; /* the shard's tallies at the last look */
     double bytes, changes; /* written but not written out, and the updates and deletes among that */
     int64_t checkpoint_ns;
-    double pending_ns;
+    double evicting_ns, checkpointing_ns; /* the work that is left */
 };
 
 /* What a shard stores of all collections. */
@@ -49,30 +50,36 @@ static bool note_writes(struct writer *writer)
     return bytes > 0;
 }
 
-/* Returns the work to write out all that is in memory, or else what exceeds the cache's target.
- * Updates and deletes are taken to fall on any page, which is then written whole. */
+static double share_to_evict(double bytes, double target_bytes)
+{
+    return bytes > target_bytes ? fmin(1, fmax(bytes - target_bytes, BURST_BYTES) / bytes) : 0;
+}
+
+/* Returns the work to write out all that is in memory, or else what exceeds the cache's targets.
+ * Updates and deletes are taken to fall on any page, which is then written whole. Beyond the cache,
+ * models/collection/paging.h charges for those pages instead. */
 static double write_out(struct writer *writer, bool all)
 {
     enum { COLLECTION_AND_OPLOG = 2 };
-    const struct hardware *hardware = writer->shard->hardware;
+    const struct shard *shard = writer->shard;
+    const struct hardware *hardware = shard->hardware;
     struct portion held = holdings(writer);
     double documents = held.documents ? writer->bytes / (double)portion_mean_bytes(&held) : 0;
     double indexes = (double)held.index_bytes_each / INDEX_ENTRY_BYTES;
     double memory = writer->bytes + documents * (COLLECTION_AND_OPLOG + indexes) * ENTRY_BYTES;
-    double excess = memory - UPDATES_TARGET * hardware->cache_bytes;
-    if (!all && excess <= 0) {
-        return 0;
-    }
-    double share = all ? 1 : fmin(1, fmax(excess, BURST_BYTES) / memory);
-    double stored = fmax(1, (double)held.bytes);
-    double pages_bytes =
-        fmin(-stored * expm1(-writer->changes * writer->shard->cache.page_bytes / stored),
-             DIRTY_TARGET * hardware->cache_bytes);
+    double pages = fmax(1, (double)held.bytes / shard->cache.page_bytes);
+    double dirty = shard_fits_cache(shard) ? -pages * expm1(-writer->changes / pages) : 0;
+    double share = all ? 1
+                       : fmax(share_to_evict(memory, UPDATES_TARGET * hardware->cache_bytes),
+                              share_to_evict(dirty * shard->cache.page_bytes,
+                                             DIRTY_TARGET * hardware->cache_bytes));
     double work_ns =
-        cost_write_documents(hardware, documents, writer->bytes + pages_bytes, indexes);
+        hardware->write_out * cost_write_documents(hardware, documents, writer->bytes, indexes) +
+        dirty * hardware->write_back_ns;
     writer->bytes *= 1 - share;
-    writer->changes *= 1 - share;
-    return share * work_ns * hardware->write_out;
+    /* As many changes as would have touched the pages that stay dirty. */
+    writer->changes = share > 0 ? -pages * log1p(-dirty * (1 - share) / pages) : writer->changes;
+    return share * work_ns;
 }
 
 static void look(struct writer *writer, int64_t now_ns)
@@ -80,28 +87,36 @@ static void look(struct writer *writer, int64_t now_ns)
     if (now_ns >= writer->checkpoint_ns) {
         double work_ns = write_out(writer, true);
         /* If the run was idle when the checkpoint fell due, it is long over. */
-        writer->pending_ns += now_ns < writer->checkpoint_ns + SECOND_NS ? work_ns : 0;
+        writer->checkpointing_ns += now_ns < writer->checkpoint_ns + SECOND_NS ? work_ns : 0;
         writer->checkpoint_ns = (now_ns / CHECKPOINT_NS + 1) * CHECKPOINT_NS;
     }
     if (note_writes(writer)) {
-        writer->pending_ns += write_out(writer, false);
+        writer->evicting_ns += write_out(writer, false);
     }
 }
 
-static void take_turn(void *job)
+/* One thread's turn at the work that is left. Returns when it is over; 0 if there is none. */
+static int64_t take_turn(struct writer *writer, double *left_ns)
+{
+    const struct cluster *cluster = writer->job.cluster;
+    double turn_ns = fmax(writer->shard->request_ns, SHORTEST_TURN_NS);
+    double work_ns = fmin(*left_ns, turn_ns * (double)job_turns(cluster, true, turn_ns));
+    *left_ns -= work_ns;
+    return work_ns > 0 ? shard_work(writer->shard, cluster->sim.now_ns, work_ns) : 0;
+}
+
+/* A checkpoint has one thread. Eviction takes more, the further it is behind. */
+static void step(void *job)
 {
     struct writer *writer = job;
-    struct shard *shard = writer->shard;
-    struct cluster *cluster = writer->job.cluster;
-    int64_t now_ns = cluster->sim.now_ns;
-    look(writer, now_ns);
-    double turn_ns = fmax(shard->request_ns, SHORTEST_TURN_NS);
-    double work_ns = fmin(writer->pending_ns, turn_ns * (double)job_turns(cluster, true, turn_ns));
-    writer->pending_ns -= work_ns;
-    job_then(&writer->job, take_turn,
-             work_ns > 0
-                 ? shard_work(shard, now_ns, work_ns)
-                 : sim_next_beat_ns(&cluster->sim, LOOK_NS, sim_next_work_ns(&cluster->sim)));
+    struct sim *sim = &writer->job.cluster->sim;
+    look(writer, sim->now_ns);
+    int64_t next_ns = take_turn(writer, &writer->checkpointing_ns);
+    for (int i = 0; i < EVICTION_THREADS && writer->evicting_ns > (double)(i * LOOK_NS); i++) {
+        next_ns = max64(next_ns, take_turn(writer, &writer->evicting_ns));
+    }
+    job_then(&writer->job, step,
+             next_ns ? next_ns : sim_next_beat_ns(sim, LOOK_NS, sim_next_work_ns(sim)));
 }
 
 void write_out_start(struct cluster *cluster)
@@ -113,7 +128,7 @@ void write_out_start(struct cluster *cluster)
             writer->shard = &cluster->shards[i];
             writer->checkpoint_ns = CHECKPOINT_NS;
             writer->job.timer.background = true;
-            job_then(&writer->job, take_turn, LOOK_NS);
+            job_then(&writer->job, step, LOOK_NS);
         }
     }
 }

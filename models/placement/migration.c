@@ -274,9 +274,12 @@ static void drain(struct migration *migration)
     int64_t left = to_copy(migration) - migration->written;
     int64_t deadline_ns = migration->blocked_since_ns + COMMIT_PATIENCE_NS;
     if (left <= 0) {
+        /* The recipient then waits for a durable write of its own. */
         bool replicates = cluster->scenario->cluster.replicas > 1;
-        int64_t until_ns = now_ns + 2 * exchange_detour_ns(migration) +
-                           (replicates ? (int64_t)cluster->hardware.replication_ns : 0);
+        int64_t until_ns =
+            shard_work(migration->recipient, now_ns, cluster->hardware.config_write_ns) +
+            2 * exchange_detour_ns(migration) +
+            (replicates ? (int64_t)cluster->hardware.replication_ns : 0);
         block_writes(migration, until_ns);
         then(migration, commit, until_ns);
     } else if (now_ns >= deadline_ns) {

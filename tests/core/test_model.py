@@ -306,7 +306,12 @@ class WritingOut(Case):
         def seconds(duration):
             return self.busy_seconds({"do": "update", "match": ["_id"], "rate": 200, "duration": duration}, 100000)
         self.assertNear(seconds("59s"), 59 * 200 * 10e-6, 0.01)
-        self.assertNear(seconds("70s"), (70 * 200 + 60 * 200 + 100000) * 10e-6, 0.01)
+        self.assertNear(seconds("70s"), (70 * 200 + 60 * 200) * 10e-6 + 100000 / 112 * 150e-6, 0.01)
+
+    def test_updates_to_more_pages_than_may_be_dirty_write_back_those_that_were_clean(self):
+        load = {"do": "update", "match": ["_id"], "rate": 1000, "duration": "50s"}
+        clean = 1 - (0.05 * 4096 - 5) / 1000  # eviction goes 10 MiB at a time
+        self.assertNear(self.busy_seconds(load, 1024000, cache="4GiB"), 50000 * 20e-6 + 48000 * clean * 150e-6, 0.03)
 
 
 class Migrations(Case):

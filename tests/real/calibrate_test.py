@@ -7,7 +7,7 @@ import unittest
 
 from program import ProgramTest
 
-TRUTH = {"shared_cores": 2, "time_slice": "2ms", "write_out": 0.5,
+TRUTH = {"shared_cores": 2, "time_slice": "1.4ms", "write_out": 0.5,
          "read_request": "400us", "scan_document": "900ns", "router_document": "4us"}
 SCENARIO = {
     "cluster": {"shards": 2, "write_concern": "1"},

@@ -15,8 +15,8 @@ plot_scripts = custom_target('plot_scripts',
 )
 
 dygraphs = [
-  configure_file(input: get_option('dygraphs'), output: 'dygraphs.js', copy: true),
-  configure_file(input: get_option('dygraphs_licence'), output: 'dygraphs-licence.txt', copy: true),
+  import('fs').copyfile(get_option('dygraphs'), 'dygraphs.js'),
+  import('fs').copyfile(get_option('dygraphs_licence'), 'dygraphs-licence.txt'),
 ]
 
 page_files = custom_target('page_files',

@@ -18,7 +18,7 @@ static json_t *figure_json(enum unit unit, double figure)
     switch (unit) {
     case UNIT_COUNT:
     case UNIT_BYTES:
-        return isnan(figure) ? json_null() : json_integer((json_int_t)figure);
+        return fabs(figure) < 0x1p63 ? json_integer((json_int_t)figure) : json_null();
     case UNIT_SECONDS:
         return json_seconds(figure);
     case UNIT_FLAG:

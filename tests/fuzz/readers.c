@@ -1,4 +1,5 @@
 /* Gives one file to every reader of users' exports, logs, traces and catalogs. */
+#include "data/catalog/census.h"
 #include "data/catalog/chunks.h"
 #include "data/catalog/metadata.h"
 #include "data/formats/shell.h"
@@ -127,6 +128,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
                &arena);
     catalog_read_chunks_of(path, NULL, &(struct key_pattern){key_fields, 1, false}, &arena,
                            &(struct exported_chunks){0}, &error);
+    census_file_read(path, &arena, &error);
     catalog_read_indexes(path, &arena, &(struct exported_indexes){0}, &error);
     bson_t document = BSON_INITIALIZER;
     shell_read_document((const char *)bytes, size, SHELL_LOGGED, &document);

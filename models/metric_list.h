@@ -48,6 +48,8 @@
     FIGURE(LOAD_IMBALANCE, double, load_imbalance, "load_imbalance", UNIT_RATIO, .of = OF_LOADS, \
            .null_otherwise = true, .heading = "Load imbalance", .in = IN_TABLES | IN_SWEEP_TABLES, \
            .words = "load imbalance", .axis = "Busiest shard / mean") \
+    /* The same by the use of each shard's cores, for clients and for moves alike. */ \
+    FIGURE(WORK_IMBALANCE, double, work_imbalance, "work_imbalance", UNIT_RATIO, .of = OF_LOADS) \
     /* The least imbalance that the hottest single key allows. */ \
     FIGURE(LOAD_FLOOR, double, load_floor, "load_floor", UNIT_RATIO, .of = OF_LOADS) \
     FIGURE(OPERATIONS, int64_t, operations, "operations", UNIT_COUNT, .of = OF_LOADS, \

@@ -33,7 +33,14 @@ static void close_interval(struct monitor *monitor)
     int64_t total = 0;
     int64_t most = 0;
     int64_t shards = 0;
+    double total_work = 0, most_work = 0;
     for (int32_t i = 0; i < cluster->shard_count; i++) {
+        const struct shard *shard = &cluster->shards[i];
+        double work = (shard->tally.work_ns - monitor->interval_work_ns[i]) /
+                      hardware_shard_capacity(shard->hardware);
+        monitor->interval_work_ns[i] = shard->tally.work_ns;
+        total_work += work;
+        most_work = fmax(most_work, work);
         int64_t operations =
             sum(cluster->shards[i].tally.operations) - monitor->interval_operations[i];
         monitor->interval_operations[i] += operations;
@@ -41,6 +48,8 @@ static void close_interval(struct monitor *monitor)
         most = max64(most, operations);
         shards += operations > 0 || cluster_uses_shard(cluster, i);
     }
+    monitor->most_work += most_work;
+    monitor->mean_work += total_work / (double)max64(shards, 1);
     monitor->point_imbalance.weight += (double)total;
     monitor->point_imbalance.load += (double)most * (double)shards;
     monitor->point_imbalance.shards += (double)total * (double)shards;
@@ -153,6 +162,7 @@ static void end_warmup(void *owner)
     monitor->warm_ns = cluster->sim.now_ns;
     monitor->warm_operations = sum(catalog_counters(monitor->catalog).operations);
     monitor->phase_imbalance = (struct imbalance){0};
+    monitor->most_work = monitor->mean_work = 0;
     histogram_clear(&monitor->latency[false]);
     histogram_clear(&monitor->latency[true]);
     sim_set_timer(&cluster->sim, &monitor->tick_timer,
@@ -187,6 +197,7 @@ struct monitor *monitor_create(struct catalog *catalog)
     monitor->tick_timer = (struct timer){.fire = tick, .owner = monitor, .background = true};
     monitor->warm_timer = (struct timer){.fire = end_warmup, .owner = monitor};
     monitor->interval_operations = memory_allocate(shards, sizeof *monitor->interval_operations);
+    monitor->interval_work_ns = memory_allocate(shards, sizeof *monitor->interval_work_ns);
     monitor->point.tallies = memory_allocate(shards, sizeof *monitor->point.tallies);
     monitor->phase.tallies = memory_allocate(shards, sizeof *monitor->phase.tallies);
     monitor->rows = memory_allocate(shards, sizeof *monitor->rows);
@@ -203,6 +214,7 @@ void monitor_destroy(struct monitor *monitor)
     free(monitor->rows);
     free(monitor->portion_operations);
     free(monitor->interval_operations);
+    free(monitor->interval_work_ns);
     free(monitor->point.tallies);
     free(monitor->phase.tallies);
     free(monitor);
@@ -365,6 +377,7 @@ void monitor_end_phase(struct monitor *monitor, struct result_phase *phase, stru
                           ? (double)(sum(now->operations) - monitor->warm_operations) / warm_seconds
                           : NAN,
         .load_imbalance = mean_of(imbalance->load, imbalance),
+        .work_imbalance = monitor->mean_work > 0 ? monitor->most_work / monitor->mean_work : NAN,
         .load_floor = mean_of(imbalance->floor, imbalance),
         .operations = sum(now->operations) - sum(then->operations),
         .chunk_size_bytes = monitor->catalog->chunk_size_bytes,

@@ -30,6 +30,8 @@ struct monitor {
     struct catalog *catalog;
     struct timer tick_timer, warm_timer;
     int64_t *interval_operations; /* each shard's total when the interval began */
+    double *interval_work_ns;     /* the same of its work */
+    double most_work, mean_work;  /* over the shards, summed over the intervals since the warm-up */
     struct reading point, phase;  /* when each began */
     int64_t warm_ns, warm_operations;
     struct work work; /* when the phase began */

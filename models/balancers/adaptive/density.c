@@ -51,33 +51,39 @@ shardsim_key operation_end(const struct shardsim_cluster *cluster,
 static struct segment weigh(const struct survey *survey, const struct shardsim_operation *samples,
                             size_t count)
 {
-    double weight = 0, early = 0, late = 0, ranges = 0;
+    double weight = 0, early = 0, late = 0, ranges = 0, repeats = 0;
     for (size_t i = 0; i < count; i++) {
         weight += samples[i].weight;
         early += samples[i].at_ns <= survey->early_ns;
         late += samples[i].at_ns >= survey->late_ns;
         ranges += samples[i].last > samples[i].first;
+        repeats += i > 0 && samples[i].first == samples[i - 1].first;
     }
     double lasting = fmin(1, 6 * fmin(early, late) / (double)count); /* 2 if they fall evenly */
     return (struct segment){.samples = samples,
                             .count = count,
                             .share = lasting * weight / survey->weight,
-                            .is_wide = 2 * ranges > (double)count};
+                            .is_wide = 2 * ranges > (double)count,
+                            .is_coarse =
+                                2 * ranges > (double)count || 4 * repeats > 3 * (double)count};
 }
 
-/* The most repeated filter among the samples; its count is 0 if none is repeated enough. */
+/* The most repeated filter among the samples; its count is 0 if it is only one of many like it. */
 static struct segment find_hot_key(const struct shardsim_operation *samples, size_t count)
 {
     struct segment best = {0};
-    for (size_t i = 0, next = 0; i < count; i = next) {
+    size_t keys = 0;
+    for (size_t i = 0, next = 0; i < count; i = next, keys++) {
         while (next < count && by_keys(&samples[i], &samples[next]) == 0) {
             next++;
         }
-        if (next - i >= SAMPLES_OF_A_HOT_KEY && next - i > best.count) {
+        if (next - i > best.count) {
             best = (struct segment){.samples = samples + i, .count = next - i};
         }
     }
-    return best;
+    bool stands_out = best.count * keys > 4 * count || 8 * best.count > count;
+    bool matters = best.count >= SAMPLES_OF_A_HOT_KEY && 200 * best.count > count;
+    return stands_out && matters ? best : (struct segment){0};
 }
 
 static void reverse(struct shardsim_operation *first, struct shardsim_operation *end)
@@ -89,13 +95,12 @@ static void reverse(struct shardsim_operation *first, struct shardsim_operation 
     }
 }
 
-/* Moves the hot keys' samples behind the others, and returns how many the others are. A key that is
- * only one of many like it stays among them. */
+/* Moves the hot keys' samples behind the others, and returns how many the others are. */
 static size_t take_hot_keys(struct density *density, const struct survey *survey, size_t count)
 {
     for (size_t keys = 0; keys < DENSITY_HOT_KEYS; keys++) {
         struct segment key = find_hot_key(density->samples, count);
-        if (!key.count || key.count * 100 < count) {
+        if (!key.count) {
             break;
         }
         struct shardsim_operation *first = density->samples + (key.samples - density->samples);
@@ -121,17 +126,24 @@ static void take_groups(struct density *density, const struct survey *survey, si
 {
     size_t groups = (size_t)min64(DENSITY_GROUPS, (int64_t)count / SAMPLES_PER_GROUP);
     struct segment *last = NULL;
-    for (size_t i = 0; i < groups; i++) {
-        /* A group ends at the next one's first sample, and the last one at a sample of its own. */
-        size_t first = i * (count - 1) / groups, end = (i + 1) * (count - 1) / groups;
-        struct segment group = weigh(survey, density->samples + first, end - first);
-        group.documents =
-            count_documents(survey, density->samples[first].first, density->samples[end].first);
+    const struct shardsim_operation *samples = density->samples;
+    for (size_t i = 1, first = 0, end; i <= groups; i++, first = end) {
+        /* A group ends where the next sampled key begins, so the highest key is in none. */
+        end = i * (count - 1) / groups;
+        while (end > first && samples[end - 1].first == samples[end].first) {
+            end--;
+        }
+        if (end == first) {
+            continue;
+        }
+        struct segment group = weigh(survey, samples + first, end - first);
+        group.documents = count_documents(survey, samples[first].first, samples[end].first);
         if (last && are_alike(last, &group)) {
             last->count += group.count;
             last->documents += group.documents;
             last->share += group.share;
             last->is_wide |= group.is_wide;
+            last->is_coarse |= group.is_coarse;
         } else {
             last = &density->segments[density->segment_count++];
             *last = group;

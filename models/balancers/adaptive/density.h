@@ -14,9 +14,10 @@ struct segment {
     const struct shardsim_operation *samples; /* in key order */
     size_t count;
     int64_t documents;
-    double share;  /* of the shard's operations on the collection */
-    bool is_whole; /* its samples all ask for the same keys, so no cut would share them out */
-    bool is_wide;  /* most of them ask for a range */
+    double share;   /* of the shard's operations on the collection */
+    bool is_whole;  /* its samples all ask for the same keys, so no cut would share them out */
+    bool is_wide;   /* most of them ask for a range */
+    bool is_coarse; /* it can be cut only at sampled keys: it is wide, or they are few */
 };
 
 static inline double density_of(const struct segment *segment)

@@ -19,6 +19,7 @@ struct choice {
     const struct gauges *gauges;
     int32_t donor;
     struct relief_terms terms;
+    const struct density *density;
     double own_load; /* the donor's, from this collection */
     double document_bytes, mean_bytes;
 };
@@ -49,7 +50,7 @@ static struct offer measure_out(const struct choice *choice, const struct segmen
 {
     double load = segment->share * choice->own_load;
     double part = segment->is_whole ? 1 : fmin(1, wanted / load);
-    if (!segment->is_whole && !segment->is_wide) {
+    if (!segment->is_whole && !segment->is_coarse) {
         double most_bytes = CHUNK_SIZES_PER_TRANSFER * (double)choice->cluster->chunk_size_bytes;
         part = fmin(part, most_bytes / choice->document_bytes / (double)segment->documents);
     }
@@ -57,7 +58,7 @@ static struct offer measure_out(const struct choice *choice, const struct segmen
     struct offer offer = {segment, segment->count - count, segment->count,
                           .documents = (int64_t)ceil(part * (double)segment->documents),
                           .load = part * load};
-    if (segment->is_wide && !segment->is_whole) {
+    if (segment->is_coarse && !segment->is_whole) {
         const struct shardsim_operation *samples = segment->samples;
         while (offer.first > 0 && samples[offer.first - 1].first == samples[offer.first].first) {
             offer.first--;
@@ -65,6 +66,13 @@ static struct offer measure_out(const struct choice *choice, const struct segmen
         part = (double)(offer.end - offer.first) / (double)segment->count;
         offer.documents = (int64_t)ceil(part * (double)segment->documents);
         offer.load = part * load;
+    }
+    for (size_t i = 0; i < choice->density->segment_count && !segment->is_whole; i++) {
+        const struct segment *key = &choice->density->segments[i];
+        if (key->is_whole && key->samples->first >= segment->samples[offer.first].first &&
+            key->samples->first < segment->samples[offer.end].first) {
+            offer.load += key->share * choice->own_load;
+        }
     }
     return offer;
 }
@@ -160,7 +168,7 @@ static struct transfer cut_out(const struct choice *choice, struct offer offer)
     shardsim_key min = segment->samples[offer.first].first;
     shardsim_key max = segment->is_whole ? operation_end(choice->cluster, segment->samples)
                                          : segment->samples[offer.end].first;
-    if (!segment->is_whole && !segment->is_wide && min < max) {
+    if (!segment->is_whole && !segment->is_coarse && min < max) {
         max = key_beyond(choice, min, max, offer.documents);
     }
     const char *why = segment->is_whole && !segment->is_wide ? "a hot key" : "a hot range";
@@ -187,6 +195,7 @@ struct transfer relief_choose(struct shardsim_cluster *cluster, const struct gau
         .mean_bytes = mean_shard_bytes(cluster),
     };
     struct density *density = memory_resize(NULL, 1, sizeof *density);
+    choice.density = density;
     density_survey(density, cluster, donor, terms.since_ns);
     double densest = 0;
     for (size_t i = 0; i < density->segment_count; i++) {

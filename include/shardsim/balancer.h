@@ -69,6 +69,7 @@ struct shardsim_meters {
     double operations; /* each inserted document is one */
     double requests;
     double request_ns; /* the time that they spent on the shard, waiting included */
+    double sample_ns;  /* no counter: about what one sample adds to the shard's `busy_ns` */
 };
 
 /* A sampled operation. Its filter admits the keys from `first` to `last`, which need not be those
@@ -108,6 +109,11 @@ SHARDSIM_API struct shardsim_meters shardsim_meters(const struct shardsim_cluste
 SHARDSIM_API size_t
 shardsim_operations(const struct shardsim_cluster *cluster, int32_t shard,
                     struct shardsim_operation operations[SHARDSIM_OPERATIONS_MAX]);
+
+/* Has the shard sample at most so many operations on this collection in a second, which spares it
+ * work. `balancer.samples` is a limit in any case. At 0 its chunks gain no load. */
+SHARDSIM_API void shardsim_limit_samples(struct shardsim_cluster *cluster, int32_t shard,
+                                         double per_second);
 
 /* Weighted operations a second over about the last `span_ns`, which is at most the window and is
  * measured in thirtieths of it. It is estimated from the sampled operations, and one on a range is
@@ -200,10 +206,11 @@ struct shardsim_policy {
     const struct shardsim_param *params; /* ends with {0}; may be NULL */
 
     /* Presets of the parameters that the cluster itself applies. */
-    const char *round;  /* pause after a round without moves; NULL for "10s" */
-    const char *pause;  /* pause after a round with moves; NULL for "1s" */
-    const char *window; /* NULL if the policy counts no load */
-    bool counts_writes; /* whether a write weighs as much as a query, or nothing */
+    const char *round;      /* pause after a round without moves; NULL for "10s" */
+    const char *pause;      /* pause after a round with moves; NULL for "1s" */
+    const char *window;     /* NULL if the policy counts no load */
+    bool counts_writes;     /* whether a write weighs as much as a query, or nothing */
+    bool samples_on_demand; /* each shard's limit on samples starts at 0 */
 
     /* Not called while nothing has happened since a round in which it asked for nothing. It is also
      * called outside any round, to learn whether it has work left; its requests then all fail. */

@@ -45,6 +45,13 @@ int64_t documents_per_move(const struct shardsim_cluster *cluster,
     return max64(1, cluster->chunk_size_bytes / document_bytes);
 }
 
+const struct shardsim_chunk *chunk_from(const struct shardsim_cluster *cluster, int32_t shard,
+                                        shardsim_key key)
+{
+    const struct shardsim_chunk *chunk = shardsim_chunk_at(cluster, key);
+    return chunk->shard == shard ? chunk : shardsim_next_chunk_on(cluster, shard, chunk);
+}
+
 shardsim_key key_after(const struct shardsim_cluster *cluster, const struct shardsim_chunk *chunk,
                        shardsim_key key)
 {

@@ -46,6 +46,10 @@ bool sizes_are_uneven(const struct shardsim_cluster *cluster, double size_limit)
 int64_t documents_per_move(const struct shardsim_cluster *cluster,
                            const struct shardsim_chunk *chunk);
 
+/* The shard's lowest chunk from `key` up, or NULL. */
+const struct shardsim_chunk *chunk_from(const struct shardsim_cluster *cluster, int32_t shard,
+                                        shardsim_key key);
+
 /* The first key of a document above `key` in the chunk, or the chunk's `max`. */
 shardsim_key key_after(const struct shardsim_cluster *cluster, const struct shardsim_chunk *chunk,
                        shardsim_key key);

@@ -38,6 +38,9 @@ void planner_init(struct planner *planner, const struct balancing_backend *backe
         .random = random_stream(collection_seed(scenario, &scenario->collections[collection]),
                                 "balancer"),
     };
+    for (int32_t i = 0; i < table->shard_total; i++) {
+        table->holdings[i].sampled.most_per_second = spec->policy->samples_on_demand ? 0 : INFINITY;
+    }
     if (spec->policy->state_size) {
         memcpy(planner->state, spec->state, spec->policy->state_size);
     }

@@ -128,6 +128,14 @@ size_t shardsim_operations(const struct shardsim_cluster *cluster, int32_t shard
                : 0;
 }
 
+void shardsim_limit_samples(struct shardsim_cluster *cluster, int32_t shard, double per_second)
+{
+    if (is_shard(cluster, shard)) {
+        table_of(cluster)->holdings[shard].sampled.most_per_second =
+            per_second > 0 ? per_second : 0;
+    }
+}
+
 double shardsim_load(const struct shardsim_cluster *cluster, const struct shardsim_chunk *chunk,
                      int64_t span_ns)
 {

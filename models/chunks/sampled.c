@@ -1,6 +1,9 @@
 #include "models/chunks/sampled.h"
 
+#include "base/numbers.h"
 #include "models/chunks/chunk_table.h"
+
+#include <math.h>
 
 /* The same shard's next chunk that has keys up to `last`, or NULL. */
 static struct chunk *next_reached(const struct holding *holding, const struct chunk *chunk,
@@ -13,6 +16,23 @@ static struct chunk *next_reached(const struct holding *holding, const struct ch
                              ? chunk->next
                              : key_map_ceiling(&holding->chunks, chunk->view.max);
     return next && next->view.min <= last ? next : NULL;
+}
+
+bool sampled_admits(struct sampled *sampled, int64_t now_ns, double *weight)
+{
+    if (sampled->most_per_second <= 0) {
+        sampled->passed_weight = 0;
+        return false;
+    }
+    if (now_ns < sampled->next_ns) {
+        sampled->passed_weight += *weight;
+        return false;
+    }
+    int64_t gap_ns = (int64_t)fmin(SECOND_NS / sampled->most_per_second, DAY_NS);
+    sampled->next_ns = max64(sampled->next_ns, now_ns - gap_ns) + gap_ns;
+    *weight += sampled->passed_weight;
+    sampled->passed_weight = 0;
+    return true;
 }
 
 void chunks_sample(struct chunk_table *table, struct chunk *chunk,

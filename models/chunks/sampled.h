@@ -10,8 +10,15 @@ struct chunk_table;
 struct sampled {
     struct shardsim_operation *operations; /* a ring, once it has SHARDSIM_OPERATIONS_MAX */
     size_t capacity;
-    uint64_t count; /* ever taken */
+    uint64_t count;         /* ever taken */
+    double most_per_second; /* the policy's own limit */
+    double passed_weight;   /* of those passed over for it since the last one */
+    int64_t next_ns;
 };
+
+/* Whether the policy's limit allows a sample now. If so, `weight` grows by that of those passed
+ * over. */
+bool sampled_admits(struct sampled *sampled, int64_t now_ns, double *weight);
 
 /* Records the operation for the chunk's shard, and adds it to the load of that shard's chunks in
  * its range, of which `chunk` is the lowest. */

@@ -2,9 +2,8 @@
  * every `stride`, at random, and sets the stride anew each second. */
 #pragma once
 
+#include "models/cluster/cost.h"
 #include "sim/random.h"
-
-#include <stdbool.h>
 
 struct profiler {
     int64_t skip; /* operations up to the next one that is kept */
@@ -14,6 +13,15 @@ struct profiler {
     int64_t seen, kept;  /* since the last review */
     struct random random;
 };
+
+/* The shard logs the operation, stores an entry of about a kibibyte, and returns that later. On 8.0
+ * this was measured to cost as much as a simple query by key. It does not grow with the planning or
+ * the work of the operation itself. */
+static inline double cost_profile_entry(const struct hardware *hardware)
+{
+    const double requests = 1.6;
+    return requests * hardware->read_request_ns + cost_write_documents(hardware, 1, 1024, 0);
+}
 
 /* Counts an operation. Returns whether `profiler_keep` has to look at it. */
 static inline bool profiler_is_due(struct profiler *profiler, int64_t now_ns)

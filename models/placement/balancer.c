@@ -1,5 +1,6 @@
 #include "models/placement/balancer.h"
 
+#include "models/cluster/profiler.h"
 #include "models/placement/auto_merge.h"
 
 #include <stdio.h>
@@ -69,6 +70,8 @@ static void describe(void *backend, size_t number, struct shardsim_cluster *view
             .operations = (double)(tally->operations[false] + tally->operations[true]),
             .requests = (double)(tally->requests[false] + tally->requests[true]),
             .request_ns = tally->time_ns[false] + tally->time_ns[true],
+            .sample_ns =
+                cost_profile_entry(shard->hardware) / hardware_shard_capacity(shard->hardware),
         };
         all.documents += seen->documents;
         all.bytes += seen->bytes;

@@ -4,6 +4,7 @@
  * moves the keys with the most load for their bytes (relief.c). For the rest it is `data_size`. */
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "models/balancers/adaptive/density.h"
 #include "models/balancers/adaptive/relief.h"
 #include "models/balancers/builtin.h"
 
@@ -22,23 +23,45 @@
 /* Operations a second from which every round may bring news. */
 #define BRISK 10
 
+/* A shard whose cores are used this much is strained, however quick its requests are. */
+#define SATURATED 0.95
+
+/* From this use on, its clients wait for its cores and not for its disk. */
+#define FULL_USE 0.9
+
+/* A move counts as one of at most so many clients of a disk, as it reads many pages at a time. */
+#define DISK_CLIENTS 4
+
+/* Among so many clients of a shard's cores, one move more hardly shows. */
+#define MANY_CLIENTS 20
+
+/* The first survey of a load is in a hurry, and one after a survey in vain looks closely. */
+enum { FIRST_SAMPLES = 64, USUAL_SAMPLES = 192, CLOSE_SAMPLES = 640 };
+
+enum { CHUNK_SIZES_PER_TRANSFER = 16 };
+
 struct donor {
     struct transfer transfer;
-    int64_t received_ns;        /* its samples from before say nothing of what it then got */
+    int64_t received_ns; /* its samples from before say nothing of what it then got */
+    int64_t sampling_ns; /* when it began to take samples; 0 while it takes none */
+    /* Of all operations: its share before it began to give, and what it should have given since. */
+    double first_share, given_share;
     int64_t retry_ns, delay_ns; /* after it had nothing worth moving */
 };
 
 struct adaptive {
     double busy, relaxed, tolerance, calm_share, haste, size_limit;
+    int64_t slow_ns;
 
     struct gauges gauges;
     struct donor *donors;
     int64_t *excused_bytes; /* what each shard has gained by moves for load */
     int32_t shard_count;
 
-    bool is_strained; /* clients have queued for a shard, and the loads are not yet even */
-    double peak_rate; /* since then; 0 if they queue for something other than its cores */
-    double credit_ns; /* for moves while it is calm */
+    bool is_strained;   /* clients have queued for a shard, and the loads are not yet even */
+    double peak_rate;   /* since then; 0 if they queue for something other than its cores */
+    double moved_bytes; /* for load */
+    double credit_ns;   /* for moves while it is calm */
 };
 
 static void add_shards(struct adaptive *self, int32_t count)
@@ -64,8 +87,10 @@ static void catch_up(struct adaptive *self, const struct shardsim_cluster *clust
         struct transfer *transfer = &self->donors[i].transfer;
         if (transfer_is_open(transfer)) {
             struct shardsim_chunk moved = relief_collect(cluster, transfer, since_ns);
-            gauges_shift(&self->gauges, cluster, i, transfer->recipient,
-                         transfer->document_share * (double)moved.documents);
+            double share = transfer->document_share * (double)moved.documents;
+            gauges_shift(&self->gauges, cluster, i, transfer->recipient, share);
+            self->donors[i].given_share += share;
+            self->moved_bytes += (double)moved.bytes;
             self->excused_bytes[i] -= moved.bytes;
             self->excused_bytes[transfer->recipient] += moved.bytes;
             if (moved.documents > 0) {
@@ -75,6 +100,7 @@ static void catch_up(struct adaptive *self, const struct shardsim_cluster *clust
         }
         if (has_changed) {
             self->donors[i].retry_ns = self->donors[i].delay_ns = 0;
+            self->donors[i].given_share = 0;
         }
         if (self->gauges.is_stale && !transfer->is_wide) {
             *transfer = (struct transfer){0};
@@ -106,10 +132,11 @@ static void watch_strain(struct adaptive *self)
     bool is_uneven = false;
     for (int32_t i = 0; i < self->shard_count; i++) {
         const struct gauge *gauge = &gauges->shards[i];
-        bool is_high = gauge->load > gauges->mean_load + grain_of(self);
-        if (is_high && (gauge->load >= self->busy || gauge->is_queueing)) {
-            bool for_cores =
-                gauge->load >= self->busy && (!self->is_strained || self->peak_rate > 0);
+        bool is_slow = gauge->request_ns >= (double)self->slow_ns;
+        bool lacks_cores = gauge->load >= (is_slow ? self->busy : fmax(self->busy, SATURATED));
+        if (gauge->load > gauges->mean_load + grain_of(self) &&
+            (lacks_cores || (is_slow && gauge->is_queueing))) {
+            bool for_cores = lacks_cores && (!self->is_strained || self->peak_rate > 0);
             double peak_rate = self->is_strained ? self->peak_rate : 0;
             self->peak_rate = for_cores ? fmax(peak_rate, gauges->rate) : 0;
             self->is_strained = true;
@@ -119,38 +146,114 @@ static void watch_strain(struct adaptive *self)
     self->is_strained &= is_uneven;
 }
 
+/* The donor's clients, if a move counted as one of them. */
+static double clients_with_a_move(const struct gauge *donor)
+{
+    bool lacks_cores = donor->use >= FULL_USE;
+    return 1 + (lacks_cores ? donor->concurrency : fmin(donor->concurrency, DISK_CLIENTS));
+}
+
 /* A move takes about one client's share of its donor. That loss is made good once enough load has
  * gone, so the load must have stood for a good part of the time that this takes. */
 static double patience_ns(const struct adaptive *self, const struct shardsim_cluster *cluster,
                           const struct gauge *donor)
 {
     double steady_ns = (double)(self->gauges.looked_ns - self->gauges.steady_since_ns);
+    double clients = clients_with_a_move(donor);
     double calm_ns = CALM_SAVINGS * self->calm_share * (double)cluster->window_ns;
-    return fmin(steady_ns * self->haste * (1 + donor->concurrency),
+    return fmin(steady_ns * self->haste * clients * fmax(1, clients / 8),
                 self->is_strained ? INFINITY : calm_ns);
+}
+
+/* Samples cost the shard work, so it takes them only when a survey lacks some. Returns from when
+ * they count, or -1 while they are too few. */
+static int64_t gather_samples(struct adaptive *self, const struct shardsim_cluster *cluster,
+                              int32_t shard)
+{
+    struct donor *donor = &self->donors[shard];
+    int64_t now_ns = cluster->now_ns;
+    int64_t since_ns = min64(now_ns - MINUTE_NS, donor->sampling_ns ? donor->sampling_ns : now_ns);
+    since_ns = max64(since_ns, max64(self->gauges.steady_since_ns, donor->received_ns));
+    size_t wanted = donor->delay_ns > 5 * SECOND_NS                                ? CLOSE_SAMPLES
+                    : donor->given_share > 0 || transfer_is_open(&donor->transfer) ? USUAL_SAMPLES
+                                                                                   : FIRST_SAMPLES;
+    if (density_count_samples(cluster, shard, since_ns) >= wanted ||
+        (donor->sampling_ns && now_ns - donor->sampling_ns > cluster->window_ns / 2)) {
+        donor->sampling_ns = 0;
+        return since_ns;
+    }
+    if (!donor->sampling_ns) {
+        double cost_ns = self->is_strained ? 0 : (double)wanted / self->gauges.rate * SECOND_NS;
+        if (self->is_strained || self->credit_ns >= cost_ns + MOVE_OVERHEAD_NS) {
+            self->credit_ns -= cost_ns;
+            donor->sampling_ns = now_ns;
+        }
+    }
+    return -1;
+}
+
+/* A shard with no time to spare is in a hurry. Any other spends a tenth of its spare time. */
+static double sampling_rate(const struct adaptive *self, const struct shardsim_cluster *cluster,
+                            int32_t shard)
+{
+    const struct gauge *gauge = &self->gauges.shards[shard];
+    bool is_swamped =
+        gauge->use >= FULL_USE && (gauge->load >= FULL_USE || gauge->concurrency >= MANY_CLIENTS);
+    double share = is_swamped ? 0.1 : (1 - fmin(gauge->load, FULL_USE)) / 10;
+    return share * SECOND_NS / fmax(shardsim_meters(cluster, shard).sample_ns, 1);
+}
+
+static bool has_excess(const struct adaptive *self, int32_t shard)
+{
+    const struct gauge *gauge = &self->gauges.shards[shard];
+    return gauge->load > level_of(self) + grain_of(self) && gauge->own_rate > 0;
+}
+
+/* Whether the load has come back as fast as it was moved away, as a sliding hot spot's does. */
+static bool moves_were_in_vain(struct adaptive *self, int32_t shard)
+{
+    struct donor *donor = &self->donors[shard];
+    double share = self->gauges.shards[shard].rate / self->gauges.rate;
+    donor->first_share = donor->given_share > 0 ? donor->first_share : share;
+    return donor->given_share > 2 * fmax(0, donor->first_share - share) + 0.4 * donor->first_share;
 }
 
 static void start_transfer(struct adaptive *self, struct shardsim_cluster *cluster, int32_t shard)
 {
     struct donor *donor = &self->donors[shard];
     const struct gauge *gauge = &self->gauges.shards[shard];
+    double chunk_bytes = (double)cluster->chunk_size_bytes;
     struct relief_terms terms = {
-        .level = cluster->shards[shard].draining ? self->gauges.mean_load : level_of(self),
+        .level = level_of(self),
         .grain = grain_of(self),
         .size_limit = self->size_limit,
-        .since_ns = max64(self->gauges.steady_since_ns, donor->received_ns),
+        /* Only a move shows how slow moves are, so the first ones are small. */
+        .most_bytes = fmin(chunk_bytes / (clients_with_a_move(gauge) < MANY_CLIENTS ? 32 : 1) +
+                               16 * self->moved_bytes,
+                           CHUNK_SIZES_PER_TRANSFER * chunk_bytes),
         .patience_ns = patience_ns(self, cluster, gauge),
         .budget_ns = self->is_strained ? INFINITY : self->credit_ns,
     };
-    if (gauge->load <= terms.level + terms.grain || gauge->own_rate <= 0 ||
-        cluster->now_ns < donor->retry_ns || terms.patience_ns <= 0 ||
+    if (!has_excess(self, shard) || cluster->now_ns < donor->retry_ns ||
         terms.budget_ns < MOVE_OVERHEAD_NS) {
         return;
     }
+    if (moves_were_in_vain(self, shard)) {
+        donor->given_share = 0;
+        donor->retry_ns = cluster->now_ns + cluster->window_ns;
+        return;
+    }
+    terms.since_ns = gather_samples(self, cluster, shard);
+    if (terms.since_ns < 0) {
+        return;
+    }
     donor->transfer = relief_choose(cluster, &self->gauges, shard, terms);
-    bool found = transfer_is_open(&donor->transfer);
-    int64_t most_ns = self->is_strained ? MINUTE_NS / 4 : cluster->window_ns / 4;
-    donor->delay_ns = found ? 0 : min64(2 * donor->delay_ns + SECOND_NS, most_ns);
+    /* Surveys in vain come to cost it about a hundredth of its work. */
+    double most_ns = fmin(100 * CLOSE_SAMPLES / gauge->rate * SECOND_NS + MINUTE_NS / 4.0,
+                          (double)cluster->window_ns);
+    donor->delay_ns = transfer_is_open(&donor->transfer)
+                          ? 0
+                          : min64(donor->delay_ns * 3 / 2 + SECOND_NS, (int64_t)most_ns);
     donor->retry_ns = cluster->now_ns + donor->delay_ns;
 }
 
@@ -189,9 +292,9 @@ static bool relieve(struct adaptive *self, struct shardsim_cluster *cluster)
     /* A shard with little excess waits, as the others' moves may yet change what it should give. */
     double most = 0;
     for (int32_t i = 0; i < self->shard_count; i++) {
-        most = fmax(most, gauges[i].load);
+        most = fmax(most, self->donors[i].delay_ns < MINUTE_NS / 4 ? gauges[i].load : 0);
     }
-    double least = level_of(self) + (is_open ? (most - level_of(self)) / 3 : 0);
+    double least = level_of(self) + (most - level_of(self)) / 3;
     for (int32_t i = next_donor(self, cluster, INFINITY); i >= 0 && gauges[i].load > least;
          i = next_donor(self, cluster, gauges[i].load)) {
         struct transfer *transfer = &self->donors[i].transfer;
@@ -201,8 +304,17 @@ static bool relieve(struct adaptive *self, struct shardsim_cluster *cluster)
                 relief_continue(cluster, i, transfer);
             }
             is_open |= transfer_is_open(transfer);
-            least = fmax(least, level_of(self) + is_open * (most - level_of(self)) / 3);
         }
+    }
+    for (int32_t i = 0; i < self->shard_count; i++) {
+        struct donor *donor = &self->donors[i];
+        if (self->is_strained && transfer_is_open(&donor->transfer)) {
+            gather_samples(self, cluster, i); /* for the next */
+        }
+        donor->sampling_ns = has_excess(self, i) && gauges[i].load > least ? donor->sampling_ns : 0;
+        shardsim_limit_samples(cluster, i,
+                               donor->sampling_ns ? sampling_rate(self, cluster, i) : 0);
+        self->gauges.was_disturbed |= donor->sampling_ns != 0;
     }
     return is_open;
 }
@@ -211,12 +323,14 @@ static bool relieve(struct adaptive *self, struct shardsim_cluster *cluster)
 static bool needs_evening(struct adaptive *self, const struct shardsim_cluster *cluster)
 {
     double mean = mean_shard_bytes(cluster), most = 0;
-    int64_t limit = (int64_t)((self->size_limit - 1) * mean) + size_gap_bytes(cluster);
+    bool is_idle = gauges_are_idle(&self->gauges);
+    int64_t limit =
+        is_idle ? 0 : (int64_t)((self->size_limit - 1) * mean) + size_gap_bytes(cluster);
     for (int32_t i = 0; i < self->shard_count; i++) {
-        self->excused_bytes[i] = min64(self->excused_bytes[i], limit);
+        self->excused_bytes[i] = max64(-limit, min64(self->excused_bytes[i], limit));
         most = fmax(most, (double)(cluster->shards[i].bytes - self->excused_bytes[i]));
     }
-    return gauges_are_idle(&self->gauges) || most > EVEN_ENOUGH * mean;
+    return is_idle || most > EVEN_ENOUGH * mean;
 }
 
 static void adaptive_plan(void *state, struct shardsim_cluster *cluster)
@@ -249,16 +363,18 @@ const struct shardsim_policy adaptive_policy = {
     .state_size = sizeof(struct adaptive),
     .params =
         (const struct shardsim_param[]){
-            POLICY_PARAM(adaptive, "busy", busy, REAL, "0.75", "0", "1",
-                         "Use of a shard's cores from which load moves off it freely."),
+            POLICY_PARAM(adaptive, "busy", busy, REAL, "0.6", "0", "1",
+                         "Use of a shard's cores from which load moves off it, if it is slow."),
+            POLICY_PARAM(adaptive, "slow", slow_ns, DURATION, "4ms", "0s", NULL,
+                         "Mean time of a request from which a shard is slow."),
             POLICY_PARAM(adaptive, "relaxed", relaxed, REAL, "0.45", "0", "1",
                          "Use of its cores at which that stops, if the mean is lower."),
             POLICY_PARAM(adaptive, "tolerance", tolerance, REAL, "0.02", "0", NULL,
                          "Share above the mean load that is never worth a move."),
             POLICY_PARAM(adaptive, "calm_share", calm_share, REAL, "0.01", "0", "1",
-                         "Share of the time in which load may move while no shard is busy."),
-            POLICY_PARAM(adaptive, "haste", haste, REAL, "4", "0", NULL,
-                         "How much longer than it has stood so far a load is expected to last."),
+                         "Share of the time in which load may move while no shard is strained."),
+            POLICY_PARAM(adaptive, "haste", haste, REAL, "2", "0", NULL,
+                         "How soon it trusts a load to last until its moves have paid off."),
             SIZE_LIMIT_PARAM(adaptive),
             {0},
         },
@@ -266,6 +382,7 @@ const struct shardsim_policy adaptive_policy = {
     .pause = "10ms",
     .window = "10min",
     .counts_writes = true,
+    .samples_on_demand = true,
     .plan = adaptive_plan,
     .finish = adaptive_finish,
 };

@@ -14,6 +14,8 @@ struct survey {
     int32_t shard;
     double weight;             /* of all samples */
     int64_t early_ns, late_ns; /* a third of the samples are from before, and a third from after */
+    shardsim_key last_key;     /* of the latest lookup, which the next count often starts from */
+    int64_t last_rank;
 };
 
 static int by_keys(const void *left, const void *right)
@@ -26,14 +28,20 @@ static int by_keys(const void *left, const void *right)
 }
 
 /* The shard's documents from `min` up to `max`. */
-static int64_t count_documents(const struct survey *survey, shardsim_key min, shardsim_key max)
+static int64_t count_documents(struct survey *survey, shardsim_key min, shardsim_key max)
 {
     const struct shardsim_cluster *cluster = survey->cluster;
     const struct shardsim_chunk *chunk = shardsim_chunk_at(cluster, min);
-    int64_t documents = -shardsim_documents_below(cluster, chunk, min);
+    int64_t documents = -(min == survey->last_key ? survey->last_rank
+                                                  : shardsim_documents_below(cluster, chunk, min));
     for (; chunk && chunk->min < max;
          chunk = shardsim_next_chunk_on(cluster, survey->shard, chunk)) {
-        documents += shardsim_documents_below(cluster, chunk, max);
+        int64_t rank = shardsim_documents_below(cluster, chunk, max);
+        documents += rank;
+        if (max < chunk->max) {
+            survey->last_key = max;
+            survey->last_rank = rank;
+        }
     }
     return max64(documents, 1);
 }
@@ -96,7 +104,7 @@ static void reverse(struct shardsim_operation *first, struct shardsim_operation 
 }
 
 /* Moves the hot keys' samples behind the others, and returns how many the others are. */
-static size_t take_hot_keys(struct density *density, const struct survey *survey, size_t count)
+static size_t take_hot_keys(struct density *density, struct survey *survey, size_t count)
 {
     for (size_t keys = 0; keys < DENSITY_HOT_KEYS; keys++) {
         struct segment key = find_hot_key(density->samples, count);
@@ -122,7 +130,7 @@ static bool are_alike(const struct segment *a, const struct segment *b)
     return ratio > 0.5 && ratio < 2;
 }
 
-static void take_groups(struct density *density, const struct survey *survey, size_t count)
+static void take_groups(struct density *density, struct survey *survey, size_t count)
 {
     size_t groups = (size_t)min64(DENSITY_GROUPS, (int64_t)count / SAMPLES_PER_GROUP);
     struct segment *last = NULL;
@@ -151,6 +159,26 @@ static void take_groups(struct density *density, const struct survey *survey, si
     }
 }
 
+/* Whether the operation would still go to the shard. */
+static bool reaches(const struct shardsim_cluster *cluster, int32_t shard,
+                    const struct shardsim_operation *operation)
+{
+    const struct shardsim_chunk *chunk = chunk_from(cluster, shard, operation->first);
+    return chunk && chunk->min <= operation->last;
+}
+
+size_t density_count_samples(const struct shardsim_cluster *cluster, int32_t shard,
+                             int64_t since_ns)
+{
+    struct shardsim_operation samples[SHARDSIM_OPERATIONS_MAX];
+    size_t count = 0;
+    for (size_t i = shardsim_operations(cluster, shard, samples);
+         i > 0 && samples[i - 1].at_ns >= since_ns; i--) {
+        count += reaches(cluster, shard, &samples[i - 1]);
+    }
+    return count;
+}
+
 void density_survey(struct density *density, const struct shardsim_cluster *cluster, int32_t shard,
                     int64_t since_ns)
 {
@@ -158,14 +186,14 @@ void density_survey(struct density *density, const struct shardsim_cluster *clus
     struct shardsim_operation *samples = density->samples;
     size_t count = 0;
     for (size_t i = 0, all = shardsim_operations(cluster, shard, samples); i < all; i++) {
-        bool is_own = shardsim_chunk_at(cluster, samples[i].first)->shard == shard;
-        /* A range that starts on another shard is load here too, but none that could move. */
-        if (samples[i].at_ns >= since_ns && (is_own || samples[i].last > samples[i].first)) {
+        if (samples[i].at_ns >= since_ns && reaches(cluster, shard, &samples[i])) {
             survey.weight += samples[i].weight;
             samples[count] = samples[i];
-            count += is_own;
+            /* A range that starts on another shard is load here too, but none that could move. */
+            count += shardsim_chunk_at(cluster, samples[i].first)->shard == shard;
         }
     }
+    density->sample_count = count;
     density->segment_count = 0;
     if (count >= SAMPLES_PER_GROUP) {
         survey.early_ns = samples[count / 3].at_ns;

@@ -8,7 +8,7 @@
 
 #include <shardsim/balancer.h>
 
-enum { DENSITY_GROUPS = 12, DENSITY_HOT_KEYS = 4 };
+enum { DENSITY_GROUPS = 8, DENSITY_HOT_KEYS = 4 };
 
 struct segment {
     const struct shardsim_operation *samples; /* in key order */
@@ -28,8 +28,12 @@ static inline double density_of(const struct segment *segment)
 struct density {
     struct shardsim_operation samples[SHARDSIM_OPERATIONS_MAX];
     struct segment segments[DENSITY_GROUPS + DENSITY_HOT_KEYS];
-    size_t segment_count;
+    size_t sample_count, segment_count;
 };
+
+/* How many samples a survey would have. */
+size_t density_count_samples(const struct shardsim_cluster *cluster, int32_t shard,
+                             int64_t since_ns);
 
 void density_survey(struct density *density, const struct shardsim_cluster *cluster, int32_t shard,
                     int64_t since_ns);

@@ -16,8 +16,11 @@
 #define CHANGE_DEVIATIONS 5
 #define CHANGE_SHARE 0.15
 
-/* Costs within this factor of the usual one are taken for noise. */
+/* Costs within this factor of the busiest shard's are taken for noise. */
 #define SAME_COST 1.12
+
+/* Below this use of its cores, a shard's idle work may make its operations look dearer. */
+#define WELL_USED 0.5
 
 /* Deleting orphans looks like dearer operations, so a cost takes this long to rise e-fold. */
 #define COST_RISE_SECONDS 200
@@ -71,6 +74,9 @@ static void count(struct gauges *gauges, const struct shardsim_cluster *cluster)
         struct tally counters = read_counters(cluster, i);
         struct tally step = blend(counters, 1, gauge->counters, -1);
         gauge->counters = counters;
+        double weight = -expm1(-seconds / RECENT_SECONDS), step_ns = seconds * SECOND_NS;
+        gauge->use += weight * (step.busy_ns / step_ns - gauge->use);
+        gauge->concurrency += weight * (step.request_ns / step_ns - gauge->concurrency);
         gauge->recent = blend(gauge->recent, fade, step, 1);
         gauge->steady = blend(gauge->steady, steady_fade, step, 1);
         gauge->unpriced = blend(gauge->unpriced, 1, step, 1);
@@ -144,31 +150,38 @@ static double stretch_of(const struct gauge *gauge)
     return gauge->recent.request_ns / (gauge->recent.operations * gauge->cost_ns);
 }
 
+static double believed_cost_ns(const struct gauge *gauge, double usual_ns)
+{
+    bool is_cheaper = gauge->cost_ns > 0 && SAME_COST * gauge->cost_ns < usual_ns;
+    bool is_dearer = gauge->cost_ns > SAME_COST * usual_ns &&
+                     gauge->rate * gauge->cost_ns >= WELL_USED * SECOND_NS;
+    return is_cheaper || is_dearer ? gauge->cost_ns : usual_ns;
+}
+
 static void derive(struct gauges *gauges, const struct shardsim_cluster *cluster)
 {
     struct tally recent = total_of(gauges, false), steady = total_of(gauges, true);
-    double work = 0, priced = 0, least_stretch = INFINITY, live = 0;
+    gauges->rate = recent.operations > 0 ? recent.operations / gauges->recent_seconds : 0;
+    double scale = steady.operations > 0 ? gauges->rate / steady.operations : 0;
+    double usual_ns = 0, most_work = 0, least_stretch = INFINITY, live = 0;
     for (int32_t i = 0; i < gauges->shard_count; i++) {
-        const struct gauge *gauge = &gauges->shards[i];
+        struct gauge *gauge = &gauges->shards[i];
+        gauge->rate = scale * gauge->steady.operations;
+        gauge->own_rate = fmin(gauge->rate, scale * gauge->steady.own_operations);
+        if (gauge->rate * gauge->cost_ns > most_work) {
+            most_work = gauge->rate * gauge->cost_ns;
+            usual_ns = gauge->cost_ns;
+        }
         if (gauge->cost_ns > 0 && gauge->recent.requests >= REQUESTS_TO_JUDGE / 4.0) {
-            work += gauge->steady.operations * gauge->cost_ns;
-            priced += gauge->steady.operations;
             least_stretch = fmin(least_stretch, stretch_of(gauge));
         }
         live += !cluster->shards[i].draining;
     }
-    double usual_ns = priced > 0 ? work / priced : 0;
-    gauges->rate = recent.operations > 0 ? recent.operations / gauges->recent_seconds : 0;
     gauges->mean_load = 0;
-    double scale = steady.operations > 0 ? gauges->rate / steady.operations : 0;
     for (int32_t i = 0; i < gauges->shard_count; i++) {
         struct gauge *gauge = &gauges->shards[i];
-        bool differs = gauge->cost_ns > SAME_COST * usual_ns ||
-                       (gauge->cost_ns > 0 && SAME_COST * gauge->cost_ns < usual_ns);
-        gauge->rate = scale * gauge->steady.operations;
-        gauge->own_rate = fmin(gauge->rate, scale * gauge->steady.own_operations);
-        gauge->load = gauge->rate * (differs ? gauge->cost_ns : usual_ns) / SECOND_NS;
-        gauge->concurrency = gauge->recent.request_ns / SECOND_NS / gauges->recent_seconds;
+        gauge->load = gauge->rate * believed_cost_ns(gauge, usual_ns) / SECOND_NS;
+        gauge->request_ns = gauge->recent.request_ns / fmax(gauge->recent.requests, 1);
         gauge->is_queueing =
             gauge->cost_ns > 0 && gauge->concurrency >= 4 && stretch_of(gauge) > 2 * least_stretch;
         gauges->mean_load += gauge->load / live;

@@ -21,7 +21,9 @@ struct gauge {
 
     double rate, own_rate; /* operations a second */
     double load;
-    double concurrency; /* requests that it has at a time */
+    double use;         /* of its cores in the last seconds, by clients and moves alike */
+    double concurrency; /* requests that it had at a time in those seconds */
+    double request_ns;  /* how long one takes */
     bool is_queueing;   /* they take far longer for their work than on another shard */
 };
 
@@ -32,7 +34,7 @@ struct gauges {
     int64_t looked_ns, priced_ns;
     int64_t steady_since_ns; /* when the shards' shares last changed, other than by a move */
     bool is_stale;           /* the last look found that the shares were not what it thought */
-    bool was_disturbed;      /* by a move, since the costs were revised */
+    bool was_disturbed;      /* by a move or by sampling, since the costs were revised */
     double shifted;          /* the share of the operations that recent moves were to shift */
 
     double rate, mean_load;

@@ -10,7 +10,6 @@
 
 enum {
     MOVES_PER_ROUND = 16, /* of small chunks, up to a chunk size in all */
-    CHUNK_SIZES_PER_TRANSFER = 16,
     COLDER_BY = 16,
 };
 
@@ -30,18 +29,32 @@ struct offer {
     size_t first, end;
     int64_t documents;
     int32_t recipient;
-    double load, score;
+    double relief, burden; /* the load that the donor loses, and that the recipient gains */
+    shardsim_key last;     /* the highest key that they ask for, if they are wide */
+    double score;
 };
 
-/* The share of the samples from `first` to `end` that ask for no key beyond them. */
-static double share_contained(const struct offer *offer)
+/* Reads that reach into the range from outside will go to both shards, and those that reach out of
+ * it would too, so it grows to hold them. */
+static void count_overlap(const struct choice *choice, struct offer *offer)
 {
     const struct shardsim_operation *samples = offer->segment->samples;
-    double contained = 0;
+    shardsim_key first = samples[offer->first].first;
     for (size_t i = offer->first; i < offer->end; i++) {
-        contained += samples[i].last < samples[offer->end].first;
+        offer->last = samples[i].last > offer->last ? samples[i].last : offer->last;
     }
-    return contained / (double)(offer->end - offer->first);
+    double touching = 0, starting = 0, count = (double)(offer->end - offer->first);
+    for (size_t i = 0; i < choice->density->sample_count; i++) {
+        const struct shardsim_operation *sample = &choice->density->samples[i];
+        touching += sample->last >= first && sample->first <= offer->last;
+        starting += sample->first >= first && sample->first <= offer->last;
+    }
+    bool stays_within = shardsim_chunk_at(choice->cluster, offer->last)->shard == choice->donor &&
+                        shardsim_chunk_at(choice->cluster, offer->last)->max > offer->last + 1;
+    offer->burden = offer->relief * touching / count;
+    offer->documents =
+        (int64_t)((double)offer->documents * fmax(starting, (touching + count) / 2) / count);
+    offer->relief *= stays_within;
 }
 
 /* Takes the top of the segment, as hot spots drift upwards more often than down. */
@@ -51,13 +64,13 @@ static struct offer measure_out(const struct choice *choice, const struct segmen
     double load = segment->share * choice->own_load;
     double part = segment->is_whole ? 1 : fmin(1, wanted / load);
     if (!segment->is_whole && !segment->is_coarse) {
-        double most_bytes = CHUNK_SIZES_PER_TRANSFER * (double)choice->cluster->chunk_size_bytes;
-        part = fmin(part, most_bytes / choice->document_bytes / (double)segment->documents);
+        part = fmin(part,
+                    choice->terms.most_bytes / choice->document_bytes / (double)segment->documents);
     }
     size_t count = (size_t)max64(1, llround(part * (double)segment->count));
     struct offer offer = {segment, segment->count - count, segment->count,
                           .documents = (int64_t)ceil(part * (double)segment->documents),
-                          .load = part * load};
+                          .relief = part * load};
     if (segment->is_coarse && !segment->is_whole) {
         const struct shardsim_operation *samples = segment->samples;
         while (offer.first > 0 && samples[offer.first - 1].first == samples[offer.first].first) {
@@ -65,14 +78,18 @@ static struct offer measure_out(const struct choice *choice, const struct segmen
         }
         part = (double)(offer.end - offer.first) / (double)segment->count;
         offer.documents = (int64_t)ceil(part * (double)segment->documents);
-        offer.load = part * load;
+        offer.relief = part * load;
     }
     for (size_t i = 0; i < choice->density->segment_count && !segment->is_whole; i++) {
         const struct segment *key = &choice->density->segments[i];
         if (key->is_whole && key->samples->first >= segment->samples[offer.first].first &&
             key->samples->first < segment->samples[offer.end].first) {
-            offer.load += key->share * choice->own_load;
+            offer.relief += key->share * choice->own_load;
         }
+    }
+    offer.burden = offer.relief;
+    if (segment->is_wide && !segment->is_whole) {
+        count_overlap(choice, &offer);
     }
     return offer;
 }
@@ -95,15 +112,13 @@ static struct offer weigh_offer(const struct choice *choice, const struct segmen
     struct offer offer = measure_out(choice, segment, 0.9 * wanted);
     offer.recipient = recipient;
 
-    double relief = offer.load * (segment->is_whole ? 1 : share_contained(&offer));
-    double gain = fmin(relief, gap - weight * offer.load);
+    double gain = fmin(offer.relief, gap - weight * offer.burden);
     double bytes = (double)offer.documents * choice->document_bytes;
     double time_ns = MOVE_OVERHEAD_NS + bytes * choice->cluster->move_ns_per_byte;
     bool overfills =
         (double)choice->cluster->shards[recipient].bytes + bytes >
         terms->size_limit * choice->mean_bytes + (double)size_gap_bytes(choice->cluster);
-    bool is_worth_it = 2 * relief > offer.load && 4 * gain > offer.load &&
-                       time_ns <= terms->budget_ns &&
+    bool is_worth_it = 4 * gain > offer.burden && time_ns <= terms->budget_ns &&
                        time_ns * from->load <= terms->patience_ns * gain;
     offer.score = is_worth_it && !overfills ? gain / time_ns : 0;
     return offer;
@@ -166,8 +181,9 @@ static struct transfer cut_out(const struct choice *choice, struct offer offer)
     const struct segment *segment = offer.segment;
     const struct gauge *donor = &choice->gauges->shards[choice->donor];
     shardsim_key min = segment->samples[offer.first].first;
-    shardsim_key max = segment->is_whole ? operation_end(choice->cluster, segment->samples)
-                                         : segment->samples[offer.end].first;
+    shardsim_key max = segment->is_whole  ? operation_end(choice->cluster, segment->samples)
+                       : segment->is_wide ? offer.last + 1
+                                          : segment->samples[offer.end].first;
     if (!segment->is_whole && !segment->is_coarse && min < max) {
         max = key_beyond(choice, min, max, offer.documents);
     }
@@ -175,7 +191,7 @@ static struct transfer cut_out(const struct choice *choice, struct offer offer)
     if (min >= max || !cut_at(choice, max, why) || !cut_at(choice, min, why)) {
         return (struct transfer){0};
     }
-    double share = offer.load / donor->load * donor->rate / choice->gauges->rate;
+    double share = offer.relief / donor->load * donor->rate / choice->gauges->rate;
     return (struct transfer){
         min, max, offer.recipient, share / (double)offer.documents, segment->is_wide, why};
 }
@@ -215,14 +231,6 @@ struct transfer relief_choose(struct shardsim_cluster *cluster, const struct gau
     struct transfer transfer = best.segment ? cut_out(&choice, best) : (struct transfer){0};
     free(density);
     return transfer;
-}
-
-/* The shard's lowest chunk from `key` up, or NULL. */
-static const struct shardsim_chunk *chunk_from(const struct shardsim_cluster *cluster,
-                                               int32_t shard, shardsim_key key)
-{
-    const struct shardsim_chunk *chunk = shardsim_chunk_at(cluster, key);
-    return chunk->shard == shard ? chunk : shardsim_next_chunk_on(cluster, shard, chunk);
 }
 
 void relief_continue(struct shardsim_cluster *cluster, int32_t donor, struct transfer *transfer)

@@ -19,7 +19,8 @@ struct relief_terms {
     double level; /* the load to bring the donor down to */
     double grain; /* a smaller difference of load is not worth a move */
     double size_limit;
-    int64_t since_ns; /* older samples do not count */
+    double most_bytes; /* in one transfer, where its keys allow a cut */
+    int64_t since_ns;  /* older samples do not count */
     /* A transfer must be so quick for its load that the donor's whole load would go in this time,
      * and must itself take no longer than `budget_ns`. */
     double patience_ns, budget_ns;

@@ -3,7 +3,6 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/publish.h"
-#include "models/balancers/registry.h"
 #include "study/league/league.h"
 
 #include <stdlib.h>
@@ -32,7 +31,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 static const struct argp_option own_options[] = {
     {"add", OPTION_ADD, "POLICY", 0,
      "Enter this beside the built-in policies: a plugin's path, or a policy with parameters, such "
-     "as fodo,window=5min",
+     "as fodo,window=5min or fodo,tuned",
      0},
     {"policy", OPTION_POLICY, "POLICY", 0, "The same, but leave out the policies not named", 0},
     {"seeds", OPTION_SEEDS, "N", 0, "Seeds for each scenario, from --seed up (default 3)", 0},
@@ -48,7 +47,6 @@ static bool add_scenarios(struct league *league, const struct options *options, 
     }
     for (const struct embedded_file *file = league_scenarios;
          file->name && options->argument_count == 0; file++) {
-
         if (!league_add_scenario(league, league_scenario_name(league, file->name), error)) {
             return false;
         }
@@ -102,8 +100,8 @@ int command_league(int argc, char **argv)
     };
     struct options options = options_parse(&line, argc, argv);
     request.league.first_seed = options.seed < 0 ? 1 : options.seed;
-    for (size_t i = 0; builtin_policies[i] && !request.names_the_field; i++) {
-        league_add_entrant(&request.league, builtin_policies[i]->name);
+    if (!request.names_the_field) {
+        league_add_builtin_entrants(&request.league);
     }
 
     struct error error = {0};

@@ -5,6 +5,7 @@
 #include "report/text.h"
 
 #include <math.h>
+#include <string.h>
 
 struct column {
     const char *key, *heading;
@@ -13,20 +14,30 @@ struct column {
 };
 
 static const struct column columns[] = {
-    {"excess", "Excess load", 3, true},
-    {"moved", "Moved", 2, true},
-    {"p99_ratio", "Worst p99", 2, true},
-    {"size_imbalance", "Size imbalance", 2, false},
+    {"shortfall", "Shortfall", 3, true},
+    {"moved", "Moved", 3, false},
+    {"throughput_ratio", "Least throughput", 2, false},
+    {"p99_ratio", "Worst p99", 2, false},
+    {"work_imbalance", "Work imbalance", 2, false},
     {"migrations", "Moves", 0, false},
-    {"thrashing", "Thrashing", 0, false},
-    {"load_imbalance", "Load imbalance", 3, true},
-    {"converge_seconds", "Converges, s", 0, false},
+    {"throughput", "Operations/s", 0, true},
     {"p50_ms", "p50, ms", 2, false},
     {"p99_ms", "p99, ms", 2, true},
     {"p999_ms", "p99.9, ms", 2, false},
+    {"size_imbalance", "Size imbalance", 2, false},
+    /* These are only in the CSV file. */
+    {.key = "moved_bytes"},
+    {.key = "excess"},
+    {.key = "load_imbalance"},
+    {.key = "thrashing"},
+    {.key = "converge_seconds"},
 };
 
-enum { STANDINGS_COLUMNS = 6 };
+enum { STANDINGS_COLUMNS = 6, SCENARIO_COLUMNS = 11 };
+
+/* Of data_size's figures: what counts as harm. */
+#define HARMED_THROUGHPUT 0.95
+#define HARMED_P99 1.2
 
 static double score(const json_t *row, const char *key, const char *end)
 {
@@ -64,56 +75,140 @@ static struct table scores_table(const json_t *rows, size_t column_count)
     return table;
 }
 
-static struct table excess_table(const json_t *league)
+static bool is_paced(const json_t *scenario)
 {
-    struct table table = {0};
-    size_t index, place;
-    const json_t *scenario, *row;
-    table_row(&table, "Excess load", NULL);
-    json_array_foreach(read_value(read_last(read_value(league, "scenarios")), "policies"), place,
-                       row)
+    return json_is_true(read_value(scenario, "paced"));
+}
+
+/* The policy's row in the scenario; NULL if it did not play. */
+static const json_t *row_of(const json_t *scenario, const char *policy)
+{
+    size_t index;
+    const json_t *row;
+    json_array_foreach(read_value(scenario, "policies"), index, row)
     {
-        table_cell(&table, "%s", read_text(row, "policy"));
+        if (strcmp(read_text(row, "policy"), policy) == 0) {
+            return row;
+        }
     }
+    return NULL;
+}
+
+static const json_t *best_besides(const json_t *scenario, const char *policy)
+{
+    size_t index;
+    const json_t *row, *best = NULL;
+    json_array_foreach(read_value(scenario, "policies"), index, row)
+    {
+        if (strcmp(read_text(row, "policy"), policy) != 0 &&
+            !(score(row, "shortfall", "mean") >= score(best, "shortfall", "mean"))) {
+            best = row;
+        }
+    }
+    return best;
+}
+
+static const char *winner_of(const json_t *league)
+{
+    return read_text(json_array_get(read_value(league, "standings"), 0), "policy");
+}
+
+/* What clients get in each scenario. */
+static struct table outcomes_table(const json_t *league)
+{
+    const char *winner = winner_of(league);
+    struct table table = {0};
+    table_row(&table, "Scenario", "Ranked by", "Bound", "data_size", winner, "Best other", "",
+              NULL);
+    size_t index;
+    const json_t *scenario;
     json_array_foreach(read_value(league, "scenarios"), index, scenario)
     {
-        table_row(&table, read_text(scenario, "name"), NULL);
-        json_array_foreach(read_value(scenario, "policies"), place, row)
-        {
-            add_score(&table, row, (struct column){.key = "excess", .decimals = 3});
+        const json_t *other = best_besides(scenario, winner);
+        const json_t *rows[] = {read_value(scenario, "bound"), row_of(scenario, "data_size"),
+                                row_of(scenario, winner), other};
+        table_row(&table, read_text(scenario, "name"), is_paced(scenario) ? "p99" : "throughput",
+                  NULL);
+        for (size_t i = 0; i < COUNT_OF(rows); i++) {
+            table_cell(&table, "%s",
+                       is_paced(scenario)
+                           ? format_milliseconds(score(rows[i], "p99_ms", "mean")).text
+                           : format_rate(score(rows[i], "throughput", "mean")).text);
         }
+        table_cell(&table, "%s", read_text(other, "policy"));
     }
     return table;
 }
 
-json_t *league_findings(const json_t *league)
+static void add_verdict(json_t *findings, const json_t *first, const json_t *second)
 {
-    const json_t *first = json_array_get(read_value(league, "standings"), 0);
-    const json_t *second = json_array_get(read_value(league, "standings"), 1);
-    json_t *findings = json_array();
-    double ratio = score(first, "excess", "mean") / score(second, "excess", "mean");
-    if (ratio < 0.995) {
+    double own = score(first, "shortfall", "mean"), other = score(second, "shortfall", "mean");
+    bool is_clear = score(first, "shortfall", "high") < score(second, "shortfall", "low");
+    if (own / other < 0.995) {
         json_array_append_new(
             findings,
             json_sprintf(
-                "%s leaves the least excess load: %.2f times that of %s, the next best. It "
-                "moves %.2f collections' worth of bytes, against %.2f.",
-                read_text(first, "policy"), ratio, read_text(second, "policy"),
-                score(first, "moved", "mean"), score(second, "moved", "mean")));
+                "%s comes nearest to the bound: it falls short %.2f times as far as %s, the "
+                "next best%s. It moves %s, against %s.",
+                read_text(first, "policy"), own / other, read_text(second, "policy"),
+                is_clear ? "" : ", though these seeds do not rule out chance",
+                format_bytes(score(first, "moved_bytes", "mean")).text,
+                format_bytes(score(second, "moved_bytes", "mean")).text));
+    } else if (second && !isnan(own)) {
+        json_array_append_new(findings, json_sprintf("%s and %s share the first place.",
+                                                     read_text(first, "policy"),
+                                                     read_text(second, "policy")));
     }
+}
+
+static void add_harm(json_t *findings, const json_t *league)
+{
+    const char *winner = winner_of(league);
+    size_t before = json_array_size(findings), index;
+    const json_t *scenario;
+    json_array_foreach(read_value(league, "scenarios"), index, scenario)
+    {
+        double throughput = score(row_of(scenario, winner), "throughput_ratio", "mean");
+        double p99 = score(row_of(scenario, winner), "p99_ratio", "mean");
+        if (throughput < HARMED_THROUGHPUT || p99 > HARMED_P99) {
+            json_array_append_new(
+                findings, json_sprintf("%s does harm on %s: it has %.2f times the throughput of "
+                                       "data_size, and %.2f times its p99.",
+                                       winner, read_text(scenario, "name"), throughput, p99));
+        }
+    }
+    if (!row_of(read_last(read_value(league, "scenarios")), "data_size")) {
+        json_array_append_new(findings,
+                              json_string("Harm was not looked for, as data_size did not play."));
+    } else if (json_array_size(findings) == before && strcmp(winner, "data_size") != 0) {
+        json_array_append_new(
+            findings, json_sprintf("On no scenario is %s over %.0f%% below the throughput of "
+                                   "data_size, or over %.0f%% above its p99.",
+                                   winner, 100 * (1 - HARMED_THROUGHPUT), 100 * (HARMED_P99 - 1)));
+    }
+}
+
+json_t *league_findings(const json_t *league)
+{
+    const json_t *standings = read_value(league, "standings");
+    json_t *findings = json_array();
+    add_verdict(findings, json_array_get(standings, 0), json_array_get(standings, 1));
+    add_harm(findings, league);
     json_array_append_new(
         findings,
         json_sprintf(
-            "Excess load is the imbalance above what the hottest key forces, as a "
-            "geometric mean over the scenarios. Moved is in collections' worth, summed. "
-            "Worst p99 is over data_size's. ± is a 95%% confidence interval (seeds: %.0f).",
+            "The bound is one shard with the cores, caches and disks of all. A shortfall of 1 is "
+            "twice its p99 or, where clients send as fast as they can, half its throughput; the "
+            "standings have the geometric mean. Moved is in collections' worth, summed. Least "
+            "throughput and worst p99 are over data_size's. ± is a 95%% confidence interval "
+            "(seeds: %.0f).",
             read_number(league, "seeds")));
     return findings;
 }
 
 void league_print(const json_t *league, FILE *out)
 {
-    struct table tables[] = {excess_table(league),
+    struct table tables[] = {outcomes_table(league),
                              scores_table(read_value(league, "standings"), STANDINGS_COLUMNS)};
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         table_print(&tables[i], out);
@@ -154,15 +249,15 @@ static void write_scores(struct csv *csv, const json_t *scenario)
 static void add_plot(struct plots *plots, const json_t *standings)
 {
     struct csv *csv = plots_add(plots, "league", "league.gp", "");
-    csv_heading(csv, "policy", "moved", "moved_low", "moved_high", "excess", "excess_low",
-                "excess_high", NULL);
+    csv_heading(csv, "policy", "moved", "moved_low", "moved_high", "shortfall", "shortfall_low",
+                "shortfall_high", NULL);
     size_t index;
     const json_t *row;
     json_array_foreach(standings, index, row)
     {
         csv_text(csv, read_text(row, "policy"));
         write_interval(csv, row, "moved");
-        write_interval(csv, row, "excess");
+        write_interval(csv, row, "shortfall");
         csv_end_row(csv);
     }
 }
@@ -178,7 +273,7 @@ void league_report(struct report *report, const json_t *league)
     const json_t *standings = read_value(league, "standings"), *scenario;
     report->title = "Balancer league";
     add_table(report, "Standings", scores_table(standings, STANDINGS_COLUMNS));
-    add_table(report, "Excess load in each scenario", excess_table(league));
+    add_table(report, "What clients get", outcomes_table(league));
     add_plot(&report->plots, standings);
 
     struct csv csv = {.out = output_add(&report->files, "league.csv")};
@@ -188,6 +283,6 @@ void league_report(struct report *report, const json_t *league)
     {
         write_scores(&csv, scenario);
         add_table(report, read_text(scenario, "name"),
-                  scores_table(read_value(scenario, "policies"), COUNT_OF(columns)));
+                  scores_table(read_value(scenario, "policies"), SCENARIO_COLUMNS));
     }
 }

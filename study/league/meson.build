@@ -15,7 +15,7 @@ league_scenarios = files(
 )
 
 league_sources = [
-  files('league.c', 'standings.c'),
+  files('bound.c', 'league.c', 'standings.c', 'tuned.c'),
   custom_target(input: league_scenarios, output: 'league_scenarios.c',
     command: [embed, 'league_scenarios', '@OUTPUT@', '@INPUT@']),
 ]

@@ -4,9 +4,14 @@
 #include "study/league/league.h"
 
 enum score {
-    SCORE_EXCESS,
+    SCORE_SHORTFALL,
     SCORE_MOVED,
+    SCORE_MOVED_BYTES,
+    SCORE_THROUGHPUT,
+    SCORE_THROUGHPUT_RATIO,
     SCORE_P99_RATIO,
+    SCORE_WORK_IMBALANCE,
+    SCORE_EXCESS,
     SCORE_LOAD_IMBALANCE,
     SCORE_SIZE_IMBALANCE,
     SCORE_MIGRATIONS,
@@ -23,14 +28,14 @@ struct game {
     double scores[SCORES];
 };
 
-/* Games are numbered by scenario, then entrant, then seed. */
+/* Games are numbered by scenario, then entrant, then seed. The bound follows the last entrant. */
 static inline size_t game_number(const struct league *league, size_t scenario, size_t entrant,
                                  size_t seed)
 {
-    return (scenario * league->entrant_count + entrant) * (size_t)league->seed_count + seed;
+    return (scenario * (league->entrant_count + 1) + entrant) * (size_t)league->seed_count + seed;
 }
 
 struct game game_score(const json_t *result);
 
-/* Fills in the games' SCORE_P99_RATIO on the way. */
+/* Fills in the scores that compare two games on the way. */
 json_t *standings_json(const struct league *league, struct game *games);

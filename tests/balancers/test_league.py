@@ -12,8 +12,9 @@ from pathlib import Path
 
 from harness import PLUGINS, SEQUENCE, SETTLE, SHARDSIM, SOURCE, attempt, insert, query, run, shardsim, total
 
-SCENARIO = {"cluster": {"chunk_size": "1MiB"}, "collection": SEQUENCE,
-            "phases": [insert(30000), SETTLE, query("2min", 300, pick={"distribution": "hotspot"})]}
+SLOW = {"shard_cores": 1, "read_request": "4ms"}
+SCENARIO = {"cluster": {"chunk_size": "1MiB", "hardware": SLOW}, "collection": SEQUENCE, "monitor": {"interval": "1s"},
+            "phases": [insert(30000), SETTLE, query("3min", 300, pick={"distribution": "hotspot", "fraction": 0.03, "share": 0.9}, warmup="2min")]}
 
 
 def league(scenario, *arguments):
@@ -35,9 +36,37 @@ class League(unittest.TestCase):
         self.assertAlmostEqual(first["moved"]["mean"], moved, places=4)
         self.assertEqual(second["p99_ratio"]["mean"], 1)
 
+    def test_shortfall_is_against_one_shard_with_all_the_cores(self):
+        load = {"do": "query", "duration": "30s", "clients": 32, "match": ["_id"],
+                "pick": {"distribution": "hotspot", "fraction": 0.01, "share": 1}}
+        scenario = {"cluster": {"shards": [{}, {}, {"hardware": {"shard_cores": 2}}], "hardware": SLOW},
+                    "collection": {**SEQUENCE, "preloaded": 1000, "chunks": [{"min": {"_id": {"$minKey": 1}}, "shard": "shard02"}]},
+                    "phases": [{"do": "add_shard"}, load]}
+        result = json.loads(league(scenario, "--json", "-p", "none").stdout)
+        self.assertFalse(result["scenarios"][0]["paced"])
+        self.assertAlmostEqual(result["scenarios"][0]["bound"]["throughput"]["mean"], 5 * 250, delta=15)
+        self.assertAlmostEqual(result["standings"][0]["shortfall"]["mean"], 5 - 1, delta=0.1)
+        self.assertAlmostEqual(result["standings"][0]["work_imbalance"]["mean"], 4, delta=0.01)
+
+    def test_a_paced_scenario_is_ranked_by_p99(self):
+        played = json.loads(league(SCENARIO, "--json", "--seeds", 1, "-p", "data_size").stdout)["scenarios"][0]
+        own = played["policies"][0]
+        self.assertAlmostEqual(own["shortfall"]["mean"] + 1, own["p99_ms"]["mean"] / played["bound"]["p99_ms"]["mean"],
+                               delta=1e-4 * own["shortfall"]["mean"] + 1e-4)
+
+    def test_the_verdict_names_the_harm_that_the_winner_does(self):
+        calm = {"cluster": {"hardware": SLOW}, "collection": {**SEQUENCE, "shard_key": {"_id": "hashed"}, "preloaded": 9000},
+                "phases": [query("1min", 150, arrivals="poisson")]}  # every query is sampled, which doubles its cost
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "calm.json").write_text(json.dumps(calm))
+            done = league(SCENARIO, Path(folder, "calm.json"), "--json", "-p", "data_size", "-p", "fodo")
+        findings = json.loads(done.stdout)["findings"]
+        self.assertIn("fodo comes nearest", findings[0])
+        self.assertIn("fodo does harm on calm", findings[1])
+
     def test_jobs_change_nothing(self):
         first, second = (league(SCENARIO, "--json", "--jobs", jobs, "--add", PLUGINS / "pairs.so") for jobs in (1, 3))
-        self.assertEqual(len(json.loads(first.stdout)["standings"]), 11)
+        self.assertEqual(len(json.loads(first.stdout)["standings"]), 16)
         self.assertEqual(first.stdout, second.stdout)
 
     def test_a_scenario_has_no_say_in_the_policy(self):

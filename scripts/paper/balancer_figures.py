@@ -7,7 +7,7 @@ from spread import Rows, column_spans, listed, span, spread_heading, spreads, wh
 from studio import Json, Studio, Table, caption
 from verdicts import Basis, Claim
 
-SEEDS = 16
+SEEDS = 8
 MIB = 1 << 20
 POLICIES = ("data_size", "fodo")
 CLEARLY_LOWER = 0.8  # at most this share of the other balancer's figure

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from balancer_figures import draw_fodo, draw_loads, draw_storage
 from key_figures import draw_keys
+from other_assumptions import try_other_assumptions
 from studio import Studio
 from verdicts import Claim, judge
 
@@ -21,7 +22,7 @@ def main() -> int:
     studio.folder.mkdir(parents=True, exist_ok=True)
     started = time.monotonic()
     claims: list[Claim] = []
-    for draw in (draw_loads, draw_keys, draw_storage, draw_fodo):
+    for draw in (draw_loads, draw_keys, try_other_assumptions, draw_storage, draw_fodo):
         print(f"Simulating {draw.__doc__}", file=sys.stderr)
         claims += draw(studio)
     seconds = time.monotonic() - started

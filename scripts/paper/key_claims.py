@@ -7,14 +7,13 @@ from published import ASCENDING, BATCH_RATIOS, HASHED, KEYS, OPTIMIZED, SHARE_PO
 from spread import Rows, column_spans, listed, span, whole_span
 from verdicts import NEARLY_ALWAYS, NEARLY_NEVER, Basis, Claim
 
-# Each range of chance in this file brackets what seeds from 1 and from 1001 gave.
-SHARE_CHANCES = {ASCENDING: (0.08, 0.14), HASHED: (0.65, 0.85), OPTIMIZED: NEARLY_ALWAYS}
-SHARE_PROVISOS = {ASCENDING: "with a fitted orphan delay", HASHED: "as equal thirds pass",
-                  OPTIMIZED: "with chunks chosen small"}
+# Each range of chance in this folder brackets what the seeds gave.
+SHARE_CHANCES = {ASCENDING: NEARLY_NEVER, HASHED: (0.65, 0.85), OPTIMIZED: (0.85, 1.0)}
+SHARE_PROVISOS = {ASCENDING: "", HASHED: "as equal thirds pass", OPTIMIZED: "with chunks chosen small"}
 
 
-def near_paper(key: Key, shares: Rows) -> list[bool]:
-    return [all(abs(ours - paper) <= SHARE_POINTS for ours, paper in zip(row, key.shares)) for row in shares]
+def near_paper(published: Sequence[float], shares: Rows) -> list[bool]:
+    return [all(abs(ours - paper) <= SHARE_POINTS for ours, paper in zip(row, published)) for row in shares]
 
 
 def within(by_seed: Rows, limits: Sequence[float]) -> list[bool]:
@@ -23,22 +22,13 @@ def within(by_seed: Rows, limits: Sequence[float]) -> list[bool]:
 
 def share_claim(key: Key, shares: Rows) -> Claim:
     return Claim(str(key.figure), f"{key.name} key's shares, %", listed(key.shares, ".1f"), column_spans(shares),
-                 near_paper(key, shares), SHARE_CHANCES[key], proviso=SHARE_PROVISOS[key])
+                 near_paper(key.shares, shares), SHARE_CHANCES[key], proviso=SHARE_PROVISOS[key])
 
 
-def unfitted_share_claim(shares: Rows) -> Claim:
-    return Claim("3", "the same with the default delay", listed(ASCENDING.shares, ".1f"), column_spans(shares),
-                 near_paper(ASCENDING, shares), NEARLY_NEVER)
-
-
-def fullest_shard_claims(shares: Rows) -> list[Claim]:
-    """Together with the exact shares, these hold the shape of the ascending key's distribution."""
+def fullest_shard_claim(shares: Rows) -> Claim:
     fullest = [max(row) for row in shares]
-    ours, paper = span(fullest), f"{max(ASCENDING.shares):.1f}"
-    return [
-        Claim("3", "one shard has over 60%", paper, ours, [share > 60 for share in fullest], (0.9, 0.97)),
-        Claim("3", "one shard has over 90%", "", ours, [share > 90 for share in fullest], (0.55, 0.65), Basis.OURS),
-    ]
+    return Claim("3", "one shard has over 60%", f"{max(ASCENDING.shares):.1f}", span(fullest),
+                 [share > 60 for share in fullest])
 
 
 def evenness_claim(hashed: Rows, optimized: Rows) -> Claim:
@@ -55,7 +45,7 @@ def insert_claim(key: Key, runs: KeyRuns) -> Claim:
 
 def batch_claim(ratios: Rows) -> Claim:
     return Claim("6", "time one by one / in batches", "about 1", whole_span(ratios, ".2f"),
-                 within(ratios, BATCH_RATIOS), (0.7, 1.0), Basis.FITTED, "not so on a real server")
+                 within(ratios, BATCH_RATIOS), NEARLY_NEVER, proviso="nor on a real server")
 
 
 def query_claim(key: Key, runs: KeyRuns) -> Claim:

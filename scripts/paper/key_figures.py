@@ -4,13 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import key_claims
-from key_runs import THEN, TODAY, KeyRuns, Simulator, shares_of
+from key_runs import THEN, TODAY, KeyRuns, Simulator
 from published import ASCENDING, BATCH_RATIOS, HASHED, KEYS, OPTIMIZED, SHARE_POINTS, SIZES, Key
 from spread import Rows, spread, spread_heading, spreads
 from studio import Studio, Table, caption
 from verdicts import Basis, Claim
-
-UNFITTED_SEEDS = 50
 
 
 @dataclass(frozen=True)
@@ -71,15 +69,12 @@ class Figures:
 def draw_setting(studio: Studio, today: bool) -> list[Claim]:
     simulator, figures = Simulator(studio, TODAY if today else THEN), Figures(studio, today)
     runs = {key: simulator.run_key(key) for key in KEYS}
-    single, _ = simulator.grow(OPTIMIZED, {"batch": 1})
+    single, _ = simulator.grow(OPTIMIZED, simulator.setting.single_seeds, {"batch": 1})
     more: dict[Key, list[Claim]] = {
-        ASCENDING: key_claims.fullest_shard_claims(runs[ASCENDING].shares),
+        ASCENDING: [key_claims.fullest_shard_claim(runs[ASCENDING].shares)],
         HASHED: [],
         OPTIMIZED: [key_claims.evenness_claim(runs[HASHED].shares, runs[OPTIMIZED].shares)],
     }
-    if not today:
-        unfitted = simulator.load_and_ask(ASCENDING, UNFITTED_SEEDS, [], {"cluster.orphan_cleanup_delay": "15min"})
-        more[ASCENDING].insert(0, key_claims.unfitted_share_claim(shares_of(unfitted)))
     return [*(claim for key in KEYS for claim in figures.inserts(key, runs[key], more[key])),
             *figures.batches(single, runs[OPTIMIZED].insert_seconds), *figures.queries(runs)]
 

@@ -3,7 +3,7 @@
 import itertools
 from dataclasses import dataclass
 
-from published import ASCENDING, HASHED, KEYS, OPTIMIZED, SHARE_SIZE, SIZES, Key
+from published import SHARE_SIZE, SIZES, Key
 from spread import Rows
 from studio import Json, Studio, read_scenario
 
@@ -20,14 +20,13 @@ INDEXED_QUERY = "with an index"
 @dataclass(frozen=True)
 class Setting:
     changes: dict[str, Json]
-    share_seeds: dict[Key, int]
+    share_seeds: int
     rate_seeds: int
+    single_seeds: int  # for inserts one by one, which take longest
 
 
-# The ascending key's shares vary most, and the paper's are rare among them.
-THEN = Setting({}, {ASCENDING: 200, HASHED: 50, OPTIMIZED: 50}, 16)
-TODAY = Setting({"cluster.mongodb": "8.0", "cluster.hardware": "default", "cluster.chunk_size": "128MiB",
-                 "cluster.orphan_cleanup_delay": "15min"}, dict.fromkeys(KEYS, 5), 5)
+THEN = Setting({}, 32, 8, 4)
+TODAY = Setting({"cluster.mongodb": "8.0", "cluster.hardware": "default", "cluster.chunk_size": "128MiB"}, 3, 3, 3)
 
 
 @dataclass(frozen=True)
@@ -56,24 +55,24 @@ class Simulator:
         common = {"do": "query", "clients": query["clients"], "operations": QUERY_OPERATIONS}
         return self.phases(key, seeds, [insert, *({**common, **each} for each in queries)], changes)
 
-    def grow(self, key: Key, insert_changes: dict[str, Json]) -> tuple[Rows, Rows]:
+    def grow(self, key: Key, seeds: int, insert_changes: dict[str, Json]) -> tuple[Rows, Rows]:
         """One collection grows through all sizes, and is queried at each: the seconds of inserting, and the rates."""
         insert, query = read_scenario(f"paper/{key.name}.json")["phases"]
         phases = []
         for before, size in zip((0, *SIZES), SIZES):
             phases.append({**insert, **insert_changes, "documents": size - before})
             phases.append({**query, "operations": QUERY_OPERATIONS})
-        runs = self.phases(key, self.setting.rate_seeds, phases, {})
+        runs = self.phases(key, seeds, phases, {})
         return ([list(itertools.accumulate(phase["seconds"] for phase in run[::2])) for run in runs],
                 [[phase["throughput"] for phase in run[1::2]] for run in runs])
 
     def run_key(self, key: Key) -> KeyRuns:
-        loaded = self.load_and_ask(key, self.setting.share_seeds[key], list(SAME_QUERIES.values()), {})
+        loaded = self.load_and_ask(key, self.setting.share_seeds, list(SAME_QUERIES.values()), {})
         indexed = self.load_and_ask(key, self.setting.rate_seeds, [BY_LABEL],
                                     {"collection.indexes": [{"Month": 1, "Label": 1}]})
         same = {name: [run[1 + i]["throughput"] for run in loaded] for i, name in enumerate(SAME_QUERIES)}
         same[INDEXED_QUERY] = [run[1]["throughput"] for run in indexed]
-        return KeyRuns(shares_of(loaded), same, *self.grow(key, {}))
+        return KeyRuns(shares_of(loaded), same, *self.grow(key, self.setting.rate_seeds, {}))
 
 
 def shares_of(runs: list[Json]) -> Rows:

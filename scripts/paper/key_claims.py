@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from key_runs import KeyRuns
 from published import ASCENDING, BATCH_RATIOS, HASHED, KEYS, OPTIMIZED, SHARE_POINTS, Key
 from spread import Rows, column_spans, listed, span, whole_span
-from verdicts import NEARLY_ALWAYS, NEARLY_NEVER, Basis, Claim
+from verdicts import NEARLY_NEVER, Basis, Claim
 
 # Each range of chance in this folder brackets what the seeds gave.
 SHARE_CHANCES = {ASCENDING: NEARLY_NEVER, HASHED: (0.65, 0.85), OPTIMIZED: (0.85, 1.0)}

@@ -116,7 +116,8 @@ class AgainstAnExactCache(unittest.TestCase):
         spot = hot(0.15, 1)
         load = {"do": "mix", "operations": 30000, "of": [
             {"do": "query", "match": ["_id"], "pick": spot, "share": 2},
-            {"do": "update", "match": ["_id"], "pick": spot, "share": 2}, {"do": "query", "match": ["_id"], "share": 1}]}
+            {"do": "update", "match": ["_id"], "pick": spot, "share": 2},
+            {"do": "query", "match": ["_id"], "share": 1}]}
         self.check(RANGED, load, [self.random.randrange(self.COUNT) if i % 5 == 0 else document
                                   for i, document in enumerate(self.spot(0.15, 1))])
 
@@ -143,14 +144,15 @@ class WhatAShardHolds(unittest.TestCase):
     def test_a_collection_that_is_scanned_pushes_out_another(self):
         def p50(*others):
             both = {"d.a": {**RANGED, "preloaded": 10000}, "d.b": {**RANGED, "preloaded": 1000000}}
-            loads = [{"do": "query", "match": ["_id"], "collection": name, "duration": "5s", "rate": rate, "clients": 64}
-                     for name, rate in [("d.a", 500), *others]]
+            loads = [{"do": "query", "match": ["_id"], "collection": name, "duration": "5s", "rate": rate,
+                      "clients": 64} for name, rate in [("d.a", 500), *others]]
             return last(both, [{"do": "together", "of": loads}], {"cache": "64MiB"})["of"][0]["latency_ms"]["p50"]
         self.assertGreater(p50(("d.b", 5000)), p50() + 0.1)
 
     def test_moved_data_is_cold_until_each_page_has_been_read(self):
         move = {"do": "move", "find": {"_id": 0}, "to": "shard02"}
-        phases = run({**RANGED, "preloaded": 28000}, [STOP, query(), move, query(20000), query()], {}, shards=2)["phases"]
+        phases = run({**RANGED, "preloaded": 28000}, [STOP, query(), move, query(20000), query()], {},
+                     shards=2)["phases"]
         self.assertEqual([phases[i]["cache_miss_ratio"] for i in (1, 4)], [0, 0])
         self.assertAlmostEqual(phases[3]["cache_miss_ratio"] * 20000, 28000 * 4 * KIB / PAGE, delta=60)
 
@@ -165,8 +167,8 @@ class WhatAShardHolds(unittest.TestCase):
 
     def test_a_replay_has_the_popularity_of_its_log(self):
         def misses(ids):
-            log = "".join(json.dumps({"op": "query", "ns": "d.c", "command": {"find": "c", "filter": {"_id": i}}}) + "\n"
-                          for i in ids)
+            log = "".join(json.dumps({"op": "query", "ns": "d.c", "command": {"find": "c", "filter": {"_id": i}}})
+                          + "\n" for i in ids)
             return last({**RANGED, "preloaded": 1000000}, [{"do": "replay", "log": "log.json", "operations": 20000}],
                         {"cache": "256MiB"}, files={"log.json": log})["cache_miss_ratio"]
         draw = random.Random(2)

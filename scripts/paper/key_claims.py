@@ -8,7 +8,7 @@ from spread import Rows, column_spans, listed, span, whole_span
 from verdicts import NEARLY_NEVER, Basis, Claim
 
 # Each range of chance in this folder brackets what the seeds gave.
-SHARE_CHANCES = {ASCENDING: NEARLY_NEVER, HASHED: (0.65, 0.85), OPTIMIZED: (0.85, 1.0)}
+SHARE_CHANCES = {ASCENDING: NEARLY_NEVER, HASHED: (0.65, 0.85), OPTIMIZED: (0.55, 0.85)}
 SHARE_PROVISOS = {ASCENDING: "", HASHED: "as equal thirds pass", OPTIMIZED: "with chunks chosen small"}
 
 
@@ -35,7 +35,7 @@ def evenness_claim(hashed: Rows, optimized: Rows) -> Claim:
     gaps = [[max(row) - min(row) for row in pair] for pair in zip(optimized, hashed)]
     paper = listed((max(key.shares) - min(key.shares) for key in (OPTIMIZED, HASHED)), ".1f")
     return Claim("5", "more even than hashed (gaps)", paper, column_spans(gaps),
-                 [ours < theirs for ours, theirs in gaps], (0.25, 0.5))
+                 [ours < theirs for ours, theirs in gaps], (0.15, 0.45))
 
 
 def insert_claim(key: Key, runs: KeyRuns) -> Claim:

@@ -142,6 +142,17 @@ void chunks_summarise(struct chunk_table *table)
     }
 }
 
+void chunks_make_room(struct chunk_table *table)
+{
+    if (!chunks_are_exact(table) || table->documents > table->entry_budget / 8 * 7) {
+        chunks_summarise(table);
+        return;
+    }
+    for (struct chunk *chunk = table->first; chunk; chunk = chunk->next) {
+        keyset_count(&table->store, &chunk->keys);
+    }
+}
+
 void chunks_count(struct chunk_table *table, struct chunk *chunk, int64_t documents, int64_t bytes)
 {
     struct shardsim_shard *shard = &table->shards[chunk->view.shard];

@@ -110,6 +110,9 @@ void chunks_summarise(struct chunk_table *table);
 /* The same in any case, with buckets of a size that suits so many documents. */
 void chunks_summarise_for(struct chunk_table *table, int64_t documents);
 
+/* The store is over its budget. It drops deleted keys if that is enough, and else summarises. */
+void chunks_make_room(struct chunk_table *table);
+
 /* Adds to the totals of a chunk, its shard and the table. The caller sees to the chunk's keys. */
 void chunks_count(struct chunk_table *table, struct chunk *chunk, int64_t documents, int64_t bytes);
 
@@ -125,7 +128,7 @@ static inline void chunks_add_document(struct chunk_table *table, struct chunk *
     table->documents++;
     keyset_add(&table->store, &chunk->keys, key, size_bytes);
     if (RARELY(table->store.entries > table->entry_budget)) {
-        chunks_summarise(table);
+        chunks_make_room(table);
     }
 }
 

@@ -190,10 +190,13 @@ void keyset_remove(struct key_store *store, struct keyset *set, shardsim_key key
                    int32_t size_bytes)
 {
     shardsim_key entry = key_store_entry(store, key, size_bytes);
+    set->added_before_removed = set->removed.count ? set->added_before_removed : set->added.count;
     bag_add(&store->pool, &set->removed, entry);
-    /* Often enough to bound the memory, seldom enough to cost little for each removal. */
+    /* Often enough to bound the memory, seldom enough to cost little for each removal. Exact keys
+     * that only dwindle can at most double it. */
     int64_t parts = max64(2, store->bucket_size / 8);
-    if ((set->removed.count - SMALL_LEAF) * key_store_weight(store, entry) * parts > set->weight) {
+    if ((set->removed.count - SMALL_LEAF) * key_store_weight(store, entry) * parts > set->weight &&
+        (store->bucket_size || set->added.count > set->added_before_removed)) {
         settle(store, set);
     }
 }

@@ -20,6 +20,7 @@ struct keyset {
     struct bag added;   /* not in a leaf yet */
     int64_t weight;     /* of all its entries */
     struct bag removed; /* not taken out of their leaves yet */
+    int64_t added_before_removed;
     size_t leaf_count;
     shardsim_key *leaf_mins; /* entries; the first leaf takes everything below the second */
     struct key_leaf *leaves;

@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+enum { SPARSE_SIZE = 2048 };
+
 void number_map_finish(struct number_map *map)
 {
     free(map->slots);
@@ -50,7 +52,8 @@ static void close_gap(struct number_map *map, size_t place)
 
 void number_map_set(struct number_map *map, int64_t number, int64_t value)
 {
-    if (2 * map->count >= map->size) {
+    /* A small table can afford to be sparse, which spares it most collisions. */
+    if ((map->size < SPARSE_SIZE ? 8 : 2) * map->count >= map->size) {
         enlarge(map);
     }
     struct number_slot *slot = find(map, number);

@@ -92,9 +92,15 @@ ALWAYS_INLINE struct pick pick_hot(const struct picker *picker, const struct key
                          (float)offset / (float)count};
 }
 
+static struct pick pick_by_rank(const struct population *population, uint64_t bits)
+{
+    int64_t alive = population->numbered - population->survivors.deleted;
+    int64_t rank = (int64_t)random_below(bits, (uint64_t)alive);
+    return (struct pick){survivors_at(&population->survivors, rank), (float)random_unit(bits)};
+}
+
 /* A few blind tries mostly find a survivor, and cost far less than counting up to one. */
-ALWAYS_INLINE struct pick pick_any(const struct population *population, int64_t alive,
-                                   uint64_t bits, bool whole)
+ALWAYS_INLINE struct pick pick_any(const struct population *population, uint64_t bits, bool whole)
 {
     enum { TRIES = 8 };
     for (int try = 0; try < TRIES; try++, bits = random_mix(bits + RANDOM_STRIDE)) {
@@ -103,8 +109,27 @@ ALWAYS_INLINE struct pick pick_any(const struct population *population, int64_t 
             return (struct pick){document, (float)random_unit(bits)};
         }
     }
-    int64_t rank = (int64_t)random_below(bits, (uint64_t)alive);
-    return (struct pick){survivors_at(&population->survivors, rank), (float)random_unit(bits)};
+    return pick_by_rank(population, bits);
+}
+
+/* The same for deletes, whose blind tries would ever more often meet their own earlier picks. */
+static struct pick deal_any(struct picker *picker, const struct population *population,
+                            uint64_t bits)
+{
+    enum { TRIES = 16 };
+    int width = bit_width((uint64_t)(population->numbered - 1) | 1);
+    if (picker->deck_size != population->numbered) {
+        picker->deck = (struct random){bits};
+        picker->deck_size = population->numbered;
+        picker->dealt = 0;
+    }
+    for (int try = 0; try < TRIES; try++) {
+        int64_t document = (int64_t)random_shuffled(picker->deck, picker->dealt++, width);
+        if (document < population->numbered && survivors_has(&population->survivors, document)) {
+            return (struct pick){document, (float)random_unit(bits)};
+        }
+    }
+    return pick_by_rank(population, bits);
 }
 
 /* `whole` says that no document has been deleted. Some survive. */
@@ -116,7 +141,7 @@ ALWAYS_INLINE struct pick pick_survivor(const struct picker *picker,
     const struct survivors *survivors = &population->survivors;
     int64_t alive = population->numbered - survivors->deleted;
     if (distribution == PICK_UNIFORM) {
-        return pick_any(population, alive, bits, whole);
+        return pick_any(population, bits, whole);
     }
     struct pick pick;
     int64_t rank;
@@ -138,14 +163,17 @@ ALWAYS_INLINE struct pick pick_survivor(const struct picker *picker,
 }
 
 /* For a population that has lost documents, or is about to. */
-OUT_OF_LINE struct pick pick_living(const struct picker *picker, struct population *population,
+OUT_OF_LINE struct pick pick_living(struct picker *picker, struct population *population,
                                     uint64_t bits, int64_t elapsed_ns)
 {
     enum { TRIES = 1000 };
     for (int try = 0; try < TRIES && population->numbered > population->survivors.deleted;
          try++, bits = random_mix(bits + RANDOM_STRIDE)) {
+        enum pick_distribution distribution = picker->spec->distribution;
         struct pick pick =
-            pick_survivor(picker, population, bits, elapsed_ns, picker->spec->distribution, false);
+            picker->uses_up && distribution == PICK_UNIFORM
+                ? deal_any(picker, population, bits)
+                : pick_survivor(picker, population, bits, elapsed_ns, distribution, false);
         if (!population_purged(population, pick.document)) {
             if (picker->uses_up) {
                 population_claim(population, pick.document);
@@ -156,24 +184,24 @@ OUT_OF_LINE struct pick pick_living(const struct picker *picker, struct populati
     return (struct pick){.document = -1};
 }
 
-ALWAYS_INLINE void pick_each(const struct picker *picker, struct population *population,
+ALWAYS_INLINE void pick_each(struct picker *picker, struct population *population,
                              const uint64_t *bits, int64_t elapsed_ns,
-                             struct operation *restrict operations, size_t count,
+                             struct operation *const *operations, size_t count,
                              enum pick_distribution distribution, bool whole)
 {
     for (size_t i = 0; i < count; i++) {
-        int64_t at_ns = operations[i].due_ns < 0 ? elapsed_ns : operations[i].due_ns;
+        int64_t at_ns = operations[i]->due_ns < 0 ? elapsed_ns : operations[i]->due_ns;
         struct pick pick =
             whole ? pick_survivor(picker, population, bits[i], at_ns, distribution, true)
                   : pick_living(picker, population, bits[i], at_ns);
-        operations[i].document = pick.document;
-        operations[i].coldness = pick.coldness;
+        operations[i]->document = pick.document;
+        operations[i]->coldness = pick.coldness;
     }
 }
 
 FOR_EACH_PROCESSOR void picker_pick(struct picker *picker, struct population *population,
                                     const uint64_t *bits, int64_t elapsed_ns,
-                                    struct operation *operations, size_t count)
+                                    struct operation *const *operations, size_t count)
 {
     int64_t deleted = population->survivors.deleted;
     if (RARELY(population->numbered > 2 * picker->ranked) && population->numbered > deleted) {
@@ -189,8 +217,8 @@ FOR_EACH_PROCESSOR void picker_pick(struct picker *picker, struct population *po
         struct pick picks[PICKS_MAX];
         pick_zipfs(picker, bits, count, picks);
         for (size_t i = 0; i < count; i++) {
-            operations[i].document = picks[i].document;
-            operations[i].coldness = picks[i].coldness;
+            operations[i]->document = picks[i].document;
+            operations[i]->coldness = picks[i].coldness;
         }
     } else {
         pick_each(picker, population, bits, elapsed_ns, operations, count, distribution, true);

@@ -19,6 +19,9 @@ struct picker {
     int rank_bits;
     struct zipf zipf;
     struct arena *arena;
+    /* Even deletes go through the numbers in a shuffled order, until the collection grows. */
+    struct random deck;
+    int64_t deck_size, dealt;
 };
 
 void picker_init(struct picker *picker, const struct operation_spec *spec, uint64_t seed,
@@ -27,4 +30,4 @@ void picker_init(struct picker *picker, const struct operation_spec *spec, uint6
 /* Gives each operation its document and coldness, by its own random bits. A delete claims the
  * document. `elapsed_ns`, from the start of the phase, is for operations without a due time. */
 void picker_pick(struct picker *picker, struct population *population, const uint64_t *bits,
-                 int64_t elapsed_ns, struct operation *operations, size_t count);
+                 int64_t elapsed_ns, struct operation *const *operations, size_t count);

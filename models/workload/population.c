@@ -66,7 +66,7 @@ void population_rekey(struct population *population, const struct collection_spe
 
 void population_claim(struct population *population, int64_t document)
 {
-    survivors_delete(&population->survivors, document, document + 1);
+    survivors_delete_one(&population->survivors, document);
     number_map_set(&population->claimed, document, true);
 }
 
@@ -83,7 +83,7 @@ void population_add(struct population *population, int64_t count)
     for (int64_t document = population->preloaded;
          population->tracks_inserts && document < population->numbered; document++) {
         if (population_awaits(population, document)) { /* Its insert failed. */
-            survivors_delete(&population->survivors, document, document + 1);
+            survivors_delete_one(&population->survivors, document);
         }
     }
     free(population->stored);
@@ -124,7 +124,7 @@ void population_erase(struct population *population, int64_t document)
     if (number_map_get(&population->claimed, document)) {
         number_map_set(&population->claimed, document, false);
     } else {
-        survivors_delete(&population->survivors, document, document + 1);
+        survivors_delete_one(&population->survivors, document);
     }
 }
 

@@ -111,8 +111,33 @@ void survivors_delete(struct survivors *survivors, int64_t first, int64_t end)
     }
 }
 
+void survivors_delete_one(struct survivors *survivors, int64_t document)
+{
+    /* Mostly its leaf is there and keeps another survivor, so that only counts change. */
+    int64_t *counts[64 / FAN_BITS] = {&survivors->deleted};
+    void *node = document < span_of(survivors->height) ? survivors->root : NULL;
+    int depth = 0;
+    for (int height = survivors->height; node && height; height--) {
+        struct branch *branch = node;
+        uint64_t i = (uint64_t)document >> span_bits(height - 1) & (FAN - 1);
+        counts[++depth] = &branch->deleted[i];
+        node = branch->children[i];
+    }
+    if (!node || *counts[depth] + 1 == span_of(0)) {
+        mark_stretch(survivors, document, document + 1, true);
+        return;
+    }
+    uint64_t *word = (uint64_t *)node + (uint64_t)document / 64 % LEAF_WORDS;
+    uint64_t bit = UINT64_C(1) << (uint64_t)document % 64;
+    for (; depth >= 0 && !(*word & bit); depth--) {
+        ++*counts[depth];
+    }
+    *word |= bit;
+}
+
 bool survivors_has(const struct survivors *survivors, int64_t document)
 {
+    uint64_t number = (uint64_t)document;
     if (document >= span_of(survivors->height)) {
         return true;
     }
@@ -120,15 +145,15 @@ bool survivors_has(const struct survivors *survivors, int64_t document)
     int64_t deleted = survivors->deleted;
     for (int height = survivors->height; node && height; height--) {
         const struct branch *branch = node;
-        int64_t i = (document >> span_bits(height - 1)) % FAN;
+        uint64_t i = (number >> span_bits(height - 1)) % FAN;
         deleted = branch->deleted[i];
         node = branch->children[i];
     }
-    return node ? !(((const uint64_t *)node)[document / 64 % LEAF_WORDS] >> document % 64 & 1)
+    return node ? !(((const uint64_t *)node)[number / 64 % LEAF_WORDS] >> number % 64 & 1)
                 : !deleted;
 }
 
-int64_t survivors_below(const struct survivors *survivors, int64_t document)
+FOR_EACH_PROCESSOR int64_t survivors_below(const struct survivors *survivors, int64_t document)
 {
     if (document >= span_of(survivors->height)) {
         return document - survivors->deleted;
@@ -154,7 +179,7 @@ int64_t survivors_below(const struct survivors *survivors, int64_t document)
     return document - before;
 }
 
-int64_t survivors_at(const struct survivors *survivors, int64_t rank)
+FOR_EACH_PROCESSOR int64_t survivors_at(const struct survivors *survivors, int64_t rank)
 {
     if (rank >= span_of(survivors->height) - survivors->deleted) {
         return rank + survivors->deleted;

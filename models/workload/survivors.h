@@ -18,6 +18,9 @@ void survivors_finish(struct survivors *survivors);
 /* Deletes a surviving document, or brings a deleted one back. */
 void survivors_toggle(struct survivors *survivors, int64_t document);
 
+/* Deletes the document if it survives. */
+void survivors_delete_one(struct survivors *survivors, int64_t document);
+
 /* Deletes whatever survives from `first` up to but without `end`. */
 void survivors_delete(struct survivors *survivors, int64_t first, int64_t end);
 

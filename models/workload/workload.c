@@ -18,6 +18,7 @@ _Static_assert((int)WORKLOAD_BLOCK_MAX <= PICKS_MAX, "a block is picked at once"
 struct source {
     struct operation model; /* what all its operations have in common */
     struct population *population;
+    bool in_order;      /* its picks depend on, or bear on, other sources of the load */
     uint64_t share_end; /* it is chosen by random bits up to this */
     struct filter filter;
     struct picker picker;
@@ -38,9 +39,12 @@ struct workload_state {
     struct source *guide[1 << GUIDE_BITS]; /* the first that these top bits can choose */
     struct track *tracks;                  /* one for each part of the log */
     struct random stream;
-    int64_t requests, sent; /* made so far; `sent` counts a batch's documents one by one */
-    double schedule;        /* when the next is due, in operations at the mean rate */
-    double cycle_ns;        /* when the last was due, under a cycle */
+    int64_t requests; /* made before this block */
+    int64_t sent;     /* made so far, with a batch's documents counted one by one */
+    int64_t total;    /* at most */
+    double schedule;  /* when the next is due, in operations at the mean rate */
+    double cycle_ns;  /* when the last was due, under a cycle */
+    bool timed;       /* operations may have due times */
     bool ended;
 
     size_t block_size;
@@ -146,6 +150,8 @@ void workload_init(struct workload *workload, const struct scenario *scenario,
     state->scenario = scenario;
     state->phase = phase;
     state->populations = populations;
+    state->timed = load->rate > 0 || load->replay;
+    state->total = load->total ? load->total : DOCUMENTS_MAX;
     state->stream =
         random_substream(random_stream(scenario->seed, "workload"), phase - scenario->phases);
     init_sources(state, load);
@@ -158,8 +164,9 @@ void workload_init(struct workload *workload, const struct scenario *scenario,
     }
     state->block_size = WORKLOAD_BLOCK;
     size_t used = 0;
+    enum use *uses = arena_allocate(&state->arena, scenario->collection_count, sizeof *uses);
     for (size_t i = 0; i < scenario->collection_count; i++) {
-        enum use use = use_of(phase, i);
+        enum use use = uses[i] = use_of(phase, i);
         used += use != USE_NONE;
         /* Working ahead would number documents out of the order in which they are sent. */
         state->block_size = use && is_entangled(phase, i, use) ? 1 : state->block_size;
@@ -168,6 +175,9 @@ void workload_init(struct workload *workload, const struct scenario *scenario,
             phase->kind != PHASE_INSERT) {
             state->block_size = 1;
         }
+    }
+    for (size_t i = 0; load->operation_count > 1 && i < load->operation_count; i++) {
+        state->sources[i].in_order = uses[load->operations[i].collection] == USE_ADDS_OR_REMOVES;
     }
     state->spread = used > 1;
     if (state->spread && state->block_size > 1) {
@@ -221,19 +231,21 @@ void workload_finish(struct workload *workload)
 /* The random choices of one request. */
 enum choice { CHOICE_KIND, CHOICE_PICK, CHOICE_GAP, CHOICE_LIMIT, CHOICES };
 
-/* For the request that is so many `ahead` of the next. */
-static uint64_t choose(const struct workload_state *state, size_t ahead, enum choice choice)
+/* For an operation of the block that is being made. */
+static uint64_t choose(const struct workload_state *state, const struct operation *operation,
+                       enum choice choice)
 {
-    return random_at(state->stream, (state->requests + (int64_t)ahead) * CHOICES + choice);
+    return random_at(state->stream,
+                     (state->requests + (operation - state->block)) * CHOICES + choice);
 }
 
-static int64_t pace(struct workload_state *state, size_t ahead, int64_t count)
+ALWAYS_INLINE int64_t pace(struct workload_state *state, const struct operation *operation)
 {
     const struct load_spec *load = &state->phase->load;
     double due_ns = state->schedule * SECOND_NS / load->rate;
-    double gap = (double)count;
+    double gap = operation->count;
     if (load->arrivals == ARRIVALS_POISSON) {
-        gap *= -log(1 - random_unit(choose(state, ahead, CHOICE_GAP)));
+        gap *= -log(1 - random_unit(choose(state, operation, CHOICE_GAP)));
     }
     if (load->cycle_amplitude > 0) {
         due_ns = state->cycle_ns = cycle_time_ns(load, due_ns, state->cycle_ns);
@@ -248,19 +260,19 @@ ALWAYS_INLINE size_t admit(struct workload_state *state, const struct population
                            struct operation *run, size_t count)
 {
     const struct load_spec *load = &state->phase->load;
-    int64_t room = (load->total ? load->total : DOCUMENTS_MAX) - state->sent;
+    int64_t room = state->total - state->sent;
     if (run->kind == OPERATION_INSERT) {
         room = min64(room, population->limit - population->numbered);
     }
     int64_t batch = run->count;
     if (RARELY(room < (int64_t)count * batch)) {
-        count = (size_t)((room + batch - 1) / batch);
+        count = (size_t)min64((int64_t)count, (room + batch - 1) / batch);
         if (room % batch) {
             run[count - 1].count = (int32_t)(room % batch);
         }
     }
-    for (size_t i = 0; (load->rate > 0 || load->replay) && i < count; i++) {
-        run[i].due_ns = load->rate > 0 ? pace(state, i, run[i].count) : run[i].due_ns;
+    for (size_t i = 0; RARELY(state->timed) && i < count; i++) {
+        run[i].due_ns = load->rate > 0 ? pace(state, &run[i]) : run[i].due_ns;
         if (!load->total && run[i].due_ns >= state->phase->duration_ns) {
             return i;
         }
@@ -268,19 +280,22 @@ ALWAYS_INLINE size_t admit(struct workload_state *state, const struct population
     return count;
 }
 
-ALWAYS_INLINE void pick_documents(struct workload_state *state, struct source *source,
-                                  struct operation *run, size_t count, int64_t elapsed_ns)
+/* For operations of one source, in the block that is being made. */
+ALWAYS_INLINE void pick_documents(struct workload_state *state, struct operation *const *operations,
+                                  size_t count, int64_t elapsed_ns)
 {
+    struct source *source = &state->sources[operations[0]->source];
     const struct operation_spec *spec = source->model.spec;
     uint64_t bits[PICKS_MAX];
     for (size_t i = 0; i < count; i++) {
-        bits[i] = choose(state, i, CHOICE_PICK);
+        bits[i] = choose(state, operations[i], CHOICE_PICK);
     }
-    picker_pick(&source->picker, source->population, bits, elapsed_ns, run, count);
+    picker_pick(&source->picker, source->population, bits, elapsed_ns, operations, count);
     for (size_t i = 0; spec->limit_min && spec->limit_min < spec->limit && i < count; i++) {
         uint64_t choices = (uint64_t)(spec->limit - spec->limit_min + 1);
-        run[i].limit =
-            source->model.limit - (float)random_below(choose(state, i, CHOICE_LIMIT), choices);
+        operations[i]->limit =
+            source->model.limit -
+            (float)random_below(choose(state, operations[i], CHOICE_LIMIT), choices);
     }
 }
 
@@ -289,16 +304,19 @@ ALWAYS_INLINE void pick_documents(struct workload_state *state, struct source *s
 ALWAYS_INLINE size_t make_run(struct workload_state *state, struct source *source,
                               struct operation *run, size_t wanted, int64_t elapsed_ns)
 {
-    struct population *population = &state->populations[run->collection];
+    struct population *population =
+        source ? source->population : &state->populations[run->collection];
     size_t count = admit(state, population, run, wanted);
-    state->ended = count < wanted;
-    if (!count) {
-        return 0;
+    if (RARELY(count < wanted)) {
+        state->ended = true;
+        if (!count) {
+            return 0;
+        }
     }
     int64_t batch = run->count, sent = (int64_t)(count - 1) * batch + run[count - 1].count;
     if (run->kind != OPERATION_INSERT) {
-        if (source) {
-            pick_documents(state, source, run, count, elapsed_ns);
+        if (RARELY(source && source->in_order)) {
+            pick_documents(state, &run, 1, elapsed_ns);
         }
     } else if (population->documents->history) {
         for (size_t i = 0; i < count; i++) {
@@ -311,7 +329,6 @@ ALWAYS_INLINE size_t make_run(struct workload_state *state, struct source *sourc
         }
         population->numbered += sent;
     }
-    state->requests += (int64_t)count;
     state->sent += sent;
     return count;
 }
@@ -329,17 +346,23 @@ FOR_EACH_PROCESSOR static size_t fill_from_one(struct workload_state *state, int
 
 FOR_EACH_PROCESSOR static size_t fill_from_mix(struct workload_state *state, int64_t elapsed_ns)
 {
-    size_t count = 0;
-    while (count < state->block_size && !state->ended) {
-        uint64_t bits = choose(state, 0, CHOICE_KIND);
+    struct source *sources[WORKLOAD_BLOCK_MAX];
+    size_t size = state->block_size;
+    for (size_t i = 0; i < size; i++) {
+        uint64_t bits = choose(state, &state->block[i], CHOICE_KIND);
         struct source *source = state->guide[bits >> (64 - GUIDE_BITS)];
-        while (bits > source->share_end) {
+        while (RARELY(bits > source->share_end)) {
             source++;
         }
-        state->block[count] = source->model;
-        count += make_run(state, source, &state->block[count], 1, elapsed_ns);
+        sources[i] = source;
     }
-    return count;
+    for (size_t i = 0; i < size; i++) {
+        state->block[i] = sources[i]->model;
+        if (RARELY(!make_run(state, sources[i], &state->block[i], 1, elapsed_ns))) {
+            return i;
+        }
+    }
+    return size;
 }
 
 static size_t fill_from_log(struct workload_state *state, int64_t elapsed_ns)
@@ -347,7 +370,7 @@ static size_t fill_from_log(struct workload_state *state, int64_t elapsed_ns)
     const struct load_spec *load = &state->phase->load;
     size_t count = 0;
     while (count < state->block_size && !state->ended) {
-        size_t index = (size_t)state->requests % load->replay->operation_count;
+        size_t index = ((size_t)state->requests + count) % load->replay->operation_count;
         size_t part = load->part_order ? load->part_order[index] : 0;
         struct track *track = &state->tracks[part];
         replay_player_operation(track->player, track->played++,
@@ -415,6 +438,23 @@ static size_t group_by_collection(struct workload_state *state, size_t count)
     return groups;
 }
 
+/* Picks documents for one collection's operations, unless that had to be done in order. */
+FOR_EACH_PROCESSOR static void pick_for_group(struct workload_state *state,
+                                              struct operation *const *operations, size_t count,
+                                              int64_t elapsed_ns)
+{
+    if (operations[0]->kind == OPERATION_INSERT || state->sources[operations[0]->source].in_order) {
+        return;
+    }
+    for (size_t first = 0, end; first < count; first = end) {
+        end = state->phase->load.operation_count > 1 ? first + 1 : count;
+        while (end < count && operations[end]->source == operations[first]->source) {
+            end++;
+        }
+        pick_documents(state, operations + first, end - first, elapsed_ns);
+    }
+}
+
 bool workload_refill(struct workload *workload, int64_t elapsed_ns)
 {
     struct workload_state *state = workload->state;
@@ -427,8 +467,13 @@ bool workload_refill(struct workload *workload, int64_t elapsed_ns)
     workload->group_count = state->spread ? group_by_collection(state, count) : count > 0;
     for (size_t group = 0; group < workload->group_count; group++) {
         size_t first = state->group_starts[group];
-        complete(state, state->grouped + first, state->group_starts[group + 1] - first);
+        size_t size = state->group_starts[group + 1] - first;
+        if (!load->replay) {
+            pick_for_group(state, state->grouped + first, size, elapsed_ns);
+        }
+        complete(state, state->grouped + first, size);
     }
+    state->requests += (int64_t)count;
     workload->next = state->block;
     workload->end = state->block + count;
     return count > 0;

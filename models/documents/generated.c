@@ -265,6 +265,21 @@ FOR_EACH_PROCESSOR static void generated_hashes(const struct field *field, const
     }
 }
 
+static void short_text_hashes(const struct field *field, const uint64_t *codes, size_t count,
+                              int64_t *hashes)
+{
+    const struct generated *self = generated_of(field);
+    for (size_t done = 0; done < count; done += BLOCK) {
+        char rows[BLOCK][HASH_ROW_BYTES];
+        size_t size = count - done < BLOCK ? count - done : BLOCK;
+        memset(rows, 0, size * sizeof *rows);
+        for (size_t i = 0; i < size; i++) {
+            write_text(self, codes[done + i], rows[i]);
+        }
+        hash_texts(rows, self->text_length, size, hashes + done);
+    }
+}
+
 #define GENERATED_TYPE(value_of, hashes_of)                                                        \
     {                                                                                              \
         .codes = generated_codes, .value = (value_of), .share = generated_share,                   \
@@ -277,6 +292,8 @@ static const struct field_type types[] = {
     [GENERATED_STRING] = GENERATED_TYPE(string_value, NULL),
     [GENERATED_OBJECT_ID] = GENERATED_TYPE(object_id_value, generated_hashes),
 };
+
+static const struct field_type short_text_type = GENERATED_TYPE(string_value, short_text_hashes);
 
 static bool init_composed(struct generated *self, const struct documents *earlier,
                           struct arena *arena, struct error *error)
@@ -461,6 +478,9 @@ static bool init_field(struct generated *self, const struct collection_spec *col
                    : !init_numbered(self, bound, arena, error) ||
                          !init_variants(self, bound, arena, error)) {
         return false;
+    }
+    if (self->field.type == &types[GENERATED_STRING] && self->text_length <= HASH_TEXT_MAX) {
+        self->field.type = &short_text_type;
     }
     return self->text_length <= FIELD_SCRATCH_BYTES ||
            error_input(error, "its text is %zu bytes long and the limit is %d; shorten the prefix",

@@ -254,3 +254,29 @@ FOR_EACH_PROCESSOR void hash_payloads(enum value_type type, const void *payloads
         hash_words((uint32_t)value_rank(type), payloads, 2, count, hashes);
     }
 }
+
+FOR_EACH_PROCESSOR void hash_texts(const void *rows, size_t length, size_t count, int64_t *hashes)
+{
+    enum { TEXT_WORD = 3 }; /* after the seed, the rank and the length */
+    size_t size = 4 * TEXT_WORD + length + 1;
+    lanes block[BLOCK_WORDS] = {[1] = (lanes){0} + (uint32_t)value_rank(VALUE_STRING),
+                                [2] = (lanes){0} + (uint32_t)(length + 1),
+                                [LENGTH_WORD] = (lanes){0} + (uint32_t)size * 8};
+    for (size_t done = 0; done < count; done += LANES) {
+        size_t lanes_used = count - done < LANES ? count - done : LANES;
+        for (size_t word = 0; TEXT_WORD + word <= size / 4; word++) {
+            for (size_t lane = 0; lane < lanes_used; lane++) {
+                uint32_t little;
+                memcpy(&little, (const char *)rows + HASH_ROW_BYTES * (done + lane) + 4 * word,
+                       sizeof little);
+                block[TEXT_WORD + word][lane] = le32toh(little);
+            }
+        }
+        block[size / 4] |= 0x80U << size % 4 * 8;
+        lanes digest[2];
+        md5_any(block, digest);
+        for (size_t lane = 0; lane < lanes_used; lane++) {
+            hashes[done + lane] = hash_of(digest, lane);
+        }
+    }
+}

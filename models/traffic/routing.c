@@ -12,10 +12,8 @@ static bool target_filter(struct traffic *traffic, struct request *request)
     struct chunk *chunk = request_chunk(request);
     request->owner = chunk_owner_at(chunk, request->routed_stamp);
     request->part_count = 0;
-    if (operation->targeting == TARGET_RANGE) {
-        target_ranges(traffic, request, &operation->range, 1);
-    } else if (operation->targeting == TARGET_RANGES) {
-        target_ranges(traffic, request, operation->ranges, operation->range_count);
+    if (operation->targeting == TARGET_RANGE || operation->targeting == TARGET_RANGES) {
+        target_ranges(traffic, request, !request->retried);
     } else if (operation->targeting == TARGET_KEY) {
         target_owner(request);
         if (!request->retried) {
@@ -55,6 +53,7 @@ OUT_OF_LINE int64_t route_parts(struct traffic *traffic, struct request *request
     double cost_ns = cost_route(hardware, first_round, request->part_count,
                                 first_round ? operation->count : 0, operation->size_bytes);
     request->step = STEP_SERVE_PARTS;
+    target_release(traffic, request);
     return router_send(cluster, router, request->part_count, cost_ns) +
            (int64_t)cost_transfer(hardware, bytes);
 }

@@ -1,6 +1,7 @@
 #include "models/traffic/serving.h"
 
 #include "models/traffic/items.h"
+#include "models/traffic/targeting.h"
 #include "models/traffic/writes.h"
 
 enum { PREFETCH_DISTANCE = 6 }; /* in documents of a batch */
@@ -112,10 +113,15 @@ ALWAYS_INLINE int64_t serve_filter(struct traffic *traffic, struct request *requ
 int64_t serve_parts(struct traffic *traffic, struct request *request)
 {
     enum operation_kind kind = request->operation.kind;
-    if (kind == OPERATION_QUERY) {
-        return serve_filter(traffic, request, OPERATION_QUERY);
+    if (kind == OPERATION_INSERT) {
+        return serve_batch(traffic, request);
     }
-    return kind == OPERATION_INSERT ? serve_batch(traffic, request)
-           : request->rounds        ? write_serve_round(traffic, request)
-                                    : serve_filter(traffic, request, kind);
+    if (RARELY(!request->parts)) {
+        target_again(traffic, request);
+    }
+    int64_t done_ns = kind == OPERATION_QUERY ? serve_filter(traffic, request, OPERATION_QUERY)
+                      : request->rounds       ? write_serve_round(traffic, request)
+                                              : serve_filter(traffic, request, kind);
+    target_release(traffic, request);
+    return done_ns;
 }

@@ -2,8 +2,11 @@
 
 #include "models/traffic/items.h"
 
+#include <stdlib.h>
+
 #define SUB_BATCH_MAX_BYTES (16 * MIB)
 enum { LOOK_AHEAD = 64 };
+enum { FEW_PARTS = 8, KEPT_PARTS = 1 << 22 }; /* of one request, and of all together */
 
 static struct part *add_part(struct request *request, int32_t shard)
 {
@@ -82,6 +85,8 @@ void target_all(struct traffic *traffic, struct request *request, bool writes)
 {
     const struct cluster *cluster = traffic->cluster;
     writes = writes && request->collection->layout.sharded;
+    request->narrowed = false;
+    request->broadcast = writes;
     request->part_count = 0;
     for (int32_t i = 0; i < cluster->shard_count; i++) {
         if (writes ? cluster_uses_shard(cluster, i)
@@ -107,17 +112,19 @@ static const struct key_range *skip_ranges(const struct key_range *range,
     return end;
 }
 
-void target_ranges(struct traffic *traffic, struct request *request, const struct key_range *ranges,
-                   size_t count)
+void target_ranges(struct traffic *traffic, struct request *request, bool counts)
 {
     const struct cluster *cluster = traffic->cluster;
-
+    const struct operation *operation = &request->operation;
+    bool several = operation->targeting == TARGET_RANGES;
+    const struct key_range *range = several ? operation->ranges : &operation->range;
+    const struct key_range *end = range + (several ? operation->range_count : 1);
     request->part_count = 0;
-    const struct key_range *range = ranges, *end = ranges + count;
+    request->narrowed = true;
     struct chunk *chunk = chunks_find(&request->collection->layout.table, range->first);
     while (request->part_count < cluster->shard_count) {
         int32_t shard = chunk_owner_at(chunk, request->routed_stamp);
-        if (traffic->part_of[shard] < 0 && !request->retried) {
+        if (traffic->part_of[shard] < 0 && counts) {
             traffic_count_load(traffic, request->collection, chunk, &range->first, &range->last,
                                request->operation.kind);
         }
@@ -131,4 +138,24 @@ void target_ranges(struct traffic *traffic, struct request *request, const struc
                     : chunks_find(&request->collection->layout.table, range->first);
     }
     forget_parts(traffic, request);
+}
+
+void target_release(const struct traffic *traffic, struct request *request)
+{
+    if (RARELY(request->part_capacity * traffic->clients > KEPT_PARTS) &&
+        request->part_count > FEW_PARTS && !request_is_batch(request)) {
+        free(request->parts);
+        request->parts = NULL;
+        request->part_capacity = 0;
+    }
+}
+
+void target_again(struct traffic *traffic, struct request *request)
+{
+    enum targeting targeting = request->operation.targeting; /* A new key may have changed it. */
+    if (request->narrowed && (targeting == TARGET_RANGE || targeting == TARGET_RANGES)) {
+        target_ranges(traffic, request, false);
+    } else {
+        target_all(traffic, request, request->broadcast);
+    }
 }

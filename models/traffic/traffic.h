@@ -88,14 +88,15 @@ struct request {
     int64_t since_ns; /* from when its latency counts */
     float returned;   /* documents in the reply */
     bool retried;
-    bool waits; /* for a server, until `patience_ns` at most */
+    bool waits;               /* for a server, until `patience_ns` at most */
+    bool narrowed, broadcast; /* its parts are those of its ranges, or for every shard */
 
     int64_t patience_ns;
     /* For a request in parts. */
     struct part *parts;
-    int32_t part_count, part_capacity;
-    struct item *items; /* of a batch */
-    int32_t first, end; /* the items of this round; those before are stored */
+    int32_t part_count, part_capacity; /* the second is 0 while the parts are let go of */
+    struct item *items;                /* of a batch */
+    int32_t first, end;                /* the items of this round; those before are stored */
     int32_t item_capacity;
     /* For a write of several rounds; see writes.h. */
     int32_t recipient;          /* the shard of its document afterwards */

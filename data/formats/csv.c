@@ -48,7 +48,11 @@ static int compare_headings(const void *a, const void *b)
 
 static bool is_text(const struct csv_rows *rows, struct error *error)
 {
-    return bson_utf8_validate(rows->text, rows->text_size, true) ||
+    unsigned char high_bits = 0; /* Plain ASCII is much faster to tell. */
+    for (size_t i = 0; i < rows->text_size; i++) {
+        high_bits |= (unsigned char)rows->text[i];
+    }
+    return high_bits < 0x80 || bson_utf8_validate(rows->text, rows->text_size, true) ||
            error_input(error, "this row's encoding is not UTF-8; save the file as UTF-8");
 }
 

@@ -54,6 +54,23 @@ const char *csv_rows_cell(const struct csv_rows *rows, size_t cell)
     return cell < rows->cell_count ? rows->text + rows->starts[cell] : "";
 }
 
+/* Most lines have no quote. Each is a row, whose cells can be found many bytes at a time. */
+static void split_line(struct csv_rows *rows, const char *line, const char *end)
+{
+    for (const char *stop; line <= end; line = stop + 1) {
+        stop = memchr(line, rows->parser.delim_char, (size_t)(end - line));
+        const char *last = stop = stop ? stop : end;
+        while (line < last && is_blank(*line)) {
+            line++;
+        }
+        while (line < last && is_blank(last[-1])) {
+            last--;
+        }
+        add_cell((void *)line, (size_t)(last - line), rows);
+    }
+    rows->complete = true;
+}
+
 /* Feeds the parser a line at a time, so that it stops after one row, which may be empty. */
 static bool read_row(struct csv_rows *rows, struct input *input, struct error *error)
 {
@@ -74,12 +91,15 @@ static bool read_row(struct csv_rows *rows, struct input *input, struct error *e
         if (line[length] == '\0' && line + length < input->end) {
             return error_input(error, "this is not CSV, JSON or BSON: it has a zero byte");
         }
+        const char *end = line + length;
         /* The byte after a carriage return says whether that ends the line. */
         if (line + length + !input->exhausted < input->end) {
             length += line[length] == '\r' && line[length + 1] == '\n' ? 2 : 1;
             rows->lines_passed++;
         }
-        if (csv_parse(&rows->parser, line, length, add_cell, end_row, rows) != length) {
+        if (!row_bytes && !blank && end < line + length && !memchr(line, '"', length)) {
+            split_line(rows, line, end);
+        } else if (csv_parse(&rows->parser, line, length, add_cell, end_row, rows) != length) {
             return error_input(error, "a quote is out of place in this row; put a cell that has "
                                       "quotes in quotes, and double those inside it. If the file "
                                       "is JSON, remove what stands before its first document");

@@ -48,13 +48,12 @@ ALWAYS_INLINE void deal_as(struct bag_pool *pool, struct bag bag, const shardsim
 {
     shardsim_key entries[BAG_PAGE_WORDS + KEY_SEARCH_GROUP] = {0};
     for (size_t taken; (taken = bag_take(pool, &bag, pool, entries));) {
+        size_t places[BAG_PAGE_WORDS + KEY_SEARCH_GROUP];
         for (size_t first = 0; first < taken; first += KEY_SEARCH_GROUP) {
-            size_t places[KEY_SEARCH_GROUP];
-            key_search_group(mins, count, entries + first, narrow, places);
-            for (size_t i = 0; i < KEY_SEARCH_GROUP && first + i < taken; i++) {
-                bag_add_as(pool, &leaves[places[i]].entries, entries[first + i],
-                           !narrow && pool->wide);
-            }
+            key_search_group(mins, count, entries + first, narrow, places + first);
+        }
+        for (size_t i = 0; i < taken; i++) {
+            bag_add_as(pool, &leaves[places[i]].entries, entries[i], !narrow && pool->wide);
         }
     }
 }

@@ -9,7 +9,7 @@
 #include "models/workload/population.h"
 #include "sim/zipf.h"
 
-enum { PICKS_MAX = 512 }; /* at once */
+enum { PICKS_MAX = 1024 }; /* at once */
 
 struct picker {
     const struct pick_spec *spec;

@@ -231,12 +231,10 @@ void workload_finish(struct workload *workload)
 /* The random choices of one request. */
 enum choice { CHOICE_KIND, CHOICE_PICK, CHOICE_GAP, CHOICE_LIMIT, CHOICES };
 
-/* For an operation of the block that is being made. */
-static uint64_t choose(const struct workload_state *state, const struct operation *operation,
-                       enum choice choice)
+/* For the operation at this place of the block that is being made. */
+static uint64_t choose(const struct workload_state *state, int64_t place, enum choice choice)
 {
-    return random_at(state->stream,
-                     (state->requests + (operation - state->block)) * CHOICES + choice);
+    return random_at(state->stream, (state->requests + place) * CHOICES + choice);
 }
 
 ALWAYS_INLINE int64_t pace(struct workload_state *state, const struct operation *operation)
@@ -245,7 +243,7 @@ ALWAYS_INLINE int64_t pace(struct workload_state *state, const struct operation 
     double due_ns = state->schedule * SECOND_NS / load->rate;
     double gap = operation->count;
     if (load->arrivals == ARRIVALS_POISSON) {
-        gap *= -log(1 - random_unit(choose(state, operation, CHOICE_GAP)));
+        gap *= -log(1 - random_unit(choose(state, operation - state->block, CHOICE_GAP)));
     }
     if (load->cycle_amplitude > 0) {
         due_ns = state->cycle_ns = cycle_time_ns(load, due_ns, state->cycle_ns);
@@ -288,14 +286,14 @@ ALWAYS_INLINE void pick_documents(struct workload_state *state, struct operation
     const struct operation_spec *spec = source->model.spec;
     uint64_t bits[PICKS_MAX];
     for (size_t i = 0; i < count; i++) {
-        bits[i] = choose(state, operations[i], CHOICE_PICK);
+        bits[i] = choose(state, operations[i] - state->block, CHOICE_PICK);
     }
     picker_pick(&source->picker, source->population, bits, elapsed_ns, operations, count);
     for (size_t i = 0; spec->limit_min && spec->limit_min < spec->limit && i < count; i++) {
         uint64_t choices = (uint64_t)(spec->limit - spec->limit_min + 1);
         operations[i]->limit =
             source->model.limit -
-            (float)random_below(choose(state, operations[i], CHOICE_LIMIT), choices);
+            (float)random_below(choose(state, operations[i] - state->block, CHOICE_LIMIT), choices);
     }
 }
 
@@ -313,6 +311,7 @@ ALWAYS_INLINE size_t make_run(struct workload_state *state, struct source *sourc
             return 0;
         }
     }
+    count = wanted == 1 ? 1 : count; /* as the compiler cannot tell */
     int64_t batch = run->count, sent = (int64_t)(count - 1) * batch + run[count - 1].count;
     if (run->kind != OPERATION_INSERT) {
         if (RARELY(source && source->in_order)) {
@@ -349,7 +348,7 @@ FOR_EACH_PROCESSOR static size_t fill_from_mix(struct workload_state *state, int
     struct source *sources[WORKLOAD_BLOCK_MAX];
     size_t size = state->block_size;
     for (size_t i = 0; i < size; i++) {
-        uint64_t bits = choose(state, &state->block[i], CHOICE_KIND);
+        uint64_t bits = choose(state, (int64_t)i, CHOICE_KIND);
         struct source *source = state->guide[bits >> (64 - GUIDE_BITS)];
         while (RARELY(bits > source->share_end)) {
             source++;

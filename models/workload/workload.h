@@ -9,7 +9,7 @@
 
 /* A load over several collections takes the larger block, as keys are worked out for one collection
  * at a time, and that is fast only for dozens at once. */
-enum { WORKLOAD_BLOCK = 128, WORKLOAD_BLOCK_MAX = 512 };
+enum { WORKLOAD_BLOCK = 128, WORKLOAD_BLOCK_MAX = 1024 };
 enum { UNNUMBERED = -2 }; /* as an operation's document; see workload_send */
 
 struct workload {

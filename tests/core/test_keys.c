@@ -69,6 +69,25 @@ TEST(every_lane_and_length_agrees_with_libmd)
     }
 }
 
+TEST(short_texts_hash_as_their_values_do)
+{
+    enum { COUNT = 35 };
+    for (uint32_t length = 0; length <= HASH_TEXT_MAX; length++) {
+        char rows[COUNT][HASH_ROW_BYTES] = {{0}};
+        struct value values[COUNT];
+        for (size_t i = 0; i < COUNT; i++) {
+            for (size_t at = 0; at < length; at++) {
+                rows[i][at] = (char)(1 + (i * 11 + at * 37) % 255);
+            }
+            values[i] = (struct value){VALUE_STRING, length, .bytes = rows[i]};
+        }
+        int64_t hashes[COUNT], expected[COUNT];
+        hash_texts(rows, length, COUNT, hashes);
+        hash_values(values, COUNT, expected);
+        assert_memory_equal(hashes, expected, sizeof expected);
+    }
+}
+
 TEST(values_sort_by_type_and_then_within_it)
 {
     static const struct value rising[] = {
@@ -336,6 +355,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(hashes_are_the_servers),
         cmocka_unit_test(every_lane_and_length_agrees_with_libmd),
+        cmocka_unit_test(short_texts_hash_as_their_values_do),
         cmocka_unit_test(values_sort_by_type_and_then_within_it),
         cmocka_unit_test(packed_keys_sort_as_their_values_do),
         cmocka_unit_test(a_generated_field_hashes_as_its_values_do),

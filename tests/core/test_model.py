@@ -273,6 +273,29 @@ class Traffic(Case):
             {"do": "delete", "match": ["_id"], "operations": 3000, "pick": {"distribution": "zipf"}}] * 2)
         self.assertEqual([sum(column(phase)) for phase in result["phases"]], [5000, 2000, 0])
 
+    def test_even_deletes_fall_evenly_on_old_and_new_documents(self):
+        spread = [{"do": "split", "at": {"_id": 15000}}, {"do": "move", "find": {"_id": 15000}, "to": "shard02"}]
+        phase = run({"_id": 1}, [insert(20000), *spread, {"do": "delete", "operations": 10000, "match": ["_id"]}],
+                    top={"balancer": {"policy": "none"}}, shards=2)["phases"][-1]
+        self.assertEqual(sum(column(phase)), 10000)
+        self.assertNear(column(phase)[1], 2500, 0.05)
+
+    def test_deleted_keys_do_not_count_against_the_exact_ones(self):
+        churn = [insert(9000), {"do": "delete", "operations": 8000, "match": ["_id"]}] * 3
+        self.assertEqual(run({"_id": 1}, churn, top={"exact_keys": 12000})["key_sampling"], 1)
+        self.assertGreater(run({"_id": 1}, [insert(13000)], top={"exact_keys": 12000})["key_sampling"], 1)
+
+    def test_very_many_clients_reach_the_same_shards_as_a_few(self):
+        for filter_ in ({"match": ["other"]}, {"range": {"field": "_id", "width": 12000}}):
+            cuts = [step for i in range(1, 40) for step in (
+                {"do": "split", "at": {"_id": 500 * i}}, {"do": "move", "find": {"_id": 500 * i}, "to": f"shard{i + 1:02}"})]
+            warm = {"do": "query", "operations": 4, "clients": 4, "match": ["other"]}
+            few, many = (column(run(
+                {"_id": 1}, [*cuts, insert(20000), warm, {"do": "query", "operations": 140000, "clients": clients, **filter_}],
+                fields={"other": uniform(1000)}, top={"balancer": {"policy": "none"}}, shards=40)["phases"][-1], "operations")
+                for clients in (8, 140000))
+            self.assertEqual(many, few)
+
     def test_a_hot_spot_gets_its_share(self):
         phase = run({"_id": 1}, [{**BY_ID, "operations": 50000, "pick": {
             "distribution": "hotspot", "fraction": 0.1, "share": 0.8, "position": 0}}], shards=2, collection={

@@ -136,6 +136,23 @@ TEST(survivors_are_counted_and_found)
     survivors_finish(&survivors);
 }
 
+TEST(survivors_can_be_deleted_one_by_one_until_none_is_left)
+{
+    enum { BITS = 14, RANGE = 1 << BITS };
+    struct survivors survivors = {0};
+    for (int64_t step = 0; step < RANGE; step++) {
+        int64_t document = (int64_t)random_shuffled(random_stream(4, "order"), step, BITS);
+        int64_t rank = survivors_below(&survivors, document);
+        assert_int_equal(survivors_at(&survivors, rank), document);
+        survivors_delete_one(&survivors, document);
+        survivors_delete_one(&survivors, document);
+        assert_false(survivors_has(&survivors, document));
+        assert_int_equal(survivors_below(&survivors, document + 1), rank);
+        assert_int_equal(survivors_below(&survivors, RANGE), RANGE - step - 1);
+    }
+    survivors_finish(&survivors);
+}
+
 TEST(load_fades_with_the_window_and_follows_a_split)
 {
     const int64_t window_ns = LOAD_BUCKETS * SECOND_NS;
@@ -159,6 +176,7 @@ int main(void)
         cmocka_unit_test(a_keyset_answers_as_a_sorted_array_would),
         cmocka_unit_test(a_key_map_finds_neighbours_as_keys_come_and_go),
         cmocka_unit_test(survivors_are_counted_and_found),
+        cmocka_unit_test(survivors_can_be_deleted_one_by_one_until_none_is_left),
         cmocka_unit_test(load_fades_with_the_window_and_follows_a_split),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

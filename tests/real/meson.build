@@ -1,5 +1,5 @@
 # The live_* tests need MongoDB, so scripts/test-measure runs them.
-foreach name : ['accuracy', 'calibrate', 'measure', 'options']
+foreach name : ['accuracy', 'calibrate', 'measure', 'options', 'outgrown']
   test('real-' + name, find_program('python3'), suite: 'real', timeout: 600,
     args: ['-B', files(name + '_test.py')], depends: shardsim,
     env: {

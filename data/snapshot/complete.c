@@ -20,7 +20,7 @@ static void settle_release(struct snapshot *snapshot)
 {
     const char *version = snapshot->version ? snapshot->version : release_by_marks(snapshot->marks);
     snapshot->release = releases;
-    for (const struct release *release = releases; release->name; release++) {
+    for (const struct release *release = releases + 1; release->name; release++) {
         snapshot->release = strverscmp(release->name, version) <= 0 ? release : snapshot->release;
     }
     const char *name = snapshot->release->name;

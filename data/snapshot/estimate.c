@@ -140,7 +140,7 @@ static void swell_chunks(struct estimator *self)
         double full = chunk_bytes * all / fmax(1, (double)portion->bytes);
         double limit = full * (release->move_limit_percent + 1) / 100;
         bool outran = release->auto_split != AUTO_SPLIT_NEVER && !collection->key.fields->hashed &&
-                      i + 1 == collection->chunk_count && !jumbos &&
+                      i + 1 == collection->chunk_count && jumbos == 0 &&
                       all > limit * (double)portion->chunks;
         if (chunk->jumbo || outran) {
             double swollen = fmax(1, jumbos);

@@ -2,6 +2,7 @@
 
 #include "data/catalog/bounds.h"
 #include "models/values/hash.h"
+#include "sim/random.h"
 
 #include <stdlib.h>
 
@@ -73,18 +74,20 @@ static bool ids_tell_age(const struct seen_collection *collection, struct sample
            are_counted(lowest, highest, collection->documents);
 }
 
-/* Pairs each document with the one that is a quarter of the sample further on. */
+/* Pairs are drawn at random, as a fixed distance could fall in step with a later field of the key.
+ */
 static bool rises_with_id(struct sampled_keys sample)
 {
-    size_t pairs = 0, agreeing = 0, apart = sample.count / 4;
-    for (const struct sampled_key *low = sample.each; low + apart < sample.each + sample.count;
-         low++) {
-        if (value_compare(low->key, low[apart].key)) {
-            pairs++;
-            agreeing += value_compare(&low->id, &low[apart].id) < 0;
-        }
+    size_t pairs = 0, agreeing = 0;
+    for (size_t i = 0; i < sample.count; i++) {
+        const struct sampled_key *own = &sample.each[i];
+        const struct sampled_key *other =
+            &sample.each[random_below(random_mix(i + 1), sample.count)];
+        int order = value_compare(own->key, other->key);
+        pairs += order != 0;
+        agreeing += order && (order < 0) == (value_compare(&own->id, &other->id) < 0);
     }
-    return pairs >= apart && (double)agreeing >= RISING_AGREEMENT * (double)pairs;
+    return 4 * pairs >= sample.count && (double)agreeing >= RISING_AGREEMENT * (double)pairs;
 }
 
 bool key_rises(const struct seen_collection *collection, struct sampled_keys sample)

@@ -7,27 +7,6 @@ static int64_t count_at(const bson_iter_t *document, const char *path, int64_t m
     return min64(most, max64(0, element_integer(document, path, 0)));
 }
 
-static bool set_portion(struct snapshot *snapshot, struct seen_collection *collection,
-                        const char *shard_name, struct seen_portion seen, struct error *error)
-{
-    int32_t shard = snapshot_shard(snapshot, shard_name);
-    if (shard < 0) {
-        return error_input(error,
-                           "the shard \"%.100s\" is not in config.shards; take the sizes from the "
-                           "same cluster, at the same time",
-                           shard_name);
-    }
-    struct seen_portion *portion = &collection->portions[shard];
-    if (seen.knows_orphans || !portion->knows_orphans) {
-        seen.chunks = portion->chunks;
-        seen.donated_ms = portion->donated_ms;
-        *portion = seen;
-    }
-    snapshot->marks |= seen.knows_orphans ? MARK_COUNTS_ORPHANS : 0;
-    collection->sized = true;
-    return true;
-}
-
 static struct seen_portion from_distribution(const bson_iter_t *entry)
 {
     return (struct seen_portion){
@@ -57,6 +36,55 @@ static struct seen_portion from_statistics(const bson_iter_t *statistics)
     };
 }
 
+/* A figure that is text, say, would otherwise count as nothing. */
+static bool check_numbers(const bson_iter_t *entry, struct error *error)
+{
+    static const char *const figures[] = {"numOwnedDocuments", "ownedSizeBytes", "numOrphanedDocs",
+                                          "orphanedSizeBytes", "count",          "size",
+                                          "numOrphanDocs",     "scaleFactor"};
+    bson_iter_t figure;
+    for (size_t i = 0; i < COUNT_OF(figures); i++) {
+        if (element_find(entry, figures[i], &figure) &&
+            !(BSON_ITER_HOLDS_NUMBER(&figure) && bson_iter_as_double(&figure) >= 0 &&
+              bson_iter_as_double(&figure) < 0x1p62)) {
+            return error_input(error, "its %s is no count; give the server's output as it is",
+                               figures[i]);
+        }
+    }
+    return element_find(entry, "size", &figure) ||
+           (element_find(entry, "ownedSizeBytes", &figure) &&
+            element_find(entry, "numOwnedDocuments", &figure)) ||
+           error_input(error,
+                       "a shard needs a count and a size, or numOwnedDocuments and ownedSizeBytes");
+}
+
+static bool set_portion(struct snapshot *snapshot, struct seen_collection *collection,
+                        const char *shard_name, const bson_iter_t *entry, struct error *error)
+{
+    if (!check_numbers(entry, error)) {
+        return false;
+    }
+    struct seen_portion seen = element_integer(entry, "numOwnedDocuments", -1) >= 0
+                                   ? from_distribution(entry)
+                                   : from_statistics(entry);
+    int32_t shard = snapshot_shard(snapshot, shard_name);
+    if (shard < 0) {
+        return error_input(error,
+                           "the shard \"%.100s\" is not in config.shards; take the sizes from the "
+                           "same cluster, at the same time",
+                           shard_name);
+    }
+    struct seen_portion *portion = &collection->portions[shard];
+    if (seen.knows_orphans || !portion->knows_orphans) {
+        seen.chunks = portion->chunks;
+        seen.donated_ms = portion->donated_ms;
+        *portion = seen;
+    }
+    snapshot->marks |= seen.knows_orphans ? MARK_COUNTS_ORPHANS : 0;
+    collection->sized = true;
+    return true;
+}
+
 bool snapshot_read_sizes(void *context, const bson_iter_t *document, struct error *error)
 {
     struct snapshot *snapshot = context;
@@ -71,17 +99,14 @@ bool snapshot_read_sizes(void *context, const bson_iter_t *document, struct erro
     }
     struct seen_collection *collection = snapshot_add_collection(snapshot, namespace);
     if (!collection || !lists) {
-        return !collection ||
-               set_portion(snapshot, collection, shard,
-                           from_statistics(of_one_shard ? &statistics : document), error);
+        return !collection || set_portion(snapshot, collection, shard,
+                                          of_one_shard ? &statistics : document, error);
     }
     bool ok = collection->sized = true;
     while (ok && bson_iter_next(&entry)) {
-        ok = BSON_ITER_HOLDS_ARRAY(&list)
-                 ? set_portion(snapshot, collection, element_text(&entry, "shardName"),
-                               from_distribution(&entry), error)
-                 : set_portion(snapshot, collection, bson_iter_key(&entry), from_statistics(&entry),
-                               error);
+        shard = BSON_ITER_HOLDS_ARRAY(&list) ? element_text(&entry, "shardName")
+                                             : bson_iter_key(&entry);
+        ok = set_portion(snapshot, collection, shard, &entry, error);
     }
     return ok;
 }

@@ -13,7 +13,7 @@ struct seen_shard {
     const char **zones;
     size_t zone_count;
     bool draining;
-    int64_t cores, cache_bytes; /* 0 if unknown */
+    int64_t cores, cache_bytes;          /* 0 if unknown */
     int64_t logical_bytes, stored_bytes; /* of its documents, in memory and on disk */
     int64_t index_bytes, free_bytes;     /* on disk */
     int64_t committed_bytes; /* of its latest migration, until the changelog has said how long it

@@ -339,7 +339,7 @@ const struct documents *key_census_apply(const struct documents *documents,
         arena_allocate(arena, parts + documents->field_count, sizeof *fields);
     *counted = *documents;
     counted->fields = fields;
-    uint64_t ends[KEY_FIELDS_MAX];
+    uint64_t ends[KEY_FIELDS_MAX] = {0};
     for (counted->field_count = 0; counted->field_count < parts; counted->field_count++) {
         ends[counted->field_count] = field_init(census, counted->field_count, arena);
         fields[counted->field_count] = &census->fields[counted->field_count].field;

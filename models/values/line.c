@@ -8,15 +8,13 @@
 
 enum { BYTE_DIGITS = 8, TEXT_DIGITS_MAX = 18, REAL_POINTS_BITS = 40 };
 
+static const char printable[] =
+    " !\"#$%&'()*+,-./0123456789:;<=>?@ABCDEFGHIJKLMNOPQRSTUVWXYZ[\\]^_`"
+    "abcdefghijklmnopqrstuvwxyz{|}~";
+
 /* The first that spells both strings is used, so that made-up ones look like the real ones. */
-static const char *const alphabets[] = {
-    "0123456789",
-    "0123456789abcdef",
-    "abcdefghijklmnopqrstuvwxyz",
-    " !\"#$%&'()*+,-./0123456789:;<=>?@ABCDEFGHIJKLMNOPQRSTUVWXYZ[\\]^_`abcdefghijklmnopqrstuvwxyz"
-    "{|}~",
-    NULL,
-};
+static const char *const alphabets[] = {"0123456789", "0123456789abcdef",
+                                        "abcdefghijklmnopqrstuvwxyz", printable, NULL};
 
 static uint32_t shared_bytes(const struct value *a, const struct value *b)
 {
@@ -48,8 +46,8 @@ static uint64_t text_point(const struct line *line, const struct value *text)
             while (digit + 1 < base && (unsigned char)line->alphabet[digit + 1] <= own) {
                 digit++;
             }
-            spelled = own == line->alphabet[digit];
-            filler = own > line->alphabet[digit] ? base - 1 : 0;
+            spelled = own == (unsigned char)line->alphabet[digit];
+            filler = own > (unsigned char)line->alphabet[digit] ? base - 1 : 0;
         }
         point = point * base + digit;
     }

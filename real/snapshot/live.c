@@ -4,6 +4,7 @@
 
 /* The catalog is read again if a range moved meanwhile, unless reading it takes long. */
 enum { ATTEMPTS = 4 };
+enum { CALM_MS = 300 }; /* for so long after a step of a move, the count of orphans may lag */
 #define QUICK_READING_NS (5 * SECOND_NS)
 #define PAUSE_NS (300 * MILLISECOND_NS)
 
@@ -67,11 +68,12 @@ static bool take_time(void *time_ms, const bson_iter_t *entry, struct error *err
     return true;
 }
 
-static bool last_commit(struct reader *reader, int64_t *time_ms)
+/* When a move last started, committed or ended. */
+static bool last_move(struct reader *reader, int64_t *time_ms)
 {
     bson_t *pipeline =
-        BCON_NEW("0", "{", "$match", "{", "what", "moveChunk.commit", "}", "}", "1", "{", "$group",
-                 "{", "_id", BCON_NULL, "time", "{", "$max", "$time", "}", "}", "}");
+        BCON_NEW("0", "{", "$match", "{", "what", BCON_REGEX("^moveChunk", ""), "}", "}", "1", "{",
+                 "$group", "{", "_id", BCON_NULL, "time", "{", "$max", "$time", "}", "}", "}");
     return reader_aggregate(reader, "config.changelog", pipeline, take_time, time_ms) ||
            reader_was_denied(reader);
 }
@@ -80,21 +82,25 @@ static bool last_commit(struct reader *reader, int64_t *time_ms)
 static bool read_placement(struct reader *reader)
 {
     for (int attempt = 1;; attempt++) {
-        int64_t started_ns = clock_ns(), before_ms = 0, after_ms = 0;
-        if (!last_commit(reader, &before_ms) || !read_config(reader)) {
+        int64_t started_ns = clock_ns(), moved_ms = 0;
+        if (!ask_router(reader, "isMaster", check_router)) {
+            return false;
+        }
+        int64_t calm_ms = reader->snapshot->taken_ms - CALM_MS;
+        if (!read_config(reader)) {
             return false;
         }
         bool whole = snapshot_check_chunks(reader->snapshot, reader->error);
-        if (whole && (!sizes_read(reader) || !last_commit(reader, &after_ms))) {
+        if (whole && (!sizes_read(reader) || !last_move(reader, &moved_ms))) {
             return false;
         }
         bool slow = clock_ns() - started_ns > QUICK_READING_NS;
-        if (whole && before_ms != after_ms && (slow || attempt == ATTEMPTS)) {
+        if (whole && moved_ms >= calm_ms && (slow || attempt == ATTEMPTS)) {
             snapshot_note(reader->snapshot, "Ranges moved while the cluster was read, so a shard's "
                                             "size may be off by those ranges.");
             return true;
         }
-        if (attempt == ATTEMPTS || (whole && before_ms == after_ms)) {
+        if (attempt == ATTEMPTS || (whole && moved_ms < calm_ms)) {
             return whole;
         }
         snapshot_finish(reader->snapshot);
@@ -114,15 +120,16 @@ static bool explain(struct reader *reader)
                                   "--uri a user with the role clusterMonitor, and readAnyDatabase "
                                   "for samples");
     }
-    const char *silent =
-        cause.kind == ERROR_SYSTEM && !interrupt_signal() ? shard_that_is_silent(reader) : NULL;
+    bool stalled =
+        cause.kind == ERROR_SYSTEM && reader->snapshot->shard_count && !interrupt_signal();
+    const char *silent = stalled ? shard_that_is_silent(reader) : NULL;
     *error = cause;
     if (silent) {
         error_system(error,
                      "the shard %.100s does not answer, and a twin needs the sizes on every "
                      "shard; try again when it is back (%.600s)",
                      silent, cause.message);
-    } else if (cause.kind == ERROR_SYSTEM && reader->snapshot->shard_count && !interrupt_signal()) {
+    } else if (stalled) {
         error_system(error, "%.800s; see that every shard has a primary, and try again",
                      cause.message);
     }
@@ -132,11 +139,8 @@ static bool explain(struct reader *reader)
 static bool read_all(struct reader *reader)
 {
     reader->request->progress("the router", 0, 0);
-    if (!ask_router(reader, "isMaster", check_router)) {
-        return false;
-    }
-    if (!read_placement(reader) || !ask_router(reader, "isMaster", check_router) ||
-        !ask_router(reader, "buildInfo", take_version) || !disks_read(reader)) {
+    if (!read_placement(reader) || !ask_router(reader, "buildInfo", take_version) ||
+        !disks_read(reader)) {
         return explain(reader);
     }
     hosts_read(reader);

@@ -11,6 +11,8 @@
 /* Before 6.0 only a scan tells orphans from a shard's own documents. It is spent on so much. */
 #define SCAN_BUDGET_BYTES GIB
 
+enum { OWN_READS = 3 }; /* that a shard may count for one $collStats */
+
 struct visit {
     struct reader *reader;
     struct seen_database *database;
@@ -218,8 +220,7 @@ static bool read_counters(struct reader *reader, struct reading *readings)
     return ok;
 }
 
-/* The first reading is itself a read on each shard. Without a write, a change of the count comes
- * from a migration. */
+/* Without a write, a change of the count comes from a migration. */
 static void set_rates(struct seen_collection *collection, const struct reading *first,
                       const struct reading *last)
 {
@@ -227,7 +228,8 @@ static void set_rates(struct seen_collection *collection, const struct reading *
     collection->watched =
         first->shards && first->shards == last->shards && last->writes >= first->writes;
     if (collection->watched) {
-        collection->reads = (double)max64(0, last->reads - first->reads - first->shards) / seconds;
+        collection->reads =
+            (double)max64(0, last->reads - first->reads - OWN_READS * first->shards) / seconds;
         collection->writes = (double)(last->writes - first->writes) / seconds;
         collection->growth =
             collection->writes > 0 ? (double)(last->documents - first->documents) / seconds : 0;

@@ -57,7 +57,8 @@ static bool check_key_fields(struct loader *loader, const struct keying *keying)
     const struct key_pattern *key = &keying->spec->shard_key;
     for (const struct key_field *field = key->fields; field < key->fields + key->field_count;
          field++) {
-        if (!source_check_field(loader->reading->source, field->name, FIELD_IN_KEY,
+        if (!census_field(loader, field->name) &&
+            !source_check_field(loader->reading->source, field->name, FIELD_IN_KEY,
                                 loader->scenario->cluster.release->accepts_missing_key_fields,
                                 loader->error)) {
             loader_within(loader, "shard_key");
@@ -79,7 +80,8 @@ static bool check_fields(struct loader *loader, const struct source *source)
     json_t *phase;
     json_object_foreach(loader->reading->filtered_fields, name, phase)
     {
-        if (!source_check_field(source, name, FIELD_IN_FILTER, true, loader->error)) {
+        if (!census_field(loader, name) &&
+            !source_check_field(source, name, FIELD_IN_FILTER, true, loader->error)) {
             return loader_within_phase(loader, (size_t)json_integer_value(phase));
         }
     }

@@ -147,10 +147,10 @@ static void cure_jumbo(struct case_at_hand *self)
 {
     const struct seen_collection *largest = self->cause->largest;
     self->cure.finding =
-        TEXT("Jumbo chunks: %s of %s hold%s about %s, too much to move and with no "
-             "key to cut at.",
-             format_count((double)self->cause->count).text, self->members,
-             self->cause->count == 1 ? "s" : "", self->size);
+        TEXT("Jumbo chunks: about %s of %s lies in %s chunk%s that the balancer can neither "
+             "move nor cut.",
+             self->size, self->members, format_count((double)self->cause->count).text,
+             self->cause->count == 1 ? "" : "s");
     const json_t *key = json_object_get(
         json_object_get(json_object_get(self->twin, "collections"), largest->namespace),
         "shard_key");
@@ -231,7 +231,7 @@ static void cure_no_balance(struct case_at_hand *self)
              "shards.",
              self->members, self->size);
     self->cure.advice = "Turn it on with sh.enableBalancing().";
-    try_on_all(self, "That");
+    try_on_all(self, "Turning it on");
     const char *namespace;
     json_t *collection;
     json_object_foreach(json_object_get(self->cure.scenario, "collections"), namespace, collection)
@@ -326,7 +326,7 @@ static void cure_stopped(struct case_at_hand *self)
         TEXT("The balancer is stopped, which leaves %s too much of %s on the fuller "
              "shards.",
              self->size, self->members);
-    try_on_all(self, "That");
+    try_on_all(self, "Starting it");
 }
 
 struct cure cure_of(const struct causes *causes, const struct cause *cause, const json_t *twin)

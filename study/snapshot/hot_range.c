@@ -113,7 +113,7 @@ static bool prescribe(const struct cause *cause, const struct twin_place *place,
         "MongoDB's balancer does not look at load. Split the range and spread it, as the "
         "policy `adaptive` does; `shardsim run` of the scenario below with --out writes its moves "
         "as a script.";
-    cure->trial = "The policy";
+    cure->trial = "Serving the log, that policy";
     cure->scenario = cure_scenario(place->twin, cause->members);
     json_object_set_new(cure->scenario, "balancer", json_pack("{ss}", "policy", "adaptive"));
     json_object_set_new(cure->scenario, "phases", json_array());

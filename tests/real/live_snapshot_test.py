@@ -36,7 +36,8 @@ class GuardedCluster(NamedCluster):
     def spawn(self, name, program, *flags):
         _, address = super().spawn(name, program, *flags)
         client = pymongo.MongoClient(address, directConnection=True, username="__system", password=self.key,
-                                     authSource="admin" if program == "mongos" else "local", uuidRepresentation="standard")
+                                     authSource="admin" if program == "mongos" else "local",
+                                     uuidRepresentation="standard")
         self.stack.callback(client.close)
         return client, address
 
@@ -51,7 +52,8 @@ class SnapshotTest(ProgramTest):
         cluster = cls.cluster = stack.enter_context(named_cluster(os.environ["MONGODB_RELEASE"], 2, GuardedCluster))
         admin = cluster.router.admin
         admin.command("balancerStop")
-        for user, roles in [("reader", ["clusterMonitor", "readAnyDatabase"]), ("monitor", ["clusterMonitor"]), ("nobody", [])]:
+        for user, roles in [("reader", ["clusterMonitor", "readAnyDatabase"]), ("monitor", ["clusterMonitor"]),
+                            ("nobody", [])]:
             admin.command("createUser", user, pwd=PASSWORD, roles=roles)
         for shard in cluster.shards.values():
             shard.admin.command("createUser", "reader", pwd=PASSWORD, roles=["clusterMonitor"])
@@ -64,9 +66,10 @@ class SnapshotTest(ProgramTest):
         cluster.fill("shop.prices", 300, lambda i: {"price": i}, 100)
 
     def snapshot(self, *options, user="reader", password=PASSWORD, address=None, trusted=True, status=0):
-        uri = (f"mongodb://{user}:{password.replace('@', '%40')}@{address or self.cluster.address}/?appName=snap&tls=true"
-               + (f"&tlsCAFile={self.cluster.certificate}" if trusted else ""))
-        output = self.shardsim("snapshot", "--uri", uri, "--watch", "0s", "--out", "twin", "--json", *options, status=status)
+        uri = (f"mongodb://{user}:{password.replace('@', '%40')}@{address or self.cluster.address}"
+               "/?appName=snap&tls=true" + (f"&tlsCAFile={self.cluster.certificate}" if trusted else ""))
+        output = self.shardsim("snapshot", "--uri", uri, "--watch", "0s", "--out", "twin", "--json", *options,
+                               status=status)
         self.written = b"".join(self.files("twin").values()).decode()
         self.assertNotIn(password[5:], output + self.messages + self.written)
         return output and json.loads(output)
@@ -89,10 +92,13 @@ class SnapshotTest(ProgramTest):
         self.assertTrue({"aggregate"} <= commands <= READS, commands)
         self.assertEqual(diagnosis["notes"], [])
         twin = self.twin()
-        self.assertEqual((twin["cluster"]["hardware"]["cache"], twin["cluster"]["orphan_cleanup_delay"]), ("512MiB", "1s"))
+        self.assertEqual((twin["cluster"]["hardware"]["cache"], twin["cluster"]["orphan_cleanup_delay"]),
+                         ("512MiB", "1s"))
         self.assertIn({"key": {"who.city": 1, "at": -1}}, twin["collections"]["shop.orders"]["indexes"])
-        self.assertEqual([word in self.written for word in ("Lyon", '"price"', "Nemo", "xxx")], [True, True, False, False])
-        self.assertEqual([(chunk["shard"], chunk["documents"]) for chunk in self.result("twin/scenario.json")["initial_chunks"]],
+        self.assertEqual([word in self.written for word in ("Lyon", '"price"', "Nemo", "xxx")],
+                         [True, True, False, False])
+        self.assertEqual([(chunk["shard"], chunk["documents"])
+                          for chunk in self.result("twin/scenario.json")["initial_chunks"]],
                          [("rs-a", 1000), ("rs-a", 500), ("rs-b", 500)])
         self.snapshot("--no-values")
         self.assertNotIn("Lyon", self.written)
@@ -125,7 +131,7 @@ class SnapshotTest(ProgramTest):
         collections = self.twin()["collections"]
         self.assertAlmostEqual(collections["busy.events"]["measured"]["query"], 20, delta=6)
         self.assertAlmostEqual(collections["busy.events"]["measured"]["growth"], 60, delta=18)
-        self.assertEqual(set(collections["shop.orders"]["measured"].values()), {0})
+        self.assertEqual({rate: value for rate, value in collections["shop.orders"]["measured"].items() if value}, {})
 
     def test_a_range_in_mid_migration_counts_once(self):
         donor = self.cluster.shards["rs-a"]
@@ -141,6 +147,8 @@ class SnapshotTest(ProgramTest):
         finally:
             donor.admin.command("configureFailPoint", "moveChunkHangAtStep4", mode="off")
             mover.join()
+            self.cluster.router.admin.command("moveChunk", "shop.orders", find={"k": 1000}, to="rs-a",
+                                              _waitForDelete=True)
         self.assertEqual([shard["documents"] for shard in shards], [1800, 500])
         self.assertEqual(self.twin()["collections"]["shop.orders"]["orphans"], {"rs-b": 500})
 

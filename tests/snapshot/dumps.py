@@ -92,7 +92,8 @@ def shop():
         (LOW, "rs-a", 20 * GIB), ("hotel", "rs-b", 120 * GIB, "jumbo"), ("house", "rs-c", 20 * GIB),
         ("river", "rs-d", 20 * GIB)], each=40000)
     dump.sharded("logs.events", {"at": 1}, [
-        (date(NOW_MS - (24 - i) * 15 * 86400000) if i else LOW, names[(i + 2) % 4], 15 * GIB) for i in range(24)], each=600)
+        (date(NOW_MS - (24 - i) * 15 * 86400000) if i else LOW, names[(i + 2) % 4], 15 * GIB) for i in range(24)],
+                 each=600)
     for i in range(9):
         dump.moved("logs.events", "rs-b", 128 * MIB, draw.randrange(4000, 7000), ago_ms=(9 - i) * 3600000)
     return dump

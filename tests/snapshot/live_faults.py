@@ -88,7 +88,8 @@ def orphans(cluster):
 def zones(cluster):
     cluster.create("fault.people", {"k": 1})
     cluster.router.admin.command("addShardToZone", "rs-a", zone="eu")
-    cluster.router.admin.command("updateZoneKeyRange", "fault.people", min={"k": MinKey()}, max={"k": MaxKey()}, zone="eu")
+    cluster.router.admin.command("updateZoneKeyRange", "fault.people", min={"k": MinKey()}, max={"k": MaxKey()},
+                                 zone="eu")
     cluster.fill("fault.people", 12000, scattered)
     yield
 

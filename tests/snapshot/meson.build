@@ -7,3 +7,5 @@ foreach name : ['diagnosis', 'twin']
   test('snapshot-' + name, find_program('python3'), suite: 'snapshot', timeout: 600,
     args: ['-B', files('test_' + name + '.py')], depends: shardsim, env: snapshot_environment)
 endforeach
+test('snapshot-recorded', find_program('python3'), suite: 'snapshot', timeout: 600, env: snapshot_environment,
+  args: ['-B', files('predict.py'), shardsim, meson.current_source_dir() / 'recorded'])

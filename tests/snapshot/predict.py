@@ -21,7 +21,8 @@ def matching_seeds(program, twin, recording):
     command = [program, "run", twin, "--json", "--set", f"phases={phases}", "--seed"]
     results = [json.loads(subprocess.check_output([*command, str(seed)])) for seed in SEEDS]
     worst = [max(cluster_misses(recording["observed"], result["phases"][-1])) for result in results]
-    return sum(size <= 1 for size, _ in worst), min(((size, text) for size, text in worst if size > 1), default=(0, ""))[1]
+    return sum(size <= 1 for size, _ in worst), min(((size, text) for size, text in worst if size > 1),
+                                                    default=(0, ""))[1]
 
 
 def main(program, folder):

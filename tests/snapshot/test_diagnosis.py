@@ -11,7 +11,8 @@ SHARDS = ["rs-a", "rs-b", "rs-c"]
 
 def healthy(version="8.0.4"):
     dump = Dump(version=version)
-    dump.sharded("shop.orders", {"customer": 1}, [(1000 * i if i else LOW, SHARDS[i % 3], 0.8 * MIB) for i in range(31)])
+    dump.sharded("shop.orders", {"customer": 1},
+                 [(1000 * i if i else LOW, SHARDS[i % 3], 0.8 * MIB) for i in range(31)])
     dump.even("shop.users", 3 * MIB)
     dump.unsharded("shop.settings", "rs-a", MIB // 4)
     return dump
@@ -24,7 +25,8 @@ def lopsided(dump, **options):
 
 class DiagnosisTest(ProgramTest):
     def diagnose(self, dump, *options):
-        return json.loads(self.shardsim("snapshot", dump.write(self.folder / "dump"), "--out", "twin", "--json", *options))
+        return json.loads(self.shardsim("snapshot", dump.write(self.folder / "dump"), "--out", "twin", "--json",
+                                        *options))
 
     def only_cause(self, dump, name, *options):
         causes = self.diagnose(dump, *options)["causes"]
@@ -72,7 +74,8 @@ class DiagnosisTest(ProgramTest):
 
     def test_empty_chunks(self):
         dump = healthy("4.2.15")
-        dump.sharded("shop.log", {"k": 1}, [(1000 * i if i else LOW, SHARDS[i // 20], (i >= 20) * MIB) for i in range(60)])
+        dump.sharded("shop.log", {"k": 1},
+                     [(1000 * i if i else LOW, SHARDS[i // 20], (i >= 20) * MIB) for i in range(60)])
         self.assert_cured(self.only_cause(dump, "empty_chunks"), 8 * MIB)
 
     def test_orphans(self):
@@ -101,7 +104,8 @@ class DiagnosisTest(ProgramTest):
             dump.config["settings"].append({"_id": "balancer", **setting})
             self.assert_cured(self.only_cause(dump, name), 8 * MIB)
             settle = self.result("twin/scenario.json")["phases"][0]
-            self.assertEqual((settle["settled"], settle["seconds"] > 7200), (name != "balancer_stopped", name == "window"))
+            self.assertEqual((settle["settled"], settle["seconds"] > 7200),
+                             (name != "balancer_stopped", name == "window"))
         self.assert_cured(self.only_cause(lopsided(healthy(), noBalance=True), "no_balance"), 8 * MIB)
 
     def test_a_drain(self):
@@ -112,7 +116,8 @@ class DiagnosisTest(ProgramTest):
 
     def test_a_rising_key(self):
         dump = healthy()
-        dump.sharded("shop.log", {"at": 1}, [(date(NOW_MS + 10**6 * i) if i else LOW, SHARDS[i % 3], MIB) for i in range(9)])
+        dump.sharded("shop.log", {"at": 1},
+                     [(date(NOW_MS + 10**6 * i) if i else LOW, SHARDS[i % 3], MIB) for i in range(9)])
         self.assertIn("now on rs-c", self.only_cause(dump, "rising_key")["finding"])
         insert = self.result("twin/scenario.json", "--set", 'phases=[{"do": "stop_balancer"}, '
                              '{"do": "insert", "collection": "shop.log", "documents": 500}]')["phases"][1]
@@ -121,12 +126,15 @@ class DiagnosisTest(ProgramTest):
     def write_log(self, customers):
         self.write("slow.log", "".join(json.dumps({"msg": "Slow query", "attr": {
             "type": "command", "ns": "shop.orders", "nreturned": 1,
-            "command": {"find": "orders", "filter": {"customer": customer}, "$db": "shop"}}}) + "\n" for customer in customers))
+            "command": {"find": "orders", "filter": {"customer": customer}, "$db": "shop"}}}) + "\n"
+                                       for customer in customers))
 
     def test_a_hot_range(self):
         self.write_log(4000 + 7 * i % 1000 if i % 4 else 31 * i % 31000 for i in range(2000))
         cause = self.only_cause(healthy(), "hot_range", "--queries", "slow.log")
-        self.assertRegex(cause["finding"], r'rs-b gets 8\d%.* from {"customer": [34]\d\d\d} to {"customer": [45]\d\d\d}')
+        self.assertRegex(cause["finding"],
+                         r'rs-b gets 8\d%.* from {"customer": [34]\d\d\d} to {"customer": [45]\d\d\d}')
+        self.assertRegex(cause["finding"], r"7\d% of its targeted")
         self.assertLess(cause["simulated"]["largest_share"], 0.5)
         self.write_log(31 * i % 31000 for i in range(2000))
         self.assertEqual(self.diagnose(healthy(), "--queries", "slow.log")["causes"], [])

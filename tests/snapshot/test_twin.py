@@ -16,11 +16,13 @@ GROW = json.dumps([{"do": "insert", "documents": 3000, "batch": 100}, {"do": "ad
 # Each makes a value from a number below 2**40, and gives back something that sorts as MongoDB sorts the value.
 KINDS = {
     "integer": (lambda n: n - 2**39, lambda value: value),
-    "real": (lambda n: n // 2**20 / 8 + 0.0625, lambda value: float(value["$numberDouble"]) if isinstance(value, dict) else value),
+    "real": (lambda n: n // 2**20 / 8 + 0.0625, lambda value: float(value["$numberDouble"]) if isinstance(value, dict)
+             else value),
     "text": (lambda n: f"user{n:x}", str.encode),
     "quoted": (lambda n: "é\"'\\日本" + "".join("aZ é日~"[n // 6**i % 6] for i in range(n % 9)), str.encode),
     "object_id": (lambda n: {"$oid": f"65{n:010x}{n:012x}"}, lambda value: value["$oid"]),
-    "uuid": (lambda n: {"$binary": {"base64": base64.b64encode((n * 2**88 + n).to_bytes(16, "big")).decode(), "subType": "04"}},
+    "uuid": (lambda n: {"$binary": {"base64": base64.b64encode((n * 2**88 + n).to_bytes(16, "big")).decode(),
+                                    "subType": "04"}},
              lambda value: base64.b64decode(value["$binary"]["base64"])),
 }
 
@@ -31,7 +33,8 @@ def order_of(kind, value):
 
 def cluster(key=None, bounds=(LOW, "secret-1", "secret-2"), **options):
     dump = Dump(**options)
-    dump.sharded("shop.orders", key or {"k": 1}, [(bound, SHARDS[i % 3], 12 * MIB / len(bounds)) for i, bound in enumerate(bounds)])
+    dump.sharded("shop.orders", key or {"k": 1},
+                 [(bound, SHARDS[i % 3], 12 * MIB / len(bounds)) for i, bound in enumerate(bounds)])
     return dump
 
 
@@ -48,7 +51,8 @@ class TwinTest(ProgramTest):
             kinds = [list(KINDS)[seed % len(KINDS)], *draw.sample(list(KINDS), draw.choice([0, 0, 1, 2]))]
             leads = [draw.randrange(2**40) for _ in range(draw.choice([1, 2, 6]))]
             keys = [(KINDS[kinds[0]][0](draw.choice(leads)),
-                     *(draw.choice([LOW, KINDS[kind][0](draw.randrange(2**40))]) for kind in kinds[1:])) for _ in range(5)]
+                     *(draw.choice([LOW, KINDS[kind][0](draw.randrange(2**40))]) for kind in kinds[1:]))
+                    for _ in range(5)]
             ordered = {tuple(map(order_of, kinds, key)): key for key in keys}
             dump = cluster({f"f{i}": 1 for i in range(len(kinds))}, [LOW, *(ordered[key] for key in sorted(ordered))])
             with self.subTest(seed=seed, kinds=kinds):
@@ -79,20 +83,23 @@ class TwinTest(ProgramTest):
     def test_neighbouring_numbers_leave_no_key_to_cut_at(self):
         for options in ([], ["--no-values"]):
             self.snapshot(cluster(bounds=[LOW, 7, 8]), *options)
-            settle = self.result("twin/scenario.json", "--set", 'phases=[{"do": "add_shard"}, {"do": "settle"}]')["phases"][1]
+            settle = self.result("twin/scenario.json", "--set",
+                                 'phases=[{"do": "add_shard"}, {"do": "settle"}]')["phases"][1]
             self.assertEqual(settle["shards"][1]["documents"], 4 * MIB // 1000)
 
     def test_no_values_leaves_none_and_predicts_the_same(self):
         dump = cluster()
         dump.shard("rs-b")["tags"] = ["eu"]
-        dump.config["tags"].append({"ns": "shop.orders", "tag": "eu", "min": {"k": "secret-1"}, "max": {"k": "secret-2"}})
+        dump.config["tags"].append({"ns": "shop.orders", "tag": "eu", "min": {"k": "secret-1"},
+                                    "max": {"k": "secret-2"}})
         shares = []
         for options in ([], ["--no-values"]):
             output = self.snapshot(dump, *options)
             everything = output.encode() + b"".join(self.files("twin").values())
             self.assertEqual(b"secret" in everything, not options)
             self.assertNotIn(b".example", everything)
-            settle = self.result("twin/scenario.json", "--set", 'phases=[{"do": "add_shard"}, {"do": "settle"}]')["phases"][1]
+            settle = self.result("twin/scenario.json", "--set",
+                                 'phases=[{"do": "add_shard"}, {"do": "settle"}]')["phases"][1]
             shares.append([shard["documents"] for shard in settle["shards"]])
         self.assertEqual(*shares)
 
@@ -107,7 +114,8 @@ class TwinTest(ProgramTest):
             dump.moved("shop.orders", "rs-a", 2 * MIB, milliseconds)
         self.snapshot(dump)
         phases = 'phases=[{"do": "move", "find": {"k": "a"}, "to": "rs-b"}]'
-        self.assertAlmostEqual(self.result("twin/scenario.json", "--set", phases)["phases"][0]["seconds"], 40, delta=0.5)
+        self.assertAlmostEqual(self.result("twin/scenario.json", "--set", phases)["phases"][0]["seconds"], 40,
+                               delta=0.5)
 
     def test_other_forms_of_a_dump_give_the_same_twin(self):
         dump = cluster()
@@ -127,8 +135,11 @@ class TwinTest(ProgramTest):
             (lambda dump: dump.config["chunks"].pop(1), "the chunks of shop.orders leave gaps"),
             (lambda dump: dump.config["shards"].pop(), '"rs-c", is not in config.shards'),
             (lambda dump: dump.sizes[0].update(ns="other.orders"), "the size of none of the dump's collections"),
+            (lambda dump: dump.sizes[0]["shards"][1].update(ownedSizeBytes="5"),
+             "line 1: its ownedSizeBytes is no count"),
             (lambda dump: dump.sizes[0].pop("shards"), "expected the output of $shardedDataDistribution"),
-            (lambda dump: dump.config["chunks"][0].update(min={"other": LOW}), "does not have the fields of its shard key"),
+            (lambda dump: dump.config["chunks"][0].update(min={"other": LOW}),
+             "does not have the fields of its shard key"),
         ]:
             dump = cluster()
             change(dump)

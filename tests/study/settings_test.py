@@ -107,8 +107,8 @@ class SettingsTest(ProgramTest):
         self.write("two-collections.log", "".join(lines[:300] + others))
         self.write("trace.csv", "1,500,get\n2,90,set\n4,90,get\n")
         for name, shard in [("census.json", "shard01"), ("other-census.json", "shard02")]:
-            self.write(name, [{"collection": "a.b", "min": {"k": bound}, "shard": shard, "documents": 900, "bytes": 90000}
-                              for bound in ({"$minKey": 1}, 1000)])
+            row = {"collection": "a.b", "shard": shard, "documents": 900, "bytes": 90000}
+            self.write(name, [{**row, "min": {"k": bound}} for bound in ({"$minKey": 1}, 1000)])
         self.write("short.log", "".join(lines[:50]))
         documents = gzip.decompress((DATA / "orders.json.gz").read_bytes()).decode().splitlines()
         self.write("orders.json", "\n".join(documents[:1200]))

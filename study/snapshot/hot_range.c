@@ -85,12 +85,13 @@ static const char *describe_range(const json_t *space, struct arena *arena)
         }
     }
     const json_t *bins = json_object_get(space, "bins");
-    return most > 0 ? arena_format(arena,
-                                   " The keys from %s to %s have about %.0f%% of its documents and "
-                                   "%.0f%% of its targeted operations.",
-                                   bin_key(bins, first, arena), bin_key(bins, end, arena),
-                                   100 * (double)(end - first) / KEY_SPACE_BINS, 100 * most / total)
-                    : "";
+    return most > 0
+               ? arena_format(
+                     arena,
+                     " Its busiest keys run from about %s to %s, and have %.0f%% of its documents.",
+                     bin_key(bins, first, arena), bin_key(bins, end, arena),
+                     100 * (double)(end - first) / KEY_SPACE_BINS)
+               : "";
 }
 
 static bool prescribe(const struct cause *cause, const struct twin_place *place, const char *log,

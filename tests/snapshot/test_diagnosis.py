@@ -133,8 +133,7 @@ class DiagnosisTest(ProgramTest):
         self.write_log(4000 + 7 * i % 1000 if i % 4 else 31 * i % 31000 for i in range(2000))
         cause = self.only_cause(healthy(), "hot_range", "--queries", "slow.log")
         self.assertRegex(cause["finding"],
-                         r'rs-b gets 8\d%.* from {"customer": [34]\d\d\d} to {"customer": [45]\d\d\d}')
-        self.assertRegex(cause["finding"], r"7\d% of its targeted")
+                         r'rs-b gets 8\d%.* from about {"customer": [34]\d\d\d} to {"customer": [45]\d\d\d}')
         self.assertLess(cause["simulated"]["largest_share"], 0.5)
         self.write_log(31 * i % 31000 for i in range(2000))
         self.assertEqual(self.diagnose(healthy(), "--queries", "slow.log")["causes"], [])

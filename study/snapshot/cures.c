@@ -92,6 +92,14 @@ static void cure_unsharded(struct case_at_hand *self)
     json_t *collection =
         try_on_largest(self, TEXT("Sharding %s on a hashed _id", largest->namespace));
     json_object_set_new(collection, "shard_key", json_pack("{ss}", "_id", "hashed"));
+    if (json_object_get(collection,
+                        "shard")) { /* Alone in its database, it starts on the primary. */
+        json_object_set_new(self->cure.scenario, "databases",
+                            json_pack("{s%{sO}}", largest->namespace,
+                                      strcspn(largest->namespace, "."), "primary",
+                                      json_object_get(collection, "shard")));
+        json_object_del(collection, "shard");
+    }
     add_phase(self, json_pack("{ss}", "do", "shard_collection"));
 }
 

@@ -53,6 +53,13 @@ class DiagnosisTest(ProgramTest):
         self.assertRegex(cause["finding"], "rs-c.*mail.inbox")
         self.assert_cured(cause, 15 * MIB)
 
+    def test_an_unsharded_collection_that_was_moved(self):
+        dump = healthy()
+        dump.sharded("shop.inbox", {"_id": 1}, [(LOW, "rs-c", 30 * MIB)], unsplittable=True)
+        self.assert_cured(self.only_cause(dump, "unsharded"), 15 * MIB)
+        shards = self.result("twin/scenario.json")["phases"][0]["collections"]["shop.inbox"]["shards"]
+        self.assertEqual([(shard["documents"], shard["chunks"]) for shard in shards], [(0, 0), (0, 0), (31457, 0)])
+
     def test_unsharded_data_that_lies_evenly_is_no_cause(self):
         dump = healthy()
         for shard in SHARDS:

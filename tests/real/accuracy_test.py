@@ -3,6 +3,7 @@
 import itertools
 import json
 import unittest
+from statistics import median
 
 from program import ROOT, ProgramTest
 
@@ -27,6 +28,15 @@ class AccuracyTest(ProgramTest):
                 self.assertEqual({row["runs"] for row in comparison["comparison"]}, {3})
                 self.assertLessEqual(comparison["errors"]["throughput"]["median"], 0.15)
                 self.assertLessEqual(comparison["errors"]["throughput"]["p90"], 0.30)
+                self.assertLessEqual(comparison["errors"]["p99_ms"]["median"], 0.20)
+
+    def test_tails_are_predicted_for_loads_written_after_the_model(self):
+        rows = self.compare("7.0", ("later-*",))["comparison"]
+        self.assertEqual({row["runs"] for row in rows}, {3})
+        for paced, metric, most in ((False, "throughput", 0.10), (False, "p99_ms", 0.20), (True, "p99_ms", 0.35)):
+            errors = [abs(row[metric]["error"]) for row in rows if row["paced"] == paced]
+            self.assertGreaterEqual(len(errors), 20)
+            self.assertLessEqual(median(errors), most, (paced, metric))
 
     def test_majority_writes_replicas_and_a_small_cache_are_roughly_predicted(self):
         for release in RELEASES:
@@ -43,14 +53,13 @@ class AccuracyTest(ProgramTest):
                     self.assertGreater(a["throughput"]["simulated"], b["throughput"]["simulated"])
 
     def test_the_shipped_profiles_fit_the_stored_probes(self):
-        for release in RELEASES:
+        for release in (*RELEASES, "7.0"):
             comparison = json.loads(self.shardsim("compare", *measured(release, "probe-*"), "--hardware", release, "--json"))
             self.assertLessEqual(comparison["errors"]["throughput"]["median"], 0.10, release)
 
     def test_the_stored_probes_are_the_built_in_ones(self):
-        for path in (path for release in RELEASES for path in measured(release, "probe-*")):
-            source = ROOT / "real/probes" / path.name.removeprefix("probe-")
-            stored = json.loads(path.read_text())["scenario"]
+        for source in (ROOT / "real/probes").glob("*.json"):
+            stored = json.loads(measured("7.0", f"probe-{source.stem}")[0].read_text())["scenario"]
             del stored["cluster"]["mongodb"]
             self.assertEqual(stored, json.loads(source.read_text()))
 

@@ -1,14 +1,10 @@
 #include "models/documents/generated.h"
 
 #include "base/numbers.h"
+#include "models/load_operations.h"
 #include "models/replay_log.h"
 
 #include <math.h>
-
-/* A load's mean request: the documents that it adds to one collection, and all that it counts. */
-struct request_mix {
-    double inserts, size;
-};
 
 /* In one pass of its log. */
 static double logged_inserts(const struct load_spec *load, size_t collection)
@@ -21,21 +17,32 @@ static double logged_inserts(const struct load_spec *load, size_t collection)
     return 0;
 }
 
-static struct request_mix mix_of(const struct load_spec *load, size_t collection)
+static double size_of(const struct operation_spec *spec)
 {
-    struct request_mix mix = {0};
-    if (load->replay) {
-        mix.inserts = logged_inserts(load, collection) / (double)load->replay->operation_count;
-        mix.size = (double)load->replay->total / (double)load->replay->operation_count;
+    return spec->share * (spec->kind == OPERATION_INSERT ? (double)spec->batch : 1);
+}
+
+/* The documents that the load's mean request adds to the collection. */
+static double mean_inserts(const struct load_spec *load, size_t collection)
+{
+    double inserts =
+        load->replay ? logged_inserts(load, collection) / (double)load->replay->operation_count : 0;
+    struct operation_span own = load_operations_on(load, collection);
+    for (size_t i = own.first; i < own.end; i++) {
+        inserts += load->operations[i].kind == OPERATION_INSERT ? size_of(&load->operations[i]) : 0;
     }
+    return inserts;
+}
+
+/* The documents and other operations that it counts. */
+static double mean_size(const struct load_spec *load)
+{
+    double size =
+        load->replay ? (double)load->replay->total / (double)load->replay->operation_count : 0;
     for (size_t i = 0; i < load->operation_count; i++) {
-        const struct operation_spec *spec = &load->operations[i];
-        bool inserts = spec->kind == OPERATION_INSERT;
-        double size = spec->share * (inserts ? (double)spec->batch : 1);
-        mix.size += size;
-        mix.inserts += inserts && spec->collection == collection ? size : 0;
+        size += size_of(&load->operations[i]);
     }
-    return mix;
+    return size;
 }
 
 /* The documents and other operations that the phase sends, at this rate if nothing paces it. */
@@ -63,9 +70,9 @@ static double most_inserts(const struct phase_spec *phase, size_t collection)
 
 static double likely_inserts(const struct phase_spec *phase, size_t collection)
 {
-    struct request_mix mix = mix_of(&phase->load, collection);
-    return total_of(phase, 1000 * (double)phase->load.clients * sqrt(mix.size)) * mix.inserts /
-           mix.size;
+    double size = mean_size(&phase->load);
+    return total_of(phase, 1000 * (double)phase->load.clients * sqrt(size)) *
+           mean_inserts(&phase->load, collection) / size;
 }
 
 static int64_t count_documents(const struct scenario *scenario,
@@ -75,7 +82,7 @@ static int64_t count_documents(const struct scenario *scenario,
     double count = (double)collection->preloaded_documents;
     for (size_t i = 0; i < scenario_phase_total(scenario); i++) {
         const struct phase_spec *phase = &scenario->phases[i];
-        if (phase_is_load(phase) && mix_of(&phase->load, collection->number).inserts > 0) {
+        if (phase_is_load(phase) && mean_inserts(&phase->load, collection->number) > 0) {
             count += inserts(phase, collection->number);
         }
         count += round(phase_growth(phase, collection->number));

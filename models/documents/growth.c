@@ -1,6 +1,7 @@
 #include "models/documents/growth.h"
 
 #include "base/numbers.h"
+#include "models/load_operations.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,9 +12,10 @@ static bool is_grown(const struct scenario *scenario, size_t collection)
     for (size_t p = 0; p < scenario_phase_total(scenario); p++) {
         const struct phase_spec *phase = &scenario->phases[p];
         grown |= phase->grow_bytes && phase->collection == collection;
-        for (size_t i = 0; i < phase->load.operation_count; i++) {
+        struct operation_span own = load_operations_on(&phase->load, collection);
+        for (size_t i = own.first; i < own.end; i++) {
             const struct operation_spec *spec = &phase->load.operations[i];
-            grown |= spec->grow_bytes && spec->collection == collection;
+            grown |= spec->grow_bytes != 0;
         }
     }
     return grown;

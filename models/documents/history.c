@@ -1,6 +1,7 @@
 #include "models/documents/history.h"
 
 #include "base/numbers.h"
+#include "models/load_operations.h"
 
 #include <math.h>
 #include <string.h>
@@ -72,15 +73,17 @@ struct history *history_create(const struct scenario *scenario,
     const struct phase_spec *end = scenario->phases + scenario_phase_total(scenario);
     size_t most = 0;
     for (const struct phase_spec *phase = scenario->phases; phase < end; phase++) {
-        for (size_t i = 0; i < phase->load.operation_count; i++) {
+        struct operation_span own = load_operations_on(&phase->load, collection->number);
+        for (size_t i = own.first; i < own.end; i++) {
             most += phase->load.operations[i].field_count > 0;
         }
     }
     history->inserts = arena_allocate(arena, most, sizeof *history->inserts);
     for (const struct phase_spec *phase = scenario->phases; phase < end; phase++) {
-        for (size_t i = 0; i < phase->load.operation_count; i++) {
+        struct operation_span own = load_operations_on(&phase->load, collection->number);
+        for (size_t i = own.first; i < own.end; i++) {
             const struct operation_spec *spec = &phase->load.operations[i];
-            if (spec->kind == OPERATION_INSERT && spec->collection == collection->number) {
+            if (spec->kind == OPERATION_INSERT) {
                 note_insert(history, &phase->load, spec);
             }
         }

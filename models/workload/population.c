@@ -2,6 +2,7 @@
 
 #include "models/documents/generated.h"
 #include "models/documents/history.h"
+#include "models/load_operations.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,10 +14,10 @@ static bool only_adds_and_reads(const struct scenario *scenario, const struct co
         const struct phase_spec *phase = &scenario->phases[p];
         changes |= phase->statement || phase->load.replay ||
                    (phase->keyed_as && phase->kind != PHASE_SPLIT && phase->kind != PHASE_MOVE);
-        for (size_t i = 0; i < phase->load.operation_count; i++) {
+        struct operation_span own = load_operations_on(&phase->load, spec->number);
+        for (size_t i = own.first; i < own.end; i++) {
             const struct operation_spec *operation = &phase->load.operations[i];
-            changes |= operation->collection == spec->number &&
-                       (operation->kind == OPERATION_DELETE || operation->grow_bytes);
+            changes |= operation->kind == OPERATION_DELETE || operation->grow_bytes;
         }
     }
     return !changes;

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "models/documents/history.h"
+#include "models/load_operations.h"
 #include "models/replay_log.h"
 #include "models/workload/cycle.h"
 #include "models/workload/filter.h"
@@ -115,18 +116,16 @@ enum use { USE_NONE, USE_READS, USE_ADDS_OR_REMOVES };
 static enum use use_of(const struct phase_spec *phase, size_t collection)
 {
     const struct load_spec *load = &phase->load;
-    bool uses = false;
+    struct operation_span own = load_operations_on(load, collection);
     bool changes = phase->kind == PHASE_DELETE_MANY && phase->collection == collection;
-    for (size_t i = 0; i < load->operation_count; i++) {
+    for (size_t i = own.first; i < own.end; i++) {
         enum operation_kind kind = load->operations[i].kind;
-        bool here = load->operations[i].collection == collection;
-        uses |= here;
-        changes |= here && (kind == OPERATION_INSERT || kind == OPERATION_DELETE);
+        changes |= kind == OPERATION_INSERT || kind == OPERATION_DELETE;
     }
     for (size_t i = 0; i < load->part_count; i++) {
         changes |= load->parts[i].collection == collection;
     }
-    return changes ? USE_ADDS_OR_REMOVES : uses ? USE_READS : USE_NONE;
+    return changes ? USE_ADDS_OR_REMOVES : own.first < own.end ? USE_READS : USE_NONE;
 }
 
 /* Whether the load and another member of its together would see each other's documents. */

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "study/load/loader.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { MIXED_MAX = 10000 };
@@ -161,6 +162,30 @@ static bool operation_load(struct loader *loader, json_t *json, struct phase_rea
             loader_within(loader, "pick"));
 }
 
+static int compare_collections(const void *left, const void *right)
+{
+    const struct operation_spec *a = *(const struct operation_spec *const *)left;
+    const struct operation_spec *b = *(const struct operation_spec *const *)right;
+    return a->collection != b->collection ? (a->collection > b->collection ? 1 : -1)
+                                          : (a > b) - (a < b);
+}
+
+/* See models/load_operations.h. Those of one collection stay in their order. */
+static void sort_by_collection(struct load_spec *load, struct arena *arena)
+{
+    size_t count = load->operation_count;
+    const struct operation_spec **order = arena_allocate(arena, count, sizeof *order);
+    struct operation_spec *sorted = arena_allocate(arena, count, sizeof *sorted);
+    for (size_t i = 0; i < count; i++) {
+        order[i] = &load->operations[i];
+    }
+    qsort(order, count, sizeof *order, compare_collections);
+    for (size_t i = 0; i < count; i++) {
+        sorted[i] = *order[i];
+    }
+    load->operations = sorted;
+}
+
 static bool mix_load(struct loader *loader, const json_t *mix, struct load_spec *load, size_t phase)
 {
     const json_t *list = json_object_get(mix, "of");
@@ -192,6 +217,7 @@ static bool mix_load(struct loader *loader, const json_t *mix, struct load_spec 
     for (size_t i = 0; i < load->operation_count; i++) {
         operations[i].share /= total;
     }
+    sort_by_collection(load, loader->arena);
     return total > 0 ||
            loader_fail(loader, "of",
                        "it has nothing to send; give an operation a \"share\" above 0");

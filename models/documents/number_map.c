@@ -1,6 +1,7 @@
 #include "models/documents/number_map.h"
 
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "sim/random.h"
 
 #include <stdlib.h>
@@ -13,9 +14,9 @@ void number_map_finish(struct number_map *map)
 }
 
 /* The number's slot, or the free one that it would take. */
-static struct number_slot *find(const struct number_map *map, int64_t number)
+static inline struct number_slot *find(const struct number_map *map, int64_t number)
 {
-    size_t place = random_mix((uint64_t)number) & (map->size - 1);
+    size_t place = random_below((uint64_t)number * RANDOM_STRIDE, map->size);
     while (map->slots[place].value && map->slots[place].number != number) {
         place = (place + 1) & (map->size - 1);
     }
@@ -27,7 +28,7 @@ int64_t number_map_get(const struct number_map *map, int64_t number)
     return map->count ? find(map, number)->value : 0;
 }
 
-static void enlarge(struct number_map *map)
+OUT_OF_LINE void enlarge(struct number_map *map)
 {
     struct number_map old = *map;
     map->size = old.size ? 2 * old.size : 16;
@@ -41,7 +42,7 @@ static void enlarge(struct number_map *map)
 }
 
 /* A freed slot would hide those that were pushed past it, so they are placed again. */
-static void close_gap(struct number_map *map, size_t place)
+OUT_OF_LINE void close_gap(struct number_map *map, size_t place)
 {
     while (map->slots[place = (place + 1) & (map->size - 1)].value) {
         struct number_slot moved = map->slots[place];
@@ -59,7 +60,8 @@ void number_map_set(struct number_map *map, int64_t number, int64_t value)
     struct number_slot *slot = find(map, number);
     map->count = map->count + (value != 0) - (slot->value != 0);
     *slot = (struct number_slot){number, value};
-    if (!value) {
-        close_gap(map, (size_t)(slot - map->slots));
+    size_t place = (size_t)(slot - map->slots);
+    if (!value && map->slots[(place + 1) & (map->size - 1)].value) {
+        close_gap(map, place);
     }
 }

@@ -182,13 +182,10 @@ OUT_OF_LINE int64_t take_any_step(struct traffic *traffic, struct request *reque
     case STEP_ROUTE:
         due_ns = route(traffic, request);
         break;
-    case STEP_SERVE_SINGLE:
-        due_ns = serve_single(traffic, request, request->operation.kind);
-        break;
     case STEP_SERVE_PARTS:
         due_ns = serve_parts(traffic, request);
         break;
-    default:
+    default: /* STEP_MERGE */
         due_ns = merge(traffic, request);
     }
     return after_step(traffic, request, request_writes(request), due_ns);
@@ -222,7 +219,8 @@ ALWAYS_INLINE int64_t advance(struct traffic *traffic, struct request *request, 
     if (request->operation.kind == OPERATION_QUERY) {
         return after_step(traffic, request, false, serve_single(traffic, request, OPERATION_QUERY));
     }
-    return take_any_step(traffic, request);
+    /* Once they are priced, a delete takes the same way as an update. */
+    return after_step(traffic, request, true, serve_single(traffic, request, OPERATION_UPDATE));
 }
 
 ALWAYS_INLINE int64_t run_events(struct traffic *traffic, int64_t events_max, bool crowded)

@@ -2,8 +2,8 @@
  *
  * Stations know at once when work will end, so a plain operation is two events: it reaches a router
  * (routing.h), and it reaches its shards (serving.h). The parts of a request reach their shards at
- * the same moment, so they share that event. clients.c has the loop and the client's own steps,
- * and loads.c starts and stops the clients. */
+ * the same moment, so they share that event. prices.h says what each step costs, clients.c has the
+ * loop and the client's own steps, and loads.c starts and stops the clients. */
 #pragma once
 
 #include "models/cluster/profiler.h"

@@ -111,10 +111,11 @@ void survivors_delete(struct survivors *survivors, int64_t first, int64_t end)
     }
 }
 
-void survivors_delete_one(struct survivors *survivors, int64_t document)
+FOR_EACH_PROCESSOR void survivors_delete_one(struct survivors *survivors, int64_t document)
 {
     /* Mostly its leaf is there and keeps another survivor, so that only counts change. */
-    int64_t *counts[64 / FAN_BITS] = {&survivors->deleted};
+    int64_t *counts[64 / FAN_BITS];
+    counts[0] = &survivors->deleted;
     void *node = document < span_of(survivors->height) ? survivors->root : NULL;
     int depth = 0;
     for (int height = survivors->height; node && height; height--) {
@@ -129,13 +130,14 @@ void survivors_delete_one(struct survivors *survivors, int64_t document)
     }
     uint64_t *word = (uint64_t *)node + (uint64_t)document / 64 % LEAF_WORDS;
     uint64_t bit = UINT64_C(1) << (uint64_t)document % 64;
-    for (; depth >= 0 && !(*word & bit); depth--) {
-        ++*counts[depth];
-    }
+    int64_t change = !(*word & bit);
     *word |= bit;
+    for (; depth >= 0; depth--) {
+        *counts[depth] += change;
+    }
 }
 
-bool survivors_has(const struct survivors *survivors, int64_t document)
+FOR_EACH_PROCESSOR bool survivors_has(const struct survivors *survivors, int64_t document)
 {
     uint64_t number = (uint64_t)document;
     if (document >= span_of(survivors->height)) {

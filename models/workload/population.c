@@ -69,6 +69,10 @@ void population_claim(struct population *population, int64_t document)
 {
     survivors_delete_one(&population->survivors, document);
     number_map_set(&population->claimed, document, true);
+    if (document >= population->preloaded && document < population->stored_end) {
+        /* Its shard will soon ask for this bit. */
+        __builtin_prefetch(&population->stored[(document - population->preloaded) / 64]);
+    }
 }
 
 void population_unclaim(struct population *population, int64_t document)

@@ -144,15 +144,15 @@ FOR_EACH_PROCESSOR bool survivors_has(const struct survivors *survivors, int64_t
         return true;
     }
     const void *node = survivors->root;
-    int64_t deleted = survivors->deleted;
+    const int64_t *deleted = &survivors->deleted;
     for (int height = survivors->height; node && height; height--) {
         const struct branch *branch = node;
         uint64_t i = (number >> span_bits(height - 1)) % FAN;
-        deleted = branch->deleted[i];
+        deleted = &branch->deleted[i];
         node = branch->children[i];
     }
     return node ? !(((const uint64_t *)node)[number / 64 % LEAF_WORDS] >> number % 64 & 1)
-                : !deleted;
+                : !*deleted;
 }
 
 FOR_EACH_PROCESSOR int64_t survivors_below(const struct survivors *survivors, int64_t document)

@@ -18,7 +18,8 @@ static const char *subject_of(const struct options *options, struct arena *arena
         return NULL;
     }
     const char *name = basename(options->arguments[0]);
-    const char *subject = *name ? name : options->arguments[0];
+    bool telling = *name && strcmp(name, "scenario.json") != 0;
+    const char *subject = telling ? name : options->arguments[0];
     if (options->argument_count > 1) {
         subject = arena_format(arena, "%s and %zu more", subject, options->argument_count - 1);
     }

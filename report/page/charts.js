@@ -5,6 +5,7 @@
 /* exported drawCharts, lineChart, resizeCharts, timeChart */
 
 const STANDING_OUT = 6;
+const TIME_LABEL_PIXELS = 80;
 const CROWD_COLOR = "#c8c8c8";
 const graphs = new Set();
 const undrawn = [];
@@ -20,7 +21,9 @@ function timeTicks(from, to, pixels) {
     [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400];
   const step = steps.find((each) => each >= rough);
   const ticks = [];
-  for (let i = Math.ceil(from / step); i * step <= to; i++) {
+  // dygraphs would push a label near the right edge away from its time.
+  const last = to - ((to - from) * TIME_LABEL_PIXELS) / 2 / pixels;
+  for (let i = Math.ceil(from / step); i * step <= last; i++) {
     const label = clock(i * step, 4);
     ticks.push({ v: i * step, label: step >= 86400 ? `${(i * step) / 86400} d` : step >= 3600 && to > 86400 ? label.slice(0, -3) : label });
   }
@@ -68,7 +71,7 @@ function timeChart(timeline, { title, content, underlay = () => {}, onPoint = ()
       dateWindow: [...timeline.range],
       interactionModel: { mousedown, dblclick, willDestroyContextMyself: true },
       ...options,
-      axes: { x: { ticker: timeTicks, drawGrid: false, axisLabelWidth: 90 }, y: { axisLabelWidth: 50, pixelsPerLabel: 26, ...options.axes.y } },
+      axes: { x: { ticker: timeTicks, drawGrid: false, axisLabelWidth: TIME_LABEL_PIXELS }, y: { axisLabelWidth: 50, pixelsPerLabel: 26, ...options.axes.y } },
       underlayCallback(pen, area, self) {
         shadeEvents(timeline, pen, area, self);
         underlay(pen, area, self);

@@ -113,12 +113,13 @@ function replay(run, view, timeline, log) {
 function keysSection(run, unpacked, timeline, log) {
   const names = Object.keys(run.routing);
   if (!names.length) return { node: null, show: (decision) => timeline.pick(decision.at) };
+  const loaded = Boolean(run.key_space) && run.key_space.frames.some((frame) => sum(frame.load) > 0);
   const [view, missing] = [{}, note()];
   const [map, player] = [keyMap(run, view, timeline, log), replay(run, view, timeline, log)];
 
   function open(name) {
     const own = unpacked.decisions.filter((decision) => (decision.collection || "") === name);
-    const space = run.key_space && (run.key_space.collection || "") === name ? run.key_space : null;
+    const space = loaded && (run.key_space.collection || "") === name ? run.key_space : null;
     const history = run.routing[name] && historyOf(run.routing[name], name, unpacked);
     Object.assign(view, {
       name, space, history, hottest: space && darkestLoad(space.frames), decisions: own.filter((decision) => decision.min != null),
@@ -126,7 +127,7 @@ function keysSection(run, unpacked, timeline, log) {
     });
     refill(missing,
       !history && "This collection has too many chunks to replay here; chunks.csv lists them. ",
-      !space && run.key_space && `Load by key is recorded only for ${run.key_space.collection}. `,
+      !space && loaded && `Load by key is recorded only for ${run.key_space.collection}. `,
       unpacked.completeUntil < Infinity ? `The log was full at ${clock(unpacked.completeUntil)}, so later decisions have no markers, and later owners are not shown.` :
         history && history.knownUntil < Infinity && `Owners between ${clock(history.knownUntil)} and the end are not known.`);
     player.node.hidden = !history || !history.final.length;

@@ -75,6 +75,7 @@ struct replay_operation {
     bool summarizes;  /* shards send a count, distinct values or groups, and no documents */
     bool reads_all;   /* every match is read before the first result, as for a count or $group */
     int32_t count;    /* documents inserted; otherwise 1 */
+    uint32_t repeats; /* if not 0, it is the one so many places earlier again, but for its time */
     int64_t at_ns;    /* since the first operation */
     int64_t limit;    /* with the skip; 0 for none */
     int64_t returned; /* documents that it returned or changed; negative if the log does not say */

@@ -182,6 +182,8 @@ static void keep_operations(const struct reading *reading, struct trace *trace, 
     const struct request *first = reading->requests, *last = first + reading->count;
     struct replay_operation *next = arena_allocate(arena, (size_t)reading->total, sizeof *next);
     int64_t tick_ns = tick_of(reading);
+    /* For each key and action, the number of its first operation, from 1. */
+    uint32_t(*firsts)[TRACE_IGNORE] = memory_allocate(trace->key_count, sizeof *firsts);
     trace->replay.operations = next;
     trace->replay.span_ns = last[-1].at_ns - first->at_ns + tick_ns;
     for (const struct request *request = first; request < last;) {
@@ -192,11 +194,16 @@ static void keep_operations(const struct reading *reading, struct trace *trace, 
         for (; done < total; request++) {
             for (int32_t i = 0; i < request->count; i++, next++) {
                 *next = operation_of(request->action, &filters[request->key]);
+                uint32_t number = (uint32_t)(next - trace->replay.operations) + 1;
+                uint32_t *earliest = &firsts[request->key][request->action];
+                *earliest = *earliest ? *earliest : number;
+                next->repeats = number - *earliest;
                 next->at_ns = at_ns - first->at_ns +
                               (int64_t)((double)tick_ns * (double)done++ / (double)total);
             }
         }
     }
+    free(firsts);
 }
 
 static const char *describe(const struct reading *reading, const struct trace *trace,

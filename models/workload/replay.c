@@ -219,10 +219,11 @@ void replay_player_operation(struct replay_player *player, int64_t number, int64
 {
     const struct replay *replay = player->replay;
     size_t index = (size_t)number % replay->operation_count;
-    struct plan *plan = &player->plans[index];
+    size_t first = index - replay->operations[index].repeats;
+    struct plan *plan = &player->plans[first];
     if (stored >= plan->stored + plan->stored / REPLAN_GROWTH) {
         player->stored = max64(stored, 1);
-        make_plan(player, index);
+        make_plan(player, first);
         plan->stored = stored + 1;
     }
     *operation = plan->operation;

@@ -60,6 +60,7 @@ struct replay log_sample_take(const struct keyed_log *keyed, struct log_sample s
     double gap_ns = (double)log->span_ns / (double)log->operation_count;
     for (size_t i = 0; i < count; i++) {
         operations[i].at_ns = (int64_t)fmin(gap_ns * (double)i, (double)TIME_MAX_NS);
+        operations[i].repeats = 0;
         if (operations[i].kind == OPERATION_INSERT) {
             operations[i].unordered |= !sample.ordered;
             taken.inserted += operations[i].count;

@@ -3,7 +3,7 @@
 
     tests/what_if/live_plan.py SHARDSIM MONGOSH RELEASE POLICY
 
-It takes about three minutes. The collection's name and its keys are full of quotes.
+It takes about a minute. The collection's name and its keys are full of quotes.
 """
 
 import json
@@ -33,10 +33,10 @@ def imbalance(cluster, seed):
         return [counts.get(name, 0) for name in cluster.shards]
     draw, keys = random.Random(seed), sorted(map(key, range(DOCUMENTS)))
     before = reads()
-    cluster.router.shop.command("profile", 0, slowms=-1)
+    cluster.router.admin.command("profile", 0, slowms=-1)
     for _ in range(READS):
         assert cluster.collection(HOT).find_one({"k": keys[draw.randrange(*(1000, 2200) if draw.random() < 0.8 else (DOCUMENTS,))]})
-    cluster.router.shop.command("profile", 0, slowms=100000)
+    cluster.router.admin.command("profile", 0, slowms=100000)
     served = [now - then for now, then in zip(reads(), before)]
     return max(served) / (sum(served) / len(served))
 
@@ -96,7 +96,9 @@ def spread_the_hot_range(cluster):
 
     cluster.router.admin.command("split", HOT, middle={"k": "11990"})
     changed = table(cluster, HOT)
-    assert "has changed" in finish(apply(cluster), 1) and table(cluster, HOT) == changed and is_balanced(cluster, HOT)
+    refusal = finish(apply(cluster), 1)
+    assert "has changed" in refusal, refusal
+    assert table(cluster, HOT) == changed and is_balanced(cluster, HOT)
     cluster.router.admin.command("mergeChunks", HOT, bounds=[{"k": "08000"}, {"k": MaxKey()}])
 
     interrupted = apply(cluster)

@@ -157,8 +157,9 @@ static void say_key(json_t *findings, struct arena *arena, const json_t *search)
 {
     const json_t *best = read_value(search, "best");
     const char *better = maximizes(search) ? "higher" : "lower";
-    say(findings, "The %s value of %s that passes is %s%s%s.", maximizes(search) ? "highest" : "lowest",
-        goal_of(search), value_label(arena, read_value(best, "value")),
+    say(findings, "The %s value of %s that passes is %s%s%s.",
+        maximizes(search) ? "highest" : "lowest", goal_of(search),
+        value_label(arena, read_value(best, "value")),
         json_object_size(read_value(search, "vary")) > 1 ? ", at " : "",
         json_object_size(read_value(search, "vary")) > 1 ? point_label(arena, search, best) : "");
     say_bottleneck(findings, best);

@@ -44,7 +44,7 @@ static bool add_request(struct reading *reading, const struct trace_row *row, st
         return error_input(error, "that makes over %s requests; cut the trace before this line",
                            format_count(OPERATIONS_MAX).text);
     }
-    if (!(fabsl(row->time_ns - reading->first_ns) < TIME_MAX_NS / 8)) {
+    if (!(fabsl(row->time_ns - reading->first_ns) < (long double)TIME_MAX_NS / 8)) {
         return error_input(error, "this is over 12 years from the first row; check the trace's "
                                   "\"time\" and \"time_unit\"");
     }

@@ -10,7 +10,7 @@
 //   again for those with "balance_after": true. The others are not even by size, so the balancer
 //   would undo the plan; sh.enableBalancing(NAMESPACE) hands one back.
 // - It adds and removes no shard, and never forces a jumbo chunk.
-/* global db, sh, EJSON, MaxKey, print, sleep */
+/* global db, sh, EJSON, MaxKey, sleep */
 
 // Set this if chunks have split on their own since the snapshot, as they do up to MongoDB 5.0.
 const ALLOW_NEW_SPLITS = false;

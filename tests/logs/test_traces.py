@@ -15,20 +15,32 @@ PLAIN = {"time": 1, "key": 2, "operation": 3}
 
 def run(text, trace, cut=None, collection=None, status=0, **phase):
     """Replays on two shards that meet at the key `cut`. Returns the result, or else the message."""
-    chunks = [{"min": {"k": {"$minKey": 1}}, "shard": "shard01"}] + [{"min": {"k": cut}, "shard": "shard02"}] * (cut is not None)
+    chunks = [{"min": {"k": {"$minKey": 1}}, "shard": "shard01"}] + [{"min": {"k": cut}, "shard": "shard02"}] * (
+        cut is not None
+    )
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "t.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
-        Path(folder, "s.json").write_text(json.dumps({
-            "check_invariants": True, "cluster": {"shards": 2}, "balancer": {"policy": "none"},
-            "collection": {"shard_key": {"k": 1}, "chunks": chunks, **(collection or {})},
-            "phases": [{"do": "replay", "log": "t.csv", "trace": trace, "clients": 8, **phase}]}))
+        Path(folder, "s.json").write_text(
+            json.dumps(
+                {
+                    "check_invariants": True,
+                    "cluster": {"shards": 2},
+                    "balancer": {"policy": "none"},
+                    "collection": {"shard_key": {"k": 1}, "chunks": chunks, **(collection or {})},
+                    "phases": [{"do": "replay", "log": "t.csv", "trace": trace, "clients": 8, **phase}],
+                }
+            )
+        )
         done = subprocess.run([PROGRAM, "run", Path(folder, "s.json"), "--json"], capture_output=True, text=True)
         assert done.returncode == status, done.stderr
         if status:
             return done.stderr
         result = json.loads(done.stdout)
         Path(folder, "s.json").write_text(json.dumps(result["scenario"]))
-        assert subprocess.run([PROGRAM, "run", Path(folder, "s.json"), "--json"], capture_output=True, text=True).stdout == done.stdout
+        assert (
+            subprocess.run([PROGRAM, "run", Path(folder, "s.json"), "--json"], capture_output=True, text=True).stdout
+            == done.stdout
+        )
     return result
 
 
@@ -46,25 +58,38 @@ class Traces(unittest.TestCase):
         keys = [int(draw.paretovariate(0.5)) for _ in range(3000)]
         text = "".join(f"{i // 100},{key},{draw.choice(['get', 'set', 'delete'])}\n" for i, key in enumerate(keys))
         result = run(text, PLAIN, cut=10)
-        self.assertEqual(of_shards(result, "operations"), [sum(key < 10 for key in keys), sum(key >= 10 for key in keys)])
+        self.assertEqual(
+            of_shards(result, "operations"), [sum(key < 10 for key in keys), sum(key >= 10 for key in keys)]
+        )
         self.assertEqual(of_shards(result, "documents"), [9, len(set(keys)) - 9])
 
     def test_twitter(self):
         """No header, whole seconds, and commas in keys."""
-        result = run("0,a:1,3,100,7,get,0\n0,z:2,3,0,7,gets,0\n1,a:,x,4,300,7,add,60\n1,z:2,3,500,7,cas,60\n2,a:1,3,0,7,delete,0\n",
-                     {"time": 1, "key": 2, "size": 4, "operation": 6}, cut="m")
+        result = run(
+            "0,a:1,3,100,7,get,0\n0,z:2,3,0,7,gets,0\n1,a:,x,4,300,7,add,60\n"
+            "1,z:2,3,500,7,cas,60\n2,a:1,3,0,7,delete,0\n",
+            {"time": 1, "key": 2, "size": 4, "operation": 6},
+            cut="m",
+        )
         self.assertIn("2 reads, 2 writes and 1 deletes of 3 keys, over 3 s. In 1 rows", note(result))
         self.assertEqual(of_shards(result, "data_bytes"), [400, 500])
 
     def test_meta(self):
         """Rows that stand for several requests, no times, and hexadecimal keys that may look like numbers."""
-        result = run("key,op,size,op_count\n12e45,GET,9,40\n9f3a,SET,9,2\n987,GET_LEASE,9,3\n",
-                     {"key": "key", "operation": "op", "count": "op_count"}, cut="9", collection={"document_size": "1KiB"})
+        result = run(
+            "key,op,size,op_count\n12e45,GET,9,40\n9f3a,SET,9,2\n987,GET_LEASE,9,3\n",
+            {"key": "key", "operation": "op", "count": "op_count"},
+            cut="9",
+            collection={"document_size": "1KiB"},
+        )
         self.assertEqual((of_shards(result, "operations"), of_shards(result, "data_bytes")), ([40, 5], [1024, 2048]))
 
     def test_cloudphysics(self):
-        result = run("version,time,op,size,lbn\n1,5000000,2a,512,9\n1,5250000,28,512,10\n",
-                     {"time": "time", "key": "lbn", "operation": "op", "time_unit": "1us"}, cut=10)
+        result = run(
+            "version,time,op,size,lbn\n1,5000000,2a,512,9\n1,5250000,28,512,10\n",
+            {"time": "time", "key": "lbn", "operation": "op", "time_unit": "1us"},
+            cut=10,
+        )
         self.assertIn("1 reads, 1 writes and 0 deletes of 2 keys, over 500 ms", note(result))
         self.assertEqual(of_shards(result, "operations"), [1, 1])
 

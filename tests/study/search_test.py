@@ -44,33 +44,60 @@ class SearchTest(ProgramTest):
         self.assertIn("nearest is phases.0.documents = 30", found["findings"][0])
 
     def test_ranges_of_durations_sizes_and_fractions(self):
-        waits = {**COUNTED, "phases": [{"do": "wait", "duration": "1s"}], "expect": [{"path": "phases.0.seconds", "min": 90}]}
+        waits = {
+            **COUNTED,
+            "phases": [{"do": "wait", "duration": "1s"}],
+            "expect": [{"path": "phases.0.seconds", "min": 90}],
+        }
         found = self.search(waits, "--vary", "phases.0.duration=1s..1h", "--minimize", "phases[0].duration")
         self.assertEqual(found["best"]["value"], "90s")
         sized = {**COUNTED, "expect": [{"path": "phases.0.chunk_size_bytes", "max": 3 << 20}]}
         found = self.search(sized, "--vary", "cluster.chunk_size=64KiB..1GiB", "--maximize", "cluster.chunk_size")
         self.assertEqual(found["best"]["value"], "3MiB")
-        paced = {**COUNTED, "phases": [{"do": "insert", "documents": 1001}], "expect": [{"path": "phases.0.seconds", "max": 401}]}
+        paced = {
+            **COUNTED,
+            "phases": [{"do": "insert", "documents": 1001}],
+            "expect": [{"path": "phases.0.seconds", "max": 401}],
+        }
         found = self.search(paced, "--vary", "phases.0.rate=1..4", "--minimize", "phases.0.rate")
         self.assertEqual(found["best"]["value"], 2.5)
 
     def test_other_keys_help_the_goal(self):
-        found = self.search(READS, "--vary", "cluster.shards=1..9", "--vary", "cluster.hardware.shard_cores=[1, 3]",
-                            "--minimize", "cluster.shards")
+        found = self.search(
+            READS,
+            "--vary",
+            "cluster.shards=1..9",
+            "--vary",
+            "cluster.hardware.shard_cores=[1, 3]",
+            "--minimize",
+            "cluster.shards",
+        )
         self.assertEqual(found["best"]["parameters"], {"cluster.shards": 2, "cluster.hardware.shard_cores": 3})
 
     def test_the_simplex_finds_a_figure_at_its_bound(self):
         """The time is documents / rate, so the best is 100 / 50."""
         scenario = {**self.counted(min=100), "phases": [{"do": "insert", "documents": 1, "rate": 1}]}
-        arguments = ("--vary", f"{COUNT}=10..1000", "--vary", "phases.0.rate=1..50", "--minimize", "phases.0.seconds", "--seeds", 1)
+        arguments = (
+            "--vary",
+            f"{COUNT}=10..1000",
+            "--vary",
+            "phases.0.rate=1..50",
+            "--minimize",
+            "phases.0.seconds",
+            "--seeds",
+            1,
+        )
         found = self.search(scenario, *arguments, "--jobs", 1)
         self.assertLess(found["best"]["value"], 2.2)
         self.assertGreaterEqual(found["best"]["parameters"][COUNT], 100)
         self.assertEqual(found, self.search(scenario, *arguments, "--jobs", 3))
 
     def test_the_answer_holds_on_every_seed_that_it_names(self):
-        noisy = {**COUNTED, "phases": [{"do": "insert", "duration": "1s", "rate": 1, "arrivals": "poisson", "clients": 50}],
-                 "expect": [{"path": "phases.0.operations", "min": 100}]}
+        noisy = {
+            **COUNTED,
+            "phases": [{"do": "insert", "duration": "1s", "rate": 1, "arrivals": "poisson", "clients": 50}],
+            "expect": [{"path": "phases.0.operations", "min": 100}],
+        }
         found = self.search(noisy, "--vary", "phases.0.rate=50..200", "--minimize", "phases.0.rate")
         best = found["best"]
         self.result("s.json", "--set", f"phases.0.rate={best['value']}", "--set", f"repeat={best['seeds']}")
@@ -88,7 +115,11 @@ class SearchTest(ProgramTest):
         self.assertEqual((found["best"]["value"], found["seeds"]), (5, 2))
 
     def test_values_that_do_not_fit_the_scenario_fail(self):
-        scenario = {**COUNTED, "phases": [{"do": "remove_shard", "shard": "shard04"}], "expect": [{"path": "phases.0.seconds", "min": 0}]}
+        scenario = {
+            **COUNTED,
+            "phases": [{"do": "remove_shard", "shard": "shard04"}],
+            "expect": [{"path": "phases.0.seconds", "min": 0}],
+        }
         found = self.search(scenario, "--vary", "cluster.shards=2..9", "--minimize", "cluster.shards")
         self.assertEqual(found["best"]["value"], 4)
         self.assertIn("shard04", found["tried"][0]["refused"])
@@ -111,7 +142,16 @@ class SearchTest(ProgramTest):
         self.assertIn("every value would pass", self.messages)
 
     def test_files(self):
-        self.shardsim("search", self.write("s.json", self.counted(min=20)), "--vary", f"{COUNT}=[10, 20]", "--minimize", COUNT, "--out", "out")
+        self.shardsim(
+            "search",
+            self.write("s.json", self.counted(min=20)),
+            "--vary",
+            f"{COUNT}=[10, 20]",
+            "--minimize",
+            COUNT,
+            "--out",
+            "out",
+        )
         rows = (self.folder / "out/search.csv").read_text().splitlines()
         self.assertEqual(rows[1:], ["10,10,10,FALSE,1", "20,20,20,TRUE,6"])
 

@@ -17,7 +17,7 @@ from bson import MaxKey, MinKey, json_util  # noqa: E402
 from live_cluster import named_cluster  # noqa: E402
 
 PROGRAM, MONGOSH, RELEASE, POLICY = sys.argv[1:]
-HOT, HASHED = "shop.it's \"hot\" `*/`", "shop.users"
+HOT, HASHED = 'shop.it\'s "hot" `*/`', "shop.users"
 DOCUMENTS, READS = 12000, 4000
 
 
@@ -27,36 +27,52 @@ def key(number):
 
 def imbalance(cluster, seed):
     """Sends 80% of the reads to a tenth of the keys. Returns the busiest shard's reads over the mean."""
+
     def reads():
-        counts = {entry["shard"]: entry["latencyStats"]["reads"]["ops"]
-                  for entry in cluster.collection(HOT).aggregate([{"$collStats": {"latencyStats": {}}}])}
+        counts = {
+            entry["shard"]: entry["latencyStats"]["reads"]["ops"]
+            for entry in cluster.collection(HOT).aggregate([{"$collStats": {"latencyStats": {}}}])
+        }
         return [counts.get(name, 0) for name in cluster.shards]
+
     draw, keys = random.Random(seed), sorted(map(key, range(DOCUMENTS)))
     before = reads()
     cluster.router.admin.command("profile", 0, slowms=-1)
     for _ in range(READS):
-        assert cluster.collection(HOT).find_one({"k": keys[draw.randrange(*(1000, 2200) if draw.random() < 0.8 else (DOCUMENTS,))]})
+        assert cluster.collection(HOT).find_one(
+            {"k": keys[draw.randrange(*(1000, 2200) if draw.random() < 0.8 else (DOCUMENTS,))]}
+        )
     cluster.router.admin.command("profile", 0, slowms=100000)
     served = [now - then for now, then in zip(reads(), before)]
     return max(served) / (sum(served) / len(served))
 
 
 def table(cluster, namespace):
-    chunks = cluster.router.config.chunks.find({"_id": {"$in": [chunk["_id"] for chunk in cluster.chunks(namespace)]}}).sort("min")
+    chunks = cluster.router.config.chunks.find(
+        {"_id": {"$in": [chunk["_id"] for chunk in cluster.chunks(namespace)]}}
+    ).sort("min")
     return [(chunk["min"], chunk["shard"]) for chunk in chunks]
 
 
 def plan(cluster, *questions):
     twin, out = cluster.folder / "twin", cluster.folder / "out"
-    subprocess.run([PROGRAM, "snapshot", "--uri", f"mongodb://{cluster.address}", "--out", twin], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(
+        [PROGRAM, "snapshot", "--uri", f"mongodb://{cluster.address}", "--out", twin],
+        check=True,
+        stdout=subprocess.DEVNULL,
+    )
     result = json.loads(subprocess.check_output([PROGRAM, "what-if", twin, *questions, "--out", out, "--json"]))
     print(result["findings"][0], flush=True)
     return result
 
 
 def apply(cluster):
-    return subprocess.Popen([MONGOSH, f"mongodb://{cluster.address}", "--quiet", cluster.folder / "out/plan.js"],
-                            stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    return subprocess.Popen(
+        [MONGOSH, f"mongodb://{cluster.address}", "--quiet", cluster.folder / "out/plan.js"],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
 
 
 def finish(process, status=0):
@@ -66,7 +82,11 @@ def finish(process, status=0):
 
 
 def check_table(cluster, result, namespace):
-    predicted = [(json_util.loads(json.dumps(chunk["min"])), chunk["shard"]) for chunk in result["chunks"] if chunk["collection"] == namespace]
+    predicted = [
+        (json_util.loads(json.dumps(chunk["min"])), chunk["shard"])
+        for chunk in result["chunks"]
+        if chunk["collection"] == namespace
+    ]
     assert table(cluster, namespace) == predicted, (table(cluster, namespace), predicted)
     assert cluster.collection(namespace).count_documents({}) == DOCUMENTS
     print(f"{namespace}: all {len(predicted)} chunks are as predicted", flush=True)
@@ -112,7 +132,10 @@ def spread_the_hot_range(cluster):
     assert table(cluster, HOT)[0][0] == {"k": MinKey()} and not is_balanced(cluster, HOT)
     after = imbalance(cluster, 2)
     predicted = [result["phases"][i]["load_imbalance"] for i in (1, -1)]
-    print(f"Imbalance: measured {before:.2f} to {after:.2f}, predicted {predicted[0]:.2f} to {predicted[1]:.2f}", flush=True)
+    print(
+        f"Imbalance: measured {before:.2f} to {after:.2f}, predicted {predicted[0]:.2f} to {predicted[1]:.2f}",
+        flush=True,
+    )
     assert abs(after / predicted[1] - 1) < 0.2
 
 

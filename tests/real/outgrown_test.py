@@ -9,6 +9,14 @@ FOLDER = ROOT / "tests/real/outgrown"
 
 
 class OutgrownTest(ProgramTest):
+    def test_the_throughput_of_reads_and_updates_is_within_a_quarter(self):
+        phases = json.loads((FOLDER / "scenario.json").read_text())["phases"]
+        compared = json.loads(self.shardsim("compare", FOLDER / "measured.json", "--hardware", "7.0", "--json"))
+        rates = [row["throughput"] for row in compared["comparison"] if phases[row["phase"]]["do"] != "insert"]
+        self.assertEqual(len(rates), 12)
+        for rate in rates:
+            self.assertAlmostEqual(rate["simulated"] / rate["measured"], 1, delta=0.25)
+
     def test_reads_miss_as_often_as_wiredtiger_counted(self):
         for real in json.loads((FOLDER / "misses.json").read_text()):
             scenario = self.scenario(

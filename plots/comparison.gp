@@ -19,7 +19,7 @@ do for [p = 1:3] {
     set title titles[p]
     set xlabel "Measured"
     set ylabel "Simulated"
-    set key inside top left
+    if (p == 1) { set key inside top left } else { unset key }
     set object 1 polygon from low, low to low / 0.7, low to high, high * 0.7 to high, high \
         to high / 1.3, high to low, low * 1.3 to low, low \
         behind fillcolor rgb "#e4e4e4" fillstyle solid noborder

@@ -91,7 +91,8 @@ static void show(struct table table, const char *title, struct report *report, F
     table_finish(&table);
 }
 
-static void add_plot(const json_t *rows, struct plots *plots)
+/* A figure without an error was not predicted. It is drawn only where no other is. */
+static void add_plot(const json_t *rows, const json_t *errors, struct plots *plots)
 {
     struct csv *csv = plots_add(plots, "comparison", "comparison.gp", "width = 1200; height = 430");
     csv_heading(csv, "scenario", "phase", "throughput", "throughput_low", "throughput_high",
@@ -103,7 +104,10 @@ static void add_plot(const json_t *rows, struct plots *plots)
         csv_number(csv, read_number(row, "phase"));
         for (size_t k = 0; k < COUNT_OF(compared); k++) {
             const json_t *figures = read_value(row, metric_name(compared[k]));
-            double measured = read_number(figures, "measured");
+            bool given =
+                isnan(read_number(figures, "error")) &&
+                !isnan(read_number(read_value(errors, metric_name(compared[k])), "median"));
+            double measured = given ? NAN : read_number(figures, "measured");
             double reach = 1 + fmax(read_number(figures, "spread"), 0);
             csv_number(csv, measured);
             csv_number(csv, measured / reach);
@@ -133,6 +137,6 @@ void comparison_show(const json_t *comparison, struct report *report, FILE *out)
         show(costs_table(costs), "Fitted costs", report, out);
     }
     if (json_array_size(rows)) {
-        add_plot(rows, &report->plots);
+        add_plot(rows, read_value(comparison, "errors"), &report->plots);
     }
 }

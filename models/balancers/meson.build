@@ -1,6 +1,7 @@
 balancer_sources = files(
   'adaptive/adaptive.c',
   'adaptive/density.c',
+  'adaptive/donors.c',
   'adaptive/gauges.c',
   'adaptive/relief.c',
   'builtin.c',

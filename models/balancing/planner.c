@@ -10,7 +10,7 @@
 #define NEWS_SHARE 0.005
 #define NEWS_OPERATIONS 32 /* and at least so many */
 
-/* A policy that has read through the chunks in vain rests this long for each of them. */
+/* A policy's next round is at least this much later for each chunk that it has read. */
 #define REST_PER_CHUNK_NS MILLISECOND_NS
 
 /* A thousand collections may wait for a few shards, and asking each in every round would be slow.
@@ -88,7 +88,7 @@ static int64_t news_ns(const struct planner *planner)
     for (int writes = 0; writes < 2; writes++) {
         double least = fmax(NEWS_SHARE * last->recent_operations[writes], NEWS_OPERATIONS);
         news = news || (double)(standing.operations[writes] - last->operations[writes]) >=
-                           (window_ns ? least : 1);
+                           (window_ns || !writes ? least : 1);
     }
     int64_t faded_ns = last->traffic_ns + window_ns + planner->table->load_bucket_ns;
     return news ? 0 : window_ns && last->at_ns < faded_ns ? faded_ns : SIM_NEVER;
@@ -147,9 +147,7 @@ void planner_plan(struct planner *planner)
     planner->last.upheavals = planner_standing(planner).upheavals;
     ask_policy(planner, plan->taken);
     planner->last.asked = planner->wishes.stays_awake || plan->count > earlier;
-    bool in_vain = !planner->wishes.changes && !earlier;
-    planner->last.rested_ns =
-        in_vain ? planner->last.at_ns + planner->chunks_read * REST_PER_CHUNK_NS : 0;
+    planner->last.rested_ns = planner->last.at_ns + planner->chunks_read * REST_PER_CHUNK_NS;
     if (!earlier || plan->count > earlier) {
         planner->awaited_count = 0;
         return;

@@ -168,6 +168,28 @@ static bool settle_foreign_keys(struct loader *loader, json_t *balancer, const s
     return true;
 }
 
+/* A scenario that 0.1.0 stored spells out all the parameters that its `adaptive` had. */
+static void drop_retired_keys(struct loader *loader, json_t *balancer)
+{
+    static const char *const retired[] = {"confidence", "move_cost", "moves_per_minute",
+                                          "move_burst", "stripes",   "stripe_time",
+                                          "bulk_time",  "max_chunks"};
+    const char *dropped = NULL;
+    for (size_t i = 0; i < COUNT_OF(retired); i++) {
+        if (json_object_del(balancer, retired[i]) == 0) {
+            dropped =
+                dropped ? arena_format(loader->arena, "%s, %s", dropped, retired[i]) : retired[i];
+        }
+    }
+    if (dropped) {
+        json_array_append_new(
+            loader->loaded->notes,
+            json_sprintf(
+                "There is no effect from the balancer's %s: only the adaptive of 0.1.0 took that.",
+                dropped));
+    }
+}
+
 static bool time_of_day_load(struct loader *loader, const json_t *hours, const char *key,
                              int64_t *time_ns)
 {
@@ -199,6 +221,9 @@ bool balancer_load(struct loader *loader, json_t *balancer)
         policy == policy_find(release->policy) ? release->policy_presets : NULL;
     for (; presets && presets[0]; presets += 2) {
         params_preset(balancer, presets[0], json_from_setting(presets[1]));
+    }
+    if (policy == policy_find("adaptive")) {
+        drop_retired_keys(loader, balancer);
     }
     const struct param *params = policy_params(policy, loader->arena);
     struct settings *settings =

@@ -135,6 +135,10 @@ class Adaptive(unittest.TestCase):
         self.assertGreater(phase["throughput"], 0.75 * 4 * 500)
         self.assertLess(phase["targeting"]["multi_shard"], 0.02 * phase["operations"])
 
+    def test_says_that_the_keys_of_0_1_0_have_no_effect(self):
+        result = run({**laid_out([1, 1], "8.0", [SETTLE]), "balancer": {"stripes": 8, "move_burst": 60}}, "adaptive")
+        self.assertIn("no effect from the balancer's move_burst, stripes", " ".join(result["findings"]))
+
     def test_moves_no_gigabytes_for_a_shard_that_is_not_busy(self):
         self.assertEqual(total(run(terabytes(query("20min", 40, pick=SPOT)), "adaptive"), "migrations"), 0)
 

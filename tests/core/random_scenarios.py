@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 RELEASES = ["3.2", "4.2", "4.4", "5.0", "6.0", "7.0", "8.0"]
-POLICIES = ["none", "chunk_count", "data_size", "fodo", "slicer", "dicer", "cockroach", "pd_hot", "adaptive"]
+POLICIES = ["none", "chunk_count", "data_size", "stripes", "fodo", "slicer", "dicer", "cockroach", "pd_hot", "adaptive"]
 NAMES = ["_id", "a", "b", "c"]
 
 

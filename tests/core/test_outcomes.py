@@ -6,7 +6,7 @@ import unittest
 
 from test_model import BY_ID, SETTLE, SEQUENCE, Case, column, insert, logged, run, uniform
 
-POLICIES = ["chunk_count", "data_size", "fodo", "slicer", "dicer", "cockroach", "pd_hot", "adaptive"]
+POLICIES = ["chunk_count", "data_size", "stripes", "fodo", "slicer", "dicer", "cockroach", "pd_hot", "adaptive"]
 ADD = {"do": "add_shard"}
 DAY = {"do": "wait", "duration": "1d"}
 

@@ -1,17 +1,18 @@
 league_scenarios = files(
-  '../../scenarios/league/busy-clients.json',
   '../../scenarios/league/celebrities.json',
   '../../scenarios/league/drifting-spot.json',
   '../../scenarios/league/even-load.json',
   '../../scenarios/league/flash-crowds.json',
+  '../../scenarios/league/jumping-spot.json',
+  '../../scenarios/league/light-load.json',
   '../../scenarios/league/news-feed.json',
-  '../../scenarios/league/one-hot-key.json',
-  '../../scenarios/league/overload.json',
-  '../../scenarios/league/quiet-day.json',
+  '../../scenarios/league/rush-hours.json',
   '../../scenarios/league/scale-out.json',
-  '../../scenarios/league/shifting-tenants.json',
-  '../../scenarios/league/short-scans.json',
+  '../../scenarios/league/shared-cluster.json',
+  '../../scenarios/league/small-cache.json',
   '../../scenarios/league/steady-spot.json',
+  '../../scenarios/league/tenant-pages.json',
+  '../../scenarios/league/wide-ranges.json',
 )
 
 league_sources = [

@@ -1,4 +1,4 @@
-/* The settings with which the published policies did best on scenarios/league/tuning. */
+/* The settings with which the published policies did best in scripts/tune-league. */
 #pragma once
 
 struct tuned_policy {

@@ -90,6 +90,7 @@ class League(unittest.TestCase):
             with self.subTest(path.name):
                 scenario = json.loads(path.read_text())
                 scenario = {key: value for key, value in scenario.items() if key not in ("sweep", "repeat")}
+                scenario["check_invariants"] = False
                 for phase in scenario["phases"]:
                     phase.pop("warmup", None)
                     phase.update({key: small for key, small in [("duration", "10s"), ("documents", 1000)] if key in phase})

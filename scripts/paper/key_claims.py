@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from key_runs import KeyRuns
 from published import ASCENDING, BATCH_RATIOS, HASHED, KEYS, OPTIMIZED, SHARE_POINTS, Key
 from spread import Rows, column_spans, listed, span, whole_span
-from verdicts import NEARLY_NEVER, Basis, Claim
+from verdicts import NEARLY_ALWAYS, NEARLY_NEVER, Basis, Claim
 
 # Each range of chance in this folder brackets what the seeds gave.
 SHARE_CHANCES = {ASCENDING: NEARLY_NEVER, HASHED: (0.65, 0.85), OPTIMIZED: (0.55, 0.85)}
@@ -50,7 +50,8 @@ def batch_claim(ratios: Rows) -> Claim:
 
 def query_claim(key: Key, runs: KeyRuns) -> Claim:
     return Claim("7", f"{key.name} key's queries/s", span(key.queries), whole_span(runs.queries),
-                 within(runs.queries, key.queries), (0.7, 1.0), Basis.FITTED, "own query")
+                 within(runs.queries, key.queries), (0.7, 1.0) if key == OPTIMIZED else NEARLY_ALWAYS,
+                 Basis.FITTED, "own query")
 
 
 def same_query_claims(runs: dict[Key, KeyRuns]) -> list[Claim]:

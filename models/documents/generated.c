@@ -7,6 +7,7 @@
 #include "models/values/hash.h"
 #include "sim/zipf.h"
 
+#include <assert.h>
 #include <endian.h>
 #include <math.h>
 #include <string.h>
@@ -429,6 +430,7 @@ static bool unite_variants(struct generated *self, size_t count, struct error *e
         variants[v].offset /= gap;
         variants[v].scale = (uint64_t)max64(generated_of(variants[v].field)->gap, 1) / gap;
     }
+    assert(gap > 0);
     uint64_t last_code = ((uint64_t)highest - (uint64_t)self->lowest) / gap;
     self->gap = (int64_t)gap;
     self->field.code_count = last_code + 1;

@@ -6,7 +6,7 @@ _shardsim() {
         words="--help --version $("$program" --help | awk '/^  [a-z]/ {print $1}')"
     elif [[ $current == -* ]]; then
         words=$("$program" "$command" --help 2>/dev/null |
-            sed -nE 's/^ {2}(-., | {4})(--[a-z-]+).*/\2/p')
+            sed -nE 's/^ {2}(-., | {4})(--[a-z0-9-]+).*/\2/p')
     elif [[ $previous == new ]]; then
         words=$("$program" new | awk '/^[a-z]/ {print $1}')
     else

@@ -216,9 +216,11 @@ static int64_t ask(struct migration *migration)
     migration->asked += documents;
     struct cluster *cluster = migration->cluster;
     int64_t trip_ns = (int64_t)(2 * cluster->hardware.network_ns) + exchange_detour_ns(migration);
+    /* The clone ends with a request that comes back empty. */
+    int64_t trips = max64(1, (documents + batch - 1) / batch) + !has_cloned(migration);
     return shard_work(migration->donor, cluster->sim.now_ns,
                       migration->donor->hardware->read_request_ns) +
-           max64(1, (documents + batch - 1) / batch) * trip_ns;
+           trips * trip_ns;
 }
 
 /* The donor reads a slice of what was asked for and sends it. Returns when it arrives. */

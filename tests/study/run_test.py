@@ -118,7 +118,8 @@ class RunTest(ProgramTest):
             self.assertTrue(examples)
             for example in examples:
                 changes = {"collection": {"shard_key": {"user": 1}, "fields": fields}, **json.loads(example)}
-                self.shardsim("run", self.scenario(**changes), "--check")
+                path = self.write("whole.json", example) if '"collections"' in example else self.scenario(**changes)
+                self.shardsim("run", path, "--check")
 
 
 if __name__ == "__main__":

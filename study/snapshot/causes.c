@@ -180,8 +180,10 @@ static bool has_unlike_chunks(const struct snapshot *snapshot, const struct spre
 {
     double full = spread->bytes[spread->fullest] / fmax(1, spread->chunks[spread->fullest]);
     double light = spread->bytes[spread->emptiest] / fmax(1, spread->chunks[spread->emptiest]);
-    return counts_chunks(snapshot) && spread->chunks[spread->emptiest] > 0 &&
-           light < UNLIKE_CHUNKS * full && excess >= 2 * fmin(full, spread->chunk_size_bytes);
+    bool compares =
+        spread->chunks[spread->emptiest] > 0 && excess >= 2 * fmin(full, spread->chunk_size_bytes);
+    return counts_chunks(snapshot) && light < UNLIKE_CHUNKS * full &&
+           (compares || full > GAP_CHUNKS * spread->chunk_size_bytes);
 }
 
 /* CAUSE_KINDS if it is as even as the balancer cares to make it. */

@@ -193,7 +193,7 @@ static void cure_empty(struct case_at_hand *self)
         return;
     }
     self->cure.finding =
-        TEXT("Empty chunks: the chunks of %s are even in number but not in size, "
+        TEXT("Empty or oversized chunks: those of %s are even in number but not in size, "
              "which leaves %s too much on the fuller shards. This release's balancer "
              "only counts them.",
              self->members, self->size);

@@ -85,6 +85,11 @@ class DiagnosisTest(ProgramTest):
                      [(1000 * i if i else LOW, SHARDS[i // 20], (i >= 20) * MIB) for i in range(60)])
         self.assert_cured(self.only_cause(dump, "empty_chunks"), 8 * MIB)
 
+    def test_a_collection_whose_chunk_never_split_is_not_called_small(self):
+        dump = healthy("5.0.3")
+        dump.sharded("shop.log", {"k": 1}, [(LOW, "rs-a", 30 * MIB)])
+        self.assertIn("oversized", self.only_cause(dump, "empty_chunks")["finding"])
+
     def test_orphans(self):
         dump = healthy()
         dump.even("shop.carts", 3 * MIB, orphans={"rs-b": 9000})

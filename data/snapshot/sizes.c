@@ -36,7 +36,8 @@ static struct seen_portion from_statistics(const bson_iter_t *statistics)
     };
 }
 
-/* A figure that is text, say, would otherwise count as nothing. */
+/* A figure that is text, say, would otherwise count as nothing. 6.0 gives null where it has
+ * no figure. */
 static bool check_numbers(const bson_iter_t *entry, struct error *error)
 {
     static const char *const figures[] = {"numOwnedDocuments", "ownedSizeBytes", "numOrphanedDocs",
@@ -44,7 +45,7 @@ static bool check_numbers(const bson_iter_t *entry, struct error *error)
                                           "numOrphanDocs",     "scaleFactor"};
     bson_iter_t figure;
     for (size_t i = 0; i < COUNT_OF(figures); i++) {
-        if (element_find(entry, figures[i], &figure) &&
+        if (element_find(entry, figures[i], &figure) && !BSON_ITER_HOLDS_NULL(&figure) &&
             !(BSON_ITER_HOLDS_NUMBER(&figure) && bson_iter_as_double(&figure) >= 0 &&
               bson_iter_as_double(&figure) < 0x1p62)) {
             return error_input(error, "its %s is no count; give the server's output as it is",
@@ -64,9 +65,15 @@ static bool set_portion(struct snapshot *snapshot, struct seen_collection *colle
     if (!check_numbers(entry, error)) {
         return false;
     }
-    struct seen_portion seen = element_integer(entry, "numOwnedDocuments", -1) >= 0
-                                   ? from_distribution(entry)
-                                   : from_statistics(entry);
+    bson_iter_t owned;
+    bool distributed = element_find(entry, "ownedSizeBytes", &owned);
+    if (distributed && element_integer(entry, "numOwnedDocuments", -1) < 0) {
+        snapshot_note(
+            snapshot,
+            "The sizes have no count for %s, which is taken to be empty; $collStats has one.",
+            collection->namespace);
+    }
+    struct seen_portion seen = distributed ? from_distribution(entry) : from_statistics(entry);
     int32_t shard = snapshot_shard(snapshot, shard_name);
     if (shard < 0) {
         return error_input(error,

@@ -130,6 +130,11 @@ class TwinTest(ProgramTest):
         self.shardsim("snapshot", "dump/config", "--sizes", "stats.json", "--out", "twin")
         self.assertEqual(self.files("twin"), twin)
 
+    def test_a_size_that_the_server_left_null_is_noted(self):
+        dump = cluster()
+        dump.sizes[0]["shards"][0].update(numOwnedDocuments=None, ownedSizeBytes=None)
+        self.assertIn("no count for shop.orders", self.snapshot(dump))
+
     def test_mistakes_are_named_and_leave_no_twin(self):
         for change, message in [
             (lambda dump: dump.config["chunks"].pop(1), "the chunks of shop.orders leave gaps"),

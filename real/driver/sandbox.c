@@ -26,17 +26,20 @@ static void reap(pid_t pid)
 }
 
 /* A dying server closes the pipe a moment before it leaves its control group. */
-#define JANITOR_SCRIPT                                                                             \
-    "trap '' HUP INT TERM; read -r _; rm -rf -- \"$0\"; "                                          \
-    "[ -z \"$1\" ] || for group in \"$1\"*; do for try in 1 2 3 4 5 6 7 8 9 10; do "               \
-    "[ -d \"$group\" ] && ! rmdir -- \"$group\" 2>/dev/null || break; sleep 1; done; done"
+static const char janitor_script[] =
+    "trap '' HUP INT TERM; read -r _; rm -rf -- \"$0\"; "
+    "[ -z \"$1\" ] || for group in \"$1\"*; do for try in 1 2 3 4 5 6 7 8 9 10; do "
+    "[ -d \"$group\" ] && ! rmdir -- \"$group\" 2>/dev/null || break; sleep 1; done; done";
 
 /* A shell in a group of its own, so that killing this program by name or by group spares it. */
 static int spawn_janitor(struct sandbox *sandbox, int lifeline_end)
 {
-    char *command[] = {
-        "sh", "-c", JANITOR_SCRIPT, (char *)sandbox->folder, (char *)sandbox->cpu_group_prefix,
-        NULL};
+    char *command[] = {"sh",
+                       "-c",
+                       (char *)janitor_script,
+                       (char *)sandbox->folder,
+                       (char *)sandbox->cpu_group_prefix,
+                       NULL};
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, lifeline_end, STDIN_FILENO);

@@ -80,7 +80,8 @@ class PolicyTest(ClusterCase):
     def test_ctrl_c_among_moves_leaves_nothing(self):
         process = self.start_moving()
         process.send_signal(signal.SIGINT)
-        self.assertEqual((process.wait(timeout=60), self.leftovers(), self.cpu_groups(process)), (-signal.SIGINT, [], []))
+        self.assertEqual(process.wait(timeout=60), -signal.SIGINT)
+        self.assertEqual(self.leftovers() + self.cpu_groups(process), [])
 
     def test_a_shard_that_is_lost_among_moves_is_named_and_leaves_nothing(self):
         process = self.start_moving()

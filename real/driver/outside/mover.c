@@ -44,8 +44,8 @@ struct mover *mover_start(struct mirror *mirror, const struct planned_move *move
         return NULL;
     }
     int64_t size_bytes = mirror_chunk_size_bytes(mirror);
-    bool by_range =
-        move->cuts_range && link->cluster->scenario->cluster.release->features & FEATURE_MOVE_RANGE;
+    bool has_move_range = link->cluster->scenario->cluster.release->features & FEATURE_MOVE_RANGE;
+    bool by_range = move->cuts_range && has_move_range;
     if (move->cuts_range && !by_range && chunk->view.bytes > size_bytes) {
         mirror_cut_after(mirror, chunk, documents_in(chunk, size_bytes));
     }
@@ -63,6 +63,9 @@ struct mover *mover_start(struct mirror *mirror, const struct planned_move *move
         keys_append(&mirror->keys, mover->command, "min", chunk->view.min);
     } else {
         keys_append_bounds(&mirror->keys, mover->command, chunk->view.min, chunk->view.max);
+    }
+    if (!has_move_range) { /* a router of that age may not know the cluster's size yet */
+        BSON_APPEND_INT64(mover->command, "maxChunkSizeBytes", size_bytes);
     }
     int failure = pthread_create(&mover->thread, NULL, mover_main, mover);
     if (failure) {

@@ -23,7 +23,7 @@ struct shard_signals {
     int64_t read_ns;
     int64_t cpu_us, inserted;            /* as the server counts them */
     struct counters_read before, latest; /* since the first phase began */
-    double sample_rate;        /* its profiler's */
+    double sample_rate;                  /* its profiler's */
     int64_t *profiled_ms;      /* for each database, the time of the latest entry that was read */
     struct requests *requests; /* for each collection */
 };

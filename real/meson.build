@@ -47,6 +47,7 @@ if has_driver
     'driver/local.c',
     'driver/mongo.c',
     'driver/outside/balancer.c',
+    'driver/outside/index.c',
     'driver/outside/keys.c',
     'driver/outside/link.c',
     'driver/outside/mirror.c',

@@ -55,6 +55,7 @@ class PolicyTest(ClusterCase):
             # The 400 lowest documents are hot, and the 1,600 above them go with either half.
             self.assertTrue(100 < min(first, second) < 300, (name, first, second))
 
+    @unittest.skipIf(CLUSTER["mongodb"] < "6.0", "it would cut the collection by itself")
     def test_a_plugin_does_what_it_does_in_a_simulation_and_a_refused_move_loses_nothing(self):
         scenario = self.scripted([{"do": "settle", "quiet": "4s"}])
         real = self.measure(scenario)

@@ -112,7 +112,7 @@ static void poll_cluster(void *owner)
             mirror_check_leftovers(mirror);
         }
         if (mirror->spec->ttl_index_count) { /* `top` does not count what expires */
-            mirror->recounts_due = mirror->table.count;
+            mirror_note_writes(mirror);
         }
     }
     recount(outside);
@@ -188,13 +188,14 @@ static int64_t counting_since_ns(void *backend)
 
 static shardsim_key key_at(void *backend, size_t collection, struct chunk *chunk, int64_t rank)
 {
-    return mirror_key_at(mirror_of(backend, collection), chunk, rank);
+    return index_key_at(&mirror_of(backend, collection)->index, chunk->view, rank);
 }
 
 static int64_t documents_below(void *backend, size_t collection, struct chunk *chunk,
                                shardsim_key key)
 {
-    return mirror_documents_below(mirror_of(backend, collection), chunk, key);
+    return min64(mirror_part_below(mirror_of(backend, collection), chunk, key).documents,
+                 chunk->view.documents);
 }
 
 static bool has_orphans(void *backend, size_t collection, int32_t shard,

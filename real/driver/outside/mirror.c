@@ -2,7 +2,6 @@
 
 #include "base/numbers.h"
 #include "real/driver/collection.h"
-#include "real/driver/encode.h"
 
 #include <stdlib.h>
 
@@ -13,9 +12,9 @@ void mirror_init(struct mirror *mirror, struct link *link, const struct collecti
         .link = link,
         .names = &link->target->collections[spec->number],
         .spec = spec,
-        .finds = memory_allocate((size_t)scenario->cluster.shard_total, sizeof *mirror->finds),
     };
     keys_init(&mirror->keys, scenario, link->target, spec, &link->error);
+    index_init(&mirror->index, link, mirror->names, &mirror->keys);
     chunks_init(&mirror->table, scenario, spec, 0, mirror->keys.codec.bits,
                 mirror->names->documents);
 }
@@ -25,7 +24,7 @@ void mirror_finish(struct mirror *mirror)
     chunks_finish(&mirror->table);
     keys_finish(&mirror->keys);
     free(mirror->leftovers);
-    free(mirror->finds);
+    index_finish(&mirror->index);
 }
 
 int64_t mirror_chunk_size_bytes(const struct mirror *mirror)
@@ -40,62 +39,12 @@ static struct handle handle_of(const struct mirror *mirror)
                            mirror->spec};
 }
 
-/* Sends a command about a stretch of the shard key's index, which it names as `index`. */
-static void scan(struct mirror *mirror, const struct shardsim_chunk *stretch, bson_t *command,
-                 const char *index, bson_t *reply)
-{
-    encode_pattern(command, index, mirror->keys.pattern);
-    keys_append(&mirror->keys, command, "min", stretch->min);
-    keys_append(&mirror->keys, command, "max", stretch->max);
-    link_ask(mirror->link, stretch->shard, mirror->names->database, command, reply);
-}
-
-/* An estimate counts index keys, and takes each document to have the shard's mean size. */
-static struct shardsim_chunk counted(struct mirror *mirror, struct shardsim_chunk stretch)
-{
-    bson_t reply;
-    scan(mirror, &stretch,
-         BCON_NEW("dataSize", BCON_UTF8(mirror->names->namespace), "estimate", BCON_BOOL(true)),
-         "keyPattern", &reply);
-    stretch.documents = member_number(&reply, "numObjects");
-    stretch.bytes = member_number(&reply, "size");
-    bson_destroy(&reply);
-    return stretch;
-}
-
-static shardsim_key key_in(struct mirror *mirror, const struct shardsim_chunk *stretch,
-                           int64_t rank)
-{
-    bson_t reply;
-    mirror->finds[stretch->shard]++;
-    scan(mirror, stretch,
-         BCON_NEW("find", BCON_UTF8(mirror->names->name), "skip", BCON_INT64(rank), "limit",
-                  BCON_INT32(1), "singleBatch", BCON_BOOL(true), "returnKey", BCON_BOOL(true)),
-         "hint", &reply);
-    struct arena arena = {0};
-    struct key_literal found = decode_key(&reply, "cursor.firstBatch.0", &arena);
-    shardsim_key key = found.values ? keys_encode(&mirror->keys, found) : stretch->max;
-    arena_finish(&arena);
-    bson_destroy(&reply);
-    return key;
-}
-
-shardsim_key mirror_key_at(struct mirror *mirror, const struct chunk *chunk, int64_t rank)
-{
-    return key_in(mirror, &chunk->view, rank);
-}
-
-static struct shardsim_chunk part_below(struct mirror *mirror, const struct chunk *chunk,
+struct shardsim_chunk mirror_part_below(struct mirror *mirror, const struct chunk *chunk,
                                         shardsim_key key)
 {
-    struct shardsim_chunk part = {.min = chunk->view.min, .max = key, .shard = chunk->view.shard};
-    bool empty = keys_round_up(&mirror->keys, key) <= keys_round_up(&mirror->keys, part.min);
-    return empty ? part : counted(mirror, part);
-}
-
-int64_t mirror_documents_below(struct mirror *mirror, const struct chunk *chunk, shardsim_key key)
-{
-    return min64(part_below(mirror, chunk, key).documents, chunk->view.documents);
+    struct shardsim_chunk part = chunk->view;
+    part.max = key;
+    return index_count(&mirror->index, part);
 }
 
 static void set_size(struct mirror *mirror, struct chunk *chunk, int64_t documents, int64_t bytes)
@@ -106,11 +55,17 @@ static void set_size(struct mirror *mirror, struct chunk *chunk, int64_t documen
 
 static void count(struct mirror *mirror, struct chunk *chunk)
 {
-    struct shardsim_chunk now = counted(mirror, chunk->view);
+    struct shardsim_chunk now = index_count(&mirror->index, chunk->view);
     if (link_is_well(mirror->link)) {
         mirror->standing.upheavals += now.bytes != chunk->view.bytes;
         set_size(mirror, chunk, now.documents, now.bytes);
     }
+}
+
+void mirror_note_writes(struct mirror *mirror)
+{
+    mirror->recounts_due = mirror->table.count;
+    index_forget(&mirror->index);
 }
 
 void mirror_recount(struct mirror *mirror)
@@ -140,7 +95,8 @@ struct chunk *mirror_split(struct mirror *mirror, struct chunk *chunk, shardsim_
     if (!link_change(mirror->link, command)) {
         return NULL;
     }
-    struct shardsim_chunk whole = chunk->view, lower = part_below(mirror, chunk, key);
+    struct shardsim_chunk whole = chunk->view, lower = mirror_part_below(mirror, chunk, key);
+    index_note_cut(&mirror->index, lower);
     struct chunk *upper = cut(mirror, chunk, key);
     set_size(mirror, chunk, lower.documents, lower.bytes);
     set_size(mirror, upper, max64(0, whole.documents - lower.documents),
@@ -163,11 +119,10 @@ bool mirror_merge(struct mirror *mirror, struct chunk *chunk)
 bool mirror_cut_after(struct mirror *mirror, struct chunk *chunk, int64_t documents)
 {
     struct shardsim_chunk rest = chunk->view;
-    shardsim_key key = key_in(mirror, &rest, documents);
-    if (key < rest.max && key == key_in(mirror, &rest, 0)) {
-        rest.min = keys_round_up(&mirror->keys, key + 1);
-        key =
-            rest.min < keys_round_up(&mirror->keys, rest.max) ? key_in(mirror, &rest, 0) : rest.max;
+    shardsim_key key = index_key_at(&mirror->index, rest, documents);
+    if (key < rest.max && key == index_key_at(&mirror->index, rest, 0)) {
+        rest.min = key + 1;
+        key = index_key_at(&mirror->index, rest, 0);
         if (key == rest.max) {
             return false;
         }
@@ -212,7 +167,7 @@ void mirror_check_leftovers(struct mirror *mirror)
     for (size_t i = mirror->leftover_count; i-- > 0;) {
         struct leftover *leftover = &mirror->leftovers[i];
         struct shardsim_chunk range = {leftover->min, leftover->max, .shard = leftover->shard};
-        if (now_ns >= leftover->check_ns && key_in(mirror, &range, 0) == range.max) {
+        if (now_ns >= leftover->check_ns && index_key_at(&mirror->index, range, 0) == range.max) {
             *leftover = mirror->leftovers[--mirror->leftover_count];
             mirror->standing.upheavals++;
         }
@@ -240,6 +195,7 @@ static void hand_over(struct mirror *mirror, struct chunk *chunk, int32_t owner)
             (struct leftover){view->min, view->max, view->shard, now_ns + delay_ns};
     }
     chunks_move(&mirror->table, chunk, owner, now_ns);
+    index_forget(&mirror->index);
 }
 
 static void follow(struct mirror *mirror, const struct placement *real)

@@ -3,8 +3,7 @@
 #pragma once
 
 #include "models/balancing/backend.h"
-#include "real/driver/outside/keys.h"
-#include "real/driver/outside/link.h"
+#include "real/driver/outside/index.h"
 
 /* A range that a shard has given away, and still has documents of. */
 struct leftover {
@@ -18,10 +17,10 @@ struct mirror {
     const struct target_collection *names;
     const struct collection_spec *spec;
     struct keys keys;
+    struct index index;
     struct chunk_table table;
     struct standing standing;
-    bool held;      /* a command is changing the collection, so it is left alone */
-    int64_t *finds; /* for each shard, the queries sent from here; they are no client's load */
+    bool held; /* a command is changing the collection, so it is left alone */
 
     struct leftover *leftovers;
     size_t leftover_count, leftover_capacity;
@@ -29,7 +28,7 @@ struct mirror {
     int64_t recounts_due; /* chunks to count again before all sizes are up to date */
 };
 
-/* It starts as an unsharded collection. Finish it whatever the outcome. */
+/* It starts as an unsharded collection. It must not move; finish it whatever the outcome. */
 void mirror_init(struct mirror *mirror, struct link *link, const struct collection_spec *spec);
 void mirror_finish(struct mirror *mirror);
 
@@ -38,7 +37,8 @@ int64_t mirror_chunk_size_bytes(const struct mirror *mirror);
 /* Takes over whatever has changed in config.chunks. Chunks keep their load. */
 void mirror_read_table(struct mirror *mirror);
 
-/* Counts the next chunk in turn, as writes have made the sizes stale. */
+/* Writes have made the sizes stale. The second counts the next chunk in turn. */
+void mirror_note_writes(struct mirror *mirror);
 void mirror_recount(struct mirror *mirror);
 
 /* Forgets the leftovers that their shards have deleted. */
@@ -46,9 +46,9 @@ void mirror_check_leftovers(struct mirror *mirror);
 bool mirror_has_leftovers(const struct mirror *mirror, int32_t shard,
                           const struct shardsim_chunk *chunk);
 
-/* Both scan the index from the chunk's lowest key. The first gives `max` past the last document. */
-shardsim_key mirror_key_at(struct mirror *mirror, const struct chunk *chunk, int64_t rank);
-int64_t mirror_documents_below(struct mirror *mirror, const struct chunk *chunk, shardsim_key key);
+/* The chunk's part below the key, with its size. */
+struct shardsim_chunk mirror_part_below(struct mirror *mirror, const struct chunk *chunk,
+                                        shardsim_key key);
 
 /* NULL or false if the cluster refuses. */
 struct chunk *mirror_split(struct mirror *mirror, struct chunk *chunk, shardsim_key key);

@@ -99,7 +99,7 @@ static void count_requests(struct signals *signals, struct mirror *mirror, int32
     int64_t time_us = 0;
     for (int kind = 0; kind < OPERATION_KINDS; kind++) {
         struct top_entry entry = top_entry(top, mirror->names->namespace, kind);
-        int64_t own = kind == OPERATION_QUERY ? mirror->finds[index] : 0;
+        int64_t own = kind == OPERATION_QUERY ? mirror->index.finds[index] : 0;
         int64_t fresh = advance(&requests->counted[kind], entry.count - own) * shard->started;
         time_us += entry.time_us;
         requests->unsampled[kind] += fresh;
@@ -107,7 +107,7 @@ static void count_requests(struct signals *signals, struct mirror *mirror, int32
         shard->latest.meters.operations += kind == OPERATION_INSERT ? 0 : (double)fresh;
         mirror->standing.operations[kind != OPERATION_QUERY] += fresh;
         if (fresh && kind != OPERATION_QUERY) {
-            mirror->recounts_due = mirror->table.count;
+            mirror_note_writes(mirror);
         }
     }
     shard->latest.meters.request_ns +=

@@ -49,8 +49,11 @@ static bool read_served(struct watch *watch, size_t index, bool counted, struct 
     const struct replica_set *set = &census->cluster->shards[index];
     struct served *last = &watch->last[index];
     struct served now = {.others = memory_allocate(census->count, sizeof *now.others)};
-    bool ok = mongo_number(set->clients[0], "admin", BCON_NEW("serverStatus", BCON_INT32(1)),
-                           "opcounters.insert", &now.inserts, error);
+    bson_t status;
+    bool ok = mongo_run(set->clients[0], "admin", BCON_NEW("serverStatus", BCON_INT32(1)), &status,
+                        error);
+    now.inserts = inserted_by_clients(&status);
+    bson_destroy(&status);
     for (size_t i = 0; ok && i < set->member_count; i++) {
         ok = add_top(census, set->clients[i], i == 0, now.others, error);
     }

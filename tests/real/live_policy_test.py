@@ -46,10 +46,16 @@ class PolicyTest(ClusterCase):
                        "b.pairs": on_one_shard({"k": 1, "n": 1}, 2000, k=text, n=number)}
         loads = [{"do": "query", "collection": name, "duration": "8s", "rate": 60, "match": ["k"], "pick": hot}
                  for name in collections]
+        # Such batches are too large for the profiler, so their keys come from the oplog.
+        collections["b.batches"] = on_one_shard({"k": 1}, 0, "1KiB", k=text)
+        loads.append({"do": "insert", "collection": "b.batches", "documents": 2400, "rate": 300, "batch": 100})
         result = self.measure({"cluster": CLUSTER, "collections": collections,
-                               "balancer": {"policy": "fodo", "round": "1s", "pause": "100ms"},
+                               "balancer": {"policy": "fodo", "round": "1s", "pause": "100ms", "insert_weight": 1},
                                "phases": [{"do": "together", "of": loads}]}, *LIMIT)
-        for name, collection in result["phases"][0]["collections"].items():
+        phase = result["phases"][0]
+        inserted = [shard["documents"] for shard in phase["collections"].pop("b.batches")["shards"]]
+        self.assertTrue(sum(inserted) == 2400 and min(inserted) > 500, inserted)
+        for name, collection in phase["collections"].items():
             first, second = (shard["documents"] for shard in collection["shards"])
             self.assertEqual(first + second, 2000, name)
             # The 400 lowest documents are hot, and the 1,600 above them go with either half.

@@ -104,7 +104,7 @@ static void poll_cluster(void *owner)
 {
     struct outside *outside = owner;
     outside->polled_ns = outside->sim.now_ns;
-    signals_read(&outside->signals, outside->sim.now_ns);
+    signals_read(&outside->signals, outside->sim.now_ns, outside->rounds.running);
     read_tables(outside);
     for (size_t i = 0; i < outside->count; i++) {
         struct mirror *mirror = &outside->mirrors[i];
@@ -337,7 +337,7 @@ bool outside_create(struct outside **made, const struct local_cluster *cluster,
     sim_set_timer(&outside->sim, &outside->poll_timer, POLL_NS);
     outside->changes = -1;
     read_tables(outside);
-    signals_read(&outside->signals, 0);
+    signals_read(&outside->signals, 0, false);
     outside->failed = !link_is_well(&outside->link);
     return outside_check(outside, error);
 }

@@ -21,14 +21,15 @@ struct reading {
     int64_t now_ns;
 };
 
-/* Counts an operation for the shard's chunks among those that its filter admits. */
-static void count_filter(const struct reading *reading, struct mirror *mirror, const bson_t *filter,
+/* Counts an operation for the shard's chunks among those that its filter admits. False if it went
+ * to every shard. */
+static bool count_filter(const struct reading *reading, struct mirror *mirror, const bson_t *filter,
                          double weight)
 {
     struct chunk_table *table = &mirror->table;
     struct key_range keys;
     if (!keys_admitted(&mirror->keys, filter, &keys)) {
-        return;
+        return false;
     }
     struct chunk *chunk = key_map_ceiling(&table->holdings[reading->shard].chunks,
                                           chunks_find(table, keys.first)->view.min);
@@ -36,13 +37,9 @@ static void count_filter(const struct reading *reading, struct mirror *mirror, c
     if (!chunk || chunk->view.min > keys.last) {
         chunk = chunks_find(table, keys.first);
     }
-    table->shards[reading->shard].operations += weight;
     chunks_sample(table, chunk,
                   (struct shardsim_operation){keys.first, keys.last, reading->now_ns, weight});
-    struct signals *signals = reading->signals;
-    if (signals->counting_since_ns < 0) {
-        signals->counting_since_ns = signals->shards[reading->shard].read_ns;
-    }
+    return true;
 }
 
 /* A few of an array's documents, or of their members at `path`, stand for all. */
@@ -85,48 +82,56 @@ static void count_from_oplog(const struct reading *reading, struct mirror *mirro
     bson_destroy(&reply);
 }
 
-/* `cut_off` gathers the weight of the inserts whose documents the entry lacks. */
-static void count_entry(const struct reading *reading, const struct entry *entry, double requests,
+/* `cut_off` gathers the weight of the inserts whose documents the entry lacks. False if the request
+ * went to every shard. */
+static bool count_entry(const struct reading *reading, const struct entry *entry, double requests,
                         double *cut_off)
 {
     const bson_t *document = entry->document;
     double weight =
         requests * reading->signals->link->cluster->scenario->balancer.weights[entry->kind];
     if (weight == 0 || member_number(document, "errCode")) { /* a router sends it again */
-        return;
+        return true;
     }
     if (entry->kind != OPERATION_INSERT) {
         bson_t filter;
         member_document(document, entry->kind == OPERATION_QUERY ? "command.filter" : "command.q",
                         &filter);
-        count_filter(reading, entry->mirror, &filter, weight);
-        return;
+        return count_filter(reading, entry->mirror, &filter, weight);
     }
     weight *= (double)member_number(document, "ninserted");
     *cut_off += *member_text(document, "command.$truncated") ? weight : 0;
     count_documents(reading, entry->mirror, document, "command.documents", NULL, weight);
+    return true;
 }
 
 static void count_entries(const struct reading *reading, struct mirror *mirror,
                           const struct entry *entries, size_t count)
 {
-    int64_t *unsampled =
-        reading->signals->shards[reading->shard].requests[mirror->spec->number].unsampled;
-    double samples[OPERATION_KINDS] = {0}, cut_off = 0;
+    struct requests *requests =
+        &reading->signals->shards[reading->shard].requests[mirror->spec->number];
+    int64_t *unsampled = requests->unsampled;
+    bool wanted = mirror->standing.sharded && !mirror->held &&
+                  mirror->table.holdings[reading->shard].sampled.most_per_second > 0;
+    double samples[OPERATION_KINDS] = {0}, keyless[OPERATION_KINDS] = {0}, cut_off = 0;
     for (size_t i = 0; i < count; i++) {
         samples[entries[i].kind] += entries[i].mirror == mirror;
     }
-    for (size_t i = count; mirror->standing.sharded && !mirror->held && i-- > 0;) {
+    for (size_t i = count; wanted && i-- > 0;) {
         enum operation_kind kind = entries[i].kind;
         if (entries[i].mirror == mirror && unsampled[kind]) {
-            count_entry(reading, &entries[i], (double)unsampled[kind] / samples[kind], &cut_off);
+            keyless[kind] += !count_entry(reading, &entries[i],
+                                          (double)unsampled[kind] / samples[kind], &cut_off);
         }
     }
     if (cut_off > 0) {
         count_from_oplog(reading, mirror, cut_off);
     }
     for (int kind = 0; kind < OPERATION_KINDS; kind++) {
-        unsampled[kind] *= samples[kind] == 0;
+        if (samples[kind] > 0) {
+            unsampled[kind] = 0;
+            requests->keyless[kind] = keyless[kind] / samples[kind];
+        }
     }
 }
 
@@ -206,20 +211,27 @@ void profile_follow(struct signals *signals, int32_t shard, double requests, int
     const struct reading reading = {signals, shard, now_ns};
     double expected = requests * own->sample_rate;
     int64_t limit = (int64_t)fmin(ENTRIES_MAX, expected + 3 * sqrt(expected) + 10);
-    double wanted =
-        scenario->balancer.samples_per_second * (double)(now_ns - own->read_ns) / SECOND_NS;
-    double rate = requests > wanted ? wanted / requests : 1;
+    double per_second = 0;
+    for (size_t i = 0; i < scenario->collection_count; i++) {
+        per_second += signals->mirrors[i].table.holdings[shard].sampled.most_per_second;
+        if (own->sample_rate == 0) { /* later samples say nothing of these requests */
+            memset(own->requests[i].unsampled, 0, sizeof own->requests[i].unsampled);
+        }
+    }
+    per_second = fmin(per_second, scenario->balancer.samples_per_second);
+    double wanted = per_second * (double)(now_ns - own->read_ns) / SECOND_NS;
+    double rate = requests > wanted ? wanted / requests : per_second > 0;
     bool retunes = fabs(rate - own->sample_rate) > rate / 4;
     for (size_t i = 0; i < scenario->database_count; i++) {
         const struct mirror *first = first_of(signals, i);
-        if (first && requests > 0) {
+        if (first && expected > 0) {
             read_database(&reading, first, limit);
         }
         if (first && retunes) {
             bson_t reply;
             link_ask(signals->link, shard, first->names->database,
-                     BCON_NEW("profile", BCON_INT32(1), "slowms", BCON_INT32(0), "sampleRate",
-                              BCON_DOUBLE(rate)),
+                     BCON_NEW("profile", BCON_INT32(rate > 0), "slowms", BCON_INT32(0),
+                              "sampleRate", BCON_DOUBLE(rate)),
                      &reply);
             bson_destroy(&reply);
         }

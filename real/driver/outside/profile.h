@@ -6,5 +6,5 @@
 #include "real/driver/outside/signals.h"
 
 /* The shard has had so many requests since it was last read. This adds their samples to the
- * mirrors, and sets the profiler's rate to give the balancer's `samples` a second from now on. */
+ * mirrors, and sets the profiler's rate to give as many as the policy wants from now on. */
 void profile_follow(struct signals *signals, int32_t shard, double requests, int64_t now_ns);

@@ -1,6 +1,7 @@
 #include "real/driver/outside/signals.h"
 
 #include "base/numbers.h"
+#include "models/cluster/profiler.h"
 #include "real/driver/outside/profile.h"
 #include "real/driver/top.h"
 #include "real/driver/watch.h"
@@ -36,10 +37,13 @@ struct counters_read signals_counters(const struct signals *signals, int32_t sha
     double part = at_ns < to->at_ns
                       ? (double)max64(0, at_ns - from->at_ns) / (double)(to->at_ns - from->at_ns)
                       : 1;
-    double share = signals->link->cluster->scenario->cluster.shards[shard].hardware->shard_cpu;
+    const struct hardware *hardware =
+        signals->link->cluster->scenario->cluster.shards[shard].hardware;
+    double cores = hardware->shard_cpu > 0 ? hardware->shard_cpu : host_cores();
     return (struct counters_read){
         .at_ns = at_ns,
-        .cpu_ns = between(from->cpu_ns, to->cpu_ns, part) / (share > 0 ? share : host_cores()),
+        .cpu_ns = between(from->cpu_ns, to->cpu_ns, part) / cores,
+        .meters.sample_ns = cost_profile_entry(hardware) / cores,
         .meters.operations = between(from->meters.operations, to->meters.operations, part),
         .meters.requests = between(from->meters.requests, to->meters.requests, part),
         .meters.request_ns = between(from->meters.request_ns, to->meters.request_ns, part),
@@ -58,19 +62,11 @@ static int64_t advance(int64_t *count, int64_t now)
  * them would cost a small shard several percent of its time. */
 static void read_status(struct signals *signals, int32_t index)
 {
-    static const char *const unwanted[] = {"wiredTiger",
-                                           "metrics",
-                                           "locks",
-                                           "tcmalloc",
-                                           "repl",
-                                           "network",
-                                           "transactions",
-                                           "shardingStatistics",
-                                           "queues",
-                                           "logicalSessionRecordCache",
-                                           "electionMetrics",
-                                           "flowControl",
-                                           "indexStats"};
+    static const char *const unwanted[] = {
+        "wiredTiger",      "metrics",     "locks",
+        "tcmalloc",        "repl",        "network",
+        "transactions",    "queues",      "logicalSessionRecordCache",
+        "electionMetrics", "flowControl", "indexStats"};
     struct shard_signals *shard = &signals->shards[index];
     bson_t *command = BCON_NEW("serverStatus", BCON_INT32(1)), reply;
     for (size_t i = 0; i < COUNT_OF(unwanted); i++) {
@@ -80,15 +76,46 @@ static void read_status(struct signals *signals, int32_t index)
         int64_t cpu_us =
             advance(&shard->cpu_us, member_number(&reply, "extra_info.user_time_us") +
                                         member_number(&reply, "extra_info.system_time_us"));
-        int64_t inserted = advance(&shard->inserted, member_number(&reply, "opcounters.insert"));
+        int64_t inserted = inserted_by_clients(&reply) - shard->inserted;
+        shard->inserted += inserted;
         shard->before = shard->latest;
         if (shard->started) {
             shard->latest.at_ns = link_now_ns(signals->link);
             shard->latest.cpu_ns += (double)cpu_us * 1000;
             shard->latest.meters.operations += (double)inserted;
+            shard->unclaimed += inserted;
         }
     }
     bson_destroy(&reply);
+}
+
+static void count_operations(struct signals *signals, struct mirror *mirror, int32_t shard,
+                             enum operation_kind kind, double operations)
+{
+    const struct balancer_spec *spec = &signals->link->cluster->scenario->balancer;
+    double load = spec->window_ns ? operations * spec->weights[kind] : 0;
+    mirror->table.shards[shard].operations += load;
+    if (load > 0 && signals->counting_since_ns < 0) {
+        signals->counting_since_ns = signals->shards[shard].read_ns;
+    }
+}
+
+/* Only the whole shard counts inserted documents, so collections share them by their batches. */
+static void share_inserts(struct signals *signals, int32_t index)
+{
+    struct shard_signals *shard = &signals->shards[index];
+    size_t count = signals->link->target->collection_count;
+    int64_t batches = 0;
+    for (size_t i = 0; i < count; i++) {
+        batches += shard->requests[i].batches;
+    }
+    for (size_t i = 0; batches && i < count; i++) {
+        int64_t documents = max64(0, shard->unclaimed) * shard->requests[i].batches / batches;
+        count_operations(signals, &signals->mirrors[i], index, OPERATION_INSERT, (double)documents);
+        signals->mirrors[i].standing.operations[true] += documents;
+        shard->requests[i].batches = 0;
+    }
+    shard->unclaimed = 0;
 }
 
 static void count_requests(struct signals *signals, struct mirror *mirror, int32_t index,
@@ -105,7 +132,13 @@ static void count_requests(struct signals *signals, struct mirror *mirror, int32
         requests->unsampled[kind] += fresh;
         shard->latest.meters.requests += (double)fresh;
         shard->latest.meters.operations += kind == OPERATION_INSERT ? 0 : (double)fresh;
-        mirror->standing.operations[kind != OPERATION_QUERY] += fresh;
+        if (kind == OPERATION_INSERT) {
+            requests->batches += fresh;
+        } else {
+            count_operations(signals, mirror, index, kind,
+                             (double)fresh * (1 - requests->keyless[kind]));
+            mirror->standing.operations[kind != OPERATION_QUERY] += fresh;
+        }
         if (fresh && kind != OPERATION_QUERY) {
             mirror_note_writes(mirror);
         }
@@ -114,7 +147,7 @@ static void count_requests(struct signals *signals, struct mirror *mirror, int32
         (double)(advance(&requests->time_us, time_us) * shard->started) * 1000;
 }
 
-static void read_shard(struct signals *signals, int32_t index, int64_t now_ns)
+static void read_shard(struct signals *signals, int32_t index, int64_t now_ns, bool moving)
 {
     const struct scenario *scenario = signals->link->cluster->scenario;
     struct shard_signals *shard = &signals->shards[index];
@@ -128,6 +161,9 @@ static void read_shard(struct signals *signals, int32_t index, int64_t now_ns)
     if (!answered) {
         return;
     }
+    if (!moving) {
+        share_inserts(signals, index);
+    }
     if (scenario->balancer.window_ns) {
         profile_follow(signals, index,
                        shard->latest.meters.requests - shard->before.meters.requests, now_ns);
@@ -136,9 +172,9 @@ static void read_shard(struct signals *signals, int32_t index, int64_t now_ns)
     shard->read_ns = now_ns;
 }
 
-void signals_read(struct signals *signals, int64_t now_ns)
+void signals_read(struct signals *signals, int64_t now_ns, bool moving)
 {
     for (int32_t i = 0; i < (int32_t)signals->link->cluster->shards_added; i++) {
-        read_shard(signals, i, now_ns);
+        read_shard(signals, i, now_ns, moving);
     }
 }

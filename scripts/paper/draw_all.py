@@ -8,6 +8,7 @@ from pathlib import Path
 from balancer_figures import draw_fodo, draw_loads, draw_storage
 from key_figures import draw_keys
 from other_assumptions import try_other_assumptions
+from real_figures import draw_real
 from studio import Studio
 from verdicts import Claim, judge
 
@@ -25,6 +26,7 @@ def main() -> int:
     for draw in (draw_loads, draw_keys, try_other_assumptions, draw_storage, draw_fodo):
         print(f"Simulating {draw.__doc__}", file=sys.stderr)
         claims += draw(studio)
+    draw_real(studio)
     seconds = time.monotonic() - started
     print(f"Wrote the figures and their data to {studio.folder}/ in {seconds:.0f} s.\n", file=sys.stderr)
     return 0 if judge(claims, studio.folder / "claims.csv") else 1

@@ -11,9 +11,27 @@
 
 enum { SETTINGS_NAMED_MAX = 3, SETTING_BYTES_MAX = 60 };
 
-/* Such as "orders.json" or "first.json with cluster.shards=8". */
-static const char *subject_of(const struct options *options, struct arena *arena)
+/* A sweep goes by what it varies, so that its page is the same however its parts were run. */
+static const char *subject_of_sweep(const json_t *first_run, struct arena *arena)
 {
+    const char *subject = NULL, *path;
+    json_t *value;
+    json_object_foreach(json_object_get(first_run, "parameters"), path, value)
+    {
+        subject = subject ? arena_format(arena, "%s, %s", subject, path)
+                          : arena_format(arena, "Sweep of %s", path);
+    }
+    return subject ? subject : "Sweep of seeds";
+}
+
+/* Such as "orders.json" or "first.json with cluster.shards=8". */
+static const char *subject_of(const struct options *options, const json_t *drawn,
+                              struct arena *arena)
+{
+    const json_t *first_run = json_array_get(json_object_get(drawn, "runs"), 0);
+    if (first_run) {
+        return subject_of_sweep(first_run, arena);
+    }
     if (!options->argument_count) {
         return NULL;
     }
@@ -43,7 +61,7 @@ static bool write_report(const struct options *options, struct report *report, o
     report->files.folder = options->out;
     output_add_writer(&report->files, "result.json", write, context);
     struct arena arena = {0};
-    report->subject = subject_of(options, &arena);
+    report->subject = subject_of(options, drawn, &arena);
     bool written = report_write(report, drawn, error);
     report->subject = NULL;
     arena_finish(&arena);

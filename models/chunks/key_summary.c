@@ -285,7 +285,11 @@ struct key_summary key_summary_cut(struct key_summary *summary, shardsim_key key
 
 static void insert_bucket(struct key_summary *summary, size_t at, struct key_bucket bucket)
 {
-    summary->buckets = memory_resize(summary->buckets, summary->bucket_count + 1, sizeof bucket);
+    size_t room = 1; /* a power of two, so that a run of insertions seldom asks for another size */
+    while (room <= summary->bucket_count) {
+        room *= 2;
+    }
+    summary->buckets = memory_resize(summary->buckets, room, sizeof bucket);
     memmove(summary->buckets + at + 1, summary->buckets + at,
             (summary->bucket_count++ - at) * sizeof bucket);
     summary->buckets[at] = bucket;

@@ -320,7 +320,7 @@ struct phase_spec {
     const struct collection_spec *keyed_as;
     /* delete_many and update_many: a log of that one operation, with its filter. */
     const struct replay *statement;
-    int64_t grow_bytes; /* that update_many adds to each document */
+    int64_t grow_bytes;         /* that update_many adds to each document */
     const double *growth_rates; /* of a grow: documents a second, for each collection */
 
     /* A together has members, none of which is a together. Shards are numbered in the order in

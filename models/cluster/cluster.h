@@ -76,8 +76,8 @@ int64_t config_request(struct cluster *cluster, bool writes, int64_t chunks);
 /* A router or a shard brings its table of so many chunks up to date. Returns when it has. */
 int64_t config_refresh(struct cluster *cluster, int64_t changed, int64_t chunks);
 
-/* A config_request() that is sent no sooner than `after_ns`. If it has to wait for that, it is taken
- * to find a free core. */
+/* A config_request() that is sent no sooner than `after_ns`. If it has to wait for that, it is
+ * taken to find a free core. */
 int64_t config_request_after(struct cluster *cluster, int64_t after_ns, bool writes,
                              int64_t chunks);
 

@@ -8,7 +8,7 @@ enum { REASON_BYTES = 200 };
 struct log_entry {
     int64_t at_ns;
     enum decision_kind kind;
-    struct codec *codec; /* of the collection that it concerns, at the time; NULL for none */
+    struct codec *codec;   /* of the collection that it concerns, at the time; NULL for none */
     shardsim_key min, max; /* equal if it concerns no range */
     int32_t shard, recipient;
     int64_t documents, bytes, duration_ns;

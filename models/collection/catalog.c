@@ -49,7 +49,8 @@ static int32_t choose_primary(const struct catalog *catalog)
     for (int32_t shard = 0; shard < cluster->shard_count; shard++) {
         int64_t bytes = cluster->shards[shard].cache.wanted_bytes;
         for (size_t i = 0; i < catalog->count; i++) {
-            bytes += catalog->collections[i].layout.table.shards[shard].chunks ? EMPTY_FILE_BYTES : 0;
+            bytes +=
+                catalog->collections[i].layout.table.shards[shard].chunks ? EMPTY_FILE_BYTES : 0;
         }
         best = bytes < least_bytes ? shard : best;
         least_bytes = min64(least_bytes, bytes);
@@ -60,7 +61,8 @@ static int32_t choose_primary(const struct catalog *catalog)
 struct collection *catalog_create(struct catalog *catalog, const struct documents *documents)
 {
     size_t number = catalog->count;
-    int32_t *primary = &catalog->primaries[catalog->cluster->scenario->collections[number].database];
+    int32_t *primary =
+        &catalog->primaries[catalog->cluster->scenario->collections[number].database];
     if (*primary < 0) {
         *primary = choose_primary(catalog);
     }
@@ -101,7 +103,8 @@ static void recount(struct catalog *catalog, struct collection *collection)
         total->jumbo += now.jumbo - then->jumbo;
         total->orphans += now.orphans - then->orphans;
         *then = now;
-        shard_allocate(&cluster->shards[i], &collection->portions[i], cluster->scenario->cluster.storage);
+        shard_allocate(&cluster->shards[i], &collection->portions[i],
+                       cluster->scenario->cluster.storage);
     }
 }
 
@@ -159,9 +162,11 @@ struct leftovers catalog_leftovers(const struct catalog *catalog, int32_t shard)
         }
         left.bytes += owned->bytes;
         if (!layout->sharded) {
-            left.first_unsharded = left.unsharded++ ? left.first_unsharded : layout->spec->namespace;
+            left.first_unsharded =
+                left.unsharded++ ? left.first_unsharded : layout->spec->namespace;
         } else if (layout->spec->no_balance) {
-            left.first_unbalanced = left.unbalanced++ ? left.first_unbalanced : layout->spec->namespace;
+            left.first_unbalanced =
+                left.unbalanced++ ? left.first_unbalanced : layout->spec->namespace;
         } else {
             left.chunks += owned->chunks;
             left.jumbo += layout->table.holdings[shard].jumbo;
@@ -170,7 +175,8 @@ struct leftovers catalog_leftovers(const struct catalog *catalog, int32_t shard)
     for (size_t i = 0; i < scenario->database_count; i++) {
         /* A scenario that names no database cannot move its primary, so that is taken as done. */
         if (catalog->primaries[i] == shard && scenario->databases[i].name) {
-            left.first_database = left.databases++ ? left.first_database : scenario->databases[i].name;
+            left.first_database =
+                left.databases++ ? left.first_database : scenario->databases[i].name;
         }
     }
     return left;

@@ -8,7 +8,8 @@ static bool belong_together(const struct shardsim_chunk *a, const struct shardsi
     return a->shard == b->shard && a->zone == b->zone && !a->jumbo && !b->jumbo;
 }
 
-static bool is_ready(const struct executor *executor, const struct collection *collection, const struct chunk *chunk)
+static bool is_ready(const struct executor *executor, const struct collection *collection,
+                     const struct chunk *chunk)
 {
     return executor->cluster->sim.now_ns - chunk->view.moved_ns > HISTORY_NS && !chunk->pins &&
            !executor_obstacle(executor, collection, chunk);

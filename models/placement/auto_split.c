@@ -36,7 +36,8 @@ static bool is_at_an_end(const struct chunk *chunk)
     return chunk->view.min == KEY_MIN || chunk->view.max == KEY_MAX;
 }
 
-static int64_t threshold_bytes(const struct splitter *splitter, const struct collection *collection, bool at_an_end)
+static int64_t threshold_bytes(const struct splitter *splitter, const struct collection *collection,
+                               bool at_an_end)
 {
     int64_t fifth = target_bytes(collection) / 5;
     return splitter->router_stride && at_an_end ? fifth * 9 / 10 : fifth;
@@ -45,9 +46,10 @@ static int64_t threshold_bytes(const struct splitter *splitter, const struct col
 void auto_split_review(const struct splitter *splitter, struct collection *collection)
 {
     const struct cluster *cluster = collection->cluster;
-    bool splits =
-        splitter->enabled && collection->layout.sharded && cluster->release->auto_split != AUTO_SPLIT_NEVER;
-    collection->split_notice_bytes = splits ? threshold_bytes(splitter, collection, true) : INT64_MAX;
+    bool splits = splitter->enabled && collection->layout.sharded &&
+                  cluster->release->auto_split != AUTO_SPLIT_NEVER;
+    collection->split_notice_bytes =
+        splits ? threshold_bytes(splitter, collection, true) : INT64_MAX;
 }
 
 static bool is_ranged(const struct shard_key *key)
@@ -73,8 +75,8 @@ static shardsim_key favour_end(struct chunk_table *table, struct chunk *chunk, s
 }
 
 /* A router starts each new chunk's counter at random, so that routers do not all check at once. */
-static void restart_counters(struct splitter *splitter, const struct collection *collection, struct chunk *first,
-                             const struct chunk *last)
+static void restart_counters(struct splitter *splitter, const struct collection *collection,
+                             struct chunk *first, const struct chunk *last)
 {
     for (struct chunk *chunk = first; chunk != last->next; chunk = chunk->next) {
         for (size_t i = 0; i < collection->layout.table.write_counters; i++) {
@@ -84,20 +86,23 @@ static void restart_counters(struct splitter *splitter, const struct collection 
     }
 }
 
-static void split(struct splitter *splitter, struct collection *collection, struct chunk *chunk, int64_t target)
+static void split(struct splitter *splitter, struct collection *collection, struct chunk *chunk,
+                  int64_t target)
 {
     const struct cluster *cluster = collection->cluster;
     struct cuts cuts = cuts_find(collection, chunk, cluster->release->cut_rule, target, CUTS_MAX);
     if (cuts.count >= (size_t)cluster->release->cuts_required) {
         bool has_end = is_at_an_end(chunk) && is_ranged(&collection->layout.codec->key);
         shardsim_key end = has_end ? favour_end(&collection->layout.table, chunk, &cuts) : KEY_MIN;
-        const struct chunk *last = executor_split(splitter->balancer->executor, collection, chunk, cuts.keys,
-                                                  cuts.count, "it outgrew the chunk size");
+        const struct chunk *last =
+            executor_split(splitter->balancer->executor, collection, chunk, cuts.keys, cuts.count,
+                           "it outgrew the chunk size");
         if (splitter->router_stride) {
             restart_counters(splitter, collection, chunk, last);
         }
         if (has_end) {
-            balancer_offer_top_chunk(splitter->balancer, collection, chunks_find(&collection->layout.table, end));
+            balancer_offer_top_chunk(splitter->balancer, collection,
+                                     chunks_find(&collection->layout.table, end));
         }
     }
     free(cuts.keys);
@@ -151,7 +156,7 @@ static void scan(void *owner)
     int64_t keys = shard_slice(shard, check->unscanned, each_ns);
     check->unscanned -= keys;
     job_then(&check->job, check->unscanned ? scan : end_check,
-                  shard_work(shard, cluster->sim.now_ns, (double)keys * each_ns));
+             shard_work(shard, cluster->sim.now_ns, (double)keys * each_ns));
 }
 
 static void begin_check(void *owner)
@@ -167,14 +172,18 @@ static void begin_check(void *owner)
     if (check->counted_bytes >= 2 * check->target_bytes) {
         check->target_bytes = min64(check->counted_bytes, collection->chunk_size_bytes);
     }
-    check->unscanned = collection->portions[check->chunk->view.shard].bytes < check->target_bytes ? 0 : check->chunk->view.documents;
+    check->unscanned = collection->portions[check->chunk->view.shard].bytes < check->target_bytes
+                           ? 0
+                           : check->chunk->view.documents;
     double start_ns = cost_search(shard->hardware, &(struct search){0});
     job_then(&check->job, scan, shard_work(shard, cluster->sim.now_ns, start_ns));
 }
 
-void auto_split_consider(struct splitter *splitter, struct collection *collection, struct chunk *chunk, size_t counter)
+void auto_split_consider(struct splitter *splitter, struct collection *collection,
+                         struct chunk *chunk, size_t counter)
 {
-    if (chunk->written_bytes[counter] <= threshold_bytes(splitter, collection, is_at_an_end(chunk))) {
+    if (chunk->written_bytes[counter] <=
+        threshold_bytes(splitter, collection, is_at_an_end(chunk))) {
         return;
     }
     struct split_check *check = job_create(collection->cluster, sizeof *check);

@@ -30,7 +30,8 @@ static inline void auto_split_count(struct splitter *splitter, struct collection
 {
     size_t counter = router * splitter->router_stride;
     chunk->written_bytes[counter] += bytes;
-    if (RARELY(chunk->written_bytes[counter] > collection->split_notice_bytes) && !chunk->checking) {
+    if (RARELY(chunk->written_bytes[counter] > collection->split_notice_bytes) &&
+        !chunk->checking) {
         auto_split_consider(splitter, collection, chunk, counter);
     }
 }

@@ -16,7 +16,8 @@ int64_t cuts_need_documents(const struct collection *collection, const struct ch
                             enum cut_rule rule, int64_t target_bytes, int64_t cuts)
 {
     const struct portion *portion = &collection->portions[chunk->view.shard];
-    return portion->bytes < target_bytes ? INT64_MAX : cuts * stride_of(portion, rule, target_bytes);
+    return portion->bytes < target_bytes ? INT64_MAX
+                                         : cuts * stride_of(portion, rule, target_bytes);
 }
 
 /* Scans from rank `next`, adding cuts until there are `limit`. A cut that would repeat the last

@@ -179,7 +179,8 @@ static bool advance(void *backend, int64_t until_ns)
     struct cluster *cluster = &run->cluster;
     int64_t events = 0;
     enum phase_kind kind = run->scenario->phases[run->phase].kind;
-    cluster->idle_until_ns = kind == PHASE_SETTLE || kind == PHASE_WAIT || kind == PHASE_GROW ? until_ns : 0;
+    cluster->idle_until_ns =
+        kind == PHASE_SETTLE || kind == PHASE_WAIT || kind == PHASE_GROW ? until_ns : 0;
     run->awake = false;
     run->alarm = (struct timer){.fire = wake, .owner = run};
     if (until_ns != SIM_NEVER) {

@@ -101,7 +101,7 @@ bool pattern_load(struct loader *loader, json_t *json, bool may_descend,
 bool indexes_load(struct loader *loader, json_t *collection);
 bool zone_find(struct loader *loader, const char *name, int32_t *zone);
 bool zones_load(struct loader *loader, const json_t *list);
-size_t phases_count(const json_t *phases); /* with the members of togethers */
+size_t phases_count(const json_t *phases);                 /* with the members of togethers */
 bool phase_does(const json_t *json, enum phase_kind kind); /* even before it is checked */
 bool traffic_load(struct loader *loader, json_t *json, struct phase_reading *reading, size_t index);
 bool replay_load(struct loader *loader, json_t *json, struct phase_reading *reading);

@@ -348,8 +348,8 @@ static bool members_place(struct loader *loader, struct phase_spec *together, co
         struct phase_spec *member = &loader->phases[order[i] = first + i];
         json_t *json = loader->phase_jsons[first + i] = json_array_get(list, i);
         member->parent = together;
-        bool timed = json_is_object(json) &&
-                     (!phase_does(json, PHASE_SPLIT) || json_is_string(json_object_get(json, "at")));
+        bool timed = json_is_object(json) && (!phase_does(json, PHASE_SPLIT) ||
+                                              json_is_string(json_object_get(json, "at")));
         if (timed && !param_read(&at, json, member, loader->error)) {
             return loader_within_phase(loader, first + i);
         }

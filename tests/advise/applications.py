@@ -146,7 +146,8 @@ def staff(rng):
 @application
 def partly_unique(rng):
     """A partial unique index binds the key as a whole one does, but cannot serve as its index."""
-    return Application(lambda n: {"plate": f"{rng.getrandbits(40):x}", "active": n % 3 > 0, "owner": rng.randrange(4000)},
+    return Application(lambda n: {"plate": f"{rng.getrandbits(40):x}", "active": n % 3 > 0,
+                                  "owner": rng.randrange(4000)},
                        [(9, lambda d: find(pick(d, "owner")))],
                        lambda best: leads("plate")(best) and "createIndex" in best["command"],
                        indexes=[{"key": {"plate": 1}, "unique": True, "partialFilterExpression": {"active": True}},
@@ -156,7 +157,8 @@ def partly_unique(rng):
 @application
 def unique_with_text(rng):
     """A unique index binds the key even if it ends in a text field."""
-    return Application(lambda n: {"slug": f"{rng.getrandbits(40):x}", "title": "a title", "editor": rng.randrange(4000)},
+    return Application(lambda n: {"slug": f"{rng.getrandbits(40):x}", "title": "a title",
+                                  "editor": rng.randrange(4000)},
                        [(9, lambda d: find(pick(d, "editor")))], leads("slug"),
                        indexes=[{"key": {"slug": 1, "title": "text"}, "unique": True}, {"key": {"editor": 1}}])
 
@@ -326,7 +328,8 @@ def ring_buffer(rng):
 @application
 def daily_sales(rng):
     """All of today's sales have one date, so hashing the date spreads nothing. The export is a thin sample."""
-    return Application(lambda n: {"_id": object_id(n * 997), "day": date(n // 100 * 86400), "till": rng.randrange(10**6)},
+    return Application(lambda n: {"_id": object_id(n * 997), "day": date(n // 100 * 86400),
+                                  "till": rng.randrange(10**6)},
                        [(1, lambda d: find(pick(d, "day"), limit=10))],
                        lambda best: spreads_inserts(best) and not best["jumbo_chunks"], inserts=4,
                        export=lambda documents: rng.sample(documents, len(documents)))
@@ -352,7 +355,8 @@ def addresses(rng):
     return Application(lambda n: {"address": {"postcode": rng.randrange(4000)}, "household": rng.randrange(4000)},
                        [(6, lambda d: find({"address.postcode": d["address"]["postcode"]})),
                         (2, lambda d: find(pick(d, "household"))),
-                        (1, lambda d: update(pick(d, "household"), {"$set": {"address": {"postcode": 4001}}}, multi=True))],
+                        (1, lambda d: update(pick(d, "household"), {"$set": {"address": {"postcode": 4001}}},
+                                             multi=True))],
                        leads("household"))
 
 

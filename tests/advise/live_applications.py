@@ -102,7 +102,8 @@ def follow(cluster, sender, application, keys, mongosh):
         create(cluster, database, application)
     script = "\n".join(key["command"].replace(f'"{DATABASE}', f'"{database}') for database, key in databases.items())
     old_shell = cluster.programs / "mongo"  # up to 5.0; mongosh cannot talk to 4.2
-    shell = subprocess.run([old_shell if old_shell.exists() else mongosh, f"mongodb://{cluster.address}", "--quiet", "--eval", script or "0"],
+    shell = subprocess.run([old_shell if old_shell.exists() else mongosh, f"mongodb://{cluster.address}", "--quiet",
+                            "--eval", script or "0"],
                            capture_output=True, text=True)
     if shell.returncode:
         yield f"the statements failed: {(shell.stderr or shell.stdout).strip()}"

@@ -188,7 +188,8 @@ class Expiry(Case):
 
 class Drift(Case):
     def test_an_insert_draws_from_its_own_distribution(self):
-        late = {"do": "insert", "documents": 600, "fields": {"tenant": {**SEQUENCE, "values": 3, "start": 8, "step": 4}}}
+        late = {"do": "insert", "documents": 600,
+                "fields": {"tenant": {**SEQUENCE, "values": 3, "start": 8, "step": 4}}}
         usual = {"do": "insert", "documents": 100}
         phases = [together(late, usual), *(delete({"tenant": tenant}) for tenant in [11, {"$gt": 9}, {"$ne": 8}])]
         result = run({"tenant": 1}, phases, preloaded=1000)

@@ -82,8 +82,10 @@ class Author:
 
     @staticmethod
     def value(field_spec, number):
-        return {"integer": number, "string": f"{number:013}", "object_id": {"$oid": f"{0x5e0be100 + number:08x}{0:016}"},
-                "clock": {"$date": {"$numberLong": str(1704067200000 + 1000 * number)}}}[field_spec.get("type", "clock")]
+        return {"integer": number, "string": f"{number:013}",
+                "object_id": {"$oid": f"{0x5e0be100 + number:08x}{0:016}"},
+                "clock": {"$date": {"$numberLong": str(1704067200000 + 1000 * number)}}}[field_spec.get("type",
+                                                                                                        "clock")]
 
     def point(self, fields, key, number):
         lead, order = next(iter(key.items()))
@@ -96,7 +98,8 @@ class Author:
         r = self.r
         spec = {**operation(r, kind), "collection": name}
         if kind == "insert" and r.random() < 0.3:
-            spec["fields"] = {r.choice(NAMES[1:]): {"generator": "zipf", "values": r.choice([2, 500]), "start": 0, "step": 1}}
+            spec["fields"] = {r.choice(NAMES[1:]): {"generator": "zipf", "values": r.choice([2, 500]), "start": 0,
+                                                    "step": 1}}
         if kind == "query" and r.random() < 0.3:
             spec["read_preference"] = "secondary"
         if kind == "update" and r.random() < 0.5:
@@ -131,7 +134,8 @@ class Author:
             chosen = r.choice(list(fields))
             value = self.value(fields[chosen], r.choice([0, 1, 40, 1500]))
             return {chosen: r.choice([value, {"$lt": value}, {"$gte": value}, {"$ne": value}, {"$in": [value]}])}
-        return r.choice([{}, condition(), condition(), {**condition(), **condition()}, {"$or": [condition(), condition()]}])
+        return r.choice([{}, condition(), condition(), {**condition(), **condition()},
+                         {"$or": [condition(), condition()]}])
 
     def rekeying(self, kind, name):
         old, spec = self.keys[name], {"do": kind, "collection": name}
@@ -162,7 +166,8 @@ class Author:
         if kind in LOADS:
             return [self.load(kind, name)]
         if kind in ("delete_many", "update_many"):
-            return [self.troubled({**spec, "filter": self.filter(name), **({"grow": "700B"} if kind[0] == "u" else {})})]
+            return [self.troubled({**spec, "filter": self.filter(name),
+                                   **({"grow": "700B"} if kind[0] == "u" else {})})]
         if kind in ("reshard_collection", "move_collection") and "resharding" in self.busy:
             return []
         if kind == "move_collection":
@@ -175,13 +180,15 @@ class Author:
                 return []
             point = self.point(self.collections[name]["fields"], key, r.choice([0, 2, 50, 1000]))
             return ([{**spec, "middle": point}] if kind == "split" else
-                    [{**spec, "find": point, "to": r.choice(self.shards)}] if kind == "move" else self.rekeying(kind, name))
+                    [{**spec, "find": point, "to": r.choice(self.shards)}]
+                    if kind == "move" else self.rekeying(kind, name))
         if kind == "remove_shard":
             return [{"do": kind, "shard": self.shards.pop(r.randrange(1, len(self.shards)))}] if self.shards[1:] else []
         if kind == "add_shard":
             self.added += 1
             self.shards.append(f"shard{self.added:02}")
-        return [{"do": kind, **{"settle": {"limit": "20min"}, "wait": {"duration": r.choice(["1s", "1h"])}}.get(kind, {})}]
+        return [{"do": kind,
+                 **{"settle": {"limit": "20min"}, "wait": {"duration": r.choice(["1s", "1h"])}}.get(kind, {})}]
 
     def together(self):
         members, at_ms = [self.load(self.r.choice(LOADS), self.r.choice(list(self.collections)))], 0

@@ -44,7 +44,8 @@ class Record(ProgramTest):
 
     def test_findings_name_a_hot_spot_only_if_there_is_one(self):
         scenario = hot_spot("fodo")
-        self.assertRegex(" ".join(self.run_json(scenario)["findings"]), r"hot spot .* (79|8\d)% .* jumped at least 2 times")
+        self.assertRegex(" ".join(self.run_json(scenario)["findings"]),
+                         r"hot spot .* (79|8\d)% .* jumped at least 2 times")
         del scenario["phases"][1]["pick"]
         self.assertNotIn("hot spot", " ".join(self.run_json(scenario)["findings"]))
 

@@ -366,7 +366,7 @@ static void follow_clock(struct chronology *chronology, const struct reading *cl
 
 static double span_ms_of(const struct chronology *chronology)
 {
-    if (chronology->scale.step_ms == 0) {
+    if (!chronology->time) {
         return 0;
     }
     /* Between two quantiles, so that a stray date does not count. */

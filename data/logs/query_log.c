@@ -18,6 +18,7 @@ struct reading {
     struct log_choice choice; /* with several targets, it has only the busiest collection */
     struct operation_lists lists;
     struct log_collection **targets; /* that of each list */
+    const struct log_target *wanted;
     size_t target_count;
 };
 
@@ -233,11 +234,11 @@ static void explain_emptiness(const struct reading *reading, struct arena *arena
 }
 
 /* Each folder of sources is looked through once, if its sources are listed one after another. */
-static void define_views(struct reading *reading, const struct log_target *targets)
+static void define_views(struct reading *reading)
 {
     const char *last = NULL;
     for (size_t i = 0; i < reading->target_count; i++) {
-        const char *path = targets[i].source_path;
+        const char *path = reading->wanted[i].source_path;
         size_t folder = path ? (size_t)(basename(path) - path) : 0;
         if (path && !(last && basename(last) == last + folder && !strncmp(path, last, folder))) {
             log_collections_define_from_dump(&reading->entries.collections, path);
@@ -247,9 +248,9 @@ static void define_views(struct reading *reading, const struct log_target *targe
 }
 
 /* Gives a list to each collection that is wanted. */
-static void choose_targets(struct reading *reading, const struct log_target *targets,
-                           struct pool *pool)
+static void choose_targets(struct reading *reading, struct pool *pool)
 {
+    const struct log_target *targets = reading->wanted;
     struct operation_lists *all = &reading->lists;
     struct arena *scratch = reading->entries.pool->arena;
     reading->choice = log_choose(&reading->entries, targets->namespace, targets->source_path);
@@ -273,17 +274,16 @@ static void choose_targets(struct reading *reading, const struct log_target *tar
     }
 }
 
-static const struct query_log *use_entries(struct reading *reading,
-                                           const struct log_target *targets, struct arena *arena,
+static const struct query_log *use_entries(struct reading *reading, struct arena *arena,
                                            struct error *error)
 {
     struct query_entries *entries = &reading->entries;
     struct operation_lists *lists = &reading->lists;
-    define_views(reading, targets);
+    define_views(reading);
     query_entries_sort(entries);
     copies_drop(entries);
     struct pool pool = {.arena = arena};
-    choose_targets(reading, targets, &pool);
+    choose_targets(reading, &pool);
     for (size_t i = 0; i < entries->count && lists->total <= OPERATIONS_MAX; i++) {
         if (!entries->items[i].dropped) {
             operations_add(lists, &entries->items[i]);
@@ -311,11 +311,12 @@ const struct query_log *query_log_read_parts(const char *path, const struct log_
     struct arena scratch = {0};
     struct pool pool = {.arena = &scratch};
     struct reading reading = {.entries = {.pool = &pool, .collections.pool = &pool},
+                              .wanted = targets,
                               .target_count = target_count};
     reading.entries.items =
         memory_reserve(NULL, &reading.entries.capacity, 1, sizeof *reading.entries.items);
     const struct query_log *log =
-        read_records(&reading, path, error) ? use_entries(&reading, targets, arena, error) : NULL;
+        read_records(&reading, path, error) ? use_entries(&reading, arena, error) : NULL;
     log_collections_finish(&reading.entries.collections);
     free(reading.entries.items);
     arena_finish(&scratch);

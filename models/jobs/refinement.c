@@ -45,6 +45,7 @@ static void init_layout(struct layout *next, const struct command *command, stru
     const struct collection_spec *refined = command->phase->keyed_as;
     const struct layout *old = &command->collection->layout;
     const struct phase_spec *end = scenario->phases + scenario_phase_total(scenario);
+    int32_t first_owner = old->table.first->view.shard;
     size_t capacity = (size_t)old->table.count;
     for (const struct phase_spec *phase = scenario->phases; phase < end; phase++) {
         capacity += phase->key_count;
@@ -62,7 +63,7 @@ static void init_layout(struct layout *next, const struct command *command, stru
     struct collection_spec seeded = *refined;
     seeded.chunks = bounds;
     seeded.chunk_count = count;
-    layout_init(next, command->collection, &seeded, old->table.first->view.shard);
+    layout_init(next, command->collection, &seeded, first_owner);
     next->spec = next->codec->spec = refined;
     next->sharded = true;
 }

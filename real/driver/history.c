@@ -109,7 +109,8 @@ static void read_entry(void *context, const bson_t *entry)
 {
     struct history_reader *reader = context;
     size_t collection = 0;
-    while (strcmp(member_text(entry, "ns"), reader->target->collections[collection].namespace)) {
+    const char *namespace = member_text(entry, "ns");
+    while (strcmp(namespace, reader->target->collections[collection].namespace) != 0) {
         if (++collection == reader->target->collection_count) {
             return;
         }

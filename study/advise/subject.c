@@ -119,7 +119,7 @@ static void list_simulated_indexes(struct subject *subject)
     subject->index_count = (size_t)min64((int64_t)(told + assumed), INDEXES_MAX);
     subject->indexes = arena_allocate(&subject->arena, subject->index_count, sizeof *own);
     for (size_t i = 0; i < subject->index_count; i++) {
-        subject->indexes[i] = i < told ? own[i] : needed[i - told];
+        subject->indexes[i] = needed && i >= told ? needed[i - told] : own[i];
         subject->indexes[i].unique = false; /* so that a refused key can be simulated too */
     }
 }

@@ -21,9 +21,12 @@ struct write_effects writes_under(const struct keyed_log *keyed)
     struct write_effects effects = {0};
     for (size_t i = 0; i < keyed->log->operation_count; i++) {
         const struct replay_operation *operation = &keyed->log->operations[i];
+        if (!operation->write) {
+            continue;
+        }
         struct write_verdict verdict = write_judge(keyed, operation);
-        effects.total += operation->write != NULL;
-        effects.multi += operation->write && operation->write->multi;
+        effects.total++;
+        effects.multi += operation->write->multi;
         if (verdict.refusal || verdict.changes_key) {
             vote(verdict.refusal ? &refused[verdict.refusal] : &changing, operation->write->shape);
         }

@@ -366,7 +366,7 @@ static bool phase_load_whole(struct loader *loader, size_t index, const size_t *
     if (!phase_load(loader, index)) {
         return loader_within_phase(loader, index);
     }
-    for (size_t i = 0; i < phase->member_count; i++) {
+    for (size_t i = 0; member_order && i < phase->member_count; i++) {
         if (!phase_load_whole(loader, member_order[i], NULL)) {
             return false;
         }

@@ -27,8 +27,8 @@ static void every_spelling_gives_the_same_documents(void **state)
         "\xef\xbb\xbf[{'a':7,'b':{'c':{'$date':'2024-03-01T12:00:00.000+08:00'}}},{'a':'x}'}]",
         "[\r\n{'a':{'$numberInt':'7'},\r\n'b':{'c':{'$date':1709265600000}}},\r\n{'a':'x}'}\r\n]",
         "/* 1 */\n{a: NumberInt(7), b: {c: ISODate('2024-03-01T04:00Z')}}\n\n/* 2 */\n{a: `x}`}",
-        "[direct: mongos] shop> db.c.find()\n[ { a: 7, b: { c: new Date(1709265600000) } } ]\n"
-        "Type 'it' for more\n[direct: mongos] shop> it\n[ { a: 'x}', } ]\nshop> ",
+        ("[direct: mongos] shop> db.c.find()\n[ { a: 7, b: { c: new Date(1709265600000) } } ]\n"
+         "Type 'it' for more\n[direct: mongos] shop> it\n[ { a: 'x}', } ]\nshop> "),
         "```csv\na,b.c\n7,2024-03-01T04:00Z\nx},\n```\n",
         "a,b.c\n7,2024-03-01T04:00:00.000Z\nx},\n",
         "Orders of March\r\n\r\nb.c;a;\r\n2024-03-01 04:00;'7';\r\n;;\r\n;x};",

@@ -256,7 +256,7 @@ struct move plan_best_move(struct plan *plan, int32_t donor, move_score *score, 
 void plan_assign(struct plan *plan, struct piece *piece, int32_t recipient, const char *why)
 {
     struct planned_shard *from = &plan->shards[piece->shard], *to = &plan->shards[recipient];
-    piece = piece->whole ? plan_cut_out(plan, piece) : piece;
+    piece = plan_cut_out(plan, piece);
     if (!piece) {
         from->given_bytes = plan->donor_limit_bytes;
         return;

@@ -87,8 +87,9 @@ bool plan_can_move(const struct plan *plan, const struct piece *piece);
  * for a jumbo chunk. */
 struct piece *plan_offer(struct plan *plan, struct piece *piece, bool hottest);
 
-/* Makes a piece of the slice, and returns it; NULL if the cluster refuses a cut. */
-struct piece *plan_cut_out(struct plan *plan, const struct piece *slice);
+/* Makes a piece of an offer, if it is only a slice. Returns it; NULL if the cluster refuses a cut.
+ */
+struct piece *plan_cut_out(struct plan *plan, struct piece *slice);
 
 /* The load of the piece's hottest offer; 0 unless its shard has over `shard_load`, as a shard that
  * gives nothing needs no cuts. */

@@ -107,9 +107,12 @@ double plan_offered_load(struct plan *plan, struct piece *piece, double shard_lo
     return offer ? offer->load : 0;
 }
 
-struct piece *plan_cut_out(struct plan *plan, const struct piece *slice)
+struct piece *plan_cut_out(struct plan *plan, struct piece *slice)
 {
     struct piece *piece = slice->whole;
+    if (!piece) {
+        return slice;
+    }
     struct slice rest = *piece->slice;
     if (rest.rank > 0 && !(piece = plan_split(plan, piece, rest.min, "the start of a slice"))) {
         return NULL;

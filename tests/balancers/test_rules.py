@@ -46,6 +46,16 @@ class DataSize(unittest.TestCase):
             self.assertEqual(total(result, "migrations"), moves)
 
 
+class Slicer(unittest.TestCase):
+    def test_a_hot_chunk_that_cannot_be_cut_keeps_its_documents(self):
+        collection = {"shard_key": {"c": "hashed"}, "document_size": "8KiB",
+                      "fields": {"c": {"generator": "sequence", "type": "object_id"}}}
+        two_values = {"c": {"generator": "zipf", "values": 2, "start": 0, "step": 1}}
+        result = run({"seed": 6194, "cluster": {"chunk_size": "1MiB"}, "collections": {"one.c0": collection},
+                      "phases": [{"do": "insert", "documents": 3000, "fields": two_values}]}, "slicer")
+        self.assertEqual(sum(column(result["phases"][0], "documents")), 3000)
+
+
 class Fodo(unittest.TestCase):
     def test_moves_the_chunk_that_narrows_the_gap_most(self):
         # The loads are 60, 25 and 5 against 10: the second chunk leaves a gap of 30, the first of 40.

@@ -10,11 +10,25 @@ import('pkgconfig').generate(
   install_dir: get_option('datadir') / 'pkgconfig', # a plugin links against nothing
 )
 
-foreach folder : ['examples', 'profiles', 'scenarios']
-  install_subdir(root / folder, install_dir: shared_data, exclude_files: 'meson.build')
+# The folders keep their places in the source tree, where the paper's scripts look for them.
+foreach folder : ['examples', 'plots', 'profiles', 'scenarios', 'scripts/paper', 'tests/real/capped']
+  install_subdir(root / folder, install_dir: shared_data / folder, strip_directory: true,
+    exclude_files: 'meson.build', exclude_directories: '__pycache__')
 endforeach
-install_subdir(root / 'docs', install_dir: get_option('datadir') / 'doc/shardsim',
-  strip_directory: true)
+configure_file(
+  input: 'shardsim-figures.in',
+  output: 'shardsim-figures',
+  configuration: {
+    'DATA': get_option('prefix') / shared_data,
+    'BIN': get_option('prefix') / get_option('bindir'),
+  },
+  install_dir: get_option('bindir'),
+  install_mode: 'rwxr-xr-x',
+)
+
+manual = get_option('datadir') / 'doc/shardsim'
+install_data(root / 'README.md', install_dir: manual)
+install_subdir(root / 'docs', install_dir: manual)
 
 install_data('completion.bash', rename: 'shardsim',
   install_dir: get_option('datadir') / 'bash-completion/completions')

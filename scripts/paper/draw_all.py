@@ -1,6 +1,7 @@
 """Draws every figure of the paper over many seeds, and gives each claim its verdict."""
 
 import argparse
+import shutil
 import sys
 import time
 from pathlib import Path
@@ -14,11 +15,13 @@ from verdicts import Claim, judge
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="scripts/figures", description=__doc__)
+    parser = argparse.ArgumentParser(prog="figures", description=__doc__)
     parser.add_argument("--first-seed", type=int, default=1, metavar="N", help="count the seeds up from N")
-    parser.add_argument("--program", type=Path, default=Path("build/shardsim"))
-    parser.add_argument("--out", type=Path, default=Path("build/figures"), metavar="DIR")
+    parser.add_argument("--program", type=Path, default=Path("build/shardsim"), help="the shardsim to run")
+    parser.add_argument("--out", type=Path, default=Path("build/figures"), metavar="DIR", help="where to write")
     options = parser.parse_args()
+    if not shutil.which("gnuplot"):
+        sys.exit("gnuplot draws the figures. Install it, on Debian as the package gnuplot-nox.")
     studio = Studio(options.program.resolve(), options.out, options.first_seed)
     studio.folder.mkdir(parents=True, exist_ok=True)
     started = time.monotonic()

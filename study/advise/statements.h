@@ -1,4 +1,7 @@
-/* The statements that apply a shard key, for mongosh. */
+/* The statements that apply a shard key, for mongosh.
+ *
+ * They are sh.enableSharding before 6.0; createIndex, unless a known index starts with the key
+ * and is neither sparse, partial, collated, multikey nor hidden; and sh.shardCollection. */
 #pragma once
 
 #include "study/advise/subject.h"

@@ -22,7 +22,7 @@ static const struct section time_series_section = {
 
 static const struct section measured_section = {
     "measured",
-    "What `snapshot` saw a collection do in a second. The what-ifs of `run` take their loads from it.",
+    "What `snapshot` saw a collection do in a second. `what-if` takes its loads from it.",
     (const struct param[]){
         {"query", REAL_AT(struct measured, query), .min = "0", .help = "Reads."},
         {"insert", REAL_AT(struct measured, insert), .min = "0", .help = "Inserted documents."},

@@ -17,9 +17,10 @@ const struct section field_section = {
     (const struct param[]){
         {"generator", CHOICE_AT(struct field_spec, generator, "sequence", "uniform", "zipf",
          "unique", "compose", "clock"), .required = true,
-         .help = "The index is `i / every`; any below `values`; `k` with weight `(k + 1) ^ "
-                 "-exponent`; or different for each document, in no order. `compose` joins other "
-                 "fields into a string, and `clock` is the date of the insert."},
+         .help = "A `sequence` counts up, `uniform` draws any index below `values`, and `zipf` "
+                 "draws `k` with weight `(k + 1) ^ -exponent`. `unique` never repeats, and has no "
+                 "order. `compose` joins other fields into a string, and `clock` is the date of "
+                 "the insert."},
         {"type", CHOICE_AT(struct field_spec, type, "integer", "string", "date", "object_id"),
          .preset = "integer", .only = NUMBERED,
          .help = "What the number becomes. Each type sorts as its numbers do."},

@@ -28,8 +28,8 @@ const struct section pick_section = {
         {"distribution",
          CHOICE_AT(struct pick_spec, distribution, "uniform", "zipf", "latest", "hotspot"),
          .preset = "uniform",
-         .help = "Any alike; by rank, scrambled over the documents; newest first; or mostly from a "
-                 "stretch of keys."},
+         .help = "`uniform` picks any document alike. `zipf` favours a few that lie anywhere, "
+                 "`latest` favours the newest, and `hotspot` favours one stretch of keys."},
         {"exponent", REAL_AT(struct pick_spec, exponent), .preset = "0.99", .min = "0", .max = "20",
          .only = BIT(PICK_ZIPF) | BIT(PICK_LATEST),
          .help = "The skew."},

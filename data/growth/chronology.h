@@ -1,7 +1,12 @@
 /* In which order a file's documents were made, whatever order the export gave them.
  *
  * Only `_id` and the witnesses decide, so the answer is the same whichever fields a scenario uses.
- */
+ *
+ * The clock is the first of these that the file has: an `_id` that holds a time or counts up
+ * without gaps; a time named like `created`; another counter or time, last one named like
+ * `updated`; a shuffled integer `_id`. Dates of birth, dates that reach back before 1995 or span
+ * 25 years, and ObjectIds that recur are no clock. Without one the file's order stands, unless
+ * it is that of a random `_id`. */
 #pragma once
 
 #include "data/columns/column_set.h"

@@ -1,5 +1,10 @@
 /* Which part of its collection a file is: the start, the end, or a sample from all over.
- * docs/samples.md lists the evidence. */
+ *
+ * It is a run of neighbours if a counter has no gaps, if it has nearly every logged value of a
+ * unique field, or if it is in order of age and logged values lie far outside it. Failing that,
+ * it is a sample if a counter has wide gaps, if it is shuffled, if it lacks most logged values
+ * in its range, or if its pace would need decades to fill the collection. Otherwise it is the
+ * start. */
 #pragma once
 
 #include "data/growth/mentions.h"

@@ -1,4 +1,4 @@
-/* What a column's future looks like, judged from the file. docs/samples.md gives the method.
+/* What a column's future looks like, judged from the file. docs/samples.md lists the kinds.
  *
  * A collection grows by passing over the file's rows again and again, oldest first, which keeps
  * the fields' joint distribution. In each pass a value either stays, or gives way to a new one. */

@@ -1,5 +1,8 @@
 /* One operation of a client leaves many entries: a statement's and its command's, one on each shard
- * that it reaches, the router's, and those of the work that it sets off. */
+ * that it reaches, the router's, and those of the work that it sets off.
+ *
+ * Entries are matched by request id or transaction number, or else by session and filter within
+ * 100 ms. */
 #pragma once
 
 #include "data/logs/entry.h"

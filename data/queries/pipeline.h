@@ -1,4 +1,8 @@
-/* What the server moves to the front of an aggregation pipeline, where a router can use it. */
+/* What the server moves to the front of an aggregation pipeline, where a router can use it.
+ *
+ * Each part of a $match passes the stages listed in pipeline.c, unless they set its field. It
+ * follows the rename of a top-level field, and passes a $group or $sortByCount if it is on such
+ * a field in `_id`. An $or moves whole or not at all. */
 #pragma once
 
 #include "data/queries/filter.h"

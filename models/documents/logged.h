@@ -1,7 +1,11 @@
 /* Where the values that a log names lie among the documents.
  *
  * A log speaks of a real collection at one moment. The simulated one may be larger or smaller, and
- * may have been made from a sample, so a logged value need not be any document's. */
+ * may have been made from a sample, so a logged value need not be any document's.
+ *
+ * Twenty or more logged values may be strangers: over half have another type than the file's, as
+ * when CSV has lost the types, or a tenth lie past the ends of a grown field without a trend.
+ * Each then stands for some stored value, so that they do not crowd into one chunk. */
 #pragma once
 
 #include "models/documents/shard_key.h"

@@ -1,5 +1,7 @@
 /* The shards' TTL monitors. Each is one thread for all collections. It makes a pass over the TTL
- * indexes, deleting what has expired, and then sleeps for a minute. */
+ * indexes, deleting what has expired, and then sleeps for a minute.
+ *
+ * From 7.0 it takes the indexes in turns of 50,000 documents or a second. */
 #pragma once
 
 #include "models/collection/catalog.h"

@@ -1,5 +1,9 @@
 /* What a logged filter says about a shard key, as a router sees it before it looks at the chunks.
- * docs/targeting.md gives the rules. */
+ * docs/targeting.md gives the rules.
+ *
+ * An equality on an enclosing object fixes the key too, as {o: {x: 5}} does for "o.x". A range
+ * in $expr crosses types, and a chunk that a range touches is asked even at an exclusive end. A
+ * branch with `$all: []`, or on 8.0 with `$in: []`, is dropped. */
 #pragma once
 
 #include "models/replay_log.h"

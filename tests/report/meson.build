@@ -3,7 +3,7 @@ foreach name : ['output', 'text']
     dependencies: [cmocka, report, threads]), suite: 'report')
 endforeach
 
-foreach name : ['collections', 'examples', 'files', 'page', 'record', 'summary']
+foreach name : ['collections', 'examples', 'files', 'manual', 'page', 'record', 'summary']
   test('report-' + name, find_program('python3'), suite: 'report', timeout: 300,
     args: ['-B', files('test_@0@.py'.format(name))],
     env: {'SHARDSIM': shardsim.full_path()}, depends: shardsim)

@@ -113,7 +113,7 @@ class RunTest(ProgramTest):
 
     def test_the_manual_s_examples_load(self):
         fields = {name: {"generator": "sequence"} for name in ("user", "day", "label")}
-        for page in ("scenarios", "sweeps"):
+        for page in ("scenarios", "sweeps", "changing-data", "resharding"):
             examples = re.findall(r"```json\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.DOTALL)
             self.assertTrue(examples)
             for example in examples:

@@ -3,7 +3,18 @@
 
     test_answers.py SHARDSIM VERDICTS ANSWERS.json.gz [--list]
 
---list prints each case that differs.
+--list prints each case that differs. The rules were worked out on seed 1, and these kinds still differ:
+
+- An array as the value of a hashed field, which the server does not hash.
+- $exists, $type, $mod and `$all: []` after a $group or other stages, and filters after a $redact. The server moves
+  only some of them.
+- $elemMatch after other stages, or on a time series.
+- Operands that are not dates on the time of a time series, which the server ignores.
+- MaxKey in a list, and {$in: [null]} on a hashed field before 8.0.
+- Several $ors on the key in one filter, and contradictions that 8.0 simplifies away.
+- On 4.2, an $or or a range in $expr beside another condition on the same field.
+- Up to 7.0, a replacement by _id that lacks a field of the key. It counts as refused. The server sends it to the
+  chunk of null, and reports no error if the document is not on that shard.
 """
 
 import gzip
@@ -71,7 +82,7 @@ def compare(programs, folder, collection, release, shards, answers):
 
 
 def least_agreement(release, name):
-    """docs/targeting.md names the kinds that differ."""
+    """The kinds that differ are listed at the top."""
     return 0.96 if release == "4.2" and name.startswith("reads") else 0.985 if name == SAME_SHARDS else 0.99
 
 

@@ -56,6 +56,12 @@ ALWAYS_INLINE struct price price_insert(const struct collection *collection,
         .back_ns = (int64_t)collection->cluster->hardware.network_ns};
 }
 
+/* By a scan that stops once it has `limit` of the matches among its candidates. */
+ALWAYS_INLINE double examined_until(double limit, double found, double candidates)
+{
+    return candidates > found ? limit + (candidates - found) * limit / (found + 1) : limit;
+}
+
 /* The picked document is a match on its owner. Of the other matches, this shard has `share`. */
 ALWAYS_INLINE struct search plan_search(const struct operation *operation,
                                         const struct portion *portion, bool owner, double share)
@@ -65,12 +71,18 @@ ALWAYS_INLINE struct search plan_search(const struct operation *operation,
     double examined = access->bound_fields ? owner + (operation->candidates - 1.0) * share
                                            : (double)portion->documents;
     double limit = operation->limit;
-    if (found >= limit && !access->sorts) { /* The scan stops at its last match. */
-        examined = examined > found ? limit + (examined - found) * limit / (found + 1) : limit;
+    bool sorts = access->sorts;
+    if (found >= limit && !sorts) {
+        examined = examined_until(limit, found, examined);
+    } else if (RARELY(access->races) && found >= limit) {
+        /* The server tries both plans, and keeps the one that is done first. */
+        double in_order = examined_until(limit, found, (double)portion->documents);
+        sorts = examined <= in_order;
+        examined = sorts ? examined : in_order;
     }
     return (struct search){access->by_id,
                            access->indexed,
-                           access->sorts,
+                           sorts,
                            examined > 0 ? examined : 0,
                            found,
                            found < limit ? found : limit,

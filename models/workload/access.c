@@ -71,15 +71,18 @@ struct access access_plan(const struct collection_spec *collection,
     filter.sort = sort && !fixes(&filter, sort) ? sort : NULL;
     struct access best;
     double best_bits = try_index(&filter, &id_index, &best);
+    bool ordered = !best.sorts;
     for (size_t i = 0; !fixes(&filter, "_id") && i <= collection->index_count; i++) {
         struct access access;
         double bits =
             try_index(&filter, i ? &collection->indexes[i - 1] : &collection->shard_key, &access);
+        ordered = ordered || !access.sorts;
         if (bits > best_bits) {
             best_bits = bits;
             best = access;
         }
     }
+    best.races = best.sorts && ordered;
     best.broadcasts = fixes(&filter, "_id");
     best.by_id = field_count == 1 && best.broadcasts;
     const struct key_field *lead = &collection->shard_key.fields[0];

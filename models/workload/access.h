@@ -16,6 +16,7 @@ struct access {
     bool by_id;            /* one _id and nothing else, which skips planning */
     bool indexed;          /* otherwise the shard scans its whole collection */
     bool sorts;            /* no index gives the order, so every match is read and sorted */
+    bool races;            /* but another index gives it, and the shard may prefer that one */
     bool clustered;        /* the matches lie together in shard key order */
     bool sequential;       /* the index has its documents in the order in which they were stored */
     bool on_secondary;     /* a read that prefers one */

@@ -15,9 +15,7 @@
 #include <string.h>
 
 enum { KEY_LOCAL = 0x2000, KEY_URI, KEY_DATABASE, KEY_FROM, KEY_RUNS, RUNS_MAX = 25 };
-enum { COLD_REQUEST_START_NS = 30000, CROWDED_ENTRY_START_NS = 500, TIME_SLICE_START_NS = 1400000 };
 
-#define WRITE_OUT_START 0.5
 #define PROFILE_FILE "profile.json"
 #define PROBE_FILE "probe.json"
 
@@ -96,21 +94,34 @@ static void note_overridden_options(const char *uri)
     }
 }
 
-/* The default profile has no shared host and no time slices, and a cost of 0 stays there. */
+/* The default profile leaves some mechanisms out, and a cost of 0 would stay there. So these start
+ * near what real servers have shown, unless the profile `from` has its own. */
 static bool read_start(const char *from, struct hardware *hardware, struct error *error)
 {
-    bool ok = read_profile(from ? from : "default", hardware, error);
-    if (!from) {
-        hardware->cold_request_ns = COLD_REQUEST_START_NS;
-        hardware->crowded_entry_ns = CROWDED_ENTRY_START_NS;
+    static const struct hardware starts = {
+        .cold_request_ns = 30e3,
+        .crowded_entry_ns = 500,
+        .time_slice_ns = 1.4e6,
+        .client_kibibyte_ns = 1500,
+        .client_reply = 0.2,
+        .router_round_ns = 40e3,
+        .router_kibibyte_ns = 1000,
+        .router_reply = 0.4,
+        .write_out = 0.5,
+        .journal_variability = 0.5,
+    };
+    struct hardware usual;
+    if (!read_profile("default", &usual, error) ||
+        !read_profile(from ? from : "default", hardware, error)) {
+        return false;
     }
-    if (hardware->time_slice_ns == 0) {
-        hardware->time_slice_ns = TIME_SLICE_START_NS;
+    struct hardware start = starts;
+    for (const struct param *param = hardware_params; param->key; param++) {
+        if (*hardware_member(&start, param) > 0 && !hardware_differs(param, hardware, &usual)) {
+            *hardware_member(hardware, param) = *hardware_member(&start, param);
+        }
     }
-    if (hardware->write_out == 0) {
-        hardware->write_out = WRITE_OUT_START;
-    }
-    return ok;
+    return true;
 }
 
 static bool gather(const struct request *request, const struct options *options,

@@ -22,15 +22,18 @@ struct hardware {
 
     double client_cores; /* shared by all clients; 0 if each has a core of its own */
     double client_request_ns;
-    double client_document_ns; /* for each document sent or received */
+    double client_document_ns; /* for each document sent */
     double client_kibibyte_ns;
+    double client_reply; /* the share of those two that a document received costs */
 
     double router_cores;
     double router_request_ns;
+    double router_round_ns;    /* for each time that it turns to the shards */
     double router_target_ns;   /* for each request that it sends to a shard */
     double router_merge_ns;    /* for a query with several targets */
     double router_document_ns; /* for each document that passes through */
     double router_kibibyte_ns;
+    double router_reply;   /* the share of those two that a document on its way back costs */
     double router_overlap; /* the share of router_target_ns that passes while the shards work */
 
     double config_cores;
@@ -60,6 +63,7 @@ struct hardware {
 
     /* Majority writes are made durable in groups; see shard_commit(). */
     double journal_ns;          /* the wait for a flush */
+    double journal_variability; /* of that wait, like `variability` */
     double journal_work_ns;     /* the primary's work for it */
     double replication_ns;      /* the further wait for secondaries */
     double replication_work_ns; /* each secondary's work for a group */

@@ -72,7 +72,7 @@ static struct core *choose(struct scheduler *scheduler, double now_ns, double wo
     return chosen;
 }
 
-static double run(struct scheduler *scheduler, double now_ns, double work_ns)
+static double run(struct scheduler *scheduler, double now_ns, double work_ns, double *total_ns)
 {
     const struct scheduling *rules = &scheduler->rules;
     struct core *core = choose(scheduler, now_ns, work_ns);
@@ -80,6 +80,7 @@ static double run(struct scheduler *scheduler, double now_ns, double work_ns)
     double idle_ns = now_ns - core->queue_ns;
     if (idle_ns > 0) {
         core->queue_ns = now_ns + rules->wake_ns * idle_ns / (idle_ns + HALF_COLD_NS);
+        *total_ns += core->queue_ns - now_ns;
     }
     core->queue_ns += fmin(work_ns, rules->slice_ns);
     if (work_ns <= rules->slice_ns) {
@@ -104,16 +105,17 @@ static void begin_second(struct scheduler *scheduler, int64_t now_ns)
         scheduler->cores[i].turn_ns -= (double)passed_ns;
     }
     for (int64_t i = 0; scheduler->rules.chore_ns > 0 && i < scheduler->rules.processes; i++) {
-        run(scheduler, 0, scheduler->rules.chore_ns);
+        run(scheduler, 0, scheduler->rules.chore_ns, &(double){0});
     }
 }
 
-int64_t scheduler_serve(struct scheduler *scheduler, int64_t now_ns, double work_ns)
+int64_t scheduler_serve(struct scheduler *scheduler, int64_t now_ns, double work_ns,
+                        double *total_ns)
 {
     if (now_ns - scheduler->base_ns >= SECOND_NS) {
         begin_second(scheduler, now_ns);
     }
-    double done_ns = run(scheduler, (double)(now_ns - scheduler->base_ns), work_ns);
+    double done_ns = run(scheduler, (double)(now_ns - scheduler->base_ns), work_ns, total_ns);
     return min64(scheduler->base_ns + (int64_t)fmin(done_ns, 0x1p61), STATION_FOREVER_NS);
 }
 

@@ -23,8 +23,10 @@ struct scheduler;
 /* free() ends it. */
 struct scheduler *scheduler_create(int64_t cores, struct scheduling rules, struct random stream);
 
-/* Returns when the job finishes. Jobs must be offered in order of arrival. */
-int64_t scheduler_serve(struct scheduler *scheduler, int64_t now_ns, double work_ns);
+/* Returns when the job finishes, and adds its further work on a cold core to `total_ns`. Jobs must
+ * be offered in order of arrival. */
+int64_t scheduler_serve(struct scheduler *scheduler, int64_t now_ns, double work_ns,
+                        double *total_ns);
 
 /* Whether every core has work now. */
 bool scheduler_is_full(const struct scheduler *scheduler, int64_t now_ns);

@@ -50,11 +50,14 @@ static inline int64_t station_choose(struct station *station, int64_t now_ns)
 /* Whether a job that came now would wait. */
 bool station_is_full(const struct station *station, int64_t now_ns);
 
-/* Returns when the job finishes. */
-static inline int64_t station_serve(struct station *station, int64_t now_ns, double service_ns)
+/* Returns when the job finishes. Adds its work to `total_ns`, which under a scheduler can be more
+ * than `service_ns`. */
+static inline int64_t station_work(struct station *station, int64_t now_ns, double service_ns,
+                                   double *total_ns)
 {
+    *total_ns += service_ns;
     if (RARELY(station->scheduler)) {
-        return scheduler_serve(station->scheduler, now_ns, service_ns);
+        return scheduler_serve(station->scheduler, now_ns, service_ns, total_ns);
     }
     int64_t first = station_choose(station, now_ns);
     int64_t server = first & station->mask;
@@ -66,4 +69,10 @@ static inline int64_t station_serve(struct station *station, int64_t now_ns, dou
     }
     station->free_ns[server] = (finish_ns & ~station->mask) | server;
     return finish_ns;
+}
+
+/* The same for a caller that keeps no total. */
+static inline int64_t station_serve(struct station *station, int64_t now_ns, double service_ns)
+{
+    return station_work(station, now_ns, service_ns, &(double){0});
 }

@@ -76,7 +76,8 @@ void cluster_init(struct cluster *cluster, const struct scenario *scenario, stru
         router->tables = memory_allocate(scenario->collection_count, sizeof *router->tables);
     }
     for (int64_t i = 0; i < spec->shard_total; i++) {
-        shard_init(&cluster->shards[i], scenario, spec->shards[i].hardware, host);
+        shard_init(&cluster->shards[i], scenario, spec->shards[i].hardware, host,
+                   random_substream(random_stream(scenario->seed, "journal"), i));
         cache_init(&cluster->shards[i].cache, spec->shards[i].hardware,
                    spec->storage != STORAGE_WIREDTIGER,
                    random_substream(random_stream(scenario->seed, "cache"), i));

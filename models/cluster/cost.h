@@ -38,6 +38,12 @@ static inline double cost_client(const struct hardware *hardware, double documen
                                                         hardware->client_kibibyte_ns);
 }
 
+/* A paced client sleeps once more for each request, which was measured to add a third. */
+static inline double cost_client_timer(const struct hardware *hardware)
+{
+    return hardware->client_request_ns / 3;
+}
+
 /* On the wire, one way; it holds no core. */
 static inline double cost_transfer(const struct hardware *hardware, double bytes)
 {
@@ -55,8 +61,8 @@ static inline double cost_pass_on(const struct hardware *hardware, double docume
 static inline double cost_route(const struct hardware *hardware, bool first_round, double targets,
                                 double documents, double document_bytes)
 {
-    return (first_round ? hardware->router_request_ns : 0) + targets * hardware->router_target_ns +
-           cost_pass_on(hardware, documents, document_bytes);
+    return (first_round ? hardware->router_request_ns : 0) + hardware->router_round_ns +
+           targets * hardware->router_target_ns + cost_pass_on(hardware, documents, document_bytes);
 }
 
 /* For each target, the end of that work, which comes after the request has left. */
@@ -70,7 +76,7 @@ static inline double cost_merge(const struct hardware *hardware, double targets,
                                 double document_bytes)
 {
     return (targets > 1 ? hardware->router_merge_ns : 0) +
-           cost_pass_on(hardware, documents, document_bytes);
+           hardware->router_reply * cost_pass_on(hardware, documents, document_bytes);
 }
 
 static inline double cost_config(const struct hardware *hardware, bool writes, double chunks)

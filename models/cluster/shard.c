@@ -23,7 +23,7 @@ static bool reads_from_secondaries(const struct scenario *scenario)
 }
 
 void shard_init(struct shard *shard, const struct scenario *scenario,
-                const struct hardware *hardware, struct station *host)
+                const struct hardware *hardware, struct station *host, struct random flush_luck)
 {
     const struct cluster_spec *spec = &scenario->cluster;
     *shard = (struct shard){
@@ -36,6 +36,8 @@ void shard_init(struct shard *shard, const struct scenario *scenario,
         .detour_ns = (int64_t)fmax(2 * (hardware->network_ns - spec->hardware.network_ns),
                                    -spec->hardware.network_ns),
         .commits = spec->write_concern == WRITE_CONCERN_MAJORITY,
+        .replicates = spec->replicas > 1 || host || hardware->journal_variability > 0,
+        .flush_luck = flush_luck,
         .secondaries = (int32_t)spec->replicas - 1,
         .group_start_ns = -HOUR_NS,
         .flush_ns = (int64_t)(hardware->journal_ns + hardware->journal_work_ns),
@@ -102,6 +104,14 @@ int64_t shard_spend_quota(struct shard *shard, int64_t now_ns, double cost_ns)
                      fmod(shard->quota_spent_ns, CPU_PERIOD_NS) * (1 - share));
 }
 
+int64_t shard_work_within_quota(struct shard *shard, int64_t now_ns, double cost_ns)
+{
+    double work_ns = 0;
+    int64_t done_ns = station_work(shard->cores, now_ns, cost_ns * shard->slowdown, &work_ns);
+    shard->tally.work_ns += work_ns;
+    return max64(done_ns, shard_spend_quota(shard, now_ns, work_ns));
+}
+
 int64_t shard_work_on_secondary(struct shard *shard, int64_t now_ns, double cost_ns)
 {
     return shard_shares_host(shard)
@@ -128,6 +138,15 @@ int64_t shard_apply_on_secondaries(struct shard *shard, int64_t now_ns, int64_t 
                            cost_ns * shard->hardware->secondary_share);
 }
 
+/* A constant plus an exponential, like a service time. */
+static int64_t journal_wait_ns(struct shard *shard)
+{
+    const struct hardware *hardware = shard->hardware;
+    double spread = hardware->journal_variability;
+    double luck = spread > 0 ? -log1p(-random_unit(random_next(&shard->flush_luck))) : 0;
+    return (int64_t)(hardware->journal_ns * (1 - spread + spread * luck));
+}
+
 int64_t shard_replicate(struct shard *shard, int64_t now_ns, int64_t done_ns, double cost_ns)
 {
     const struct hardware *hardware = shard->hardware;
@@ -140,7 +159,7 @@ int64_t shard_replicate(struct shard *shard, int64_t now_ns, int64_t done_ns, do
         shard->group_start_ns = max64(done_ns, shard->group_end_ns);
         int64_t flushed_ns = background_work(shard, 1, shard_shares_host(shard), now_ns,
                                              shard->group_start_ns, hardware->journal_work_ns) +
-                             (int64_t)hardware->journal_ns;
+                             journal_wait_ns(shard);
         shard->group_end_ns = background_work(shard, secondaries, shard->secondary_cores, now_ns,
                                               flushed_ns, hardware->replication_work_ns) +
                               (secondaries ? (int64_t)hardware->replication_ns : 0);

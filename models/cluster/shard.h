@@ -27,7 +27,8 @@ struct shard {
     bool limited;      /* by `shard_cpu` */
     int64_t detour_ns; /* by which the way there and back is longer than the cluster's usual one */
     double flushed_ns, flush_ns_per_byte;
-    bool commits; /* writes wait for a majority */
+    bool commits;    /* writes wait for a majority */
+    bool replicates; /* they need shard_replicate() */
     int32_t secondaries;
     int64_t group_start_ns, group_end_ns; /* of the latest group of majority writes */
     int64_t flush_ns;                     /* how long the journal takes over a group */
@@ -38,6 +39,7 @@ struct shard {
     int64_t asked_ns;      /* when that request came; kept only on a shared host */
     double quota_spent_ns; /* until when its work so far uses up that limit */
     struct station own_cores, disk;
+    struct random flush_luck;
     /* Those of all the secondaries together. If no client reads from them, they are taken to have a
      * core to spare, and `secondary_cores` is NULL. */
     struct station *secondary_cores;
@@ -50,7 +52,7 @@ struct shard {
 
 /* `host` is the station that all processes share, or NULL. */
 void shard_init(struct shard *shard, const struct scenario *scenario,
-                const struct hardware *hardware, struct station *host);
+                const struct hardware *hardware, struct station *host, struct random flush_luck);
 void shard_finish(struct shard *shard);
 
 /* Adds to what the portion stores; negative amounts take from it. */
@@ -92,15 +94,16 @@ static inline int64_t shard_disk_bytes(const struct shard *shard, int64_t bytes)
 /* Counts work against the CPU limit, and returns the earliest time at which that lets it end. */
 int64_t shard_spend_quota(struct shard *shard, int64_t now_ns, double cost_ns);
 
+/* The next function, for a shard with a CPU limit. */
+int64_t shard_work_within_quota(struct shard *shard, int64_t now_ns, double cost_ns);
+
 /* Returns when the work is done. */
 static inline int64_t shard_work(struct shard *shard, int64_t now_ns, double cost_ns)
 {
-    shard->tally.work_ns += cost_ns * shard->slowdown;
-    int64_t done_ns = station_serve(shard->cores, now_ns, cost_ns * shard->slowdown);
     if (RARELY(shard->limited)) {
-        return max64(done_ns, shard_spend_quota(shard, now_ns, cost_ns * shard->slowdown));
+        return shard_work_within_quota(shard, now_ns, cost_ns);
     }
-    return done_ns;
+    return station_work(shard->cores, now_ns, cost_ns * shard->slowdown, &shard->tally.work_ns);
 }
 
 int64_t shard_work_on_secondary(struct shard *shard, int64_t now_ns, double cost_ns);
@@ -141,7 +144,7 @@ int64_t shard_replicate(struct shard *shard, int64_t now_ns, int64_t done_ns, do
 static inline int64_t shard_commit(struct shard *shard, int64_t now_ns, int64_t done_ns,
                                    double cost_ns)
 {
-    if (RARELY(shard->secondaries || shard_shares_host(shard))) {
+    if (RARELY(shard->replicates)) {
         return shard_replicate(shard, now_ns, done_ns, cost_ns);
     }
     if (!shard->commits) {

@@ -88,14 +88,16 @@ OUT_OF_LINE int64_t client_work(struct traffic *traffic, const struct operation 
     struct cluster *cluster = traffic->cluster;
     const struct hardware *hardware = &cluster->hardware;
     int64_t now_ns = cluster->sim.now_ns;
-    double documents = operation->count + (received > 1 ? received - 1.0 : 0);
+    double documents =
+        operation->count + (received > 1 ? received - 1.0 : 0) * hardware->client_reply;
     double bytes = (operation->count - 1.0) * operation->size_bytes;
     double cost_ns = cost_client(hardware, documents, operation->size_bytes);
     int64_t sent_ns = now_ns - traffic->lead_ns + (int64_t)cost_ns;
     if (cluster->client_cores) {
+        cost_ns += operation->due_ns >= 0 ? cost_client_timer(hardware) : 0;
         cost_ns *= jitter_next(&cluster->jitter);
-        cluster->meters.work.clients_ns += cost_ns;
-        sent_ns = station_serve(cluster->client_cores, now_ns, cost_ns);
+        sent_ns =
+            station_work(cluster->client_cores, now_ns, cost_ns, &cluster->meters.work.clients_ns);
     }
     return sent_ns + (int64_t)cost_transfer(hardware, bytes);
 }

@@ -11,8 +11,8 @@ int64_t merge(struct traffic *traffic, struct request *request);
 ALWAYS_INLINE int64_t router_work(struct cluster *cluster, struct router *router, double cost_ns)
 {
     cost_ns *= jitter_next(&cluster->jitter);
-    cluster->meters.work.routers_ns += cost_ns;
-    return station_serve(router->cores, cluster->sim.now_ns, cost_ns);
+    return station_work(router->cores, cluster->sim.now_ns, cost_ns,
+                        &cluster->meters.work.routers_ns);
 }
 
 /* Returns when a round for so many shards has left the router. */

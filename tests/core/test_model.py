@@ -236,6 +236,23 @@ class Traffic(Case):
         self.assertNear(batch_ms(3, 1), 2 + 100 * 4 * 0.0025, 0.05)
         self.assertNear(batch_ms(1, 4), 2, 0.05)
 
+    def test_a_sort_with_a_limit_takes_the_index_that_ends_sooner(self):
+        def examined(width, indexes):
+            query = {"do": "query", "operations": 300, "range": {"field": "_id", "width": width}, "sort": "k", "limit": 10}
+            phase = run({"_id": 1}, [insert(100000), query], shards=1, fields={"k": uniform(10**9)},
+                        collection={"indexes": indexes},
+                        hardware={**BARE, "variability": 0, "read_request": "1ns", "sort_document": "0s", "scan_document": "1ms"})
+            return phase["phases"][1]["latency_ms"]["p50"]
+        self.assertNear(examined(100, [{"k": 1}]), 100, 0.03)
+        self.assertNear(examined(5000, [{"k": 1}]), 10 * 100000 / 5000, 0.03)
+        self.assertNear(examined(5000, []), 5000, 0.03)
+
+    def test_a_journal_whose_flushes_vary_has_an_exponential_tail(self):
+        phase = run({"_id": 1}, [{"do": "insert", "documents": 100000}], shards=1, replicas=1, write_concern="majority",
+                    hardware={**BARE, "write_request": "1ns", "journal_work": "0s", "journal": "1ms", "journal_variability": 1})
+        self.assertNear(phase["phases"][0]["latency_ms"]["mean"], 1, 0.02)
+        self.assertNear(phase["phases"][0]["latency_ms"]["p99"], 4.605, 0.04)
+
     def test_a_stall_counts_from_when_requests_were_due(self):
         phase = run({"_id": 1}, [insert(10), {**BY_ID, "duration": "100s", "rate": 100, "failures": [
             {"do": "fail_over", "shard": "shard01", "at": "10s", "duration": "5s"}]}], replicas=3)["phases"][1]

@@ -10,6 +10,11 @@ static struct scheduler *cores(int64_t count, struct scheduling rules)
     return scheduler_create(count, rules, random_stream(1, "cores"));
 }
 
+static int64_t serve(struct scheduler *scheduler, int64_t now_ns, double work_ns)
+{
+    return scheduler_serve(scheduler, now_ns, work_ns, &(double){0});
+}
+
 /* The mean wait of jobs of 1 ms that keep the cores this busy, with Poisson arrivals. */
 static double mean_wait_ms(int64_t count, double affinity, double busy)
 {
@@ -21,7 +26,7 @@ static double mean_wait_ms(int64_t count, double affinity, double busy)
     for (int i = 0; i < JOBS; i++) {
         now_ns -=
             (int64_t)(log(1 - random_unit(random_next(&arrivals))) * MS / busy / (double)count);
-        total_ns += (double)(scheduler_serve(scheduler, now_ns, MS) - now_ns);
+        total_ns += (double)(serve(scheduler, now_ns, MS) - now_ns);
     }
     free(scheduler);
     return total_ns / JOBS / MS - 1;
@@ -37,8 +42,8 @@ TEST(cores_that_keep_their_jobs_are_each_an_m_d_1_queue)
 TEST(a_short_job_waits_for_one_slice_of_a_long_one)
 {
     struct scheduler *scheduler = cores(1, (struct scheduling){.slice_ns = 2 * MS});
-    assert_int_equal(scheduler_serve(scheduler, 0, 100 * MS), 100 * MS);
-    assert_int_equal(scheduler_serve(scheduler, 51 * MS, MS), 53 * MS);
+    assert_int_equal(serve(scheduler, 0, 100 * MS), 100 * MS);
+    assert_int_equal(serve(scheduler, 51 * MS, MS), 53 * MS);
     assert_true(scheduler_is_full(scheduler, 100 * MS + MS / 2));
     assert_false(scheduler_is_full(scheduler, 101 * MS));
     free(scheduler);
@@ -53,7 +58,7 @@ TEST(long_and_short_jobs_together_get_one_core_and_no_more)
     double done_ns[] = {0, 0};
     while (due_ns[0] < 60000 * MS) {
         int next = due_ns[1] < due_ns[0];
-        due_ns[next] = scheduler_serve(scheduler, due_ns[next], work_ns[next]);
+        due_ns[next] = serve(scheduler, due_ns[next], work_ns[next]);
         done_ns[next] += work_ns[next];
     }
     assert_close(done_ns[0] + done_ns[1], 60000 * MS, 0.01);
@@ -64,11 +69,11 @@ TEST(long_and_short_jobs_together_get_one_core_and_no_more)
 TEST(a_core_is_colder_the_longer_it_has_been_idle)
 {
     struct scheduler *scheduler = cores(1, (struct scheduling){3 * MS, .wake_ns = 0.2 * MS});
-    assert_int_equal(scheduler_serve(scheduler, 0, MS), MS);
-    assert_int_equal(scheduler_serve(scheduler, MS, MS), 2 * MS);
-    assert_int_equal(scheduler_serve(scheduler, 3 * MS, MS), 41 * MS / 10);
+    assert_int_equal(serve(scheduler, 0, MS), MS);
+    assert_int_equal(serve(scheduler, MS, MS), 2 * MS);
+    assert_int_equal(serve(scheduler, 3 * MS, MS), 41 * MS / 10);
     int64_t later_ns = INT64_C(3000000000000000000);
-    assert_close((double)(scheduler_serve(scheduler, later_ns, MS) - later_ns), 1.2 * MS, 1e-5);
+    assert_close((double)(serve(scheduler, later_ns, MS) - later_ns), 1.2 * MS, 1e-5);
     free(scheduler);
 }
 
@@ -76,8 +81,8 @@ TEST(each_process_does_its_chores_as_a_second_begins)
 {
     struct scheduler *scheduler =
         cores(1, (struct scheduling){3 * MS, .chore_ns = 2 * MS, .processes = 3});
-    assert_int_equal(scheduler_serve(scheduler, 7001 * MS, MS), 7007 * MS);
-    assert_int_equal(scheduler_serve(scheduler, 7500 * MS, MS), 7501 * MS);
+    assert_int_equal(serve(scheduler, 7001 * MS, MS), 7007 * MS);
+    assert_int_equal(serve(scheduler, 7500 * MS, MS), 7501 * MS);
     free(scheduler);
 }
 

@@ -7,11 +7,12 @@ import unittest
 
 from program import ProgramTest
 
-TRUTH = {"shared_cores": 2, "time_slice": "1.4ms", "write_out": 0.5,
+TRUTH = {"shared_cores": 2, "time_slice": "1.4ms", "write_out": 0.5, "router_round": "40us",
+         "client_kibibyte": "1.5us", "client_reply": 0.2, "router_kibibyte": "1us", "router_reply": 0.4,
          "read_request": "400us", "scan_document": "900ns", "router_document": "4us"}
 SCENARIO = {
     "cluster": {"shards": 2, "write_concern": "1"},
-    "collection": {"shard_key": {"_id": "hashed"},
+    "collection": {"shard_key": {"_id": "hashed"}, "document_size": "64B",
                    "fields": {"_id": {"generator": "sequence"}, "n": {"generator": "uniform", "values": 10000}}},
     "phases": [
         {"do": "stop_balancer"},

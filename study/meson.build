@@ -47,6 +47,7 @@ study_sources = files(
   'load/trace.c',
   'load/traffic.c',
   'metrics.c',
+  'pattern.c',
   'result_json.c',
   'series_json.c',
   'sweep/merge.c',
@@ -55,6 +56,7 @@ study_sources = files(
   'sweep/store.c',
   'sweep/summary.c',
   'sweep/sweep.c',
+  'usage.c',
 )
 
 study_dependencies = [data, jansson, libmd, threads]

@@ -3,8 +3,8 @@
 
 #include "study/advise/outcome.h"
 #include "study/advise/traits.h"
-#include "study/advise/usage.h"
 #include "study/advise/writes.h"
+#include "study/usage.h"
 
 /* Up to FINDING_JUMBO they are flaws that no throughput makes up for, the worst first. */
 enum finding {

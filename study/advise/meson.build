@@ -4,7 +4,6 @@ advise_sources = files(
   'candidate_json.c',
   'method.c',
   'outcome.c',
-  'pattern.c',
   'plan.c',
   'present.c',
   'propose.c',
@@ -14,7 +13,6 @@ advise_sources = files(
   'subject.c',
   'traits.c',
   'trials.c',
-  'usage.c',
   'wording.c',
   'writes.c',
 )

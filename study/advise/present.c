@@ -2,11 +2,11 @@
 
 #include "base/format.h"
 #include "base/numbers.h"
-#include "study/advise/pattern.h"
 #include "study/json/file.h"
 #include "study/json/nearest.h"
 #include "study/load/files.h"
 #include "study/metrics.h"
+#include "study/pattern.h"
 #include "study/same_json.h"
 #include "study/snapshot/twin.h"
 

@@ -1,9 +1,9 @@
 #include "study/advise/propose.h"
 
 #include "study/advise/traits.h"
-#include "study/advise/usage.h"
 #include "study/json/file.h"
 #include "study/same_json.h"
+#include "study/usage.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -5,8 +5,8 @@
 #include "data/formats/dump_folder.h"
 #include "study/advise/plan.h"
 #include "study/advise/scale.h"
-#include "study/advise/usage.h"
 #include "study/load/source.h"
+#include "study/usage.h"
 
 #include <stdlib.h>
 #include <string.h>

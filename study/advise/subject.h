@@ -4,8 +4,8 @@
 #include "data/formats/export_path.h"
 #include "models/key_rules.h"
 #include "study/advise/advise.h"
-#include "study/advise/pattern.h"
 #include "study/load/inputs.h"
+#include "study/pattern.h"
 
 /* Past the judged size, a value that outgrows a chunk before this still counts against a key. */
 #define HORIZON_BYTES (INT64_C(1) << 40)

@@ -309,7 +309,7 @@ static void cure_rising(struct case_at_hand *self)
     self->cure.advice =
         "If one shard cannot take the inserts, reshard on a key from `shardsim advise`.";
     const char *field = largest->key.fields->name;
-    try_on_largest(self, TEXT("Resharding on a hashed %s", field));
+    try_on_largest(self, TEXT("Resharding on the hash of \"%s\"", field));
     add_phase(self, json_pack("{sss{ss}s[]}", "do", "reshard_collection", "shard_key", field,
                               "hashed", "zones"));
 }

@@ -5,6 +5,7 @@
 #include "models/result.h"
 #include "study/json/file.h"
 #include "study/load/inputs.h"
+#include "study/snapshot/twin.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -14,7 +15,7 @@
 #define HOT_BIN 1.5
 enum { DEVIATIONS = 4, CLIENTS = 16, CURE_RATE = 100 };
 
-/* The twin's collections that the log reaches, as keys; NULL on failure. */
+/* Copies of the twin's collections that the log reaches, with indexes for it; NULL on failure. */
 static json_t *collections_in(const struct twin_place *place, const char *log, struct arena *arena,
                               struct error *error)
 {
@@ -27,7 +28,10 @@ static json_t *collections_in(const struct twin_place *place, const char *log, s
     const struct query_log *read = inputs_log_parts(place->inputs, log, targets, count, error);
     json_t *reached = read ? json_object() : NULL;
     for (size_t i = 0; read && i < read->part_count; i++) {
-        json_object_set_new(reached, targets[read->parts[i].collection].namespace, json_true());
+        const char *namespace = targets[read->parts[i].collection].namespace;
+        json_t *collection = json_deep_copy(json_object_get(all, namespace));
+        twin_assume_indexes(collection, read->parts[i].log);
+        json_object_set_new(reached, namespace, collection);
     }
     return reached;
 }
@@ -128,15 +132,13 @@ static bool prescribe(const struct cause *cause, const struct twin_place *place,
     return true;
 }
 
-bool hot_range_find(struct causes *causes, const struct twin_place *place, const char *log,
-                    struct cure *cure, struct error *error)
+static bool diagnose(struct causes *causes, const struct twin_place *place, const char *log,
+                     json_t *reached, struct cure *cure, struct error *error)
 {
     struct snapshot *snapshot = causes->snapshot;
     struct arena *arena = &snapshot->arena;
     struct cause *cause = &causes->each[CAUSE_HOT_RANGE];
-    json_t *reached = collections_in(place, log, arena, error);
-    json_t *result = reached ? replay_once(place, reached, log, true, error) : NULL;
-    json_decref(reached);
+    json_t *result = replay_once(place, reached, log, true, error);
     if (!result) {
         return false;
     }
@@ -169,4 +171,14 @@ bool hot_range_find(struct causes *causes, const struct twin_place *place, const
     cure->finding =
         arena_format(arena, "A hot range: %s, mostly in %s.", busiest, cause->largest->namespace);
     return prescribe(cause, place, log, arena, cure, error);
+}
+
+bool hot_range_find(struct causes *causes, const struct twin_place *place, const char *log,
+                    struct cure *cure, struct error *error)
+{
+    json_t *reached = collections_in(place, log, &causes->snapshot->arena, error);
+    bool done = reached && diagnose(causes, place, log, reached, cure, error);
+    json_object_update_existing(json_object_get(cure->scenario, "collections"), reached);
+    json_decref(reached);
+    return done;
 }

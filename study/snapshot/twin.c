@@ -4,7 +4,10 @@
 #include "study/json/extended.h"
 #include "study/json/file.h"
 #include "study/load/loader.h"
+#include "study/load/params.h"
 #include "study/load/quantity.h"
+#include "study/pattern.h"
+#include "study/usage.h"
 
 #include <dirent.h>
 #include <math.h>
@@ -163,17 +166,6 @@ static json_t *cluster_json(const struct snapshot *snapshot, const json_t *zones
     return json;
 }
 
-static json_t *pattern_json(const struct key_pattern *pattern, uint32_t descending)
-{
-    json_t *json = json_object();
-    for (size_t i = 0; i < pattern->field_count; i++) {
-        put(json, pattern->fields[i].name,
-            pattern->fields[i].hashed ? json_string("hashed")
-                                      : json_integer(descending >> i & 1 ? -1 : 1));
-    }
-    return json;
-}
-
 static const char *sample_name(struct snapshot *snapshot, size_t number)
 {
     const char *name = snapshot->collections[number]->namespace;
@@ -185,33 +177,43 @@ static const char *sample_name(struct snapshot *snapshot, size_t number)
 }
 
 /* Without a sample, an indexed field gets a different value in each document. */
-static void put_indexes(json_t *json, const struct seen_collection *collection)
+static void add_index(json_t *json, const struct key_pattern *pattern, uint32_t descending)
 {
-    json_t *indexes = json_array(), *fields = json_object();
-    for (size_t i = 0; i < collection->index_count; i++) {
-        const struct seen_index *index = &collection->indexes[i];
-        if (json_object_size(fields) + index->pattern.field_count >= FIELDS_MAX) {
-            break;
-        }
-        json_array_append_new(indexes, json_pack("{soso*}", "key",
-                                                 pattern_json(&index->pattern, index->descending),
-                                                 "unique", if_true(index->pattern.unique)));
-        for (size_t k = 0; !collection->sample_count && k < index->pattern.field_count; k++) {
-            const char *name = index->pattern.fields[k].name;
-            if (strcmp(name, "_id") != 0 &&
-                !json_object_get(json_object_get(json, "shard_key"), name)) {
-                put(fields, name, json_pack("{ss}", "generator", "unique"));
-            }
+    if (json_object_size(json_object_get(json, "fields")) + pattern->field_count >= FIELDS_MAX) {
+        return;
+    }
+    params_preset(json, "indexes", json_array());
+    json_array_append_new(json_object_get(json, "indexes"),
+                          json_pack("{soso*}", "key", directed_pattern_json(pattern, descending),
+                                    "unique", if_true(pattern->unique)));
+    for (size_t i = 0; !json_object_get(json, "source") && i < pattern->field_count; i++) {
+        const char *name = pattern->fields[i].name;
+        if (strcmp(name, "_id") != 0 &&
+            !json_object_get(json_object_get(json, "shard_key"), name)) {
+            params_preset(json, "fields", json_object());
+            params_preset(json_object_get(json, "fields"), name,
+                          json_pack("{ss}", "generator", "unique"));
         }
     }
-    put(json, "indexes", unless_empty(indexes));
-    put(json, "fields", unless_empty(fields));
+}
+
+bool twin_assume_indexes(json_t *collection, const struct replay *log)
+{
+    struct arena arena = {0};
+    size_t count = 0;
+    const struct key_pattern *needed =
+        json_object_get(collection, "indexes") ? NULL : usage_indexes(log, &arena, &count);
+    for (size_t i = 0; i < count; i++) {
+        add_index(collection, &needed[i], 0);
+    }
+    arena_finish(&arena);
+    return count > 0;
 }
 
 static void put_sharding(json_t *json, const struct snapshot *snapshot,
                          const struct seen_collection *collection, json_t *zones_in_use)
 {
-    put(json, "shard_key", pattern_json(&collection->key, 0));
+    put(json, "shard_key", pattern_json(&collection->key));
     put(json, "unique", if_true(collection->key.unique));
     put(json, "census", json_string(TWIN_CENSUS));
     put(json, "census_values", snapshot->has_values ? NULL : json_false());
@@ -275,7 +277,9 @@ static json_t *collection_json(struct snapshot *snapshot, size_t number, json_t 
         put(json, "source_part", json_string("sample"));
     }
     put(json, "collated", if_true(collection->collated));
-    put_indexes(json, collection);
+    for (size_t i = 0; i < collection->index_count; i++) {
+        add_index(json, &collection->indexes[i].pattern, collection->indexes[i].descending);
+    }
     put(json, "measured", collection->watched ? measured_json(collection) : NULL);
     return json;
 }
@@ -324,7 +328,7 @@ json_t *twin_json(struct snapshot *snapshot)
     json_t *databases = json_object(), *zones_in_use = json_object();
     json_t *collections = collections_json(snapshot, databases, zones_in_use);
     json_t *twin = json_pack("{sssososo}", "description",
-                             "The twin of a real cluster. Replace the phases to ask what if.",
+                             "The twin of a real cluster, which starts where that cluster stood.",
                              "cluster", cluster_json(snapshot, zones_in_use), "databases",
                              databases, "collections", collections);
     json_decref(zones_in_use);

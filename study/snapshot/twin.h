@@ -3,6 +3,7 @@
 
 #include "base/output.h"
 #include "data/snapshot/snapshot.h"
+#include "models/replay_log.h"
 
 #include <jansson.h>
 
@@ -21,3 +22,7 @@ json_t *twin_part(const json_t *twin, json_t *wanted);
 
 /* As a person would lay it out. */
 void twin_write_scenario(const json_t *scenario, FILE *out);
+
+/* A dump shows no indexes, and without them every logged query would scan its shards. So a twin's
+ * collection that lists none is given those that the log needs. Returns whether it got any. */
+bool twin_assume_indexes(json_t *collection, const struct replay *log);

@@ -120,8 +120,8 @@ static void answer_replay(struct answering *self, const json_t *before, const js
                           const json_t *after, const char *policy)
 {
     SAY("Under the log's load the busiest shard serves %.2f times the mean now, and %.2f times "
-        "after "
-        "%s has balanced for %s and moved %s. The p99 goes from %s to %s.",
+        "after %s has balanced for %s and moved %s. The p99 goes from %s to %s. The balancer is "
+        "stopped for both measurements.",
         figure(before, M_LOAD_IMBALANCE), figure(after, M_LOAD_IMBALANCE), policy,
         seconds_text(figure(balancing, M_SECONDS)).text,
         figure(balancing, M_MOVED_BYTES) > 0 ? format_bytes(figure(balancing, M_MOVED_BYTES)).text

@@ -1,5 +1,6 @@
 #include "study/load/files.h"
 #include "study/load/loader.h"
+#include "study/snapshot/twin.h"
 #include "study/what_if/parts.h"
 
 /* A load is measured for a few of the monitor's intervals, and a policy gets half an hour of it. */
@@ -68,6 +69,25 @@ static bool read_start(struct what_if *what_if, const struct draft *draft, struc
     return valid;
 }
 
+static void assume_indexes(const struct what_if *what_if, struct draft *draft)
+{
+    const struct scenario *start = &what_if->start.scenario;
+    const struct load_spec *load = &start->phases[start->phase_count - 1].load;
+    bool assumed = false;
+    for (size_t i = 0; i < load->part_count; i++) {
+        const char *namespace = start->collections[load->parts[i].collection].namespace;
+        json_t *collection =
+            namespace ? json_object_get(json_object_get(draft->json, "collections"), namespace)
+                      : json_object_get(draft->json, "collection");
+        assumed |= twin_assume_indexes(collection, load->parts[i].log);
+    }
+    if (assumed) {
+        json_array_append_new(what_if->notes,
+                              json_string("Where the twin knows no indexes, those that the log's "
+                                          "filters need are assumed."));
+    }
+}
+
 /* The log's load before and after, with the balancer held still, and between them at work. */
 static bool write_replay(struct script *script, struct error *error)
 {
@@ -113,6 +133,9 @@ bool what_if_init(struct what_if *what_if, const struct questions *questions, st
                                 .is_twin = has_census(draft->json)};
     if (!read_start(what_if, draft, error)) {
         return false;
+    }
+    if (what_if->is_twin && questions->log) {
+        assume_indexes(what_if, draft);
     }
     if (what_if->start.scenario.cluster.balancer_stopped) {
         json_array_append_new(what_if->notes,

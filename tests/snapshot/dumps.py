@@ -87,7 +87,8 @@ def shop():
     dump.even("shop.users", 96 * GIB, each=1200)
     dump.unsharded("shop.invoices", "rs-a", 210 * GIB, each=6000)
     dump.sharded("shop.orders", {"customer": 1, "_id": 1}, [
-        ((i * 40000 + draw.randrange(9000), LOW) if i else LOW, names[i % 4], 10 * GIB) for i in range(64)], each=2400)
+        ((f"C{i * 312 + draw.randrange(70):05}", LOW) if i else LOW, names[i % 4], 10 * GIB)  # as in scenarios/data
+        for i in range(64)], each=2400)
     dump.sharded("shop.files", {"tenant": 1}, [
         (LOW, "rs-a", 20 * GIB), ("hotel", "rs-b", 120 * GIB, "jumbo"), ("house", "rs-c", 20 * GIB),
         ("river", "rs-d", 20 * GIB)], each=40000)

@@ -127,6 +127,15 @@ class WhatIfTest(ProgramTest):
         self.ask("--out", "out")
         self.assertFalse((self.folder / "out/plan.js").exists())
 
+    def test_a_dump_s_twin_gets_the_indexes_that_a_log_needs(self):
+        log = ROOT / "scenarios/data/orders.log.gz"
+        self.shardsim("snapshot", ROOT / "scenarios/dump", "--queries", log, "--out", "twin")
+        asked = self.ask("--replay", log, "--rate", 2)
+        self.assertIn("those that the log's filters need are assumed", asked["findings"][1])
+        self.assertLess(asked["phases"][1]["latency_ms"]["p99"], 100)
+        told = self.ask("--replay", log, "--rate", 2, "--set", "collections.shop.orders.indexes=[]")
+        self.assertGreater(told["phases"][1]["latency_ms"]["p99"], 60000)
+
     def test_a_log_and_a_load_policy_spread_a_hot_range(self):
         dump, draw = Dump(), random.Random(1)
         dump.sharded(

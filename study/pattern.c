@@ -1,4 +1,4 @@
-#include "study/advise/pattern.h"
+#include "study/pattern.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,12 +29,13 @@ struct index_spec unique_index_from_json(const json_t *json, bool collated, stru
     return index;
 }
 
-json_t *pattern_json(const struct key_pattern *pattern)
+json_t *directed_pattern_json(const struct key_pattern *pattern, uint32_t descending)
 {
     json_t *json = json_object();
     for (size_t i = 0; i < pattern->field_count; i++) {
         json_object_set_new(json, pattern->fields[i].name,
-                            pattern->fields[i].hashed ? json_string("hashed") : json_integer(1));
+                            pattern->fields[i].hashed ? json_string("hashed")
+                                                      : json_integer(descending >> i & 1 ? -1 : 1));
     }
     return json;
 }

@@ -1,6 +1,6 @@
-#include "study/advise/usage.h"
+#include "study/usage.h"
 
-#include "study/advise/pattern.h"
+#include "study/pattern.h"
 
 #include <stdlib.h>
 #include <string.h>

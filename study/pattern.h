@@ -8,7 +8,13 @@
 /* The pattern borrows its names from the JSON. */
 struct key_pattern pattern_from_json(const json_t *json, struct arena *arena);
 struct index_spec unique_index_from_json(const json_t *json, bool collated, struct arena *arena);
-json_t *pattern_json(const struct key_pattern *pattern);
+/* `descending` has a bit for each field that an index keeps in falling order. */
+json_t *directed_pattern_json(const struct key_pattern *pattern, uint32_t descending);
+
+static inline json_t *pattern_json(const struct key_pattern *pattern)
+{
+    return directed_pattern_json(pattern, 0);
+}
 
 /* As the shell would print it, made in the arena. */
 const char *pattern_text(const struct key_pattern *pattern, struct arena *arena);

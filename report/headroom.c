@@ -32,12 +32,13 @@ struct table headroom_table_of(const json_t *run)
             continue;
         }
         if (!table.rows) {
-            table_row(&table, "Load", "Bottleneck", "Headroom", "Cores", "Disk", "Routers",
+            table_row(&table, "", "Load", "Bottleneck", "Headroom", "Cores", "Disk", "Routers",
                       "Cache misses", NULL);
         }
         const char *shard = read_text(phase, "bottleneck.shard");
         table_row(&table, NULL);
-        table_cell(&table, "%zu %s", index, read_text(phase, "do"));
+        table_cell(&table, "%zu", index);
+        table_cell(&table, "%s", read_text(phase, "do"));
         table_cell(&table, "%s%s%s", resource_words(read_text(phase, "bottleneck.resource")),
                    *shard ? " " : "", shard);
         if (json_is_true(read_value(phase, "bottleneck.saturated"))) {

@@ -23,6 +23,16 @@ static void add_figure(struct table *table, enum metric_id id, double figure)
     table_cell(table, "%s", counts && !(figure > 0) ? "" : format_metric(id, figure).text);
 }
 
+/* A column of dashes says nothing, such as the latency of phases without clients. */
+static bool needs_column(const json_t *phases, enum metric_id id)
+{
+    bool known = false;
+    for (size_t i = 0; !known && i < json_array_size(phases); i++) {
+        known = !isnan(metric_get(json_array_get(phases, i), id));
+    }
+    return metrics[id].if_any ? metric_sum(phases, id) > 0 : known;
+}
+
 /* `phases` is as read_numbered_phases() makes it, and is taken over. */
 static struct table metrics_table(json_t *phases, const char *title, unsigned places)
 {
@@ -31,7 +41,7 @@ static struct table metrics_table(json_t *phases, const char *title, unsigned pl
     for (int occasional = 0; occasional < 2; occasional++) {
         for (enum metric_id id = 0; id < METRIC_COUNT; id++) {
             if (metric_is_in(id, places) && metrics[id].if_any == occasional &&
-                (!occasional || metric_sum(phases, id) > 0)) {
+                needs_column(phases, id)) {
                 columns[count++] = id;
             }
         }

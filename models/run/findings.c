@@ -382,7 +382,8 @@ static void remark_on_load(struct run *run, size_t index)
     }
     if (lead && phase->load_imbalance > UNEVEN) {
         say(run,
-            "In %s, the busiest shard took %.1f times its share: %.60s only rises or falls, so new "
+            "In %s, the busiest shard took %.1f times its share: the field \"%.60s\" only rises or "
+            "falls, so new "
             "documents crowd at one end of the key space.",
             name, phase->load_imbalance, lead->name);
     } else if (phase->load_floor > UNEVEN &&

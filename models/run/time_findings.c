@@ -156,9 +156,10 @@ static bool explain_hot_spot(struct run *run, size_t index)
         "operations that had a key%s.%s",
         index, run->scenario->phases[index].name, of_collection(run, result->key_space_of),
         100 * in_spots / total,
-        moves
+        moves > 1
             ? arena_format(&run->arena, ", and it jumped at least %s", counted(run, moves, "time"))
-            : "",
+        : moves ? ", and it jumped at least once"
+                : "",
         worst_moment(run, phase));
     return true;
 }

@@ -83,6 +83,16 @@ static struct replay *copy_of(struct loader *loader, const struct replay *log, b
     return copy;
 }
 
+/* Several phases may replay one log. */
+static void note_once(json_t *notes, json_t *note)
+{
+    bool known = false;
+    for (size_t i = 0; !known && i < json_array_size(notes); i++) {
+        known = json_equal(json_array_get(notes, i), note);
+    }
+    json_array_append_new(known ? NULL : notes, note); /* which frees it either way */
+}
+
 bool replay_load(struct loader *loader, json_t *json, struct phase_reading *reading)
 {
     size_t first = 0;
@@ -108,7 +118,7 @@ bool replay_load(struct loader *loader, json_t *json, struct phase_reading *read
         load->total = whole->total;
         json_object_set_new(json, "operations", json_integer(whole->total));
     }
-    json_array_append_new(loader->loaded->notes, json_text(whole->note));
+    note_once(loader->loaded->notes, json_text(whole->note));
     json_t *sample = json_object_get(json, "sample");
     return !sample || sample_load(loader, sample, load->total, whole) ||
            loader_within(loader, "sample");

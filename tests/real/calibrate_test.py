@@ -16,7 +16,7 @@ SCENARIO = {
                    "fields": {"_id": {"generator": "sequence"}, "n": {"generator": "uniform", "values": 10000}}},
     "phases": [
         {"do": "stop_balancer"},
-        {"do": "insert", "documents": 5000, "batch": 100, "ordered": False},
+        {"do": "insert", "documents": 10000, "batch": 500, "ordered": False},
         {"do": "query", "operations": 500, "match": ["_id"]},
         {"do": "query", "operations": 500, "match": ["_id"], "clients": 8},
         {"do": "query", "operations": 200, "match": ["n"], "limit": 0},

@@ -40,3 +40,11 @@ int64_t job_turns(const struct cluster *cluster, bool summarised, double turn_ns
     int64_t step_ns = min64(SECOND_NS, min64((cluster->idle_until_ns - now_ns) / 2, now_ns / 4096));
     return summarised ? max64(1, (int64_t)((double)step_ns / fmax(turn_ns, 1))) : 1;
 }
+
+int64_t job_take_turn(const struct cluster *cluster, struct shard *shard, double *left_ns)
+{
+    double turn_ns = fmax(shard->request_ns, SHORTEST_TURN_NS);
+    double work_ns = fmin(*left_ns, turn_ns * (double)job_turns(cluster, true, turn_ns));
+    *left_ns -= work_ns;
+    return work_ns > 0 ? shard_work(shard, cluster->sim.now_ns, work_ns) : 0;
+}

@@ -6,6 +6,7 @@
 #include "sim/sim.h"
 
 struct cluster;
+struct shard;
 
 /* It is given the whole struct. */
 typedef void job_step(void *job);
@@ -29,3 +30,7 @@ void job_end(struct job *job);
 /* How many turns at a shard's cores a job may take in one step. With no client to make way for, it
  * takes many, so that moving terabytes needs few events. Work on exact keys stays at one. */
 int64_t job_turns(const struct cluster *cluster, bool summarised, double turn_ns);
+
+/* One thread's turn at the shard's cores, for work that is left. Returns when it is over; 0 if no
+ * work is left. */
+int64_t job_take_turn(const struct cluster *cluster, struct shard *shard, double *left_ns);

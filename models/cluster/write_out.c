@@ -95,25 +95,16 @@ static void look(struct writer *writer, int64_t now_ns)
     }
 }
 
-/* One thread's turn at the work that is left. Returns when it is over; 0 if there is none. */
-static int64_t take_turn(struct writer *writer, double *left_ns)
-{
-    const struct cluster *cluster = writer->job.cluster;
-    double turn_ns = fmax(writer->shard->request_ns, SHORTEST_TURN_NS);
-    double work_ns = fmin(*left_ns, turn_ns * (double)job_turns(cluster, true, turn_ns));
-    *left_ns -= work_ns;
-    return work_ns > 0 ? shard_work(writer->shard, cluster->sim.now_ns, work_ns) : 0;
-}
-
 /* A checkpoint has one thread. Eviction takes more, the further it is behind. */
 static void step(void *job)
 {
     struct writer *writer = job;
-    struct sim *sim = &writer->job.cluster->sim;
+    struct cluster *cluster = writer->job.cluster;
+    struct sim *sim = &cluster->sim;
     look(writer, sim->now_ns);
-    int64_t next_ns = take_turn(writer, &writer->checkpointing_ns);
+    int64_t next_ns = job_take_turn(cluster, writer->shard, &writer->checkpointing_ns);
     for (int i = 0; i < EVICTION_THREADS && writer->evicting_ns > (double)(i * LOOK_NS); i++) {
-        next_ns = max64(next_ns, take_turn(writer, &writer->evicting_ns));
+        next_ns = max64(next_ns, job_take_turn(cluster, writer->shard, &writer->evicting_ns));
     }
     job_then(&writer->job, step,
              next_ns ? next_ns : sim_next_beat_ns(sim, LOOK_NS, sim_next_work_ns(sim)));

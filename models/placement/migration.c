@@ -39,6 +39,9 @@ struct migration {
     /* Of the range's documents, and then of the changes to it: how many the recipient has asked
      * for, how many of those it has been sent, and how many it has written. */
     int64_t asked, sent, written;
+    double donor_setup_ns, recipient_setup_ns; /* their work that is left before the copy */
+    int64_t ready_ns;                          /* when it can begin, if that work meets no queue */
+    bool too_big;
     int64_t started_ns, waiting_since_ns, copying_since_ns;
     int64_t poll_ns;          /* when the donor next looks at what is left */
     int64_t steady_until_ns;  /* when it blocks writes; 0 until the recipient has caught up */
@@ -437,6 +440,21 @@ static void choose_range(struct migration *migration)
     }
 }
 
+static void set_up(struct migration *migration)
+{
+    const struct cluster *cluster = migration->cluster;
+    int64_t next_ns =
+        migration->donor_setup_ns > 0
+            ? job_take_turn(cluster, migration->donor, &migration->donor_setup_ns)
+            : job_take_turn(cluster, migration->recipient, &migration->recipient_setup_ns);
+    if (migration->donor_setup_ns + migration->recipient_setup_ns > 0) {
+        then(migration, set_up, next_ns);
+    } else {
+        then(migration, migration->too_big ? refuse_as_too_big : await_orphans,
+             max64(next_ns, migration->ready_ns));
+    }
+}
+
 /* The shards agree with the config servers, and the donor counts the range's keys. */
 static void prepare(struct migration *migration)
 {
@@ -451,12 +469,18 @@ static void prepare(struct migration *migration)
     }
     double scan_ns = cost_scan_keys(migration->donor->hardware,
                                     (double)min64(migration->range.documents, limit));
-    int64_t ready_ns = shard_work(migration->donor, now_ns, scan_ns);
+    int64_t writes = cluster->release->bookkeeping_writes;
+    int64_t write_ns = config_request(cluster, true, 1) - now_ns;
+    /* The two shards take turns at those writes, and were measured to be about equally busy. */
+    migration->recipient_setup_ns =
+        (double)writes * fmin((double)write_ns, cluster->hardware.config_write_ns) / 2;
+    migration->donor_setup_ns = migration->recipient_setup_ns + scan_ns;
+    migration->too_big = migration->range.documents > limit;
     /* The donor is told to begin, and tells the recipient, which asks about the collection. */
-    ready_ns += detour_ns(migration->donor) + 2 * exchange_detour_ns(migration);
-    ready_ns += (config_request(cluster, true, 1) - now_ns) * cluster->release->bookkeeping_writes;
-    then(migration, migration->range.documents > limit ? refuse_as_too_big : await_orphans,
-         ready_ns);
+    migration->ready_ns = now_ns + (int64_t)(scan_ns * migration->donor->slowdown) +
+                          writes * write_ns + detour_ns(migration->donor) +
+                          2 * exchange_detour_ns(migration);
+    set_up(migration);
 }
 
 static bool lost_a_primary(const struct migration *migration)

@@ -388,6 +388,11 @@ class Migrations(Case):
         self.assertIn("did not catch up in the 30 s", logged(result, "refusal")[0]["reason"])
         self.assertNear(writes["latency_ms"]["p999"], 30000, 0.02)
 
+    def test_requests_pass_the_donors_count_of_keys(self):
+        _, writes, move = self.move("8.0", 50, 0.8, shard_cores=1, scan_key="40us")
+        self.assertGreater(move["seconds"], 20000 * 40e-6)
+        self.assertLess(writes["latency_ms"]["p99"], 3)
+
     def test_before_6_0_a_refresh_takes_longer_the_more_chunks_there_are(self):
         def refresh_ms(release, chunks):
             result = run({"_id": "hashed"}, [

@@ -157,6 +157,13 @@ static int publish(const struct options *options, output_writer *write, void *co
     struct error error = {0};
     struct report report = {0};
     struct plan_size plan = options->out ? plan_add(&report.files, drawn) : (struct plan_size){0};
+    if (plan.collections) {
+        report.title = "Plan";
+        report_add_commands(&report,
+                            "To apply it, read " PLAN_NAME
+                            " beside this page, set URI to a mongos, and run",
+                            "mongosh \"${URI:?}\" " PLAN_NAME);
+    }
     bool written = write_report(options, &report, write, context, drawn, &error);
     bool printed =
         (written || error.kind == ERROR_SYSTEM) && print(options, write, context, drawn, &error);

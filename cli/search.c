@@ -63,14 +63,16 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     return 0;
 }
 
-int search_publish(const struct options *options, json_t *result)
+int search_publish(const struct options *options, json_t *result, const char *title,
+                   const char *answer)
 {
     console_progress_end();
     json_t *findings = search_findings(result);
+    json_array_insert_new(findings, 0, answer ? json_string(answer) : NULL);
     json_array_extend(findings, json_object_get(result, "findings"));
     json_object_set_new(result, "findings", findings);
     struct error error = {0};
-    struct report report = {.files.folder = options->out};
+    struct report report = {.files.folder = options->out, .title = title};
     search_report(&report, result);
     bool written = publish_report(options, &report, result, result, &error);
     report_finish(&report);
@@ -115,7 +117,7 @@ int command_search(int argc, char **argv)
     request.search.progress = console_progress;
     valid = valid && (!options.out || report_prepare(options.out, &error));
     json_t *result = valid ? search_run(&request.search, &error) : NULL;
-    int status = result ? search_publish(&options, result) : console_fail(&error);
+    int status = result ? search_publish(&options, result, "Search", NULL) : console_fail(&error);
     json_decref(result);
     for (size_t i = 0; i < options.argument_count; i++) {
         draft_finish(&drafts[i]);

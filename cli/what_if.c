@@ -136,7 +136,11 @@ static int ask(const struct options *options, const struct what_if *what_if,
     json_t *result = !options->out || report_prepare(options->out, &error)
                          ? what_if_size(what_if, request, &error)
                          : NULL;
-    int status = result ? search_publish(options, result) : console_fail(&error);
+    struct arena arena = {0};
+    int status = result ? search_publish(options, result, "How many shards?",
+                                         what_if_size_answer(what_if, result, &arena))
+                        : console_fail(&error);
+    arena_finish(&arena);
     json_decref(result);
     return status;
 }

@@ -12,7 +12,8 @@ static void add_percent(struct table *table, double share, bool with_sign)
     if (isnan(share)) {
         table_cell(table, "-");
     } else {
-        table_cell(table, with_sign ? "%+.0f%%" : "%.0f%%", 100 * share);
+        table_cell(table, with_sign && fabs(share) > 0.005 ? "%+.0f%%" : "%.0f%%",
+                   fabs(share) > 0.005 ? 100 * share : 0);
     }
 }
 
@@ -118,10 +119,35 @@ static void add_plot(const json_t *rows, const json_t *errors, struct plots *plo
     }
 }
 
+static void add_verdicts(const json_t *comparison, struct report *report)
+{
+    struct arena arena = {0};
+    for (size_t i = 0; i < COUNT_OF(compared); i++) {
+        const json_t *errors =
+            read_value(read_value(comparison, "errors"), metric_name(compared[i]));
+        if (!isnan(read_number(errors, "median"))) {
+            report_add_verdict(
+                report,
+                arena_format(&arena,
+                             "The simulated %s is typically off by %.0f%%, and at worst by %.0f%%.",
+                             metrics[compared[i]].words, 100 * read_number(errors, "median"),
+                             100 * read_number(errors, "max")));
+        }
+    }
+    if (read_value(comparison, "costs")) {
+        report_add_verdict(
+            report, "The costs were fitted to these same loads, so expect larger errors on others. "
+                    "To use them, "
+                    "give profile.json, beside this page, as a scenario's cluster.hardware.");
+    }
+    arena_finish(&arena);
+}
+
 void comparison_show(const json_t *comparison, struct report *report, FILE *out)
 {
     const json_t *rows = read_value(comparison, "comparison");
     const json_t *costs = read_value(comparison, "costs");
+    add_verdicts(comparison, report);
     show(phases_table(rows), "Each load, measured and simulated", report, out);
     show(errors_table(read_value(comparison, "errors")), "Errors, and the real runs' own spread",
          report, out);

@@ -128,7 +128,8 @@ static const char *pattern_of(struct arena *arena, const char *sentence)
     return pattern;
 }
 
-/* From each pattern to how many runs have it, and the first of them with its sentence. */
+/* From each pattern to the `runs` that have it, the first `run` of them with its `text`, and
+ * whether any other's text `differs`. */
 static json_t *group_findings(const json_t *runs)
 {
     json_t *groups = json_object(), *run, *finding;
@@ -144,8 +145,12 @@ static json_t *group_findings(const json_t *runs)
                 json_object_set_new(groups, pattern,
                                     json_pack("{sOsOs{}}", "text", finding, "run", run, "runs"));
             }
-            json_object_set_new(json_object_get(json_object_get(groups, pattern), "runs"),
+            json_t *group = json_object_get(groups, pattern);
+            json_object_set_new(json_object_get(group, "runs"),
                                 arena_format(&scratch, "%zu", index), json_true());
+            if (!json_equal(json_object_get(group, "text"), finding)) {
+                json_object_set_new(group, "differs", json_true());
+            }
             arena_finish(&scratch);
         }
     }
@@ -172,12 +177,13 @@ static void gather_findings(json_t *sentences, struct arena *arena, const json_t
         size_t count = json_object_size(json_object_get(group, "runs"));
         const char *label =
             json_object_size(varied) ? combination_label(arena, run, varied, true) : "";
-        add(sentences, arena_format(arena, "In %s of %s runs, %s %s%sseed %s: %s",
-                                    format_count((double)count).text,
-                                    format_count((double)json_array_size(runs)).text,
-                                    count > 1 ? "such as" : "with", label, *label ? ", " : "",
-                                    value_label(arena, json_object_get(run, "seed")),
-                                    read_text(group, "text")));
+        const char *whose = arena_format(
+            arena, " (%s of %s runs; this is from %s%sseed %s.)", format_count((double)count).text,
+            format_count((double)json_array_size(runs)).text, label, *label ? ", " : "",
+            value_label(arena, json_object_get(run, "seed")));
+        bool universal = count == json_array_size(runs) && !json_object_get(group, "differs");
+        add(sentences,
+            arena_format(arena, "%s%s", read_text(group, "text"), universal ? "" : whose));
     }
     json_decref(varied);
     json_decref(groups);

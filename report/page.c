@@ -73,6 +73,7 @@ static void fill(FILE *out, const char *name, const struct report *report, size_
         write_text(out,
                    report->title ? "" : read_text(read_run(result, 0), "scenario.description"));
     } else if (strcmp(name, "findings") == 0) {
+        write_items(out, json_incref(report->verdicts));
         write_items(out, findings_of(result));
     } else if (strcmp(name, "expectations") == 0) {
         write_items(out, findings_of_expectations(result));

@@ -40,6 +40,12 @@ bool report_prepare(const char *folder, struct error *error)
     return ok;
 }
 
+void report_add_verdict(struct report *report, const char *text)
+{
+    report->verdicts = report->verdicts ? report->verdicts : json_array();
+    json_array_append_new(report->verdicts, json_text(text));
+}
+
 void report_add_table(struct report *report, const char *title, const struct table *table)
 {
     report->tables = report->tables ? report->tables : json_array();
@@ -81,7 +87,8 @@ void report_finish(struct report *report)
 {
     output_finish(&report->files);
     plots_finish(&report->plots);
+    json_decref(report->verdicts);
     json_decref(report->tables);
     json_decref(report->commands);
-    report->tables = report->commands = NULL;
+    report->verdicts = report->tables = report->commands = NULL;
 }

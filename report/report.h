@@ -15,13 +15,16 @@ struct report {
     struct plots plots;
     const char *title;   /* of the page; NULL for a run's */
     const char *subject; /* follows the title: the files that it is about */
-    json_t *tables, *commands;
+    json_t *verdicts, *tables, *commands;
     struct error
         no_plots; /* afterwards, why there are none, if it has a kind: print it and go on */
 };
 
 /* Call this before the run: output_prepare() for every name that a report uses. */
 bool report_prepare(const char *folder, struct error *error);
+
+/* Puts a sentence at the top of the page, before the result's own findings. */
+void report_add_verdict(struct report *report, const char *text);
 
 /* Puts a table on the page, below the findings. */
 void report_add_table(struct report *report, const char *title, const struct table *table);

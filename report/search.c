@@ -175,7 +175,8 @@ static void say_key(json_t *findings, struct arena *arena, const json_t *search)
         say(findings, "With %s, %s.", point_label(arena, search, ranks[before].trial),
             miss_label(arena, ranks[before].trial));
     }
-    say(findings, "It passes on %.0f seeds, of which the search had not used the last %.0f.",
+    say(findings,
+        "The best point passes on %.0f seeds, of which the search had not used the last %.0f.",
         read_number(best, "seeds"), read_number(search, "seeds"));
     if (read_number(search, "untried") > 0) {
         say(findings, "Every %s value that was tried fails, but not all were tried.%s", better,
@@ -273,6 +274,31 @@ static void add_row(struct table *table, struct arena *arena, const json_t *sear
                                               : "fails");
 }
 
+/* "phases.-1.throughput" becomes "throughput". */
+static const char *without_phase(const char *path)
+{
+    const char *dot =
+        strncmp(path, "phases.", strlen("phases.")) ? NULL : strchr(path + strlen("phases."), '.');
+    return dot ? dot + 1 : path;
+}
+
+/* Paths make wide headings, so they lose their phases unless that leaves two alike. */
+static void shorten_headings(json_t *headings, size_t first)
+{
+    json_t *seen = json_object();
+    for (size_t i = first; i < json_array_size(headings); i++) {
+        json_object_set_new(seen, without_phase(json_string_value(json_array_get(headings, i))),
+                            json_null());
+    }
+    bool distinct = first + json_object_size(seen) == json_array_size(headings);
+    for (size_t i = first; distinct && i < json_array_size(headings); i++) {
+        json_array_set_new(
+            headings, i,
+            json_string(without_phase(json_string_value(json_array_get(headings, i)))));
+    }
+    json_decref(seen);
+}
+
 /* At most `rows` trials, around the best. */
 static struct table tried_table(const json_t *search, int64_t rows)
 {
@@ -292,6 +318,7 @@ static struct table tried_table(const json_t *search, int64_t rows)
     for (size_t i = 0; i < shown; i++) {
         table_cell(&table, "%s", read_text(json_array_get(expectations, i), "path"));
     }
+    shorten_headings(json_array_get(table.rows, 0), json_object_size(read_value(search, "vary")));
     table_cell(&table, "Seeds");
     table_cell(&table, "Outcome");
     struct ranked *ranks = rank(&arena, search);
@@ -442,9 +469,19 @@ static void write_tried(struct csv *csv, const json_t *search)
 
 void search_report(struct report *report, const json_t *search)
 {
-    report->title = "Search";
     struct table table = tried_table(search, ROWS_ON_PAGE);
     report_add_table(report, "Points tried", &table);
+    table_finish(&table);
+    table_row(&table, "Finding", NULL);
+    size_t index;
+    const json_t *finding;
+    json_array_foreach(read_value(search, "best.findings"), index, finding)
+    {
+        table_row(&table, json_string_value(finding), NULL);
+    }
+    if (json_array_size(table.rows) > 1) {
+        report_add_table(report, "In a run at the best point", &table);
+    }
     table_finish(&table);
     add_plot(&report->plots, search);
     write_tried(&(struct csv){.out = output_add(&report->files, "search.csv")}, search);

@@ -50,9 +50,9 @@ static const char *part_sentence(const struct evidence *evidence, struct coverag
 const char *growth_note(const struct evidence *evidence, struct coverage coverage,
                         struct arena *arena)
 {
-    static const char *const titles[FUTURES] = {"Keep rising", "Keep falling", "Stay unique",
-                                                "Gain values that the file missed",
-                                                "Keep their values"};
+    static const char *const titles[FUTURES] = {"keep rising", "keep falling", "stay unique",
+                                                "gain values that the file missed",
+                                                "keep their values"};
     const char *order = order_sentence(evidence->chronology, arena);
     if (evidence->setting->expected <= (int64_t)evidence->columns[0]->row_count) {
         return *order ? arena_format(arena, "The file is not in the order of time.%s", order)
@@ -68,7 +68,8 @@ const char *growth_note(const struct evidence *evidence, struct coverage coverag
     }
     const char *note = arena_format(arena, "%s%s", part_sentence(evidence, coverage, arena), order);
     for (size_t i = 0; i < FUTURES; i++) {
-        note = lists[i] ? arena_format(arena, "%s %s: %s.", note, titles[i], lists[i]) : note;
+        note = lists[i] ? arena_format(arena, "%s These fields %s: %s.", note, titles[i], lists[i])
+                        : note;
     }
     return note;
 }

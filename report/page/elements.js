@@ -1,5 +1,5 @@
 // Builds the page's elements. Text only ever becomes a text node.
-/* exported COLORS, button, choice, controls, html, legend, note, refill, section, swatch */
+/* exported COLORS, button, choice, controls, hint, html, legend, note, refill, section, swatch */
 
 // Okabe and Ito's colours, which colour-blind readers can tell apart.
 const COLORS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000", "#999999"];
@@ -23,6 +23,7 @@ function html(tag, attributes = {}, ...children) {
 }
 
 const note = (...text) => html("p", { class: "note" }, text);
+const hint = (text) => html("span", { class: "hint" }, text); // on how to use the page, which print leaves out
 const section = (id, title, ...children) => html("section", { id }, html("h2", {}, title), children);
 const controls = (...children) => html("div", { class: "controls" }, children);
 const button = (text, onclick, attributes = {}) => html("button", { type: "button", onclick, ...attributes }, text);

@@ -1,5 +1,5 @@
 // The map of a collection's keys over time, coloured by load or by owner, with a marker for each decision.
-/* global COLORS, button, choice, chunksAt, clock, controls, count, decisionFigures, firstIndex, html, keyRange, largest,
+/* global COLORS, button, choice, chunksAt, clock, controls, count, decisionFigures, firstIndex, hint, html, keyRange, largest,
    legend, note, rate, refill, shardsOf, sum, swatch, timeChart */
 /* exported darkestLoad, heatColor, keyMap, ownerColors */
 
@@ -132,7 +132,7 @@ function keyMap(run, view, timeline, log) {
       [0, 1 / 16, 1 / 4, 9 / 16, 1].map((share) => html("span", {}, swatch(heatColor(share)), rate(share * view.hottest), share === 1 && " or more")));
     refill(caption, "Keys rise from the bottom, each taking as much height as it has documents. ",
       !showsOwner() && `Load is for each of ${view.space.bins.length} slices, estimated from sampled keys. It leaves out operations that went to every shard. `,
-      view.decisions.length > 0 && "Choose a marker for its decision. ",
+      view.decisions.length > 0 && hint("Choose a marker for its decision. "),
       view.rekeyed.map((time) => `The shard key changed at ${clock(time, 1)}, and the order of the keys with it. `));
   }
 

@@ -1,5 +1,5 @@
 // The log of decisions, its filters, and the figures behind each decision.
-/* global button, bytes, choice, clock, controls, count, counted, figure, html, note, rate, refill, seconds, section, table */
+/* global button, bytes, choice, clock, controls, count, counted, figure, hint, html, note, rate, refill, seconds, section, table */
 /* exported decisionFigures, decisionLog, keyRange, shardsOf */
 
 const keyRange = (run, { min, max }) => (min == null ? "" : `${run.keys[min][0]} to ${run.keys[max][0]}`);
@@ -80,7 +80,7 @@ function decisionLog(run, { decisions, total, completeUntil }, timeline, onMap) 
   function update(shown) {
     const chosen = decisions.filter(matches);
     const span = timeline.isZoomed ? ` from ${timeline.range.map((time) => clock(time, 1)).join(" to ")}, which the charts show` : "";
-    refill(summary, `${count(chosen.length)} of ${counted(decisions.length, "decision")}${span}. Choose one for its figures.`);
+    refill(summary, `${count(chosen.length)} of ${counted(decisions.length, "decision")}${span}. `, hint("Choose one for its figures."));
     lines.clear();
     refill(list, chosen.length > 0 && table([columns.map(([title]) => title), ...chosen.map((decision) => cells[decision.index])], {
       shown: shown ? Math.max(25, chosen.indexOf(shown) + 10) : undefined,

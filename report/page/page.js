@@ -45,8 +45,8 @@ const [mainTable, ...otherTables] = tables.map(tableSection);
 const findings = document.getElementById("findings");
 
 // A line must not break within an option such as --queries.
-for (const item of findings.children) {
-  refill(item, item.textContent.split(/(--[a-z-]+)/).map((part, i) => (i % 2 ? html("span", { class: "option" }, part) : part)));
+for (const item of [...findings.children, document.getElementById("description")]) {
+  refill(item, item.textContent.split(/(--[a-z0-9-]+)/).map((part, i) => (i % 2 ? html("span", { class: "option" }, part) : part || null)));
 }
 
 // Only the verdict comes before the commands.

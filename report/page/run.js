@@ -1,5 +1,5 @@
 // The sections that show one run: when, on which shard, in which collection and keys, and why.
-/* global Timeline, bytes, clock, collectionsSection, count, counted, decisionLog, eventsTable, figure, html, keysSection, lineChart,
+/* global Timeline, bytes, clock, collectionsSection, count, counted, decisionLog, eventsTable, figure, hint, html, keysSection, lineChart,
    milliseconds, note, percent, rate, ratio, section, sum, table, unpackLog, zoomBar */
 /* exported runSections */
 
@@ -10,7 +10,7 @@ function speedCharts(series, timeline) {
   const line = (name, values) => ({ name, times: series.time, values, first: 0 });
   return [
     note("Times are simulated, and read as on a stopwatch. ",
-      html("span", { class: "hint" }, "Point at a chart or tap it for its figures. Drag across one, or use + above, to zoom them all.")),
+      hint("Point at a chart or tap it for its figures. Drag across one, or use + above, to zoom them all.")),
     lineChart(timeline, "Operations a second", [line("completed", series.throughput)], { format: rate }),
     lineChart(timeline, "Latency of a request", [line("p50", series.p50_ms), line("p99", series.p99_ms)], { format: milliseconds }),
     lineChart(timeline, "Retries and failed operations a second", [line("retried", perSecond(series, series.retries)), line("failed", series.failed)],
@@ -56,8 +56,10 @@ function shardsTable({ shards, shard_series: series }) {
   ];
 }
 
-function shardCharts({ series, shard_series: { time, shards, held, stride } }, timeline) {
-  const lines = (key) => shards.map((shard) => ({ name: shard.name, times: time, values: shard[key] }));
+function shardCharts({ phases, series, shard_series: { time, shards, held, stride } }, timeline) {
+  // Sizes are known at the ends of intervals, and also at the start if nothing changed in the first.
+  const startsIdle = stride === 1 && phases[0].do === "settle" && [series.migrations, series.expired_documents].every((totals) => !totals?.[0]);
+  const lines = (key) => shards.map((shard) => ({ name: shard.name, times: time, values: shard[key], first: startsIdle ? shard[key]?.[0] : null }));
   const line = (name, values) => ({ name, times: series.time, values });
   const [title, format] = held === "documents" ? ["Documents on each shard", count] : ["Data on each shard", bytes];
   return [

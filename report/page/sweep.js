@@ -10,7 +10,7 @@ function estimateCell(estimate, scale, format) {
   const [mean, low, high] = estimate;
   const percent = (value) => (100 * Math.max(0, value)) / scale;
   const node = html("div", { title: high == null ? "" : `95% confidence interval: ${format(low)} to ${format(high)}` },
-    format(mean), high > mean && html("small", {}, ` ±${(format === ratio ? count : format)(high - mean)}`),
+    format(mean), high != null && html("small", {}, high > mean && ` ±${(format === ratio ? count : format)(high - mean)}`),
     html("div", { class: "bar" },
       html("div", { style: `width: ${percent(mean)}%` }),
       high > mean && html("div", { class: "interval", style: `left: ${percent(low)}%; width: ${percent(high) - percent(low)}%` })));
@@ -28,7 +28,7 @@ function comparisonSection({ metrics, varied, phases, phases_left_out: leftOut, 
   }
   show(opening);
   const seeds = largest(combinations.map((combination) => combination.runs));
-  return section("comparison", "How do they compare?",
+  return section("comparison", combinations.length > 1 ? "How do they compare?" : "How much do the seeds differ?",
     note(seeds > 1 ? `Means of ${seeds} seeds, with their 95% confidence intervals. ` : "Each has one seed, so there are no confidence intervals. ",
       leftOut > 0 && `To keep the page small, it leaves out ${counted(leftOut, "phase")}; summary.csv has them.`),
     (phases.length > 1 || runs.length > 0) && controls(choice("In", phases, show, opening)), holder);
@@ -65,7 +65,7 @@ function oneRunSection({ combinations, runs }) {
   return section("one-run", "One run in detail",
     runs.length < combinations.length &&
       note(`To stay small, this page has ${count(runs.length)} of the ${count(combinations.length)} combinations in detail; result.json has them all.`),
-    controls(choice("The first seed of", runs.map((run) => combinations[run.combination].label), (index) => {
+    combinations.length === 1 ? note("This is the first seed.") : controls(choice("The first seed of", runs.map((run) => combinations[run.combination].label), (index) => {
       show(index);
       drawCharts();
     })),

@@ -10,6 +10,9 @@ const figure = (value, format) => ({ text: format(value), value });
 const asCell = (cell) => (typeof cell === "object" ? cell : { text: cell || "", value: readFigure(cell || "") });
 const isFigure = (cell) => cell.value != null && !Number.isNaN(cell.value);
 
+// A shard key, or a range of keys, breaks between its fields rather than inside one.
+const inPieces = (text) => (text.startsWith("{") ? text.split(/(?<=,| to) /).map((piece, i) => [i > 0 && " ", html("span", { class: "piece" }, piece)]) : text);
+
 function columnClass(cells) {
   if (largest(cells.map(({ text = "" }) => text.length)) > PROSE_CHARACTERS) return "prose";
   return cells.every((cell) => /^([-+~<> ]*\d(?![\d.]* [a-z]{4})|-?$)/.test(cell.text || "")) && cells.some(isFigure) ? "number" : "";
@@ -35,7 +38,7 @@ function table([heading, ...given], { sortBy, onRow = () => {}, shown = ROWS_AT_
   function showMore(limit) {
     for (const { index, cells } of rows.slice(body.querySelectorAll(":scope > .row").length, limit)) {
       const line = html("tr", { class: "row" }, cells.map((cell, column) =>
-        html("td", { class: classes[column], "data-label": heading[column] }, cell.node || cell.text || null)));
+        html("td", { class: classes[column], "data-label": heading[column] }, cell.node || (cell.text ? inPieces(cell.text) : null))));
       body.append(line);
       onRow(line, index);
     }
@@ -57,8 +60,10 @@ function table([heading, ...given], { sortBy, onRow = () => {}, shown = ROWS_AT_
   shown = rows.length <= shown * 1.3 ? Math.max(shown, rows.length) : shown;
   if (sortBy == null) showMore(shown);
   else sort(sortBy);
+  // A first column without a heading only numbers the rows, so the second names them.
+  const layout = wordy || classes.includes("prose") ? "wordy" : !heading[0] && classes[0] === "number" ? "numbered" : "named";
   return html("div", { class: "table" },
     html("div", { class: "wide" },
-      html("table", { class: wordy || classes.includes("prose") ? "wordy" : "" }, html("thead", {}, html("tr", {}, heads)), body)),
+      html("table", { class: layout }, html("thead", {}, html("tr", {}, heads)), body)),
     foot);
 }

@@ -14,6 +14,17 @@ const phaseName = ({ number, do: kind, collection, database, refused }) =>
 // A, B, ... Z, AA, AB ...
 const letterOf = (index) => (index >= 26 ? letterOf(Math.floor(index / 26) - 1) : "") + String.fromCharCode(65 + (index % 26));
 
+// Several shards that are added at once are one event.
+function joinRepeats(events) {
+  const joined = [];
+  for (const event of events) {
+    const last = joined.at(-1);
+    if (last && last.name === event.name && last.start === event.start && last.end === event.end) last.times++;
+    else joined.push({ ...event, times: 1 });
+  }
+  return joined.map((event) => (event.times > 1 ? { ...event, name: `${event.name} × ${event.times}` } : event));
+}
+
 function eventsOf(phases, decisions) {
   const failures = decisions.filter((decision) => decision.failure).map(({ at, seconds: span, shard, reason }) => ({
     kind: "failure", start: at, end: at + span, name: reason.replace(/ for [\d.,]+ \w+$/, "").replace(/^its? /, (word) => `${shard}${word === "it " ? "" : "'s"} `),
@@ -21,7 +32,7 @@ function eventsOf(phases, decisions) {
   const commands = phases.filter((phase) => EVENT_PHASES.includes(phase.do)).map((phase) => ({
     kind: "command", start: phase.start, end: phase.start + phase.elapsed, name: phaseName({ ...phase, number: null }),
   }));
-  return [...failures, ...commands].sort((a, b) => a.start - b.start).map((event, i) => ({ ...event, letter: letterOf(i) }));
+  return [...failures, ...joinRepeats(commands)].sort((a, b) => a.start - b.start).map((event, i) => ({ ...event, letter: letterOf(i) }));
 }
 
 // It sends "zoom" when `range` changes, "pick" for `moment`, "point" for `pointer`, and "close" at its end.
@@ -76,17 +87,19 @@ function zoomBar(timeline) {
   }
   const step = (sign, name, factor, shift) => button(sign, () => change(factor, shift), { "aria-label": name, title: name });
   const list = choice("Zoom to", ["…", ...spans.map((span) => span.name)], (index) => index && around(spans[index - 1]));
+  const bar = html("div", { class: "zoom controls" },
+    html("span", {}, step("+", "Zoom in", 0.5, 0), step("−", "Zoom out", 2, 0), step("‹", "Earlier", 1, -0.5), step("›", "Later", 1, 0.5),
+      button("All", () => timeline.zoom(0, timeline.end))),
+    shown, spans.length > 1 && list);
   function update() {
     const decimals = timeline.range[1] - timeline.range[0] < 60 ? 2 : 0;
     refill(shown, timeline.range.map((time) => clock(time, decimals)).join(" to "));
     list.lastChild.selectedIndex = 0;
+    bar.classList.toggle("zoomed", timeline.isZoomed);
   }
   timeline.on("zoom", update);
   update();
-  return html("div", { class: "zoom controls" },
-    html("span", {}, step("+", "Zoom in", 0.5, 0), step("−", "Zoom out", 2, 0), step("‹", "Earlier", 1, -0.5), step("›", "Later", 1, 0.5),
-      button("All", () => timeline.zoom(0, timeline.end))),
-    shown, spans.length > 1 && list);
+  return bar;
 }
 
 const eventsTable = ({ events }) => events.length > 0 && table([["", "Event", "From", "For"], ...events.map((event) => [

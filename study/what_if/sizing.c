@@ -1,4 +1,5 @@
 /* The fewest shards for a rate and a p99, as a search over the number of shards. */
+#include "base/format.h"
 #include "base/numbers.h"
 #include "study/json/file.h"
 #include "study/what_if/parts.h"
@@ -118,4 +119,20 @@ json_t *what_if_size(const struct what_if *what_if, struct search_request reques
         json_object_set(result, "findings", what_if->notes);
     }
     return result;
+}
+
+const char *what_if_size_answer(const struct what_if *what_if, const json_t *search,
+                                struct arena *arena)
+{
+    const char *goal =
+        arena_format(arena, "%s operations a second with a p99 within %s",
+                     format_count(json_figure_at(what_if->load, "rate")).text,
+                     format_duration(what_if->questions->p99_ms * MILLISECOND_NS).text);
+    double shards = json_figure_at(json_object_get(search, "best"), "value");
+    return shards > 0
+               ? arena_format(arena,
+                              "It takes %.0f shard%s to serve %s. The cluster has %" PRId64 " now.",
+                              shards, shards > 1 ? "s" : "", goal,
+                              (int64_t)what_if->start.scenario.cluster.shard_count)
+               : arena_format(arena, "No number of shards that was tried serves %s.", goal);
 }

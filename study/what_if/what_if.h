@@ -43,3 +43,7 @@ void what_if_answer(const struct what_if *what_if, json_t *result);
  * request's draft, jobs and progress. */
 json_t *what_if_size(const struct what_if *what_if, struct search_request request,
                      struct error *error);
+
+/* What that search found, as a sentence in the words of the question. It is made in the arena. */
+const char *what_if_size_answer(const struct what_if *what_if, const json_t *search,
+                                struct arena *arena);

@@ -44,9 +44,11 @@ class Summary(ProgramTest):
         scenario["cluster"]["hardware"] = {"disk": "1MiB"}
         text = " ".join(self.simulate(scenario, "--set=repeat=3").stdout.split())
         for warning in ("The disk of", r"In phase 2 \(query\), 1 operation failed", r"In phase 2 \(query\), the clients"):
-            self.assertEqual(len(re.findall("In 3 of 3 runs, such as seed 1: " + warning, text)), 1, text)
+            self.assertEqual(len(re.findall(warning, text)), 1, text)
+        self.assertRegex(text, r"The disk of [^*]* \(3 of 3 runs; this is from seed 1\.\)")
+        self.assertRegex(text, r"Give yours in cluster.hardware.( \*|$)", "what all runs say alike needs no source")
         text = " ".join(self.simulate(scenario, '--set=sweep.cluster.hardware.disk=["1TiB", "1MiB"]').stdout.split())
-        self.assertIn("In 1 of 2 runs, with cluster.hardware.disk = 1MiB, seed 1: The disk of", text)
+        self.assertRegex(text, r"The disk of [^*]* \(1 of 2 runs; this is from cluster.hardware.disk = 1MiB, seed 1\.\)")
 
     def test_a_sweep_names_its_extremes(self):
         text = " ".join(self.simulate(small(sweep={"phases.2.rate": [50, 200]}, repeat=2)).stdout.split())

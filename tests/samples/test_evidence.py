@@ -86,7 +86,7 @@ class Evidence(ProgramTest):
     def rising(self, numbers, **fields):
         self.export(numbers, **fields)
         note = self.note(shard_key={"_id": 1}, indexes=[{name: 1} for name in fields])
-        found = re.search(r"Keep rising: (.*?)\.", note)
+        found = re.search(r"keep rising: (.*?)\.", note)
         return set(found[1].split(", ")) if found else set()
 
     def replay(self, filters):

@@ -297,7 +297,7 @@ static void object_ids_reveal_the_order_of_a_shuffled_sample(void **state)
     for (int64_t i = 1; i < GROWN; i++) {
         assert_true(code_at(day, i) >= code_at(day, i - 1));
     }
-    assert_contains(note_of(shuffled, GROWN), "Keep rising: _id, day.");
+    assert_contains(note_of(shuffled, GROWN), "keep rising: _id, day.");
     assert_contains(note_of(shuffled, SAMPLED), "in the order of _id.");
     assert_null(note_of(source, SAMPLED));
     source_close(shuffled);

@@ -127,6 +127,16 @@ class WhatIfTest(ProgramTest):
         self.ask("--out", "out")
         self.assertFalse((self.folder / "out/plan.js").exists())
 
+    def test_the_pages_answer_the_question_first(self):
+        self.twin()
+        sized = self.ask("--rate", 1000, "--p99", "1s", "--out", "out")
+        self.assertEqual(sized["findings"][0], f"It takes {sized['best']['value']} shard to serve 1,000 operations a "
+                                               "second with a p99 within 1 s. The cluster has 3 now.")
+        self.assertIn("rest on assumed hardware", (self.folder / "out/report.html").read_text())
+        self.assertRegex(self.ask("--rate", 1000, "--p99", "1us", status=1)["findings"][0], "^No number of shards")
+        self.ask("--add-shards", 2, "--out", "out")
+        self.assertIn('mongosh \\"${URI:?}\\" plan.js', (self.folder / "out/report.html").read_text())
+
     def test_a_dump_s_twin_gets_the_indexes_that_a_log_needs(self):
         log = ROOT / "scenarios/data/orders.log.gz"
         self.shardsim("snapshot", ROOT / "scenarios/dump", "--queries", log, "--out", "twin")

@@ -15,3 +15,6 @@ void sweep_plots_add(struct plots *plots, const json_t *result);
 
 /* The page draws the usual plots itself, and shows the command's own: the first `own_plots`. */
 void page_write(FILE *out, const struct report *report, size_t own_plots, const json_t *result);
+
+/* Adds search.csv and the plot of what a search tried. */
+void search_files_add(struct report *report, const json_t *search);

@@ -6,7 +6,6 @@
 #include "report/advice.h"
 #include "study/advise/present.h"
 #include "study/json/file.h"
-#include "study/load/quantity.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -29,7 +28,7 @@ enum {
 };
 
 struct request {
-    struct advise_request advice; /* first, as most options go there */
+    struct advise_request advice;
     const char *documents;
 };
 
@@ -82,14 +81,8 @@ static void add_pattern(struct argp_state *state, const char *option, const char
 static int64_t parse_size(struct argp_state *state, const char *option, const char *text,
                           bool may_be_zero)
 {
-    json_t *json = json_from_setting(text);
-    long double bytes = 0;
-    struct error error;
-    bool valid = quantity_parse(&quantity_bytes, json, &bytes, &error);
-    json_decref(json);
-    if (!valid) {
-        argp_error(state, "%s: %s", option, error.message);
-    } else if (bytes < (may_be_zero ? 0 : MIB) || bytes > 1024 * TIB) {
+    long double bytes = options_quantity(state, option, text, &quantity_bytes);
+    if (bytes < (may_be_zero ? 0 : MIB) || bytes > 1024 * TIB) {
         argp_error(state, "%s: give from %s to 1024TiB", option, may_be_zero ? "0B" : "1MiB");
     }
     return (int64_t)bytes;
@@ -97,7 +90,8 @@ static int64_t parse_size(struct argp_state *state, const char *option, const ch
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
-    struct advise_request *request = state->input;
+    struct request *whole = state->input;
+    struct advise_request *request = &whole->advice;
     switch (key) {
     case KEY_QUERIES:
         request->log_path = text;
@@ -135,7 +129,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         add_pattern(state, "--unique", text, true, request->unique_indexes);
         break;
     case KEY_DOCUMENTS:
-        ((struct request *)state->input)->documents = text;
+        whole->documents = text;
         break;
     default:
         return ARGP_ERR_UNKNOWN;

@@ -2,10 +2,12 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "study/json/file.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { KEY_JSON = 0x1000, KEY_SEED, KEY_ALLOW_PLUGINS, JOBS_MAX = 1024 };
 
@@ -36,6 +38,21 @@ int64_t options_count(const struct argp_state *state, const char *option, const 
                    option, min, max, text);
     }
     return (int64_t)number;
+}
+
+long double options_quantity(const struct argp_state *state, const char *option, const char *text,
+                             const struct quantity *quantity)
+{
+    json_t *json = json_from_setting(text);
+    long double amount = 0;
+    struct error error = {.message = "it cannot be negative"};
+    bool valid =
+        !strcmp(text, "0") || (quantity_parse(quantity, json, &amount, &error) && amount >= 0);
+    json_decref(json);
+    if (!valid) {
+        argp_error(state, "%s: %s", option, error.message);
+    }
+    return amount;
 }
 
 static error_t parse_shared(int key, char *text, struct argp_state *state)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "study/draft.h"
+#include "study/load/quantity.h"
 
 #include <argp.h>
 
@@ -42,6 +43,10 @@ void options_finish(struct options *options);
 /* For a parser: the option's whole number, such as 1500000 or 1.5e6. Anything else is bad usage. */
 int64_t options_count(const struct argp_state *state, const char *option, const char *text,
                       int64_t min, int64_t max);
+
+/* The same for a size or a duration, which may not be negative, in bytes or nanoseconds. */
+long double options_quantity(const struct argp_state *state, const char *option, const char *text,
+                             const struct quantity *quantity);
 
 /* Applies --set, --seed and --allow-plugins. */
 bool options_apply(const struct options *options, struct draft *draft, struct error *error);

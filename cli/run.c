@@ -207,10 +207,10 @@ int command_run(int argc, char **argv)
         status = console_fail(&error);
     } else if (request.check_only) {
         status = check_only(&options, &draft);
-    } else if (draft_is_sweep(&draft)) {
+    } else if (request.part.count) {
         status = run_sweep(&options, &draft, request.part);
     } else {
-        status = run_single(&options, &draft, (struct run_extras){0});
+        status = run_draft(&options, &draft, (struct run_extras){0});
     }
     draft_finish(&draft);
     options_finish(&options);

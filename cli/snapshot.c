@@ -6,7 +6,6 @@
 #include "real/snapshot/live.h"
 #include "report/diagnosis.h"
 #include "study/json/file.h"
-#include "study/load/quantity.h"
 #include "study/snapshot/diagnosis.h"
 
 #include <stdlib.h>
@@ -86,12 +85,10 @@ static void read_fields(struct request *request, char *text, const struct argp_s
 
 static int64_t read_duration(const char *text, const struct argp_state *state)
 {
-    json_t *json = json_text(strcmp(text, "0") ? text : "0s");
-    long double ns;
-    if (!quantity_parse(&quantity_ns, json, &ns, &(struct error){0}) || ns < 0 || ns > DAY_NS) {
+    long double ns = options_quantity(state, "--watch", text, &quantity_ns);
+    if (ns > DAY_NS) {
         argp_error(state, "--watch takes a duration of up to a day, such as 10min");
     }
-    json_decref(json);
     return (int64_t)ns;
 }
 

@@ -8,7 +8,6 @@
 #include "report/report.h"
 #include "study/json/file.h"
 #include "study/load/files.h"
-#include "study/load/quantity.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -43,13 +42,10 @@ static const struct argp_option own_options[] = {
 
 static double parse_duration(struct argp_state *state, const char *option, const char *text)
 {
-    json_t *json = json_from_setting(text);
-    long double ns = 0;
-    struct error error = {.message = "give more than nothing"};
-    if (!quantity_parse(&quantity_ns, json, &ns, &error) || ns <= 0) {
-        argp_error(state, "%s: %s", option, error.message);
+    long double ns = options_quantity(state, option, text, &quantity_ns);
+    if (ns == 0) {
+        argp_error(state, "%s: give a duration above 0", option);
     }
-    json_decref(json);
     return (double)ns;
 }
 

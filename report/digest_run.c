@@ -130,6 +130,7 @@ json_t *digest_run(const json_t *run)
 {
     json_t *series = read_value(run, "series"), *digest = json_object();
     json_object_set_new(digest, "findings", findings_of(run));
+    json_object_set(digest, "server", read_value(run, "server"));
     json_object_set_new(digest, "phases", digest_phases(run));
     json_object_set_new(digest, "phases_table", phases_table_of(run, IN_PAGE).rows);
     json_object_set_new(digest, "commands_table", commands_table_of(run).rows);

@@ -2,7 +2,7 @@
 // A key is its place in `run.keys`. A chunk has the keys from `min` to just below `max`, and `low`
 // and `high` are their positions among all documents, from 0 to 1.
 /* global sum */
-/* exported chunksAt, historyOf, unpackLog */
+/* exported chunksAt, historyOf, unpackChunks, unpackLog */
 
 const HIGHEST_KEY = 0;
 

@@ -74,7 +74,7 @@ function decisionLog(run, { decisions, total, completeUntil }, timeline, onMap) 
   function toggle(line, decision) {
     if (!line.classList.toggle("open")) return line.nextSibling.remove();
     line.after(html("tr", { class: "figures" }, html("td", { colspan: line.children.length }, decisionFigures(run, decision),
-      controls(button("Show this moment on the map", () => onMap(decision))))));
+      !run.server && controls(button("Show this moment on the map", () => onMap(decision))))));
   }
 
   function update(shown) {

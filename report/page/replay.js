@@ -1,6 +1,6 @@
 // The section on the keys: their map, and a replay of the routing table.
 /* global button, bytes, choice, chunksAt, clock, controls, count, counted, darkestLoad, figure, firstIndex, heatColor, historyOf,
-   html, keyMap, keyRange, note, ownerColors, refill, section, sum, table */
+   html, keyMap, keyRange, note, ownerColors, refill, section, sum, table, unpackChunks */
 /* exported keysSection */
 
 const BLOCKS_MAX = 3000;
@@ -109,8 +109,24 @@ function replay(run, view, timeline, log) {
   return { node, update };
 }
 
+// A real cluster does not tell how many documents lay below a key at earlier times, so it has no map.
+function finalChunksSection(run) {
+  const names = Object.keys(run.routing).filter((name) => run.routing[name]);
+  if (!names.length) return null;
+  const colors = ownerColors(run.shards.map((shard) => shard.name));
+  const holder = html("div");
+  function open(index) {
+    const chunks = unpackChunks(run.routing[names[index]].final);
+    refill(holder, lanes(run, chunks, (chunk) => colors.get(chunk.shard), () => {}), chunksTable(run, chunks, true));
+  }
+  open(0);
+  return section("keys", "Which keys?", note("These are the chunks at the end, with the lowest keys on the left."),
+    names.length > 1 && controls(choice("Collection", names, open)), holder);
+}
+
 // Returns the section's node, and `show(decision)`.
 function keysSection(run, unpacked, timeline, log) {
+  if (run.server) return { node: finalChunksSection(run) };
   const names = Object.keys(run.routing);
   if (!names.length) return { node: null, show: (decision) => timeline.pick(decision.at) };
   const loaded = Boolean(run.key_space) && run.key_space.frames.some((frame) => sum(frame.load) > 0);

@@ -31,7 +31,8 @@ function whenSection(run, timeline) {
     phasesTable(run), run.commands_table && table(run.commands_table), run.headroom_table && table(run.headroom_table),
     eventsTable(timeline),
     run.series ? speedCharts(run.series, timeline) :
-      note("This page has no charts, chunks or decisions of this run. Of a large sweep, result.json has them."));
+      note(run.server ? "A real cluster is measured phase by phase, so there are no charts over time." :
+        "This page has no charts, chunks or decisions of this run. Of a large sweep, result.json has them."));
 }
 
 function shardsTable({ shards, shard_series: series }) {
@@ -75,14 +76,14 @@ function shardCharts({ phases, series, shard_series: { time, shards, held, strid
 const shardsSection = (run, timeline) => run.shards.length > 0 &&
   section("shards", "Which shards?", run.shard_series && shardCharts(run, timeline), shardsTable(run));
 
-function scenarioSection({ scenario }) {
+function scenarioSection({ scenario, server }) {
   if (!scenario) return null;
   const { cluster = {}, balancer = {}, seed } = JSON.parse(scenario);
   const shards = Array.isArray(cluster.shards) ? cluster.shards.length : cluster.shards;
   return section("scenario", "The scenario",
     html("p", {}, [`MongoDB ${cluster.mongodb}`, `${counted(shards, "shard")} at the start`, balancer.policy && `policy ${balancer.policy}`,
       seed != null && `seed ${seed}`].filter(Boolean).join(", "), "."),
-    html("details", {}, html("summary", {}, "With every default filled in. Saved as a file, it runs again to the same result."), html("pre", {}, scenario)));
+    html("details", {}, html("summary", {}, "With every default filled in.", !server && " Saved as a file, it runs again to the same result."), html("pre", {}, scenario)));
 }
 
 // Returns the `nodes`, and their `timeline`, which must be closed when they are taken away.
@@ -94,5 +95,5 @@ function runSections(run) {
   const keys = keysSection(run, unpacked, timeline, log);
   const sections = [run.phases_table && whenSection(run, timeline), shardsSection(run, timeline), collectionsSection(run), keys.node, log.node].filter(Boolean);
   const links = sections.map((node) => html("a", { href: `#${node.id}` }, node.firstChild.textContent));
-  return { nodes: [html("nav", {}, links), html("div", {}, zoomBar(timeline), sections), scenarioSection(run)], timeline };
+  return { nodes: [html("nav", {}, links), html("div", {}, (run.series || log.node) && zoomBar(timeline), sections), scenarioSection(run)], timeline };
 }

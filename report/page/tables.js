@@ -38,7 +38,7 @@ function table([heading, ...given], { sortBy, onRow = () => {}, shown = ROWS_AT_
   function showMore(limit) {
     for (const { index, cells } of rows.slice(body.querySelectorAll(":scope > .row").length, limit)) {
       const line = html("tr", { class: "row" }, cells.map((cell, column) =>
-        html("td", { class: classes[column], "data-label": heading[column] }, cell.node || (cell.text ? inPieces(cell.text) : null))));
+        html("td", { class: classes[column], "data-label": heading.length > 1 ? heading[column] : "" }, cell.node || (cell.text ? inPieces(cell.text) : null))));
       body.append(line);
       onRow(line, index);
     }

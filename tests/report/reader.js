@@ -72,6 +72,8 @@ const QUESTIONS = {
       legend: texts("#overlay .legend")[0], scenario: all("#scenario pre")[0].textContent, images: all("img").length };
   },
 
+  measured: () => ({ maps: all(".map").length, chunks: all(".chunk").map((chunk) => chunk.title) }),
+
   advice: () => ({ command: all(".command pre")[0].textContent, top: all(".command button")[0].getBoundingClientRect().top }),
 };
 

@@ -22,6 +22,11 @@ def setUpModule():
     for name, command in commands.items():
         subprocess.run([PROGRAM, *command, "--out", name], cwd=FOLDER, env=NO_GNUPLOT, capture_output=True, check=True)
     RESULTS = {name: json.loads((FOLDER / name / "result.json").read_text()) for name in commands}
+    # A measured run differs for the page by its `server`, and no test here may start one.
+    (FOLDER / "measured").mkdir()
+    page = (FOLDER / "hot/report.html").read_text()
+    (FOLDER / "measured/report.html").write_text(page.replace('"run":{', '"run":{"server":"7.0.34",', 1))
+    RESULTS["measured"] = RESULTS["hot"]
 
 
 def seconds(clock):
@@ -128,6 +133,11 @@ class Page:
         self.assertEqual(json.loads(seen["scenario"]), result["runs"][2]["scenario"])
         p99 = result["summary"][0]["phases"][2]["p99_ms"]
         self.assertIn(f"±{1000 * (p99['high'] - p99['mean']):.3g} us", seen["intervals"])
+
+    def test_a_measured_run_shows_only_its_last_chunks(self):
+        seen, result = self.read("measured")
+        self.assertEqual(seen["maps"], 0)
+        self.assertCountEqual(seen["chunks"], chunk_titles(result, 1e9))
 
     def test_the_command_comes_first(self):
         seen, result = self.read("advice")

@@ -27,6 +27,8 @@
 #endif
 /* Makes the compiler keep a value as it is, where it would work it out anew at greater cost. */
 #define OPAQUE(variable) __asm__("" : "+r"(variable))
+/* Lets the compiler drop later tests of the condition. The sanitized build checks it. */
+#define ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))

@@ -50,6 +50,11 @@ static inline uint64_t agenda_distance(const struct agenda *agenda, int64_t due_
     return distance < agenda->far ? distance : agenda->far;
 }
 
+static inline size_t agenda_slot_of(uint64_t word, int slot_bits)
+{
+    return word & (((size_t)1 << slot_bits) - 1);
+}
+
 static inline double agenda_earlier(double a, double b)
 {
     return a < b ? a : b;
@@ -60,6 +65,7 @@ struct agenda_move {
     size_t slot;
     int slot_bits;
     double rivals[AGENDA_FINALS]; /* the best that it would have to beat, up to each final */
+    uint64_t next;                /* the word of the best of all others */
 };
 
 /* The first half of setting a slot, which needs no time yet. Done before an event is handled, it
@@ -77,18 +83,15 @@ ALWAYS_INLINE struct agenda_move agenda_lift(const struct agenda *agenda, size_t
         double rival = agenda->tree[node].order;
         move.rivals[level] = level ? agenda_earlier(move.rivals[level - 1], rival) : rival;
     }
+    move.next = (union agenda_word){.order = move.rivals[AGENDA_FINALS - 1]}.bits;
+    OPAQUE(move.next);
     return move;
 }
 
-/* The slot that most likely comes after the lifted one. */
-ALWAYS_INLINE size_t agenda_likely_next(const struct agenda_move *move)
-{
-    uint64_t word = (union agenda_word){.order = move->rivals[AGENDA_FINALS - 1]}.bits;
-    return word & (((size_t)1 << move->slot_bits) - 1);
-}
-
-/* The second half. Nothing else may set a slot between the two. */
-ALWAYS_INLINE void agenda_put(struct agenda *agenda, const struct agenda_move *move, int64_t due_ns)
+/* The second half. Nothing else may set a slot between the two. Returns the word of the first slot,
+ * which the caller has sooner this way than from the tree. */
+ALWAYS_INLINE uint64_t agenda_put(struct agenda *agenda, const struct agenda_move *move,
+                                  int64_t due_ns)
 {
     uint64_t distance = (uint64_t)due_ns - (uint64_t)agenda->base_ns;
     if (RARELY(distance >= agenda->far)) {
@@ -118,7 +121,9 @@ ALWAYS_INLINE void agenda_put(struct agenda *agenda, const struct agenda_move *m
     if (RARELY(best < tree[1].order)) {
         __asm__ volatile("");
         tree[1].order = best;
+        return tree[1].bits;
     }
+    return move->next;
 }
 
 static inline void agenda_set(struct agenda *agenda, size_t slot, int64_t due_ns)

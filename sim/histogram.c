@@ -21,6 +21,7 @@ void histogram_clear(struct histogram *histogram)
 
 double histogram_quantile(const struct histogram *histogram, double quantile)
 {
+    enum { STEPS = 1 << HISTOGRAM_BITS };
     if (!histogram->count) {
         return NAN;
     }
@@ -29,7 +30,6 @@ double histogram_quantile(const struct histogram *histogram, double quantile)
     for (; rank > histogram->buckets[bucket]; bucket++) {
         rank -= histogram->buckets[bucket];
     }
-    int shift = bucket >> HISTOGRAM_BITS ? (bucket >> HISTOGRAM_BITS) - 1 : 0;
     double within = ((double)rank - 0.5) / (double)histogram->buckets[bucket];
-    return ldexp(bucket - (shift << HISTOGRAM_BITS) + within, shift);
+    return ldexp(STEPS + bucket % STEPS + within, bucket / STEPS - 1 - HISTOGRAM_BITS);
 }

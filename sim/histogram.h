@@ -2,10 +2,11 @@
  * Zeroed, it is empty. */
 #pragma once
 
-#include <stddef.h>
+#include <float.h>
 #include <stdint.h>
+#include <string.h>
 
-enum { HISTOGRAM_BITS = 6, HISTOGRAM_BUCKETS = (64 - HISTOGRAM_BITS) << HISTOGRAM_BITS };
+enum { HISTOGRAM_BITS = 6, HISTOGRAM_BUCKETS = 65 << HISTOGRAM_BITS };
 
 struct histogram {
     int64_t count;
@@ -13,13 +14,17 @@ struct histogram {
     int64_t buckets[HISTOGRAM_BUCKETS];
 };
 
-/* The value is not negative. */
+/* A double's exponent and the first bits of its fraction are the bucket. Adding a half gives 0 an
+ * exponent too. */
 static inline void histogram_add(struct histogram *histogram, int64_t value)
 {
-    int shift = 63 - HISTOGRAM_BITS - __builtin_clzll((uint64_t)value | 1 << HISTOGRAM_BITS);
-    histogram->buckets[((size_t)shift << HISTOGRAM_BITS) + (size_t)(value >> shift)]++;
+    enum { FIRST_BUCKET = (DBL_MAX_EXP - 2) << HISTOGRAM_BITS };
+    double real = (double)value, positive = real + 0.5;
+    uint64_t bits;
+    memcpy(&bits, &positive, sizeof bits);
+    histogram->buckets[(bits >> (DBL_MANT_DIG - 1 - HISTOGRAM_BITS)) - FIRST_BUCKET]++;
     histogram->count++;
-    histogram->sum += (double)value;
+    histogram->sum += real;
 }
 
 void histogram_merge(struct histogram *into, const struct histogram *from);

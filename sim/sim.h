@@ -35,22 +35,22 @@ int64_t sim_next_work_ns(struct sim *sim);
 /* The first of now + period, now + 2 * period, ... that is not before `earliest_ns`. */
 int64_t sim_next_beat_ns(const struct sim *sim, int64_t period_ns, int64_t earliest_ns);
 
-/* Moves the clock to the next slot, unless something else comes first. The slot stays due until the
- * caller sets it again. `slot_bits` is the agenda's, and may be passed as a constant. */
-ALWAYS_INLINE bool sim_next_slot_of(struct sim *sim, int slot_bits, size_t *slot)
+/* Moves the clock to the agenda's first slot, which has this word, unless something else comes
+ * sooner. The slot stays due until the caller sets it again. `slot_bits` is the agenda's, and may
+ * be passed as a constant. */
+ALWAYS_INLINE bool sim_reach_slot(struct sim *sim, uint64_t word, int slot_bits, size_t *slot)
 {
-    uint64_t word = sim->agenda.tree[1].bits;
-    if (word >= sim->horizon) {
+    if (RARELY(word >= sim->horizon)) {
         return false;
     }
     sim->now_ns = sim->agenda.base_ns + (int64_t)(word >> slot_bits);
-    *slot = word & (((size_t)1 << slot_bits) - 1);
+    *slot = agenda_slot_of(word, slot_bits);
     return true;
 }
 
 static inline bool sim_next_slot(struct sim *sim, size_t *slot)
 {
-    return sim_next_slot_of(sim, sim->agenda.slot_bits, slot);
+    return sim_reach_slot(sim, sim->agenda.tree[1].bits, sim->agenda.slot_bits, slot);
 }
 
 /* Deals with whatever comes before the next slot: it fires one timer, or brings far slots within

@@ -62,8 +62,8 @@ static inline int64_t station_work(struct station *station, int64_t now_ns, doub
     int64_t first = station_choose(station, now_ns);
     int64_t server = first & station->mask;
     int64_t finish_ns =
-        RARELY(!(service_ns < 0x1p61)) ? INT64_MAX : max64(now_ns, first) + (int64_t)service_ns;
-    if (RARELY(finish_ns > STATION_FOREVER_NS)) {
+        RARELY(service_ns >= 0x1p61) ? INT64_MAX : max64(now_ns, first) + (int64_t)service_ns;
+    if (RARELY(finish_ns & (STATION_FOREVER_NS + 1))) { /* the same as being later */
         finish_ns = STATION_FOREVER_NS;
         OPAQUE(finish_ns); /* A branch, which the usual way does not wait for. */
     }

@@ -43,6 +43,9 @@ void bag_grow(struct bag_pool *pool, struct bag *bag)
         }
         page = pool->fresh++;
     }
+    for (size_t word = 0; word < BAG_PAGE_WORDS; word += 8) {
+        __builtin_prefetch(&page->words[word], 1);
+    }
     page->next = bag->top;
     bag->top = page;
     bag->room = BAG_PAGE_WORDS;

@@ -220,7 +220,7 @@ static void publish(struct chunk_table *table, int32_t shard)
     struct holding *holding = &table->holdings[shard];
     if (holding->major != table->major) {
         holding->major = table->major;
-        holding->stale_below = table->stamp;
+        table->stale_below = holding->stale_below = table->stamp;
     }
 }
 

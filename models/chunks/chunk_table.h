@@ -49,6 +49,7 @@ struct chunk_table {
     struct chunk *first;
     int64_t count, documents;
     int64_t stamp, major;
+    int64_t stale_below;        /* the highest of the holdings' */
     shardsim_key unmerged_from; /* below this, no chunk has changed since the auto-merger's pass */
     struct shardsim_shard *shards;
     struct holding *holdings;
@@ -88,6 +89,12 @@ static inline int32_t chunk_owner_at(const struct chunk *chunk, int64_t stamp)
         tenure = tenure->previous;
     }
     return tenure->shard;
+}
+
+/* Whether the shard refuses a router with this stamp. */
+static inline bool chunks_stale_for(const struct chunk_table *table, int32_t shard, int64_t stamp)
+{
+    return RARELY(stamp < table->stale_below) && stamp < table->holdings[shard].stale_below;
 }
 
 /* Fetches what an insert touches into the cache. */

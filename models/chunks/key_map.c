@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { GUIDED_AT_ONCE = 256 };
+
 /* Opens or closes a gap at `at` in an array of `count` items. */
 #define OPEN_GAP(array, count, at)                                                                 \
     memmove((array) + (at) + 1, (array) + (at), ((count) - (at)) * sizeof *(array))
@@ -19,6 +21,14 @@ void key_map_finish(struct key_map *map)
     }
     free(map->blocks);
     free(map->firsts);
+    free(map->guide);
+}
+
+static void drop_guide(struct key_map *map)
+{
+    free(map->guide);
+    map->guide = NULL;
+    map->unguided = 0;
 }
 
 /* Spare places hold the highest key, so that searches of several blocks can step together. */
@@ -77,6 +87,7 @@ static size_t count_below(const struct key_map_block *block, shardsim_key key)
 
 void key_map_insert(struct key_map *map, shardsim_key key, void *value)
 {
+    drop_guide(map);
     if (!map->block_count) {
         add_block(map, 0, copy_block(&(struct key_map_block){0}, 0, 2));
     }
@@ -96,6 +107,7 @@ void key_map_insert(struct key_map *map, shardsim_key key, void *value)
 
 void key_map_remove(struct key_map *map, shardsim_key key)
 {
+    drop_guide(map);
     size_t index = key_search(map->firsts, map->block_count, key);
     struct key_map_block *block = map->blocks[index];
     size_t at = count_below(block, key);
@@ -153,31 +165,84 @@ ALWAYS_INLINE void floors_of_group(const struct key_map *map, const shardsim_key
 }
 
 /* The last group may overlap the one before. */
-ALWAYS_INLINE void floors_as(const struct key_map *map, const shardsim_key *keys, size_t count,
-                             void **values, bool narrow)
+ALWAYS_INLINE void search_floors(const struct key_map *map, const shardsim_key *keys, size_t count,
+                                 void **values, bool narrow)
 {
-    for (size_t done = 0; done < count; done += KEY_SEARCH_GROUP) {
+    for (size_t i = 0; count < KEY_SEARCH_GROUP && i < count; i++) {
+        values[i] = key_map_floor_as(map, keys[i], narrow);
+    }
+    for (size_t done = 0; count >= KEY_SEARCH_GROUP && done < count; done += KEY_SEARCH_GROUP) {
         size_t first = done + KEY_SEARCH_GROUP < count ? done : count - KEY_SEARCH_GROUP;
         floors_of_group(map, keys + first, values + first, narrow);
     }
 }
 
-FOR_EACH_PROCESSOR void key_map_floors(const struct key_map *map, const shardsim_key *keys,
-                                       size_t count, void **values)
+/* A guide is made once the searches that it would have spared have cost more than making it. */
+static void consider_guide(struct key_map *map, size_t asked)
 {
-    if (count < KEY_SEARCH_GROUP) {
-        for (size_t i = 0; i < count; i++) {
-            values[i] = key_map_floor(map, keys[i]);
-        }
+    enum { SLICES_PER_KEY_BITS = 4, GUIDED_BLOCKS_MAX = 16, ASKED_PER_SLICE = 8 };
+    const struct key_map_block *top = map->blocks[map->block_count - 1];
+    int bits = bit_width(map->block_count * map->blocks[0]->count) + SLICES_PER_KEY_BITS;
+    map->unguided += asked;
+    if (map->block_count > GUIDED_BLOCKS_MAX || map->firsts[0] > 0 ||
+        map->unguided >> bits < ASKED_PER_SLICE) {
         return;
     }
+    uint64_t highest = (uint64_t)top->keys[top->count - 1];
+    int shift = (int)max64(0, bit_width(highest) - bits);
+    uint64_t last = (highest >> shift) + 1;
+    struct key_guide *guide = memory_allocate(1, sizeof *guide + (last + 1) * sizeof(void *));
+    *guide = (struct key_guide){shift, last};
+    for (uint64_t slice = 0; slice <= last; slice++) {
+        void *floor = key_map_floor(map, (shardsim_key)slice << shift);
+        bool whole = floor == key_map_floor(map, ((shardsim_key)(slice + 1) << shift) - 1);
+        guide->floors[slice] = whole ? floor : NULL;
+    }
+    map->guide = guide;
+}
+
+ALWAYS_INLINE void guide_floors(const struct key_map *map, const shardsim_key *keys, size_t count,
+                                void **values)
+{
+    const struct key_guide *guide = map->guide;
+    int shift = guide->shift;
+    uint64_t last = guide->last;
+    size_t strays[GUIDED_AT_ONCE], stray_count = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        uint64_t slice = (uint64_t)keys[i] >> shift;
+        values[i] = guide->floors[slice < last ? slice : last];
+        strays[stray_count] = i;
+        stray_count += !values[i];
+    }
+    shardsim_key stray_keys[GUIDED_AT_ONCE];
+    void *found[GUIDED_AT_ONCE];
+    for (size_t i = 0; i < stray_count; i++) {
+        stray_keys[i] = keys[strays[i]];
+    }
+    search_floors(map, stray_keys, stray_count, found, true);
+    for (size_t i = 0; i < stray_count; i++) {
+        values[strays[i]] = found[i];
+    }
+}
+
+FOR_EACH_PROCESSOR void key_map_floors(struct key_map *map, const shardsim_key *keys, size_t count,
+                                       void **values)
+{
     uint64_t high_bits = map->high_bits;
+#pragma GCC unroll 8
     for (size_t i = 0; i < count; i++) {
         high_bits |= (uint64_t)(keys[i] >> 64);
     }
     if (high_bits) {
-        floors_as(map, keys, count, values, false);
+        search_floors(map, keys, count, values, false);
+    } else if (!map->guide) {
+        search_floors(map, keys, count, values, true);
+        consider_guide(map, count);
     } else {
-        floors_as(map, keys, count, values, true);
+        for (size_t done = 0; done < count; done += GUIDED_AT_ONCE) {
+            guide_floors(map, keys + done, (size_t)min64(GUIDED_AT_ONCE, (int64_t)(count - done)),
+                         values + done);
+        }
     }
 }

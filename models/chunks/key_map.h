@@ -13,11 +13,21 @@ struct key_map_block {
     shardsim_key keys[];
 };
 
+/* Ready answers, for a map that is asked far more often than it changes. The keys are cut into
+ * equal slices by their top bits, and the last slice has all the higher ones. */
+struct key_guide {
+    int shift;
+    uint64_t last;
+    void *floors[]; /* of each slice's keys; NULL where those differ */
+};
+
 struct key_map {
     size_t block_count;
     uint64_t high_bits; /* of any key that it has held */
     shardsim_key *firsts;
     struct key_map_block **blocks;
+    struct key_guide *guide; /* or NULL */
+    size_t unguided;         /* keys looked up in bulk since the last change */
 };
 
 void key_map_finish(struct key_map *map);
@@ -32,8 +42,7 @@ void key_map_remove(struct key_map *map, shardsim_key key);
 void *key_map_ceiling(const struct key_map *map, shardsim_key key);
 
 /* key_map_floor for many keys at once, which is several times as fast. */
-void key_map_floors(const struct key_map *map, const shardsim_key *keys, size_t count,
-                    void **values);
+void key_map_floors(struct key_map *map, const shardsim_key *keys, size_t count, void **values);
 
 static inline void *key_map_floor_as(const struct key_map *map, shardsim_key key, bool narrow)
 {

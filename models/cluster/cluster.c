@@ -83,6 +83,11 @@ void cluster_init(struct cluster *cluster, const struct scenario *scenario, stru
                    random_substream(random_stream(scenario->seed, "cache"), i));
     }
     schedule_hosts(cluster);
+    cluster->plain = true;
+    for (const struct shard *shard = cluster->shards; shard < cluster->shards + spec->shard_total;
+         shard++) {
+        cluster->plain &= shard_is_plain(shard) && shard->hardware == hardware;
+    }
     write_out_start(cluster);
 }
 

@@ -40,6 +40,7 @@ struct cluster {
     int32_t shard_count;          /* added so far */
     int32_t shard_total;          /* with those to come */
     int64_t route_tail_ns;
+    bool plain; /* every shard is, and has the cluster's hardware */
 
     const struct scenario *scenario;
     const struct release *release;

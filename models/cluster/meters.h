@@ -21,7 +21,7 @@ struct key_sample {
 /* Samples the keys of operations: all of the first few, then ever fewer, each standing for those
  * that were passed over. So n operations leave about 8 * sqrt(n) samples. */
 struct key_meter {
-    int64_t passed, stride;
+    int64_t gap, left; /* operations between two samples, and how many of them are still to come */
     struct key_sample *samples;
     size_t count, capacity;
     const struct chunk_table *table;
@@ -32,11 +32,14 @@ struct meters {
     struct histogram latency[2]; /* reads, writes */
 };
 
-void key_meter_take(struct key_meter *meter, shardsim_key key);
+void key_meter_take(struct key_meter *meter, const shardsim_key *key);
 
-static inline void key_meter_see(struct key_meter *meter, shardsim_key key)
+/* Drops the samples. The next operation is sampled. */
+void key_meter_clear(struct key_meter *meter);
+
+static inline void key_meter_see(struct key_meter *meter, const shardsim_key *key)
 {
-    if (RARELY(++meter->passed >= meter->stride)) {
+    if (RARELY(--meter->left < 0)) {
         key_meter_take(meter, key);
     }
 }

@@ -74,6 +74,14 @@ static inline bool shard_shares_host(const struct shard *shard)
     return shard->cores != &shard->own_cores;
 }
 
+/* Whether its work is only a turn on a core of its own, and a commit only a wait for its journal.
+ */
+static inline bool shard_is_plain(const struct shard *shard)
+{
+    return !shard_shares_host(shard) && !shard->own_cores.scheduler && !shard->limited &&
+           !shard->replicates;
+}
+
 static inline bool shard_fits_cache(const struct shard *shard)
 {
     return shard->cache.wanted_bytes <= shard->cache.bytes;
@@ -121,18 +129,20 @@ static inline int64_t shard_slice(const struct shard *shard, int64_t documents, 
     return min64(documents, 1 + (int64_t)(turn_ns / (each_ns > 1 ? each_ns : 1)));
 }
 
-/* Written bytes go to disk in the background. Returns the time before which the write cannot be
- * acknowledged, as the disk would be more than a second behind. */
-static inline int64_t shard_flush(struct shard *shard, int64_t now_ns, double bytes)
+/* Written bytes go to disk in the background. A write that is applied at `done_ns` is not
+ * acknowledged while the disk is more than a second behind. Returns when it is. */
+static inline int64_t shard_flush(struct shard *shard, int64_t now_ns, int64_t done_ns,
+                                  double bytes)
 {
     double start_ns = shard->flushed_ns > (double)now_ns ? shard->flushed_ns : (double)now_ns;
     shard->flushed_ns = start_ns + bytes * shard->flush_ns_per_byte;
     shard->tally.written_bytes += bytes;
     shard->tally.disk_ns += bytes * shard->flush_ns_per_byte;
     if (!RARELY(shard->flushed_ns > (double)now_ns + SECOND_NS)) {
-        return 0;
+        return done_ns;
     }
-    return shard->flushed_ns < 0x1p61 ? (int64_t)shard->flushed_ns - SECOND_NS : STATION_FOREVER_NS;
+    return shard->flushed_ns < 0x1p61 ? max64(done_ns, (int64_t)shard->flushed_ns - SECOND_NS)
+                                      : STATION_FOREVER_NS;
 }
 
 /* The general case of the next function. */

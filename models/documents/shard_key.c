@@ -162,6 +162,7 @@ FOR_EACH_PROCESSOR static void pack_codes(const struct key_part *part, uint64_t 
         return;
     }
     if (!part->dropped_bits && part->bits + part->shift <= 64) {
+#pragma GCC unroll 4
         for (size_t i = 0; i < count; i++) {
             keys[i] |= (codes[i] + offset) << (part->shift + part->gap_bits);
         }

@@ -78,7 +78,7 @@ static void enqueue(struct backlog *backlog, int32_t shard, int64_t document)
 }
 
 /* At most a block of them. */
-static void locate(const struct collection *collection, const int64_t *documents, size_t count,
+static void locate(struct collection *collection, const int64_t *documents, size_t count,
                    struct item *items)
 {
     items_of(collection, documents, (int32_t)count, items);
@@ -191,7 +191,7 @@ static void apply_lot(struct backlog *backlog, const struct lot *lot)
 /* Sets each shard's estimated part of the lot, and its matches for each position. */
 static void divide_lot(struct lot *lot, int64_t *parts)
 {
-    const struct collection *collection = lot->backlog->collection;
+    struct collection *collection = lot->backlog->collection;
     struct selection selection = selection_of(lot);
     int64_t positions = selection.end - selection.first, matches = 0;
     int64_t tries = min64(positions, lot->sample ? lot->sample : LOT_SAMPLE);
@@ -347,5 +347,5 @@ int64_t backlog_work(struct backlog *backlog, int32_t shard, int64_t *allowance)
     search.examined = search.returned = (double)served;
     int64_t done_ns = charge(backlog, shard, &search, search.returned * each_ns);
     shard_apply_on_secondaries(server, now_ns, done_ns, search.returned * each_ns);
-    return max64(done_ns, shard_flush(server, now_ns, search.returned * bytes));
+    return shard_flush(server, now_ns, done_ns, search.returned * bytes);
 }

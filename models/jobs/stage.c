@@ -87,7 +87,7 @@ static double charge(const struct effort *effort, struct cluster *cluster, doubl
     if (effort->written_bytes > 0) {
         double bytes = share * effort->written_bytes;
         elapsed_ns = fmax(fmax(elapsed_ns, bytes * shard->flush_ns_per_byte),
-                          (double)(shard_flush(shard, now_ns, bytes) - now_ns));
+                          (double)(shard_flush(shard, now_ns, now_ns, bytes) - now_ns));
     }
     return elapsed_ns;
 }

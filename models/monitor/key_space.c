@@ -78,8 +78,7 @@ double key_space_drain(struct key_space *space, struct collection *collection)
             add_sample(space, sample);
         }
     }
-    meter->count = 0;
-    meter->stride = 1;
+    key_meter_clear(meter);
     return fmax(0, (double)highest - (double)(total - highest) / HOT_KEY_COUNTERS);
 }
 

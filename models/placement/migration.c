@@ -259,8 +259,8 @@ static int64_t write_slice(struct migration *migration)
     int64_t slice = shard_slice(recipient, received, each_ns);
     int64_t documents = min64(received, slice * turns_of(migration, slice, each_ns));
     migration->written += documents;
-    return max64(shard_work(recipient, cluster->sim.now_ns, (double)documents * each_ns),
-                 shard_flush(recipient, cluster->sim.now_ns, (double)documents * each_bytes));
+    int64_t done_ns = shard_work(recipient, cluster->sim.now_ns, (double)documents * each_ns);
+    return shard_flush(recipient, cluster->sim.now_ns, done_ns, (double)documents * each_bytes);
 }
 
 /* Takes the next step of the transfer, and returns when that is over. */

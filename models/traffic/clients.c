@@ -23,19 +23,17 @@ static void look_ahead(const struct traffic *traffic, struct load *load)
     const struct workload *workload = &load->workload;
     load->next_ahead = load->ahead;
     for (size_t group = 0; group < workload->group_count; group++) {
-        struct operation *const *operations = workload->grouped + workload->group_starts[group];
-        size_t count = workload->group_starts[group + 1] - workload->group_starts[group];
-        struct collection *collection = &traffic->collections[operations[0]->collection];
-        const struct chunk_table *table = &collection->layout.table;
-        shardsim_key keys[WORKLOAD_BLOCK_MAX];
+        size_t first = workload->group_starts[group];
+        size_t count = workload->group_starts[group + 1] - first;
+        const uint16_t *places = workload->places + first;
+        struct collection *collection = &traffic->collections[workload->block[*places].collection];
+        struct chunk_table *table = &collection->layout.table;
         void *chunks[WORKLOAD_BLOCK_MAX];
+        key_map_floors(&table->chunks, workload->keys + first, count, chunks);
+        int64_t stamp = table->stamp;
+#pragma GCC unroll 4
         for (size_t i = 0; i < count; i++) {
-            keys[i] = operations[i]->key;
-        }
-        key_map_floors(&table->chunks, keys, count, chunks);
-        for (size_t i = 0; i < count; i++) {
-            load->ahead[operations[i] - workload->block] =
-                (struct whereabouts){collection, chunks[i], table->stamp};
+            load->ahead[places[i]] = (struct whereabouts){collection, chunks[i], stamp};
         }
     }
 }
@@ -184,6 +182,9 @@ OUT_OF_LINE int64_t take_any_step(struct traffic *traffic, struct request *reque
     case STEP_ROUTE:
         due_ns = route(traffic, request);
         break;
+    case STEP_SERVE_SINGLE:
+        due_ns = serve_any_single(traffic, request);
+        break;
     case STEP_SERVE_PARTS:
         due_ns = serve_parts(traffic, request);
         break;
@@ -191,6 +192,16 @@ OUT_OF_LINE int64_t take_any_step(struct traffic *traffic, struct request *reque
         due_ns = merge(traffic, request);
     }
     return after_step(traffic, request, request_writes(request), due_ns);
+}
+
+ALWAYS_INLINE int64_t serve_routine(struct traffic *traffic, struct request *request,
+                                    enum operation_kind kind)
+{
+    if (RARELY(!is_routine(traffic->cluster, request, kind))) {
+        return take_any_step(traffic, request);
+    }
+    return after_step(traffic, request, kind != OPERATION_QUERY,
+                      serve_single(traffic, request, kind));
 }
 
 /* Takes the request's step, and the next ones while they are due at once. The commonest steps are
@@ -205,9 +216,11 @@ ALWAYS_INLINE int64_t advance(struct traffic *traffic, struct request *request, 
         const struct tariff *tariff = request->tariff;
         const struct cached_table *cached =
             table_of(traffic->cluster, request->home_router, request);
-        if (RARELY(!tariff->direct || request->returned > 1 || !is_ready(cached, now_ns))) {
+        if (RARELY(!tariff->direct || request->returned > 1 || !is_ready(cached, now_ns) ||
+                   !request_has_chunk(request))) {
             return take_any_step(traffic, request);
         }
+        ASSUME(!traffic->cluster->routers[request->home_router].cores->scheduler);
         request->routed_stamp = cached->stamp;
         start_afresh(request);
         return route_single(traffic, request, false, tariff->route_ns) + tariff->out_ns;
@@ -215,32 +228,31 @@ ALWAYS_INLINE int64_t advance(struct traffic *traffic, struct request *request, 
     if (RARELY(request->step != STEP_SERVE_SINGLE)) {
         return take_any_step(traffic, request);
     }
-    if (request->operation.kind == OPERATION_INSERT) {
-        return after_step(traffic, request, true, serve_single(traffic, request, OPERATION_INSERT));
-    }
-    if (request->operation.kind == OPERATION_QUERY) {
-        return after_step(traffic, request, false, serve_single(traffic, request, OPERATION_QUERY));
-    }
-    /* Once they are priced, a delete takes the same way as an update. */
-    return after_step(traffic, request, true, serve_single(traffic, request, OPERATION_UPDATE));
+    enum operation_kind kind = request->operation.kind;
+    return kind == OPERATION_INSERT  ? serve_routine(traffic, request, OPERATION_INSERT)
+           : kind == OPERATION_QUERY ? serve_routine(traffic, request, OPERATION_QUERY)
+                                     : serve_routine(traffic, request, OPERATION_UPDATE);
 }
 
 ALWAYS_INLINE int64_t run_events(struct traffic *traffic, int64_t events_max, bool crowded)
 {
     struct sim *sim = &traffic->cluster->sim;
     int64_t left = events_max;
+    uint64_t first = sim->agenda.tree[1].bits;
     do {
         int slot_bits = crowded ? sim->agenda.slot_bits : AGENDA_FINALS;
         size_t slot;
-        if (RARELY(!sim_next_slot_of(sim, slot_bits, &slot))) {
+        if (!sim_reach_slot(sim, first, slot_bits, &slot)) {
             break;
         }
         struct agenda_move move = agenda_lift(&sim->agenda, slot, slot_bits);
-        const char *coming = (const char *)(traffic->requests + agenda_likely_next(&move));
-        for (size_t line = 0; crowded && line < offsetof(struct request, parts); line += 64) {
+        const char *coming =
+            (const char *)(traffic->requests + agenda_slot_of(move.next, slot_bits));
+        for (size_t line = 0; crowded && line < offsetof(struct request, patience_ns); line += 64) {
             __builtin_prefetch(coming + line);
         }
-        agenda_put(&sim->agenda, &move, advance(traffic, &traffic->requests[slot], sim->now_ns));
+        int64_t due_ns = advance(traffic, &traffic->requests[slot], sim->now_ns);
+        first = agenda_put(&sim->agenda, &move, due_ns);
     } while (--left);
     return events_max - left;
 }

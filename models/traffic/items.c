@@ -25,7 +25,7 @@ void items_make(const struct collection *collection, int64_t first, int32_t coun
     }
 }
 
-void items_find_chunks(const struct chunk_table *table, struct item *items, int32_t count)
+void items_find_chunks(struct chunk_table *table, struct item *items, int32_t count)
 {
     for (int32_t done = 0; done < count; done += ITEMS_BLOCK) {
         shardsim_key keys[ITEMS_BLOCK];

@@ -12,4 +12,4 @@ void items_of(const struct collection *collection, const int64_t *documents, int
               struct item *items);
 
 /* Sets each item's chunk. */
-void items_find_chunks(const struct chunk_table *table, struct item *items, int32_t count);
+void items_find_chunks(struct chunk_table *table, struct item *items, int32_t count);

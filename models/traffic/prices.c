@@ -23,11 +23,14 @@ struct tariff tariff_of(const struct collection *collection, const struct operat
     const struct cluster *cluster = collection->cluster;
     const struct hardware *hardware = &cluster->scenario->cluster.hardware;
     bool inserts = model->kind == OPERATION_INSERT;
+    bool priced = alike && (inserts || model->access->bound_fields);
     return (struct tariff){
-        .direct = is_single(model) && (alike || !inserts) && !cluster->client_cores,
+        .plain = priced && cluster->plain,
+        .direct = is_single(model) && (alike || !inserts) && !cluster->client_cores &&
+                  !cluster->routers->cores->scheduler,
         .route_ns = cost_route(hardware, true, 1, 1, 0),
         .out_ns = price_way_out(cluster, model),
-        .hardware = alike && (inserts || model->access->bound_fields) ? hardware : NULL,
+        .hardware = priced ? hardware : NULL,
         .price = price_on(collection, hardware, collection->portions, model),
     };
 }

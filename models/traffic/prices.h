@@ -15,7 +15,9 @@ struct price {
 
 /* The prices of all the operations that one source of a load makes. */
 struct tariff {
-    /* Each is single, and takes the same way to its shard: the next two members. */
+    bool plain; /* each has `price` on every shard, and every shard is plain */
+    /* Each is single, and takes the same way to its shard: the next two members. No scheduler runs
+     * the routers' cores. */
     bool direct;
     double route_ns;
     int64_t out_ns;

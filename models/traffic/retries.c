@@ -65,7 +65,7 @@ int64_t retry_refused(struct traffic *traffic, struct request *request, int32_t 
               request->collection->portions[refuser].open_ns[request_writes(request)]);
     int64_t patience_ns = shard->down_until_ns > now_ns ? PRIMARY_PATIENCE_NS : BLOCKED_PATIENCE_NS;
     if (open_ns <= now_ns && router->down_until_ns <= now_ns &&
-        cached->stamp < request->collection->layout.table.holdings[refuser].stale_below &&
+        chunks_stale_for(&request->collection->layout.table, refuser, cached->stamp) &&
         !collection_refresh(request->collection, router)) {
         open_ns = now_ns + SECOND_NS;
         patience_ns = CONFIG_PATIENCE_NS;

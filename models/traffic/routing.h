@@ -30,7 +30,7 @@ ALWAYS_INLINE void count_filter(const struct request *request, int32_t targets)
     struct counters *counters = &request->collection->counters;
     if (targets) {
         ++*(targets == 1 ? &counters->single_shard : &counters->multi_shard);
-        key_meter_see(&request->collection->keys, request->operation.key);
+        key_meter_see(&request->collection->keys, &request->operation.key);
     } else {
         counters->scatter_gather++;
     }

@@ -8,7 +8,7 @@ enum { PREFETCH_DISTANCE = 6 }; /* in documents of a batch */
 
 static int64_t serve_batch(struct traffic *traffic, struct request *request)
 {
-    const struct chunk_table *table = &request->collection->layout.table;
+    struct chunk_table *table = &request->collection->layout.table;
     struct cluster *cluster = traffic->cluster;
     int64_t done_ns = cluster->sim.now_ns + traffic->network_ns;
     int32_t refuser = -1;
@@ -108,6 +108,15 @@ ALWAYS_INLINE int64_t serve_filter(struct traffic *traffic, struct request *requ
     }
     end_filter(traffic, request, writes, count, returned);
     return done_ns;
+}
+
+FOR_EACH_PROCESSOR int64_t serve_any_single(struct traffic *traffic, struct request *request)
+{
+    enum operation_kind kind = request->operation.kind;
+    /* Once they are priced, a delete takes the same way as an update. */
+    return kind == OPERATION_INSERT  ? serve_single(traffic, request, OPERATION_INSERT)
+           : kind == OPERATION_QUERY ? serve_single(traffic, request, OPERATION_QUERY)
+                                     : serve_single(traffic, request, OPERATION_UPDATE);
 }
 
 int64_t serve_parts(struct traffic *traffic, struct request *request)

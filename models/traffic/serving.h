@@ -6,6 +6,7 @@
 #include "models/collection/paging.h"
 #include "models/traffic/retries.h"
 
+int64_t serve_any_single(struct traffic *traffic, struct request *request);
 int64_t serve_parts(struct traffic *traffic, struct request *request);
 
 /* False if the write fails, as its document would grow too large. */
@@ -18,7 +19,7 @@ ALWAYS_INLINE bool accepts(const struct cluster *cluster, const struct request *
     return (cluster->sim.now_ns >= cluster->shards[shard].down_until_ns ||
             (!writes && request->operation.access->on_secondary)) &&
            cluster->sim.now_ns >= request->collection->portions[shard].open_ns[writes] &&
-           request->routed_stamp >= request->collection->layout.table.holdings[shard].stale_below;
+           !chunks_stale_for(&request->collection->layout.table, shard, request->routed_stamp);
 }
 
 /* Returns when the shard is done. */
@@ -53,18 +54,19 @@ ALWAYS_INLINE int64_t serve_part(struct cluster *cluster, const struct request *
     struct shard *shard = &cluster->shards[index];
     int64_t now_ns = cluster->sim.now_ns;
     bool inserts = kind == OPERATION_INSERT, writes = kind != OPERATION_QUERY;
+    bool pages = !(inserts ? shard_fits_cache(shard) : shard_reads_freely(shard));
     int64_t done_ns =
         !writes && RARELY(price->search.on_secondary)
             ? shard_work_on_secondary(shard, now_ns, price->work_ns * jitter_next(&cluster->jitter))
             : work(cluster, request, shard, price->work_ns, documents);
-    if (inserts && RARELY(!shard_fits_cache(shard))) {
+    if (inserts && RARELY(pages)) {
         done_ns += paging_insert(request->collection, index, documents, price->written_bytes);
-    } else if (!inserts && RARELY(!shard_reads_freely(shard))) {
+    } else if (!inserts && RARELY(pages)) {
         struct search copy = price->search; /* so that the price itself can stay in registers */
         done_ns += paging_search(request->collection, index, &request->operation, &copy);
     }
     if (writes) {
-        done_ns = max64(done_ns, shard_flush(shard, now_ns, price->written_bytes));
+        done_ns = shard_flush(shard, now_ns, done_ns, price->written_bytes);
         done_ns = shard_commit(shard, now_ns, done_ns, price->work_ns);
     }
     tally(shard, portion, writes, inserts ? documents : 1, done_ns - now_ns);
@@ -81,12 +83,12 @@ ALWAYS_INLINE void store_item(struct traffic *traffic, const struct request *req
 {
     struct collection *collection = request->collection;
     shard_store(&traffic->cluster->shards[shard], &collection->portions[shard], 1, size_bytes);
+    collection->counters.operations[true]++;
     chunks_add_document(&collection->layout.table, chunk, *key, size_bytes);
     population_store(collection->population, *document);
     auto_split_count(traffic->splitter, collection, chunk, request->router, size_bytes);
     traffic_count_load(traffic, collection, chunk, key, key, OPERATION_INSERT);
-    key_meter_see(&collection->keys, *key);
-    collection->counters.operations[true]++;
+    key_meter_see(&collection->keys, key);
 }
 
 /* Every part of a filter has been served. */
@@ -107,6 +109,22 @@ ALWAYS_INLINE void end_filter(struct traffic *traffic, struct request *request, 
     }
 }
 
+/* Whether serve_single has none of its rare cases to deal with before the shard is done. The
+ * compiler then leaves them out, which frees the registers that their calls would take. */
+ALWAYS_INLINE bool is_routine(const struct cluster *cluster, const struct request *request,
+                              enum operation_kind kind)
+{
+    const struct shard *shard = &cluster->shards[request->owner];
+    if (!request->tariff->plain ||
+        request->routed_stamp < request->collection->layout.table.stale_below ||
+        !accepts(cluster, request, request->owner, kind != OPERATION_QUERY) ||
+        !(kind == OPERATION_INSERT ? shard_fits_cache(shard) : shard_reads_freely(shard))) {
+        return false;
+    }
+    ASSUME(shard_is_plain(shard) && request->tariff->hardware == shard->hardware);
+    return kind != OPERATION_INSERT || request_has_chunk(request);
+}
+
 ALWAYS_INLINE int64_t serve_single(struct traffic *traffic, struct request *request,
                                    enum operation_kind kind)
 {
@@ -121,10 +139,11 @@ ALWAYS_INLINE int64_t serve_single(struct traffic *traffic, struct request *requ
         price_single(request->collection, operation, shard, &traffic->own_price);
         price = &traffic->own_price;
     }
+    struct chunk *chunk = kind == OPERATION_INSERT ? request_chunk(request) : NULL;
     int64_t done_ns = serve_part(cluster, request, kind, shard, kind == OPERATION_INSERT, price);
     if (kind == OPERATION_INSERT) {
-        store_item(traffic, request, shard, request_chunk(request), &operation->key,
-                   operation->size_bytes, &operation->document);
+        store_item(traffic, request, shard, chunk, &operation->key, operation->size_bytes,
+                   &operation->document);
         request->step = STEP_REPLY;
     } else {
         end_filter(traffic, request, kind != OPERATION_QUERY, 1, price->search.returned);

@@ -50,7 +50,7 @@ void target_owner(struct request *request)
 
 void target_inserts(struct traffic *traffic, struct request *request)
 {
-    const struct chunk_table *table = &request->collection->layout.table;
+    struct chunk_table *table = &request->collection->layout.table;
     bool ordered = request->operation.spec->ordered;
     const int64_t limit = traffic->cluster->release->batch_limit;
     const struct part *last = NULL;

@@ -154,11 +154,15 @@ static inline bool request_is_batch(const struct request *request)
     return request->operation.count > 1;
 }
 
+ALWAYS_INLINE bool request_has_chunk(const struct request *request)
+{
+    return request->found_stamp == request->collection->layout.table.stamp;
+}
+
 /* The chunk of the operation's key. Mostly it was found with those of the whole block. */
 ALWAYS_INLINE struct chunk *request_chunk(struct request *request)
 {
-    const struct chunk_table *table = &request->collection->layout.table;
-    if (RARELY(request->found_stamp != table->stamp)) {
+    if (RARELY(!request_has_chunk(request))) {
         request_find_chunk(request);
     }
     return request->chunk;

@@ -143,7 +143,7 @@ static int64_t serve_task(struct cluster *cluster, const struct request *request
     if (task == TASK_COMMIT) {
         done_ns = shard_commit(shard, now_ns, done_ns, cost_ns);
     } else if (task == TASK_CHANGE || task == TASK_INSERT) {
-        done_ns = max64(done_ns, shard_flush(shard, now_ns, bytes));
+        done_ns = shard_flush(shard, now_ns, done_ns, bytes);
     } else if (is_first(request->rounds) && !shard_reads_freely(shard)) {
         done_ns += paging_search(request->collection, index, &request->operation, &search);
     }

@@ -149,14 +149,16 @@ ALWAYS_INLINE void md5_lanes(const lanes block[BLOCK_WORDS], int words, lanes di
     for (int step = 0; step < 64; step++) {
         int round = step / 16;
         int word = (first_word[round] + word_stride[round] * step) % BLOCK_WORDS;
-        lanes sum = a + (uint32_t)(fabs(sin(step + 1)) * 0x1p32);
+        lanes sum = a + ((uint32_t)(fabs(sin(step + 1)) * 0x1p32) - (round == 3));
         if ((word > 0 && word < words) || word == LENGTH_WORD) {
             sum += block[word];
         }
         if (round < 2) {
             sum += round == 0 ? d ^ (b & (c ^ d)) : c ^ (d & (b ^ c));
+        } else if (round == 2) {
+            sum += b ^ c ^ d;
         } else {
-            sum += round == 2 ? b ^ c ^ d : c ^ (b | ~d);
+            sum -= c ^ (~b & d); /* The RFC's term is this one's complement, or minus it less 1. */
         }
         int turn = turns[round][step % 4];
         a = d;

@@ -54,7 +54,9 @@ struct workload_state {
     bool describes;    /* some source's filter is not plain */
     uint16_t *tallies; /* scratch: one for each collection, and 0 between blocks */
     uint16_t group_starts[WORKLOAD_BLOCK_MAX + 1];
+    uint16_t places[WORKLOAD_BLOCK_MAX];
     struct operation *grouped[WORKLOAD_BLOCK_MAX];
+    shardsim_key keys[WORKLOAD_BLOCK_MAX];
     struct operation block[WORKLOAD_BLOCK_MAX];
 };
 
@@ -185,10 +187,12 @@ void workload_init(struct workload *workload, const struct scenario *scenario,
     state->tallies =
         arena_allocate(&state->arena, scenario->collection_count, sizeof *state->tallies);
     for (size_t i = 0; i < state->block_size; i++) {
+        state->places[i] = (uint16_t)i;
         state->grouped[i] = &state->block[i];
     }
     *workload = (struct workload){.block = state->block,
-                                  .grouped = state->grouped,
+                                  .keys = state->keys,
+                                  .places = state->places,
                                   .group_starts = state->group_starts,
                                   .source_count = load->operation_count,
                                   .state = state};
@@ -322,6 +326,7 @@ ALWAYS_INLINE size_t make_run(struct workload_state *state, struct source *sourc
         }
     } else {
         int64_t first = population->numbered;
+#pragma GCC unroll 4
         for (size_t i = 0; i < count; i++) {
             run[i].document = first + (int64_t)i * batch;
         }
@@ -379,23 +384,26 @@ static size_t fill_from_log(struct workload_state *state, int64_t elapsed_ns)
     return count;
 }
 
-/* Adds what is cheaper to work out for many operations of one collection at once. */
+/* Adds what is cheaper to work out for many operations of one collection at once. Their keys
+ * are left in `keys` too. */
 static void complete(struct workload_state *state, struct operation *const *operations,
-                     size_t count)
+                     size_t count, shardsim_key *keys)
 {
     struct population *population = &state->populations[operations[0]->collection];
     bool replayed = state->phase->load.replay;
     int64_t documents[WORKLOAD_BLOCK_MAX];
-    shardsim_key keys[WORKLOAD_BLOCK_MAX];
     size_t made = 0;
+#pragma GCC unroll 4
     do {
         documents[made] = max64(0, operations[made]->document);
     } while (++made < count);
     shard_key_of_documents(population->shard_key, documents, count, keys);
+    for (size_t i = 0; replayed && i < count; i++) {
+        keys[i] = operations[i]->kind == OPERATION_INSERT ? keys[i] : operations[i]->key;
+    }
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        if (!replayed || operations[i]->kind == OPERATION_INSERT) {
-            operations[i]->key = keys[i];
-        }
+        operations[i]->key = keys[i];
     }
     for (size_t i = 0; state->describes && i < count; i++) {
         const struct filter *filter = &state->sources[operations[i]->source].filter;
@@ -428,7 +436,9 @@ static size_t group_by_collection(struct workload_state *state, size_t count)
         tallies[collections[group]] = state->group_starts[group];
     }
     for (size_t i = 0; i < count; i++) {
-        state->grouped[tallies[state->block[i].collection] + ranks[i]] = &state->block[i];
+        size_t rank = (size_t)tallies[state->block[i].collection] + ranks[i];
+        state->places[rank] = (uint16_t)i;
+        state->grouped[rank] = &state->block[i];
     }
     for (size_t group = 0; group < groups; group++) {
         tallies[collections[group]] = 0;
@@ -469,7 +479,7 @@ bool workload_refill(struct workload *workload, int64_t elapsed_ns)
         if (!load->replay) {
             pick_for_group(state, state->grouped + first, size, elapsed_ns);
         }
-        complete(state, state->grouped + first, size);
+        complete(state, state->grouped + first, size, state->keys + first);
     }
     state->requests += (int64_t)count;
     workload->next = state->block;
@@ -483,7 +493,7 @@ void workload_number(struct workload *workload, struct operation *operation, int
     history_record(population->documents->history, operation->spec, operation->count, now_ns);
     operation->document = population->numbered;
     population->numbered += operation->count;
-    complete(workload->state, &operation, 1);
+    complete(workload->state, &operation, 1, &(shardsim_key){0});
 }
 
 static struct replay_player *player_of(const struct workload_state *state, size_t collection)
@@ -529,5 +539,5 @@ void workload_rekey_operation(struct workload *workload, struct operation *opera
                                 state->populations[operation->collection].numbered, operation);
         operation->due_ns = due_ns;
     }
-    complete(state, &operation, 1);
+    complete(state, &operation, 1, &(shardsim_key){0});
 }

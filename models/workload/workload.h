@@ -14,9 +14,10 @@ enum { UNNUMBERED = -2 }; /* as an operation's document; see workload_send */
 
 struct workload {
     const struct operation *block, *next, *end;
-    /* The block's operations again, in a group for each collection. One more start ends the last.
-     */
-    struct operation *const *grouped;
+    /* The keys of the block's operations, and their places in it, in a group for each collection.
+     * One more start ends the last group. */
+    const shardsim_key *keys;
+    const uint16_t *places;
     const uint16_t *group_starts;
     size_t group_count;
     size_t source_count; /* its kinds of operation; none if it replays a log */

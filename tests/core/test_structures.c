@@ -118,6 +118,48 @@ TEST(a_key_map_finds_neighbours_as_keys_come_and_go)
     key_map_finish(&map);
 }
 
+/* Of any width up to `bits`, so that most lie close together and a few far out. */
+static shardsim_key skewed_key(struct random *random, int bits)
+{
+    shardsim_key key = (shardsim_key)random_next(random) << 64 | random_next(random);
+    return key >> (127 - random_below(random_next(random), (uint64_t)bits));
+}
+
+TEST(keys_looked_up_in_bulk_get_the_same_answers_with_a_guide_as_without)
+{
+    enum { ADDED = 300, ASKED = 700 };
+    struct random random = random_stream(3, "guide");
+    int guided = 0;
+    const int widths[] = {4, 20, 44, 64, 68};
+    for (size_t width = 0; width < COUNT_OF(widths); width++) {
+        int bits = widths[width];
+        static char values[ADDED];
+        struct key_map map = {0};
+        key_map_insert(&map, 0, values);
+        for (int added = 1; added < ADDED; added++) {
+            shardsim_key key = skewed_key(&random, bits);
+            if (key_map_floor(&map, key) != key_map_ceiling(&map, key)) {
+                key_map_insert(&map, key, &values[added]);
+            }
+            for (int round = 0; round < (added % 60 == 2 ? 120 : 1); round++) {
+                shardsim_key asked[ASKED];
+                void *found[ASKED];
+                size_t count = 1 + random_below(random_next(&random), ASKED);
+                for (size_t i = 0; i < count; i++) {
+                    asked[i] = i ? skewed_key(&random, bits) : key - (key && round % 2);
+                }
+                guided += map.guide != NULL;
+                key_map_floors(&map, asked, count, found);
+                for (size_t i = 0; i < count; i++) {
+                    assert_ptr_equal(found[i], key_map_floor(&map, asked[i]));
+                }
+            }
+        }
+        key_map_finish(&map);
+    }
+    assert_true(guided > 500);
+}
+
 TEST(survivors_are_counted_and_found)
 {
     enum { RANGE = 1500 };
@@ -175,6 +217,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_keyset_answers_as_a_sorted_array_would),
         cmocka_unit_test(a_key_map_finds_neighbours_as_keys_come_and_go),
+        cmocka_unit_test(keys_looked_up_in_bulk_get_the_same_answers_with_a_guide_as_without),
         cmocka_unit_test(survivors_are_counted_and_found),
         cmocka_unit_test(survivors_can_be_deleted_one_by_one_until_none_is_left),
         cmocka_unit_test(load_fades_with_the_window_and_follows_a_split),

@@ -43,6 +43,17 @@ static inline int64_t max64(int64_t a, int64_t b)
     return a > b ? a : b;
 }
 
+/* For numbers that are not NaN, these take one instruction where fmin and fmax take a call. */
+static inline double min_real(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+static inline double max_real(double a, double b)
+{
+    return a > b ? a : b;
+}
+
 /* How many bits it takes to write the value; none for zero. */
 static inline int bit_width(uint64_t value)
 {

@@ -29,3 +29,17 @@ static inline struct operation_span load_operations_on(const struct load_spec *l
     return (struct operation_span){load_operations_before(load, collection),
                                    load_operations_before(load, collection + 1)};
 }
+
+/* What the load replays on the collection; NULL if nothing. */
+static inline const struct replay_part *load_part_on(const struct load_spec *load,
+                                                     size_t collection)
+{
+    uint32_t number = load->part_count ? load->part_numbers[collection] : 0;
+    return number ? &load->parts[number - 1] : NULL;
+}
+
+/* What one kind of operation adds to the load's `request_size`. */
+static inline double operation_size(const struct operation_spec *spec)
+{
+    return spec->share * (spec->kind == OPERATION_INSERT ? (double)spec->batch : 1);
+}

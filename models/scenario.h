@@ -262,7 +262,9 @@ struct load_spec {
     const struct replay_part *parts; /* each for another collection, and none is empty */
     size_t part_count;
     const uint32_t *part_order; /* the part of each operation in turn; NULL if there is one part */
-    int64_t total;              /* documents and other operations to send; 0 to go by duration */
+    const uint32_t *part_numbers; /* for each collection, 1 + its part, or 0 if it has none */
+    double request_size;          /* the documents and other operations in the mean request */
+    int64_t total;                /* documents and other operations to send; 0 to go by duration */
     int64_t clients;
     double rate; /* a second, over all clients; 0 for a closed loop */
     enum arrivals arrivals;

@@ -10,7 +10,7 @@ static void play_matches(struct agenda *agenda)
 {
     union agenda_word *tree = agenda->tree;
     for (size_t node = agenda->leaves - 1; node > 0; node--) {
-        tree[node].order = agenda_earlier(tree[2 * node].order, tree[2 * node + 1].order);
+        tree[node].order = min_real(tree[2 * node].order, tree[2 * node + 1].order);
     }
 }
 

@@ -55,11 +55,6 @@ static inline size_t agenda_slot_of(uint64_t word, int slot_bits)
     return word & (((size_t)1 << slot_bits) - 1);
 }
 
-static inline double agenda_earlier(double a, double b)
-{
-    return a < b ? a : b;
-}
-
 /* A slot that is being set. */
 struct agenda_move {
     size_t slot;
@@ -81,7 +76,7 @@ ALWAYS_INLINE struct agenda_move agenda_lift(const struct agenda *agenda, size_t
         node ^= 1;
         OPAQUE(node);
         double rival = agenda->tree[node].order;
-        move.rivals[level] = level ? agenda_earlier(move.rivals[level - 1], rival) : rival;
+        move.rivals[level] = level ? min_real(move.rivals[level - 1], rival) : rival;
     }
     move.next = (union agenda_word){.order = move.rivals[AGENDA_FINALS - 1]}.bits;
     OPAQUE(move.next);
@@ -107,14 +102,14 @@ ALWAYS_INLINE uint64_t agenda_put(struct agenda *agenda, const struct agenda_mov
     for (int level = move->slot_bits; level > AGENDA_FINALS; level--) {
         node ^= 1;
         OPAQUE(node);
-        best = agenda_earlier(best, tree[node].order);
+        best = min_real(best, tree[node].order);
         tree[node /= 2].order = best;
     }
 #pragma GCC unroll 8
     for (int level = 0; level < AGENDA_FINALS - 1; level++) {
         node /= 2;
         OPAQUE(node);
-        tree[node].order = agenda_earlier(best, move->rivals[level]);
+        tree[node].order = min_real(best, move->rivals[level]);
     }
     /* A real branch, so that the next event does not wait for this one's time. */
     tree[1].order = move->rivals[AGENDA_FINALS - 1];

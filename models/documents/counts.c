@@ -9,17 +9,8 @@
 /* In one pass of its log. */
 static double logged_inserts(const struct load_spec *load, size_t collection)
 {
-    for (size_t i = 0; i < load->part_count; i++) {
-        if (load->parts[i].collection == collection) {
-            return (double)load->parts[i].log->inserted;
-        }
-    }
-    return 0;
-}
-
-static double size_of(const struct operation_spec *spec)
-{
-    return spec->share * (spec->kind == OPERATION_INSERT ? (double)spec->batch : 1);
+    const struct replay_part *part = load_part_on(load, collection);
+    return part ? (double)part->log->inserted : 0;
 }
 
 /* The documents that the load's mean request adds to the collection. */
@@ -29,20 +20,10 @@ static double mean_inserts(const struct load_spec *load, size_t collection)
         load->replay ? logged_inserts(load, collection) / (double)load->replay->operation_count : 0;
     struct operation_span own = load_operations_on(load, collection);
     for (size_t i = own.first; i < own.end; i++) {
-        inserts += load->operations[i].kind == OPERATION_INSERT ? size_of(&load->operations[i]) : 0;
+        inserts +=
+            load->operations[i].kind == OPERATION_INSERT ? operation_size(&load->operations[i]) : 0;
     }
     return inserts;
-}
-
-/* The documents and other operations that it counts. */
-static double mean_size(const struct load_spec *load)
-{
-    double size =
-        load->replay ? (double)load->replay->total / (double)load->replay->operation_count : 0;
-    for (size_t i = 0; i < load->operation_count; i++) {
-        size += size_of(&load->operations[i]);
-    }
-    return size;
 }
 
 /* The documents and other operations that the phase sends, at this rate if nothing paces it. */
@@ -70,7 +51,7 @@ static double most_inserts(const struct phase_spec *phase, size_t collection)
 
 static double likely_inserts(const struct phase_spec *phase, size_t collection)
 {
-    double size = mean_size(&phase->load);
+    double size = phase->load.request_size;
     return total_of(phase, 1000 * (double)phase->load.clients * sqrt(size)) *
            mean_inserts(&phase->load, collection) / size;
 }

@@ -235,9 +235,9 @@ static double generated_share(const struct field *field, uint64_t first, uint64_
     }
     double used = (double)field->code_count;
     if (spec->generator == GENERATOR_SEQUENCE) {
-        used = fmin(used, (double)max64(documents, 1) / (double)spec->every);
+        used = min_real(used, (double)max64(documents, 1) / (double)spec->every);
     }
-    return fmax(0, fmin(codes, used - (double)index)) / used;
+    return max_real(0, min_real(codes, used - (double)index)) / used;
 }
 
 static uint64_t generated_reach(const struct field *field, uint64_t code, int64_t width)

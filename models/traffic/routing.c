@@ -3,8 +3,6 @@
 #include "models/traffic/targeting.h"
 #include "models/traffic/writes.h"
 
-#include <math.h>
-
 /* False if the router refuses the request. */
 static bool target_filter(struct traffic *traffic, struct request *request)
 {
@@ -85,6 +83,7 @@ int64_t merge(struct traffic *traffic, struct request *request)
     double cost_ns = cost_merge(&cluster->hardware, request->part_count, request->returned,
                                 request->operation.size_bytes);
     request->step = STEP_REPLY;
-    request->returned = fminf(request->returned, results > 0 ? results : request->operation.limit);
+    request->returned =
+        (float)min_real(request->returned, results > 0 ? results : request->operation.limit);
     return router_work(cluster, &cluster->routers[request->router], cost_ns);
 }

@@ -119,7 +119,7 @@ FOR_EACH_PROCESSOR int64_t serve_any_single(struct traffic *traffic, struct requ
                                      : serve_single(traffic, request, OPERATION_UPDATE);
 }
 
-int64_t serve_parts(struct traffic *traffic, struct request *request)
+FOR_EACH_PROCESSOR int64_t serve_parts(struct traffic *traffic, struct request *request)
 {
     enum operation_kind kind = request->operation.kind;
     if (kind == OPERATION_INSERT) {

@@ -180,9 +180,32 @@ FOR_EACH_VECTOR_WIDTH static void md5_short(const lanes block[BLOCK_WORDS], lane
     md5_lanes(block, SHORT_WORDS, digest);
 }
 
-static inline int64_t hash_of(const lanes digest[2], size_t lane)
+/* One message alone takes half as long without the other lanes. */
+static int64_t hash_first_lane(const lanes block[BLOCK_WORDS])
 {
-    return (int64_t)((uint64_t)digest[1][lane] << 32 | digest[0][lane]);
+    uint32_t words[BLOCK_WORDS];
+    for (size_t word = 0; word < BLOCK_WORDS; word++) {
+        words[word] = htole32(block[word][0]);
+    }
+    MD5_CTX context;
+    MD5Init(&context);
+    MD5Transform(context.state, (const uint8_t *)words);
+    return (int64_t)((uint64_t)context.state[1] << 32 | context.state[0]);
+}
+
+/* The hashes of the first `count` lanes. Their messages end before word `words`. */
+ALWAYS_INLINE void hash_lanes(const lanes block[BLOCK_WORDS], size_t words, size_t count,
+                              int64_t *hashes)
+{
+    if (count == 1) {
+        *hashes = hash_first_lane(block);
+        return;
+    }
+    lanes digest[2];
+    (words <= SHORT_WORDS ? md5_short : md5_any)(block, digest);
+    for (size_t lane = 0; lane < count; lane++) {
+        hashes[lane] = (int64_t)((uint64_t)digest[1][lane] << 32 | digest[0][lane]);
+    }
 }
 
 static void hash_group(const struct value *values, size_t count, int64_t *hashes)
@@ -208,11 +231,13 @@ static void hash_group(const struct value *values, size_t count, int64_t *hashes
     for (size_t lane = 0; lane < LANES; lane++) {
         block[LENGTH_WORD][lane] = (uint32_t)sizes[lane] * 8;
     }
-    lanes digest[2];
-    md5_any(block, digest);
+    if (longest) {
+        hash_lanes(block, longest / 4 + 1, count, hashes);
+    }
     for (size_t lane = 0; lane < count; lane++) {
-        hashes[lane] = sizes[lane] > ONE_BLOCK_BYTES ? hash_long(&values[lane], sizes[lane])
-                                                     : hash_of(digest, lane);
+        if (sizes[lane] > ONE_BLOCK_BYTES) {
+            hashes[lane] = hash_long(&values[lane], sizes[lane]);
+        }
     }
 }
 
@@ -238,11 +263,7 @@ ALWAYS_INLINE void hash_words(uint32_t rank, const uint8_t *payloads, size_t wor
                 block[2 + word][lane] = le32toh(little);
             }
         }
-        lanes digest[2];
-        md5_short(block, digest);
-        for (size_t lane = 0; lane < size; lane++) {
-            hashes[done + lane] = hash_of(digest, lane);
-        }
+        hash_lanes(block, 3 + words, size, hashes + done);
     }
 }
 
@@ -275,10 +296,6 @@ FOR_EACH_PROCESSOR void hash_texts(const void *rows, size_t length, size_t count
             }
         }
         block[size / 4] |= 0x80U << size % 4 * 8;
-        lanes digest[2];
-        md5_any(block, digest);
-        for (size_t lane = 0; lane < lanes_used; lane++) {
-            hashes[done + lane] = hash_of(digest, lane);
-        }
+        hash_lanes(block, size / 4 + 1, lanes_used, hashes + done);
     }
 }

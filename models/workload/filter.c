@@ -1,7 +1,5 @@
 #include "models/workload/filter.h"
 
-#include <math.h>
-
 static bool matches(const struct filter *filter, const struct field *field)
 {
     for (size_t i = 0; i < filter->spec->match_count; i++) {
@@ -89,8 +87,8 @@ void filter_describe(const struct filter *filter, struct population *population,
             double share = survival_share(population, field, first, last);
             double bound_share = filter->access.bound_fields >> i & 1 ? share : 1;
             if (field->monotonic) {
-                found_stretch = fmin(found_stretch, share);
-                candidate_stretch = fmin(candidate_stretch, bound_share);
+                found_stretch = min_real(found_stretch, share);
+                candidate_stretch = min_real(candidate_stretch, bound_share);
             } else {
                 found *= share;
                 candidates *= bound_share;
@@ -98,8 +96,8 @@ void filter_describe(const struct filter *filter, struct population *population,
         }
     }
     if (filter->counts_matter) {
-        operation->matches = (float)fmax(1, found * found_stretch);
-        operation->candidates = (float)fmax(1, candidates * candidate_stretch);
+        operation->matches = (float)max_real(1, found * found_stretch);
+        operation->candidates = (float)max_real(1, candidates * candidate_stretch);
     }
     if (filter->targeting == TARGET_RANGE) {
         operation->range = range_of(filter, operation->key, last);

@@ -112,20 +112,40 @@ ALWAYS_INLINE struct pick pick_any(const struct population *population, uint64_t
     return pick_by_rank(population, bits);
 }
 
-/* The same for deletes, whose blind tries would ever more often meet their own earlier picks. */
+/* Takes the deck's next documents, and lets the cache fetch them side by side. A deck that has just
+ * been shuffled may not last, so the first hands are small. */
+static void draw_hand(struct picker *picker, const struct population *population)
+{
+    int width = bit_width((uint64_t)(picker->deck_size - 1) | 1);
+    int64_t held = 0;
+    for (int64_t left = min64(PICKER_HAND, 1 + (int64_t)picker->dealt); left > 0; left--) {
+        picker->hand[held] = (int64_t)random_shuffled(picker->deck, picker->dealt++, width);
+        held += picker->hand[held] < picker->deck_size;
+    }
+    for (int64_t i = 0; held > 1 && i < held; i++) {
+        survivors_prefetch(&population->survivors, picker->hand[i]);
+    }
+    picker->held = held;
+    picker->played = 0;
+}
+
+/* The same as pick_any for deletes, whose blind tries would ever more often meet their own earlier
+ * picks. */
 static struct pick deal_any(struct picker *picker, const struct population *population,
                             uint64_t bits)
 {
-    enum { TRIES = 16 };
-    int width = bit_width((uint64_t)(population->numbered - 1) | 1);
+    enum { TRIES = 12 };
     if (picker->deck_size != population->numbered) {
         picker->deck = (struct random){bits};
         picker->deck_size = population->numbered;
-        picker->dealt = 0;
+        picker->dealt = picker->held = picker->played = 0;
     }
     for (int try = 0; try < TRIES; try++) {
-        int64_t document = (int64_t)random_shuffled(picker->deck, picker->dealt++, width);
-        if (document < population->numbered && survivors_has(&population->survivors, document)) {
+        while (picker->played == picker->held) {
+            draw_hand(picker, population);
+        }
+        int64_t document = picker->hand[picker->played++];
+        if (survivors_has(&population->survivors, document)) {
             return (struct pick){document, (float)random_unit(bits)};
         }
     }

@@ -10,6 +10,7 @@
 #include "sim/zipf.h"
 
 enum { PICKS_MAX = 1024 }; /* at once */
+enum { PICKER_HAND = 32 };
 
 struct picker {
     const struct pick_spec *spec;
@@ -22,6 +23,8 @@ struct picker {
     /* Even deletes go through the numbers in a shuffled order, until the collection grows. */
     struct random deck;
     int64_t deck_size, dealt;
+    int64_t hand[PICKER_HAND]; /* those last dealt, of which so many have been tried */
+    int64_t held, played;
 };
 
 void picker_init(struct picker *picker, const struct operation_spec *spec, uint64_t seed,

@@ -137,22 +137,36 @@ FOR_EACH_PROCESSOR void survivors_delete_one(struct survivors *survivors, int64_
     }
 }
 
-FOR_EACH_PROCESSOR bool survivors_has(const struct survivors *survivors, int64_t document)
+/* The word with the document's bit. If its leaf is not there, `*deleted` says whether all is. */
+ALWAYS_INLINE const uint64_t *word_of(const struct survivors *survivors, uint64_t number,
+                                      const int64_t **deleted)
 {
-    uint64_t number = (uint64_t)document;
-    if (document >= span_of(survivors->height)) {
-        return true;
-    }
     const void *node = survivors->root;
-    const int64_t *deleted = &survivors->deleted;
+    *deleted = &survivors->deleted;
     for (int height = survivors->height; node && height; height--) {
         const struct branch *branch = node;
         uint64_t i = (number >> span_bits(height - 1)) % FAN;
-        deleted = &branch->deleted[i];
+        *deleted = &branch->deleted[i];
         node = branch->children[i];
     }
-    return node ? !(((const uint64_t *)node)[number / 64 % LEAF_WORDS] >> number % 64 & 1)
-                : !*deleted;
+    return node ? (const uint64_t *)node + number / 64 % LEAF_WORDS : NULL;
+}
+
+FOR_EACH_PROCESSOR bool survivors_has(const struct survivors *survivors, int64_t document)
+{
+    if (document >= span_of(survivors->height)) {
+        return true;
+    }
+    const int64_t *deleted;
+    const uint64_t *word = word_of(survivors, (uint64_t)document, &deleted);
+    return word ? !(*word >> (uint64_t)document % 64 & 1) : !*deleted;
+}
+
+FOR_EACH_PROCESSOR void survivors_prefetch(const struct survivors *survivors, int64_t document)
+{
+    const int64_t *deleted;
+    __builtin_prefetch(word_of(survivors, (uint64_t)document, &deleted));
+    __builtin_prefetch(deleted);
 }
 
 FOR_EACH_PROCESSOR int64_t survivors_below(const struct survivors *survivors, int64_t document)

@@ -26,6 +26,9 @@ void survivors_delete(struct survivors *survivors, int64_t first, int64_t end);
 
 bool survivors_has(const struct survivors *survivors, int64_t document);
 
+/* Fetches what the last function will look at into the cache. */
+void survivors_prefetch(const struct survivors *survivors, int64_t document);
+
 /* How many survivors have lower numbers. */
 int64_t survivors_below(const struct survivors *survivors, int64_t document);
 

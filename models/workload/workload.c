@@ -124,9 +124,7 @@ static enum use use_of(const struct phase_spec *phase, size_t collection)
         enum operation_kind kind = load->operations[i].kind;
         changes |= kind == OPERATION_INSERT || kind == OPERATION_DELETE;
     }
-    for (size_t i = 0; i < load->part_count; i++) {
-        changes |= load->parts[i].collection == collection;
-    }
+    changes |= load_part_on(load, collection) != NULL;
     return changes ? USE_ADDS_OR_REMOVES : own.first < own.end ? USE_READS : USE_NONE;
 }
 
@@ -499,12 +497,8 @@ void workload_number(struct workload *workload, struct operation *operation, int
 static struct replay_player *player_of(const struct workload_state *state, size_t collection)
 {
     const struct load_spec *load = &state->phase->load;
-    for (size_t i = 0; i < load->part_count; i++) {
-        if (load->parts[i].collection == collection) {
-            return state->tracks[i].player;
-        }
-    }
-    return NULL;
+    const struct replay_part *part = load_part_on(load, collection);
+    return part ? state->tracks[part - load->parts].player : NULL;
 }
 
 void workload_rekey(struct workload *workload, size_t collection)

@@ -104,7 +104,10 @@ bool replay_load(struct loader *loader, json_t *json, struct phase_reading *read
     }
     struct replay *whole = copy_of(loader, log->whole, reading->paced);
     struct replay_part *parts = arena_allocate(loader->arena, log->part_count, sizeof *parts);
+    uint32_t *numbers =
+        arena_allocate(loader->arena, loader->scenario->collection_count, sizeof *numbers);
     for (size_t i = 0; i < log->part_count; i++) {
+        numbers[first + log->parts[i].collection] = (uint32_t)i + 1;
         parts[i] = (struct replay_part){
             log->part_order ? copy_of(loader, log->parts[i].log, reading->paced) : whole,
             first + log->parts[i].collection};
@@ -114,6 +117,8 @@ bool replay_load(struct loader *loader, json_t *json, struct phase_reading *read
     load->parts = parts;
     load->part_count = log->part_count;
     load->part_order = log->part_order;
+    load->part_numbers = numbers;
+    load->request_size = (double)whole->total / (double)whole->operation_count;
     if (!load->total && !reading->phase.duration_ns) {
         load->total = whole->total;
         json_object_set_new(json, "operations", json_integer(whole->total));

@@ -2,6 +2,7 @@
 #include "study/load/source.h"
 
 #include "models/documents/generated.h"
+#include "models/load_operations.h"
 #include "study/load/inputs.h"
 #include "study/load/loader.h"
 
@@ -15,12 +16,8 @@ static void want_pattern(json_t *wanted, const struct key_pattern *pattern)
 /* What the phase replays on the loader's collection; NULL if nothing. */
 static const struct replay *log_of(const struct loader *loader, const struct phase_spec *phase)
 {
-    for (size_t i = 0; i < phase->load.part_count; i++) {
-        if (phase->load.parts[i].collection == loader->collection->number) {
-            return phase->load.parts[i].log;
-        }
-    }
-    return NULL;
+    const struct replay_part *part = load_part_on(&phase->load, loader->collection->number);
+    return part ? part->log : NULL;
 }
 
 static const struct source *open_source(struct loader *loader)

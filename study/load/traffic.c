@@ -1,6 +1,7 @@
 /* The phases that send requests. */
 #include "base/format.h"
 #include "base/numbers.h"
+#include "models/load_operations.h"
 #include "study/load/loader.h"
 
 #include <stdlib.h>
@@ -278,6 +279,12 @@ static bool pace_load(struct loader *loader, json_t *json, struct load_spec *loa
 
 bool traffic_load(struct loader *loader, json_t *json, struct phase_reading *reading, size_t index)
 {
-    return requests_load(loader, json, reading, index) && check_length(loader, &reading->phase) &&
-           pace_load(loader, json, &reading->phase.load);
+    struct load_spec *load = &reading->phase.load;
+    if (!requests_load(loader, json, reading, index)) {
+        return false;
+    }
+    for (size_t i = 0; i < load->operation_count; i++) {
+        load->request_size += operation_size(&load->operations[i]);
+    }
+    return check_length(loader, &reading->phase) && pace_load(loader, json, load);
 }

@@ -28,7 +28,7 @@ static void look_ahead(const struct traffic *traffic, struct load *load)
         const uint16_t *places = workload->places + first;
         struct collection *collection = &traffic->collections[workload->block[*places].collection];
         struct chunk_table *table = &collection->layout.table;
-        void *chunks[WORKLOAD_BLOCK_MAX];
+        void *chunks[WORKLOAD_GROUP_MAX];
         key_map_floors(&table->chunks, workload->keys + first, count, chunks);
         int64_t stamp = table->stamp;
 #pragma GCC unroll 4

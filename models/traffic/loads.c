@@ -110,6 +110,7 @@ struct load *traffic_start(struct traffic *traffic, const struct phase_spec *pha
     traffic->loads[phase - traffic->phases] = load;
     workload_init(&load->workload, cluster->scenario, phase,
                   traffic->collections->catalog->populations);
+    load->ahead = memory_allocate(load->workload.block_size, sizeof *load->ahead);
     /* A replay has no source, and an empty tariff. */
     load->tariffs = memory_allocate(1 + load->workload.source_count, sizeof *load->tariffs);
     set_tariffs(traffic, load);
@@ -146,6 +147,7 @@ void traffic_stop(struct traffic *traffic, struct load *load)
         free(request->items);
         free(request->parts);
     }
+    free(load->ahead);
     workload_finish(&load->workload);
     load->workload.state = NULL;
     traffic->end_ns = load->end_ns;
@@ -174,7 +176,7 @@ void traffic_rekey(struct traffic *traffic, struct collection *collection)
         }
         workload_rekey(&load->workload, collection->number);
         set_tariffs(traffic, load);
-        for (size_t place = 0; place < WORKLOAD_BLOCK_MAX; place++) {
+        for (size_t place = 0; place < load->workload.block_size; place++) {
             load->ahead[place].stamp = NO_TABLE;
         }
         for (struct request *request = load->requests; request < load->requests + load->clients;

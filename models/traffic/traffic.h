@@ -70,7 +70,7 @@ struct load {
     struct timer *done;
     struct tariff *tariffs; /* for each source of the workload */
     /* For each operation in the workload's block, and for the next to be taken. */
-    struct whereabouts ahead[WORKLOAD_BLOCK_MAX];
+    struct whereabouts *ahead;
     const struct whereabouts *next_ahead;
 };
 

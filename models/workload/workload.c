@@ -9,11 +9,12 @@
 #include "models/workload/picker.h"
 #include "models/workload/replay.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 
-enum { GUIDE_BITS = 10 };
-_Static_assert((int)WORKLOAD_BLOCK_MAX <= PICKS_MAX, "a block is picked at once");
+enum { USUAL_BLOCK = 128, GUIDE_BITS = 10 };
+_Static_assert((int)WORKLOAD_GROUP_MAX <= PICKS_MAX, "a group is picked at once");
 
 /* One kind of operation in the load. */
 struct source {
@@ -53,11 +54,13 @@ struct workload_state {
     bool modelled;     /* the block still has what its only source gives every operation */
     bool describes;    /* some source's filter is not plain */
     uint16_t *tallies; /* scratch: one for each collection, and 0 between blocks */
-    uint16_t group_starts[WORKLOAD_BLOCK_MAX + 1];
-    uint16_t places[WORKLOAD_BLOCK_MAX];
-    struct operation *grouped[WORKLOAD_BLOCK_MAX];
-    shardsim_key keys[WORKLOAD_BLOCK_MAX];
-    struct operation block[WORKLOAD_BLOCK_MAX];
+    /* The rest have room for a block. */
+    uint16_t *ranks, *collections; /* scratch: of each operation in its group, and of each group */
+    struct source **chosen;        /* scratch */
+    uint16_t *group_starts, *places;
+    struct operation **grouped;
+    shardsim_key *keys;
+    struct operation *block;
 };
 
 /* Sets up what depends on the shard key. */
@@ -141,6 +144,42 @@ static bool is_entangled(const struct phase_spec *phase, size_t collection, enum
     return false;
 }
 
+/* Keys are worked out for one collection at a time, which is fast only for dozens at once. So the
+ * more thinly a load is spread, the larger its block. A log comes in bursts, and a hot spot moves
+ * only between blocks, so those take the least. */
+static size_t spread_block_size(const struct load_spec *load)
+{
+    enum { GROUP_WANTED = 32, LARGEST = UINT16_MAX };
+    double share = 0, largest_share = load->replay ? 1 : 0;
+    for (size_t i = 0; i < load->operation_count; i++) {
+        const struct operation_spec *spec = &load->operations[i];
+        share = spec->share + (i && spec[-1].collection == spec->collection ? share : 0);
+        largest_share =
+            spec->pick.shift_every_ns || spec->pick.slide_ns ? 1 : fmax(largest_share, share);
+    }
+    return (size_t)fmin(fmax(GROUP_WANTED / largest_share, WORKLOAD_GROUP_MAX), LARGEST);
+}
+
+static void make_block(struct workload_state *state)
+{
+    struct arena *arena = &state->arena;
+    size_t size = state->block_size;
+    state->tallies =
+        arena_allocate(arena, state->scenario->collection_count, sizeof *state->tallies);
+    state->ranks = arena_allocate(arena, size, sizeof *state->ranks);
+    state->collections = arena_allocate(arena, size, sizeof *state->collections);
+    state->chosen = arena_allocate(arena, size, sizeof *state->chosen);
+    state->group_starts = arena_allocate(arena, size + 1, sizeof *state->group_starts);
+    state->places = arena_allocate(arena, size, sizeof *state->places);
+    state->grouped = arena_allocate(arena, size, sizeof *state->grouped);
+    state->keys = arena_allocate(arena, size, sizeof *state->keys);
+    state->block = arena_allocate(arena, size, sizeof *state->block);
+    for (size_t i = 0; i < size; i++) {
+        state->places[i] = (uint16_t)i;
+        state->grouped[i] = &state->block[i];
+    }
+}
+
 void workload_init(struct workload *workload, const struct scenario *scenario,
                    const struct phase_spec *phase, struct population *populations)
 {
@@ -161,7 +200,7 @@ void workload_init(struct workload *workload, const struct scenario *scenario,
             replay_player_create(load->parts[i].log, scenario, population->spec,
                                  population->documents, population->shard_key);
     }
-    state->block_size = WORKLOAD_BLOCK;
+    state->block_size = USUAL_BLOCK;
     size_t used = 0;
     enum use *uses = arena_allocate(&state->arena, scenario->collection_count, sizeof *uses);
     for (size_t i = 0; i < scenario->collection_count; i++) {
@@ -180,15 +219,11 @@ void workload_init(struct workload *workload, const struct scenario *scenario,
     }
     state->spread = used > 1;
     if (state->spread && state->block_size > 1) {
-        state->block_size = WORKLOAD_BLOCK_MAX;
+        state->block_size = spread_block_size(load);
     }
-    state->tallies =
-        arena_allocate(&state->arena, scenario->collection_count, sizeof *state->tallies);
-    for (size_t i = 0; i < state->block_size; i++) {
-        state->places[i] = (uint16_t)i;
-        state->grouped[i] = &state->block[i];
-    }
+    make_block(state);
     *workload = (struct workload){.block = state->block,
+                                  .block_size = state->block_size,
                                   .keys = state->keys,
                                   .places = state->places,
                                   .group_starts = state->group_starts,
@@ -347,19 +382,20 @@ FOR_EACH_PROCESSOR static size_t fill_from_one(struct workload_state *state, int
 
 FOR_EACH_PROCESSOR static size_t fill_from_mix(struct workload_state *state, int64_t elapsed_ns)
 {
-    struct source *sources[WORKLOAD_BLOCK_MAX];
     size_t size = state->block_size;
+    struct operation *block = state->block;
+    struct source **chosen = state->chosen;
     for (size_t i = 0; i < size; i++) {
         uint64_t bits = choose(state, (int64_t)i, CHOICE_KIND);
         struct source *source = state->guide[bits >> (64 - GUIDE_BITS)];
         while (RARELY(bits > source->share_end)) {
             source++;
         }
-        sources[i] = source;
+        chosen[i] = source;
     }
     for (size_t i = 0; i < size; i++) {
-        state->block[i] = sources[i]->model;
-        if (RARELY(!make_run(state, sources[i], &state->block[i], 1, elapsed_ns))) {
+        block[i] = chosen[i]->model;
+        if (RARELY(!make_run(state, chosen[i], &block[i], 1, elapsed_ns))) {
             return i;
         }
     }
@@ -389,7 +425,7 @@ static void complete(struct workload_state *state, struct operation *const *oper
 {
     struct population *population = &state->populations[operations[0]->collection];
     bool replayed = state->phase->load.replay;
-    int64_t documents[WORKLOAD_BLOCK_MAX];
+    int64_t documents[WORKLOAD_GROUP_MAX];
     size_t made = 0;
 #pragma GCC unroll 4
     do {
@@ -410,7 +446,7 @@ static void complete(struct workload_state *state, struct operation *const *oper
         }
     }
     if (population->documents->sizes || replayed) {
-        int32_t sizes[WORKLOAD_BLOCK_MAX];
+        int32_t sizes[WORKLOAD_GROUP_MAX];
         documents_sizes(population->documents, documents, count, sizes);
         for (size_t i = 0; i < count; i++) {
             operations[i]->size_bytes = sizes[i];
@@ -421,11 +457,11 @@ static void complete(struct workload_state *state, struct operation *const *oper
 /* Sorts the block's operations by collection, by counting. Returns how many groups that makes. */
 static size_t group_by_collection(struct workload_state *state, size_t count)
 {
-    uint32_t collections[WORKLOAD_BLOCK_MAX];
-    uint16_t ranks[WORKLOAD_BLOCK_MAX], *tallies = state->tallies;
+    uint16_t *restrict collections = state->collections, *restrict ranks = state->ranks;
+    uint16_t *restrict tallies = state->tallies;
     size_t groups = 0;
     for (size_t i = 0; i < count; i++) {
-        uint32_t collection = collections[groups] = state->block[i].collection;
+        uint16_t collection = collections[groups] = state->block[i].collection;
         ranks[i] = tallies[collection]++;
         groups += !ranks[i];
     }
@@ -474,6 +510,7 @@ bool workload_refill(struct workload *workload, int64_t elapsed_ns)
     for (size_t group = 0; group < workload->group_count; group++) {
         size_t first = state->group_starts[group];
         size_t size = state->group_starts[group + 1] - first;
+        assert(size <= WORKLOAD_GROUP_MAX); /* In a larger block, about 32 are expected. */
         if (!load->replay) {
             pick_for_group(state, state->grouped + first, size, elapsed_ns);
         }

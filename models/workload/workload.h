@@ -7,13 +7,12 @@
 #include "models/workload/operation.h"
 #include "models/workload/population.h"
 
-/* A load over several collections takes the larger block, as keys are worked out for one collection
- * at a time, and that is fast only for dozens at once. */
-enum { WORKLOAD_BLOCK = 128, WORKLOAD_BLOCK_MAX = 1024 };
-enum { UNNUMBERED = -2 }; /* as an operation's document; see workload_send */
+enum { WORKLOAD_GROUP_MAX = 1024 }; /* operations on one collection in a block */
+enum { UNNUMBERED = -2 };           /* as an operation's document; see workload_send */
 
 struct workload {
     const struct operation *block, *next, *end;
+    size_t block_size; /* the most that it holds */
     /* The keys of the block's operations, and their places in it, in a group for each collection.
      * One more start ends the last group. */
     const shardsim_key *keys;

@@ -31,6 +31,14 @@ struct reading {
     bool in_order;
 };
 
+/* A spreadsheet may save a date as the days since 1900, with the time of day as a fraction. */
+static bool may_count_days(const struct reading *reading, long double time_ns)
+{
+    enum { YEAR_2000 = 36526, YEAR_2050 = 54789 };
+    return !reading->rows.layout->time_unit_ns && reading->first_ns >= YEAR_2000 * SECOND_NS &&
+           reading->first_ns < YEAR_2050 * SECOND_NS && fmodl(time_ns, SECOND_NS) != 0;
+}
+
 static bool add_request(struct reading *reading, const struct trace_row *row, struct error *error)
 {
     reading->totals[row->action] += row->count;
@@ -47,6 +55,10 @@ static bool add_request(struct reading *reading, const struct trace_row *row, st
     if (!(fabsl(row->time_ns - reading->first_ns) < (long double)TIME_MAX_NS / 8)) {
         return error_input(error, "this is over 12 years from the first row; check the trace's "
                                   "\"time\" and \"time_unit\"");
+    }
+    if (may_count_days(reading, row->time_ns)) {
+        return error_input(error, "these times may be seconds or a spreadsheet's day numbers; give "
+                                  "the trace a \"time_unit\" of \"1s\" or \"1d\"");
     }
     column_offer(&reading->keys,
                  &(struct value){VALUE_STRING, (uint32_t)length + 1, .bytes = row->key});

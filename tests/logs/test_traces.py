@@ -93,6 +93,12 @@ class Traces(unittest.TestCase):
         self.assertIn("1 reads, 1 writes and 0 deletes of 2 keys, over 500 ms", note(result))
         self.assertEqual(of_shards(result, "operations"), [1, 1])
 
+    def test_a_spreadsheets_day_numbers(self):
+        text = "45413,5,get\n45413.25,6,get\n"
+        self.assertIn("line 2: these times may be seconds or a spreadsheet's day numbers", run(text, PLAIN, status=2))
+        self.assertIn("over 12 h", note(run(text, {**PLAIN, "time_unit": "1d"})))
+        self.assertIn("over 500 ms", note(run(text, {**PLAIN, "time_unit": "1s"})))
+
     def test_a_seconds_requests_do_not_come_at_once(self):
         result = run("".join(f"{i // 2000},{i % 50},get\n" for i in range(6000)), PLAIN)
         self.assertLess(result["phases"][0]["latency_ms"]["p99"], 10)

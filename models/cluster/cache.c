@@ -307,7 +307,7 @@ struct miss_chances cache_touch(struct cache *cache, const struct touch *touch)
             level == CACHE_FILES && cache->file_bytes == 0 ? chances.at[CACHE_ENGINE]
             : reader->estimated
                 ? reader->at[level].neighbours *
-                      expf((float)-fmin(touch->chance * reader->at[level].touches, 50))
+                      expf((float)-min_real(touch->chance * reader->at[level].touches, 50))
                 : even_miss_chance(cache, level);
     }
     return chances;

@@ -28,14 +28,14 @@ static void add_traffic(struct disk_traffic *sum, struct disk_traffic traffic)
     sum->bytes += traffic.bytes;
 }
 
-static double page_bytes(const struct cache *cache, struct tree_name tree)
+ALWAYS_INLINE double page_bytes(const struct cache *cache, struct tree_name tree)
 {
     return tree.index ? cache->index_page_bytes
-                      : fmax(cache->page_bytes, (double)portion_mean_bytes(tree.portion));
+                      : max_real(cache->page_bytes, (double)portion_mean_bytes(tree.portion));
 }
 
-static struct disk_traffic traffic_for(const struct shard *shard, const struct pages *pages,
-                                       double count)
+ALWAYS_INLINE struct disk_traffic traffic_for(const struct shard *shard, const struct pages *pages,
+                                              double count)
 {
     const struct cache *cache = &shard->cache;
     double bytes = page_bytes(cache, pages->tree);
@@ -44,22 +44,22 @@ static struct disk_traffic traffic_for(const struct shard *shard, const struct p
     }
     struct disk_traffic each = disk_stream(shard->hardware, bytes);
     if (pages->in_a_row) {
-        return (struct disk_traffic){fmax(count * each.operations, fmin(count, 1)),
+        return (struct disk_traffic){max_real(count * each.operations, min_real(count, 1)),
                                      count * each.bytes};
     }
     double largest =
-        fmax(BLOCK_BYTES, (double)portion_mean_bytes(pages->tree.portion) / cache->compression);
-    return (struct disk_traffic){count * fmax(1, each.operations),
-                                 count * fmin(each.bytes, largest)};
+        max_real(BLOCK_BYTES, (double)portion_mean_bytes(pages->tree.portion) / cache->compression);
+    return (struct disk_traffic){count * max_real(1, each.operations),
+                                 count * min_real(each.bytes, largest)};
 }
 
 /* `missed` counts pages. One that is changed and has not been used lately is written back for that
  * change alone. */
-static void add_pages(struct bill *bill, const struct shard *shard, const struct pages *pages,
-                      struct miss_chances missed)
+ALWAYS_INLINE void add_pages(struct bill *bill, const struct shard *shard,
+                             const struct pages *pages, struct miss_chances missed)
 {
     if (missed.at[CACHE_ENGINE] > 0) {
-        double size = fmax(1, page_bytes(&shard->cache, pages->tree) / shard->cache.page_bytes);
+        double size = max_real(1, page_bytes(&shard->cache, pages->tree) / shard->cache.page_bytes);
         bill->missed += missed.at[CACHE_ENGINE];
         bill->read_in += missed.at[CACHE_ENGINE] * size;
         add_traffic(&bill->reads, traffic_for(shard, pages, missed.at[CACHE_FILES]));
@@ -78,11 +78,11 @@ static struct miss_chances times(struct miss_chances chances, double count)
 }
 
 /* A request misses whole pages, and which requests do decides the percentiles. */
-static struct miss_chances whole(struct cache *cache, struct miss_chances missed)
+ALWAYS_INLINE struct miss_chances whole(struct cache *cache, struct miss_chances missed)
 {
     double luck = random_unit(random_next(&cache->luck));
     double pages = floor(missed.at[CACHE_ENGINE] + luck);
-    return (struct miss_chances){{pages, fmin(pages, floor(missed.at[CACHE_FILES] + luck))}};
+    return (struct miss_chances){{pages, min_real(pages, floor(missed.at[CACHE_FILES] + luck))}};
 }
 
 /* The disk's limits can let a lone reader use more than one place's share, so it takes several. */
@@ -97,16 +97,16 @@ static double read_disk(struct shard *shard, bool on_secondary, int64_t now_ns,
     if (held_ns <= 0) {
         return 0;
     }
-    double places =
-        fmin(ceil(fmin(held_ns / fmax(own_ns, 1), bill->reads.operations)), hardware->disk_queue);
-    places = fmax(1, places);
+    double places = min_real(ceil(min_real(held_ns / max_real(own_ns, 1), bill->reads.operations)),
+                             hardware->disk_queue);
+    places = max_real(1, places);
     int64_t end_ns = now_ns;
     for (int i = 0; i < (int)places; i++) {
         end_ns = station_serve(on_secondary ? &shard->secondary_disks : &shard->disk, now_ns,
                                held_ns / places);
     }
     shard->tally.disk_ns += on_secondary ? 0 : held_ns / hardware->disk_queue;
-    return fmax(0, (double)(end_ns - now_ns) - held_ns / places) + own_ns;
+    return max_real(0, (double)(end_ns - now_ns) - held_ns / places) + own_ns;
 }
 
 static int64_t pay(struct shard *shard, bool on_secondary, int64_t now_ns, const struct bill *bill)
@@ -121,7 +121,7 @@ static int64_t pay(struct shard *shard, bool on_secondary, int64_t now_ns, const
     /* The request has queued for a core already, so that work delays it only by its length. */
     double delay_ns =
         read_disk(shard, on_secondary, now_ns, bill) + bill->read_in * miss_ns * shard->slowdown;
-    return (int64_t)fmin(delay_ns, TIME_MAX_NS);
+    return (int64_t)min_real(delay_ns, TIME_MAX_NS);
 }
 
 static int64_t pay_for_request(struct shard *shard, bool on_secondary, int64_t now_ns,
@@ -148,7 +148,7 @@ static void change_indexes(struct bill *bill, struct collection *collection, int
         struct touch touch = {.tree = pages.tree,
                               .requests = &portion->indexed,
                               .neighbours = NEIGHBOURS_STREWN,
-                              .chance = 1 / fmax(1, (double)portion->documents),
+                              .chance = 1 / max_real(1, (double)portion->documents),
                               .entries = documents,
                               .overlap = 1};
         add_pages(bill, shard, &pages,
@@ -171,8 +171,8 @@ static double pages_in_a_row(double entries, double entry_bytes, double page_byt
     return entries > 1 ? 1 + (entries - 1) * entry_bytes / page_bytes : entries;
 }
 
-static void read_documents(struct bill *bill, struct shard *shard, const struct touch *touch,
-                           const struct operation *operation, const struct search *search)
+ALWAYS_INLINE void read_documents(struct bill *bill, struct shard *shard, const struct touch *touch,
+                                  const struct operation *operation, const struct search *search)
 {
     struct cache *cache = &shard->cache;
     struct pages pages = {touch->tree, search->examined, touch->sequential && search->examined > 1,
@@ -185,20 +185,21 @@ static void read_documents(struct bill *bill, struct shard *shard, const struct 
     struct miss_chances missed = times(touch_tree(shard, touch), pages.count);
     if (cache->arrival_count) {
         double cold = cache_warm(cache, pages.tree.portion, operation->key, pages.count);
-        missed.at[CACHE_ENGINE] = fmax(missed.at[CACHE_ENGINE], cold);
-        missed.at[CACHE_FILES] = fmax(missed.at[CACHE_FILES], cache->file_bytes > 0 ? 0 : cold);
+        missed.at[CACHE_ENGINE] = max_real(missed.at[CACHE_ENGINE], cold);
+        missed.at[CACHE_FILES] = max_real(missed.at[CACHE_FILES], cache->file_bytes > 0 ? 0 : cold);
     }
     missed = whole(cache, missed);
     /* Of the documents that it looks at, a write changes only its matches. */
     double changed =
-        operation->kind == OPERATION_QUERY ? 0 : fmin(1, search->returned / search->examined);
+        operation->kind == OPERATION_QUERY ? 0 : min_real(1, search->returned / search->examined);
     struct pages dirty = {pages.tree, 0, pages.in_a_row, true};
     add_pages(bill, shard, &dirty, times(missed, changed));
     add_pages(bill, shard, &pages, times(missed, 1 - changed));
 }
 
-int64_t paging_search(struct collection *collection, int32_t index,
-                      const struct operation *operation, const struct search *search)
+FOR_EACH_PROCESSOR int64_t paging_search(struct collection *collection, int32_t index,
+                                         const struct operation *operation,
+                                         const struct search *search)
 {
     struct cluster *cluster = collection->cluster;
     struct shard *shard = &cluster->shards[index];
@@ -211,7 +212,7 @@ int64_t paging_search(struct collection *collection, int32_t index,
     struct bill bill = {0};
     if (search->indexed) {
         struct pages pages = {touches.index.tree,
-                              pages_in_a_row(fmax(1, search->examined), INDEX_ENTRY_BYTES,
+                              pages_in_a_row(max_real(1, search->examined), INDEX_ENTRY_BYTES,
                                              shard->cache.index_page_bytes),
                               false, false};
         add_pages(&bill, shard, &pages,

@@ -44,7 +44,7 @@ static double zipf_sum(double ranks, double exponent)
     for (int rank = 1; rank <= TERMS && rank <= ranks; rank++) {
         sum += pow(rank, -exponent);
     }
-    double from = TERMS + 0.5, span = log(fmax(1, (ranks + 0.5) / from)), power = 1 - exponent;
+    double from = TERMS + 0.5, span = log(max_real(1, (ranks + 0.5) / from)), power = 1 - exponent;
     return sum + pow(from, power) * (power == 0 ? span : expm1(power * span) / power);
 }
 
@@ -55,8 +55,8 @@ static double pick_chance(struct habit *habit, double coldness, double documents
     switch (pick->distribution) {
     case PICK_HOTSPOT:
         return coldness < pick->fraction || pick->share >= 1
-                   ? pick->share / fmax(1, pick->fraction * documents)
-                   : (1 - pick->share) / fmax(1, (1 - pick->fraction) * documents);
+                   ? pick->share / max_real(1, pick->fraction * documents)
+                   : (1 - pick->share) / max_real(1, (1 - pick->fraction) * documents);
     case PICK_ZIPF:
     case PICK_LATEST:
         if (fabs(documents - habit->ranked) > habit->ranked / 64) {
@@ -114,7 +114,7 @@ struct touches popularity_of(struct collection *collection, int32_t shard,
     const struct layout *layout = &collection->layout;
     const struct pick_spec *pick = &operation->spec->pick;
     struct portion *portion = &collection->portions[shard];
-    double documents = fmax(1, (double)layout->table.documents);
+    double documents = max_real(1, (double)layout->table.documents);
     /* The shards' parts of one operation add up to 1. */
     double part = operation->matches >= 1 ? search->found / operation->matches
                                           : search->found >= operation->matches;
@@ -127,9 +127,9 @@ struct touches popularity_of(struct collection *collection, int32_t shard,
         touch.sequential = !search->indexed || search->sequential;
         touch.neighbours = touch.sequential ? NEIGHBOURS_ALIKE : NEIGHBOURS_STREWN;
     } else {
-        double group = access->ranges ? 1 : fmax(1, operation->candidates);
+        double group = access->ranges ? 1 : max_real(1, operation->candidates);
         if (access->ranges && search->examined > 0) {
-            touch.overlap = fmax(1, search->examined / fmax(part, 1 / documents));
+            touch.overlap = max_real(1, search->examined / max_real(part, 1 / documents));
             touch.entries = search->examined / touch.overlap;
         }
         touch.neighbours = neighbours_of(layout, operation, operation->candidates > 1);
@@ -144,7 +144,7 @@ struct touches popularity_of(struct collection *collection, int32_t shard,
                                        : pick_chance(habit, operation->coldness, documents);
         double each_other = touch.neighbours == NEIGHBOURS_UNALIKE ? 1 / documents : own;
         touch.chance = logged.repeated ? logged.weight : own + (group - 1) * each_other;
-        touch.chance = fmin(1, fmax(touch.chance, 1e-20));
+        touch.chance = min_real(1, max_real(touch.chance, 1e-20));
     }
     struct touches touches = {touch, touch};
     touches.index.tree.index = access->index;

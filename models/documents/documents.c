@@ -85,7 +85,7 @@ uint64_t field_reach(const struct field *field, uint64_t code, int64_t width)
 
 void field_hashes(const struct field *field, const uint64_t *codes, size_t count, int64_t *hashes)
 {
-    if (field->type->hashes) {
+    if (field->type->hashes && count > 1) {
         field->type->hashes(field, codes, count, hashes);
         return;
     }

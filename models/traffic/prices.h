@@ -115,9 +115,20 @@ ALWAYS_INLINE struct price price_filter(const struct collection *collection,
                           (int64_t)usual->network_ns, search};
 }
 
-/* For a single operation on this shard. */
-void price_single(const struct collection *collection, const struct operation *operation,
-                  int32_t shard, struct price *price);
+/* For a single operation on this portion. `served_as` is its kind, as a constant where that is
+ * known; OPERATION_UPDATE stands for a delete too. */
+ALWAYS_INLINE struct price price_single(const struct collection *collection,
+                                        const struct hardware *hardware,
+                                        const struct portion *portion,
+                                        const struct operation *operation,
+                                        enum operation_kind served_as)
+{
+    enum operation_kind kind = served_as == OPERATION_UPDATE ? operation->kind : served_as;
+    return served_as == OPERATION_INSERT
+               ? price_insert(collection, hardware, 1, operation->size_bytes)
+               : price_filter(collection, hardware, operation, kind,
+                              plan_search(operation, portion, true, 1), true);
+}
 
 /* `model` is what the source's operations have in common. They are `alike` if they differ in
  * nothing that a price depends on. */

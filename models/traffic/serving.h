@@ -134,19 +134,20 @@ ALWAYS_INLINE int64_t serve_single(struct traffic *traffic, struct request *requ
     if (RARELY(!accepts(cluster, request, shard, kind != OPERATION_QUERY))) {
         return retry_refused(traffic, request, shard, cluster->sim.now_ns);
     }
-    const struct price *price = &request->tariff->price;
-    if (RARELY(request->tariff->hardware != cluster->shards[shard].hardware)) {
-        price_single(request->collection, operation, shard, &traffic->own_price);
-        price = &traffic->own_price;
-    }
+    const struct collection *collection = request->collection;
+    const struct hardware *hardware = cluster->shards[shard].hardware;
+    struct price price =
+        request->tariff->hardware == hardware
+            ? request->tariff->price
+            : price_single(collection, hardware, &collection->portions[shard], operation, kind);
     struct chunk *chunk = kind == OPERATION_INSERT ? request_chunk(request) : NULL;
-    int64_t done_ns = serve_part(cluster, request, kind, shard, kind == OPERATION_INSERT, price);
+    int64_t done_ns = serve_part(cluster, request, kind, shard, kind == OPERATION_INSERT, &price);
     if (kind == OPERATION_INSERT) {
         store_item(traffic, request, shard, chunk, &operation->key, operation->size_bytes,
                    &operation->document);
         request->step = STEP_REPLY;
     } else {
-        end_filter(traffic, request, kind != OPERATION_QUERY, 1, price->search.returned);
+        end_filter(traffic, request, kind != OPERATION_QUERY, 1, price.search.returned);
     }
     return done_ns;
 }

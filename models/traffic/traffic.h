@@ -118,7 +118,6 @@ struct traffic {
     int32_t *part_of;           /* scratch: each shard's part in the round being routed, or -1 */
     int64_t end_ns;             /* of the last load */
     int64_t key_changes;
-    struct price own_price;          /* scratch: for an operation that its tariff does not cover */
     const struct phase_spec *phases; /* the present phase, or its members */
     struct load **loads;             /* for each of those; NULL if it is no load */
     size_t load_count;

@@ -180,27 +180,10 @@ FOR_EACH_VECTOR_WIDTH static void md5_short(const lanes block[BLOCK_WORDS], lane
     md5_lanes(block, SHORT_WORDS, digest);
 }
 
-/* One message alone takes half as long without the other lanes. */
-static int64_t hash_first_lane(const lanes block[BLOCK_WORDS])
-{
-    uint32_t words[BLOCK_WORDS];
-    for (size_t word = 0; word < BLOCK_WORDS; word++) {
-        words[word] = htole32(block[word][0]);
-    }
-    MD5_CTX context;
-    MD5Init(&context);
-    MD5Transform(context.state, (const uint8_t *)words);
-    return (int64_t)((uint64_t)context.state[1] << 32 | context.state[0]);
-}
-
 /* The hashes of the first `count` lanes. Their messages end before word `words`. */
 ALWAYS_INLINE void hash_lanes(const lanes block[BLOCK_WORDS], size_t words, size_t count,
                               int64_t *hashes)
 {
-    if (count == 1) {
-        *hashes = hash_first_lane(block);
-        return;
-    }
     lanes digest[2];
     (words <= SHORT_WORDS ? md5_short : md5_any)(block, digest);
     for (size_t lane = 0; lane < count; lane++) {
@@ -241,8 +224,29 @@ static void hash_group(const struct value *values, size_t count, int64_t *hashes
     }
 }
 
+/* One value takes half as long without the other lanes. */
+static int64_t hash_alone(const struct value *value)
+{
+    uint32_t block[BLOCK_WORDS] = {0};
+    struct message message = {(uint8_t *)block, 0, ONE_BLOCK_BYTES};
+    put_value(&message, value);
+    if (message.size > ONE_BLOCK_BYTES) {
+        return hash_long(value, message.size);
+    }
+    message.bytes[message.size] = 0x80;
+    block[LENGTH_WORD] = htole32((uint32_t)message.size * 8);
+    MD5_CTX context;
+    MD5Init(&context);
+    MD5Transform(context.state, message.bytes);
+    return (int64_t)((uint64_t)context.state[1] << 32 | context.state[0]);
+}
+
 void hash_values(const struct value *values, size_t count, int64_t *hashes)
 {
+    if (count == 1) {
+        *hashes = hash_alone(values);
+        return;
+    }
     for (size_t done = 0; done < count; done += LANES) {
         hash_group(values + done, count - done < LANES ? count - done : LANES, hashes + done);
     }

@@ -121,6 +121,8 @@ static void add_plot(const json_t *rows, const json_t *errors, struct plots *plo
 
 static void add_verdicts(const json_t *comparison, struct report *report)
 {
+    static const char *const names[COUNT_OF(compared)] = {"throughput", "median latency",
+                                                          "p99 latency"};
     struct arena arena = {0};
     for (size_t i = 0; i < COUNT_OF(compared); i++) {
         const json_t *errors =
@@ -130,7 +132,7 @@ static void add_verdicts(const json_t *comparison, struct report *report)
                 report,
                 arena_format(&arena,
                              "The simulated %s is typically off by %.0f%%, and at worst by %.0f%%.",
-                             metrics[compared[i]].words, 100 * read_number(errors, "median"),
+                             names[i], 100 * read_number(errors, "median"),
                              100 * read_number(errors, "max")));
         }
     }

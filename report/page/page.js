@@ -3,7 +3,8 @@
 
 // Where the browser refuses the clipboard, the text is at least selected.
 function commandBox({ title, text }) {
-  const code = html("pre", {}, text);
+  // On a narrow screen, a line breaks after a dot or a bracket rather than within a name.
+  const code = html("pre", {}, text.split(/(?<=[.(])/).map((piece) => [piece, html("wbr")]));
   const copy = button("Copy", async () => {
     getSelection().selectAllChildren(code);
     try {

@@ -23,6 +23,12 @@ class CompareTest(ProgramTest):
         self.shardsim("compare", real_ab, ba, status=2)
         self.assertIn("no simulated result has its", self.messages)
 
+    def test_the_page_opens_with_the_errors(self):
+        self.shardsim("compare", *self.results("one", {"b": "hashed"}), "--out", "out")
+        page = (self.folder / "out/report.html").read_text()
+        for figure in ("throughput", "median latency", "p99 latency"):
+            self.assertIn(f"<li>The simulated {figure} is typically off by 0%, and at worst by 0%.</li>", page)
+
     def test_a_result_of_another_cluster_is_no_match(self):
         (real, _), (_, larger) = self.results("two", {"b": "hashed"}), self.results("six", {"b": "hashed"}, shards=6)
         self.shardsim("compare", real, larger, status=2)

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "models/chunks/chunk_table.h"
+#include "models/journal.h"
 #include "models/result.h"
 #include "sim/sim.h"
 
@@ -63,4 +64,6 @@ struct balancing_backend {
     const struct scenario *scenario;
     struct sim *sim;     /* its clock and timers; a real cluster drives them by the wall clock */
     struct error *error; /* setting it ends the run */
+    /* It has every collection whose table or standing changes. Without one, any may have. */
+    struct journal *journal;
 };

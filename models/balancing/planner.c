@@ -94,11 +94,12 @@ static int64_t news_ns(const struct planner *planner)
     return news ? 0 : window_ns && last->at_ns < faded_ns ? faded_ns : SIM_NEVER;
 }
 
-int64_t planner_due_ns(const struct planner *planner)
+int64_t planner_review(struct planner *planner)
 {
     const struct plan_memory *last = &planner->last;
+    planner->news_ns = news_ns(planner);
     return !planner_may_move(planner) ? SIM_NEVER
-                                      : max64(last->rested_ns, last->asked ? 0 : news_ns(planner));
+                                      : max64(last->rested_ns, last->asked ? 0 : planner->news_ns);
 }
 
 static void ask_policy(struct planner *planner, const bool *taken)
@@ -118,6 +119,9 @@ static void ask_policy(struct planner *planner, const bool *taken)
         }
     }
     last->at_ns = now_ns;
+    if (planner->backend->journal) { /* so that the next round reviews it */
+        journal_note(planner->backend->journal, planner->collection);
+    }
     refresh_view(planner, taken);
     planner->wishes = (struct wishes){0};
     planner->spec->policy->plan(planner->state, &planner->view);
@@ -139,7 +143,7 @@ void planner_plan(struct planner *planner)
 {
     struct plan *plan = planner->plan;
     size_t earlier = plan->count;
-    bool waiting = planner->awaited_count && news_ns(planner) > planner->backend->sim->now_ns;
+    bool waiting = planner->awaited_count && planner->news_ns > planner->backend->sim->now_ns;
     if (waiting && plan->held_back >= HELD_BACK_ENOUGH && awaits_taken_shards(planner)) {
         return;
     }
@@ -165,7 +169,7 @@ struct wishes planner_rehearse(struct planner *planner)
     struct plan *plan = planner->plan;
     struct random random = planner->random;
     size_t earlier = plan->count;
-    bool was_due = planner_due_ns(planner) <= planner->backend->sim->now_ns;
+    bool was_due = planner_review(planner) <= planner->backend->sim->now_ns;
     planner->rehearsing = true;
     ask_policy(planner, NULL);
     planner->rehearsing = false;

@@ -45,13 +45,14 @@ struct planner {
     struct chunk_table *table;
     int32_t shard_count; /* as in the view, which a policy could overwrite */
     struct plan_memory last;
+    const struct balancing_backend *backend;
+    struct plan *plan;
+    int64_t news_ns; /* as of the last planner_review */
+    size_t awaited_count;
     /* The first moves that it would make if other collections had not taken their shards. */
     struct {
         int16_t donor, recipient;
     } awaited[AWAITED_MAX];
-    size_t awaited_count;
-    const struct balancing_backend *backend;
-    struct plan *plan;
     const struct balancer_spec *spec;
     void *state;
     struct random random;
@@ -77,9 +78,9 @@ static inline bool planner_may_move(const struct planner *planner)
 }
 
 /* When the policy may have something to ask for, unless more happens: 0 for now. */
-int64_t planner_due_ns(const struct planner *planner);
+int64_t planner_review(struct planner *planner);
 
-/* Adds the policy's moves to the plan. */
+/* Adds the policy's moves to the plan. It has been reviewed since its collection last changed. */
 void planner_plan(struct planner *planner);
 
 /* Asks the policy what it would do with all shards to itself, and does none of it. */

@@ -21,6 +21,17 @@ bool rounds_are_active(const struct rounds *rounds)
            rounds_open_ns(rounds) == backend->sim->now_ns;
 }
 
+static void review_planners(struct rounds *rounds)
+{
+    struct journal *journal = rounds->backend.journal;
+    struct unread unread = journal ? journal_read(journal, &rounds->journal_place)
+                                   : (struct unread){.count = (int64_t)rounds->planner_count};
+    for (int64_t entry = 0; entry < unread.count; entry++) {
+        size_t i = journal ? journal_entry(journal, unread, entry) : (size_t)entry;
+        rounds->due_ns[i] = planner_review(&rounds->planners[i]);
+    }
+}
+
 /* The collections take turns in a new order each round, and each takes all the shards that it can
  * use, until no pair is left. */
 static void plan_round(struct rounds *rounds)
@@ -28,9 +39,10 @@ static void plan_round(struct rounds *rounds)
     const struct balancing_backend *backend = &rounds->backend;
     struct plan *plan = &rounds->plan;
     size_t count = 0;
+    review_planners(rounds);
     for (size_t i = 0; i < rounds->planner_count; i++) {
         rounds->due[count] = &rounds->planners[i];
-        count += planner_due_ns(&rounds->planners[i]) <= backend->sim->now_ns;
+        count += rounds->due_ns[i] <= backend->sim->now_ns;
     }
     if (!count) {
         return;
@@ -70,8 +82,9 @@ static void rest(struct rounds *rounds)
 {
     struct sim *sim = rounds->backend.sim;
     int64_t due_ns = SIM_NEVER;
+    review_planners(rounds);
     for (size_t i = 0; i < rounds->planner_count; i++) {
-        due_ns = min64(due_ns, planner_due_ns(&rounds->planners[i]));
+        due_ns = min64(due_ns, rounds->due_ns[i]);
     }
     int64_t wake_ns = sim_next_work_ns(sim);
     if (rounds_are_active(rounds)) {
@@ -151,6 +164,7 @@ void rounds_init(struct rounds *rounds, struct balancing_backend backend)
         .enabled = true,
         .planners = memory_allocate(count, sizeof *rounds->planners),
         .due = memory_allocate(count, sizeof *rounds->due),
+        .due_ns = memory_allocate(count, sizeof *rounds->due_ns),
         .planner_count = count,
         .random = random_stream(scenario->seed, "order of collections"),
         .round_timer = {.fire = begin_round, .owner = rounds, .background = true},
@@ -176,6 +190,7 @@ void rounds_finish(struct rounds *rounds)
     }
     free(rounds->planners);
     free(rounds->due);
+    free(rounds->due_ns);
     free(rounds->plan.taken);
     free(rounds->plan.moves);
     free(rounds->in_round);

@@ -11,6 +11,8 @@ struct rounds {
     bool enabled;
     struct planner *planners; /* one for each collection */
     struct planner **due;     /* scratch: those that a round has yet to ask */
+    int64_t *due_ns;          /* of each planner, as of this place in the journal */
+    int64_t journal_place;
     size_t planner_count;
     struct random random; /* decides their order */
 

@@ -63,6 +63,7 @@ void cluster_init(struct cluster *cluster, const struct scenario *scenario, stru
                                     sizeof *cluster->portions),
         .counting_since_ns = -1,
         .error = error,
+        .journal = journal_create(scenario->collection_count),
     };
     sim_init(&cluster->sim);
     jitter_init(&cluster->jitter, hardware->variability, random_stream(scenario->seed, "service"));
@@ -108,6 +109,7 @@ void cluster_finish(struct cluster *cluster)
     free(cluster->routers);
     free(cluster->portions);
     log_finish(&cluster->log);
+    journal_finish(&cluster->journal);
     sim_finish(&cluster->sim);
 }
 

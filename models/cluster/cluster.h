@@ -7,6 +7,7 @@
 #include "models/cluster/log.h"
 #include "models/cluster/meters.h"
 #include "models/cluster/shard.h"
+#include "models/journal.h"
 #include "sim/jitter.h"
 
 /* The stamp of a table that a router has yet to fetch. */
@@ -54,12 +55,19 @@ struct cluster {
     int64_t upheavals;         /* counts changes to the servers that may give a balancer work */
     struct error *error;       /* setting it ends the run */
     struct log log;
+    struct journal journal;
     struct jitter jitter;
     struct meters meters;
 };
 
 void cluster_init(struct cluster *cluster, const struct scenario *scenario, struct error *error);
 void cluster_finish(struct cluster *cluster);
+
+static inline void cluster_upheave(struct cluster *cluster)
+{
+    cluster->upheavals++;
+    journal_note_all(&cluster->journal);
+}
 
 /* A shard that is being removed counts until nothing is left on it. */
 static inline bool cluster_uses_shard(const struct cluster *cluster, int32_t shard)

@@ -19,7 +19,7 @@ static void recover(void *owner)
     } else if (spec->kind == FAILURE_SLOW_SHARD) {
         cluster->shards[spec->target].slowdown /= spec->factor;
     }
-    cluster->upheavals++;
+    cluster_upheave(cluster);
     job_end(&failure->job);
 }
 

@@ -19,6 +19,7 @@ void catalog_init(struct catalog *catalog, struct cluster *cluster)
         .primaries = memory_allocate(scenario->database_count, sizeof *catalog->primaries),
         .stocks = memory_allocate(cluster->shard_total, sizeof *catalog->stocks),
         .counted = memory_allocate(count * cluster->shard_total, sizeof *catalog->counted),
+        .holders = memory_allocate(cluster->shard_total, sizeof *catalog->holders),
         .marks = memory_allocate(count, sizeof *catalog->marks),
     };
     for (size_t i = 0; i < scenario->database_count; i++) {
@@ -37,6 +38,7 @@ void catalog_finish(struct catalog *catalog)
     free(catalog->stocks);
     free(catalog->counted);
     free(catalog->marks);
+    free(catalog->holders);
 }
 
 /* The server takes the shard whose files are smallest, and even an empty collection has some. */
@@ -111,7 +113,9 @@ static void recount(struct catalog *catalog, struct collection *collection)
 void catalog_take_stock(struct catalog *catalog)
 {
     struct cluster *cluster = catalog->cluster;
-    for (size_t i = 0; i < catalog->count; i++) {
+    struct unread unread = journal_read(&cluster->journal, &catalog->journal_place);
+    for (int64_t entry = 0; entry < unread.count; entry++) {
+        size_t i = journal_entry(&cluster->journal, unread, entry);
         struct collection *collection = &catalog->collections[i];
         struct stock_mark mark = {collection->layout.table.stamp,
                                   collection->counters.operations[true] + collection->edits +
@@ -186,6 +190,15 @@ bool catalog_review_drain(struct catalog *catalog, int32_t shard)
 {
     struct shard *own = &catalog->cluster->shards[shard];
     if (!own->draining || own->removed) {
+        return false;
+    }
+    /* A drain empties thousands of collections, so each look starts where the last one ended. */
+    size_t *holder = &catalog->holders[shard];
+    while (*holder < catalog->count &&
+           !catalog->collections[*holder].layout.table.shards[shard].chunks) {
+        ++*holder;
+    }
+    if (*holder < catalog->count) {
         return false;
     }
     struct leftovers left = catalog_leftovers(catalog, shard);

@@ -15,11 +15,13 @@ struct catalog {
     struct population *populations; /* theirs, in a row for the workloads */
     size_t count;                   /* created so far */
     int32_t *primaries;             /* of each database; negative until it has one */
+    size_t *holders; /* for each draining shard, the collection that last had chunks on it */
 
     /* As of the last catalog_take_stock. */
     struct stock *stocks;     /* for each shard */
     struct stock *counted;    /* for each collection, its part of those */
     struct stock_mark *marks; /* for each collection, to tell whether it has changed */
+    int64_t journal_place;
     int64_t chunk_size_bytes; /* the largest of any collection */
 };
 
@@ -32,7 +34,7 @@ struct collection *catalog_create(struct catalog *catalog, const struct document
 struct stock collection_stock(const struct collection *collection, int32_t shard);
 
 /* Lets the stocks, growing chunk sizes and the shards' files catch up with the data. Only the
- * collections that have changed cost more than a glance. */
+ * collections that have changed cost anything. */
 void catalog_take_stock(struct catalog *catalog);
 
 /* The sum over all collections. */

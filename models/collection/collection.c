@@ -113,7 +113,7 @@ void collection_replace_layout(struct collection *collection, const struct layou
         cluster->routers[i].tables[collection->number].stamp = NO_TABLE;
     }
     collection->keys.count = 0;
-    collection->upheavals++;
+    collection_upheave(collection);
 }
 
 void collection_adjust(struct collection *collection, int32_t shard, int64_t documents,
@@ -122,7 +122,7 @@ void collection_adjust(struct collection *collection, int32_t shard, int64_t doc
     struct portion *portion = &collection->portions[shard];
     shard_store(&collection->cluster->shards[shard], portion, documents, bytes);
     assert(portion->documents >= 0 && portion->bytes >= 0);
-    collection->edits++;
+    collection_edit(collection);
 }
 
 static int32_t size_of(const struct collection *collection, int64_t document)

@@ -25,7 +25,7 @@ struct collection {
     int64_t fails_writes_until_ns; /* a write that a shard refuses before then is not tried again */
     const char *split_by_hand; /* why the server would not have made the initial chunks, or NULL */
     int64_t upheavals; /* counts what a balancer cares for besides traffic and the table's stamp */
-    int64_t edits;     /* counts changes to its sizes, other than by a load or in the stamp */
+    int64_t edits;     /* counts changes to its table or its sizes, other than by a load */
     struct habit *habits; /* the ways in which this phase picks its documents; see popularity.c */
     struct arena habit_arena;
 };
@@ -33,6 +33,20 @@ struct collection {
 /* The caller has set the cluster, the number, the documents and the population's place. */
 void collection_init(struct collection *collection, int32_t primary);
 void collection_finish(struct collection *collection);
+
+/* For a change to its table or its sizes, other than by a load. */
+static inline void collection_edit(struct collection *collection)
+{
+    collection->edits++;
+    journal_note(&collection->cluster->journal, collection->number);
+}
+
+/* For any other change that may give its balancer work. */
+static inline void collection_upheave(struct collection *collection)
+{
+    collection->upheavals++;
+    journal_note(&collection->cluster->journal, collection->number);
+}
 
 /* Stores the preloaded documents, in no time. */
 void collection_preload(struct collection *collection);

@@ -26,7 +26,7 @@ void switch_balancer_start(struct command *command)
 static void end_with_notice(struct command *command, const char *notice)
 {
     struct cluster *cluster = command->cluster;
-    cluster->upheavals++;
+    cluster_upheave(cluster);
     log_add(&cluster->log, log_notice(cluster->sim.now_ns, (int32_t)command->phase->shard), "%s",
             notice);
     command_end(command);

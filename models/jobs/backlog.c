@@ -136,7 +136,7 @@ static void note_changes(struct backlog *backlog, int64_t documents, int64_t byt
     backlog->documents += documents;
     backlog->bytes += bytes;
     backlog->collection->counters.updates += backlog->deletes ? 0 : documents;
-    backlog->collection->upheavals++;
+    collection_upheave(backlog->collection);
 }
 
 /* Releases that split chunks by themselves count the whole of each updated document. */

@@ -48,7 +48,7 @@ static void add_documents(struct growing *self, struct collection *collection, i
                &(struct selection){collection->documents, &collection->layout.codec->key, first,
                                    .end = first + count},
                account, self);
-    collection->upheavals++;
+    collection_upheave(collection);
     self->grown[collection->number].documents += count;
     *until_ns = now_ns;
 }

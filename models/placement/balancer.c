@@ -223,8 +223,9 @@ void balancer_init(struct balancer *balancer, struct executor *executor)
     for (size_t i = 0; i < scenario->collection_count; i++) {
         balancer->merged_stamps[i] = -1;
     }
-    rounds_init(&balancer->rounds, (struct balancing_backend){&simulated_calls, balancer, scenario,
-                                                              &cluster->sim, cluster->error});
+    rounds_init(&balancer->rounds,
+                (struct balancing_backend){&simulated_calls, balancer, scenario, &cluster->sim,
+                                           cluster->error, &cluster->journal});
     /* Under another policy an operator would turn the auto-merger off, as it undoes every split. */
     if (cluster->release->auto_merges &&
         strcmp(scenario->balancer.policy->name, cluster->release->policy) == 0) {
@@ -241,7 +242,7 @@ void balancer_finish(struct balancer *balancer)
 void balancer_enable(struct balancer *balancer, bool enabled)
 {
     balancer->rounds.enabled = enabled;
-    balancer->cluster->upheavals++;
+    cluster_upheave(balancer->cluster);
 }
 
 void balancer_offer_top_chunk(struct balancer *balancer, struct collection *collection,

@@ -86,6 +86,7 @@ struct chunk *executor_split(struct executor *executor, struct collection *colle
     const struct chunk *lowest = chunk;
     chunk = chunks_split_at_all(&collection->layout.table, chunk, keys, count);
     collection_log_chunks(collection, lowest, count + 1);
+    collection_edit(collection);
     collection->counters.splits++;
     executor->changed_ns = cluster->sim.now_ns;
     charge(executor, count + 1);
@@ -103,6 +104,7 @@ void executor_merge(struct executor *executor, struct collection *collection, st
     log_add(&cluster->log, collection_entry(collection, DECISION_MERGE, &chunk->view),
             "%s: %zu joined", why, count + 1);
     executor->chunks -= (int64_t)count;
+    collection_edit(collection);
     collection->counters.merges++;
     charge(executor, count + 1);
 }
@@ -118,7 +120,7 @@ void executor_cut_or_flag(struct executor *executor, struct collection *collecti
         executor_split(executor, collection, chunk, cuts.keys, cuts.count, "too big to move");
     } else {
         chunks_set_jumbo(&collection->layout.table, chunk, true);
-        collection->edits++;
+        collection_edit(collection);
         log_add(&cluster->log, collection_entry(collection, DECISION_JUMBO, &chunk->view),
                 "too big to move, and %s",
                 chunks_key_at(&collection->layout.table, chunk, 0).end == chunk->view.documents

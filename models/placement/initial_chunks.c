@@ -146,6 +146,6 @@ void shard_collection(struct collection *collection)
         }
     }
     collection->layout.sharded = true;
-    collection->upheavals++;
+    collection_upheave(collection);
     catalog_review_drain(collection->catalog, home);
 }

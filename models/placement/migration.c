@@ -84,9 +84,11 @@ static void hold(struct migration *migration, bool holds)
 static void end(struct migration *migration, enum move_outcome outcome)
 {
     hold(migration, false);
-    migration->collection->upheavals++;
+    collection_upheave(migration->collection);
     /* The other collections' policies saw its shards busy, and no round waited for it. */
-    migration->cluster->upheavals += migration->move.manual;
+    if (migration->move.manual) {
+        cluster_upheave(migration->cluster);
+    }
     if (outcome == MOVE_TOO_BIG && !migration->move.manual &&
         config_is_writable(migration->cluster)) {
         executor_cut_or_flag(migration->executor, migration->collection, migration->chunk);
@@ -572,7 +574,7 @@ const struct log_entry *migration_stall(const struct executor *executor)
 void migrations_freeze(struct executor *executor, struct collection *collection, bool frozen)
 {
     collection->frozen = frozen;
-    collection->upheavals++;
+    collection_upheave(collection);
     for (int32_t i = 0; frozen && i < executor->cluster->shard_count; i++) {
         if (collection->portions[i].migrating) {
             give_up(executor->migrations[i], MOVE_FAILED, FROZEN);

@@ -20,8 +20,11 @@ static void delete_some(void *owner)
         orphans->ranges++;
         orphans->count--;
         /* Where any deletion holds a move up, so does one of another collection. */
-        ++*(cluster->release->orphan_rule == ORPHANS_REFUSE_ANY ? &cluster->upheavals
-                                                                : &collection->upheavals);
+        if (cluster->release->orphan_rule == ORPHANS_REFUSE_ANY) {
+            cluster_upheave(cluster);
+        } else {
+            collection_upheave(collection);
+        }
     } else if (next_ns <= now_ns) {
         double each_ns = shard->hardware->delete_orphan_ns +
                          cost_move_document(shard->hardware, 0, collection->layout.indexes,

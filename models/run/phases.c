@@ -187,7 +187,11 @@ static bool advance(void *backend, int64_t until_ns)
         sim_set_timer(&cluster->sim, &run->alarm, until_ns);
     }
     while (!run->awake && is_sound(run)) {
-        events += 1 + traffic_run(&run->traffic, EVENTS_PER_REPORT);
+        int64_t handled = traffic_run(&run->traffic, EVENTS_PER_REPORT);
+        if (handled) { /* Requests are too many to be noted one by one. */
+            journal_note_all(&cluster->journal);
+        }
+        events += 1 + handled;
         sim_advance(&cluster->sim);
         if (cluster->sim.now_ns > TIME_MAX_NS) {
             error_input(cluster->error, "the run passed the limit of 100 simulated years here; "

@@ -4,8 +4,8 @@
 static enum work_left find_work(struct run *run, int64_t still_ns)
 {
     bool moving = run->executor.running;
-    for (size_t i = 0; i < run->catalog.count; i++) {
-        moving |= run->catalog.collections[i].frozen;
+    for (size_t i = 0; !moving && i < run->catalog.count; i++) {
+        moving = run->catalog.collections[i].frozen;
     }
     enum work_left left = moving ? WORK_MOVES : rounds_work_left(&run->balancer.rounds, still_ns);
     for (int32_t i = 0; left == WORK_NONE && i < run->cluster.shard_count; i++) {

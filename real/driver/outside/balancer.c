@@ -331,8 +331,9 @@ bool outside_create(struct outside **made, const struct local_cluster *cluster,
     }
     signals_init(&outside->signals, &outside->link, outside->mirrors);
     sim_init(&outside->sim);
-    rounds_init(&outside->rounds, (struct balancing_backend){&real_calls, outside, scenario,
-                                                             &outside->sim, &outside->link.error});
+    rounds_init(&outside->rounds,
+                (struct balancing_backend){&real_calls, outside, scenario, &outside->sim,
+                                           &outside->link.error, NULL});
     outside->poll_timer = (struct timer){.fire = poll_cluster, .owner = outside};
     sim_set_timer(&outside->sim, &outside->poll_timer, POLL_NS);
     outside->changes = -1;

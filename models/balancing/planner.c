@@ -13,11 +13,6 @@
 /* A policy's next round is at least this much later for each chunk that it has read. */
 #define REST_PER_CHUNK_NS MILLISECOND_NS
 
-/* A thousand collections may wait for a few shards, and asking each in every round would be slow.
- * So once this many have found their shards taken, the round passes over those that wait for taken
- * shards too. */
-enum { HELD_BACK_ENOUGH = 8 };
-
 void planner_init(struct planner *planner, const struct balancing_backend *backend,
                   size_t collection, struct plan *plan)
 {
@@ -128,10 +123,15 @@ static void ask_policy(struct planner *planner, const bool *taken)
     chunks_free_retired(planner->table);
 }
 
-static bool awaits_taken_shards(const struct planner *planner)
+static bool is_waiting(const struct planner *planner)
+{
+    return planner->awaited_count && planner->news_ns > planner->backend->sim->now_ns;
+}
+
+bool planner_awaits_taken_shards(const struct planner *planner)
 {
     const bool *taken = planner->plan->taken;
-    bool donors = true, recipients = true;
+    bool donors = is_waiting(planner), recipients = donors;
     for (size_t i = 0; i < planner->awaited_count && (donors || recipients); i++) {
         donors &= taken[planner->awaited[i].donor];
         recipients &= taken[planner->awaited[i].recipient];
@@ -143,10 +143,7 @@ void planner_plan(struct planner *planner)
 {
     struct plan *plan = planner->plan;
     size_t earlier = plan->count;
-    bool waiting = planner->awaited_count && planner->news_ns > planner->backend->sim->now_ns;
-    if (waiting && plan->held_back >= HELD_BACK_ENOUGH && awaits_taken_shards(planner)) {
-        return;
-    }
+    bool waiting = is_waiting(planner);
     planner->last.stamp = planner->table->stamp;
     planner->last.upheavals = planner_standing(planner).upheavals;
     ask_policy(planner, plan->taken);

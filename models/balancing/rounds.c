@@ -5,6 +5,11 @@
 /* How long a policy that stays awake, but asks for nothing, is given to change its mind. */
 #define AWAKE_PATIENCE_NS HOUR_NS
 
+/* A thousand collections may wait for a few shards, and asking each in every round would be slow.
+ * So once this many have found their shards taken, the round passes over those that wait for taken
+ * shards too. */
+enum { HELD_BACK_ENOUGH = 8 };
+
 int64_t rounds_open_ns(const struct rounds *rounds)
 {
     const struct balancer_spec *spec = rounds->spec;
@@ -32,6 +37,17 @@ static void review_planners(struct rounds *rounds)
     }
 }
 
+/* Returns how many are still due. */
+static size_t pass_over_waiting(struct planner **due, size_t count)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        due[kept] = due[i];
+        kept += !planner_awaits_taken_shards(due[i]);
+    }
+    return kept;
+}
+
 /* The collections take turns in a new order each round, and each takes all the shards that it can
  * use, until no pair is left. */
 static void plan_round(struct rounds *rounds)
@@ -53,12 +69,16 @@ static void plan_round(struct rounds *rounds)
     while (count && (free_shards >= 2 || !plan->count)) {
         struct planner **next = &rounds->due[random_below(random_next(&rounds->random), count)];
         size_t earlier = plan->count;
+        bool passed_over = plan->held_back >= HELD_BACK_ENOUGH;
         planner_plan(*next);
         *next = rounds->due[--count];
         for (size_t i = earlier; i < plan->count; i++) {
             const struct planned_move *move = &plan->moves[i];
             free_shards -= !plan->taken[move->donor] + !plan->taken[move->recipient];
             plan->taken[move->donor] = plan->taken[move->recipient] = true;
+        }
+        if (plan->held_back >= HELD_BACK_ENOUGH && (!passed_over || plan->count > earlier)) {
+            count = pass_over_waiting(rounds->due, count);
         }
     }
 }

@@ -7,11 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void take_reading(const struct monitor *monitor, struct reading *reading)
+static void take_reading(const struct monitor *monitor, const struct counters *totals,
+                         struct reading *reading)
 {
     const struct cluster *cluster = monitor->cluster;
     reading->at_ns = cluster->sim.now_ns;
-    reading->counters = catalog_counters(monitor->catalog);
+    reading->counters = *totals;
     for (int32_t i = 0; i < cluster->shard_count; i++) {
         reading->tallies[i] = cluster->shards[i].tally;
     }
@@ -88,10 +89,10 @@ static const struct histogram *combine(struct monitor *monitor, const struct his
     return &monitor->both;
 }
 
-static void record_point(struct monitor *monitor, const struct imbalance *imbalance)
+static void record_point(struct monitor *monitor, const struct counters *now,
+                         const struct imbalance *imbalance)
 {
     struct cluster *cluster = monitor->cluster;
-    const struct counters totals = catalog_counters(monitor->catalog), *now = &totals;
     const struct histogram *latency = combine(monitor, cluster->meters.latency);
     struct series_point *point = series_append(&monitor->series);
     *point = (struct series_point){
@@ -103,7 +104,7 @@ static void record_point(struct monitor *monitor, const struct imbalance *imbala
         .p99_ns = histogram_quantile(latency, 0.99),
         .load_imbalance = mean_of(imbalance->load, imbalance),
         .load_floor = mean_of(imbalance->floor, imbalance),
-        .totals = totals,
+        .totals = *now,
         .chunk_size_bytes = monitor->catalog->chunk_size_bytes,
         .shards = point->shards,
     };
@@ -116,6 +117,7 @@ static void close_point(struct monitor *monitor)
 {
     struct cluster *cluster = monitor->cluster;
     struct imbalance *imbalance = &monitor->point_imbalance;
+    const struct counters totals = catalog_counters(monitor->catalog);
     double hottest = 0;
     for (size_t i = 0; i < monitor->catalog->count; i++) {
         hottest =
@@ -124,7 +126,7 @@ static void close_point(struct monitor *monitor)
     double least = imbalance->weight > 0 ? hottest * mean_of(imbalance->shards, imbalance) : 0;
     imbalance->floor = fmin(imbalance->load, fmax(imbalance->weight, least));
     if (cluster->sim.now_ns > monitor->point.at_ns) {
-        record_point(monitor, imbalance);
+        record_point(monitor, &totals, imbalance);
         key_space_advance(&monitor->key_space, false);
     }
     monitor->phase_imbalance.weight += imbalance->weight;
@@ -135,7 +137,7 @@ static void close_point(struct monitor *monitor)
         histogram_merge(&monitor->latency[writes], &cluster->meters.latency[writes]);
         histogram_clear(&cluster->meters.latency[writes]);
     }
-    take_reading(monitor, &monitor->point);
+    take_reading(monitor, &totals, &monitor->point);
 }
 
 /* Intervals in which nothing can happen are passed over. */
@@ -223,7 +225,8 @@ void monitor_destroy(struct monitor *monitor)
 void monitor_start_phase(struct monitor *monitor, int64_t warmup_ns)
 {
     struct cluster *cluster = monitor->cluster;
-    take_reading(monitor, &monitor->phase);
+    const struct counters totals = catalog_counters(monitor->catalog);
+    take_reading(monitor, &totals, &monitor->phase);
     monitor->work = cluster->meters.work;
     end_warmup(monitor);
     if (warmup_ns) {

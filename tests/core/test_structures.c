@@ -3,6 +3,7 @@
 #include "models/chunks/chunk_load.h"
 #include "models/chunks/key_map.h"
 #include "models/chunks/keyset.h"
+#include "models/journal.h"
 #include "models/workload/survivors.h"
 #include "tests/core/test.h"
 
@@ -118,6 +119,39 @@ TEST(a_key_map_finds_neighbours_as_keys_come_and_go)
     key_map_finish(&map);
 }
 
+TEST(a_journal_tells_each_reader_of_every_change_since_its_last_look)
+{
+    enum { COLLECTIONS = 20, READERS = 2 };
+    struct journal journal = journal_create(COLLECTIONS);
+    struct random random = random_stream(4, "journal");
+    int64_t places[READERS] = {0}, told = 0, looks = 0;
+    uint32_t all = (1U << COLLECTIONS) - 1, unseen[READERS] = {all, all};
+    for (int step = 0; step < 20000; step++) {
+        size_t choice = random_below(random_next(&random), 200);
+        size_t reader = choice % 8 == 0; /* The second seldom looks. */
+        if (choice < 40) {
+            struct unread unread = journal_read(&journal, &places[reader]);
+            for (int64_t i = 0; i < unread.count; i++) {
+                unseen[reader] &= ~(1U << journal_entry(&journal, unread, i));
+            }
+            assert_int_equal(unseen[reader], 0);
+            told += unread.count;
+            looks++;
+            continue;
+        }
+        uint32_t changed = choice == 40 ? all : 1U << choice % COLLECTIONS;
+        if (changed == all) {
+            journal_note_all(&journal);
+        } else {
+            journal_note(&journal, choice % COLLECTIONS);
+        }
+        unseen[0] |= changed;
+        unseen[1] |= changed;
+    }
+    assert_true(told < looks * COLLECTIONS / 3);
+    journal_finish(&journal);
+}
+
 /* Of any width up to `bits`, so that most lie close together and a few far out. */
 static shardsim_key skewed_key(struct random *random, int bits)
 {
@@ -217,6 +251,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_keyset_answers_as_a_sorted_array_would),
         cmocka_unit_test(a_key_map_finds_neighbours_as_keys_come_and_go),
+        cmocka_unit_test(a_journal_tells_each_reader_of_every_change_since_its_last_look),
         cmocka_unit_test(keys_looked_up_in_bulk_get_the_same_answers_with_a_guide_as_without),
         cmocka_unit_test(survivors_are_counted_and_found),
         cmocka_unit_test(survivors_can_be_deleted_one_by_one_until_none_is_left),

@@ -99,7 +99,8 @@ static void note_overridden_options(const char *uri)
 static bool read_start(const char *from, struct hardware *hardware, struct error *error)
 {
     static const struct hardware starts = {
-        .cold_request_ns = 30e3,
+        .cold_request_ns = 20e3,
+        .cold_write_ns = 20e3,
         .crowded_entry_ns = 500,
         .time_slice_ns = 1.4e6,
         .client_kibibyte_ns = 1500,
@@ -107,6 +108,7 @@ static bool read_start(const char *from, struct hardware *hardware, struct error
         .router_round_ns = 40e3,
         .router_kibibyte_ns = 1000,
         .router_reply = 0.4,
+        .copy_kibibyte_ns = 5000,
         .write_out = 0.5,
         .journal_variability = 0.5,
     };

@@ -8,7 +8,8 @@ enum { CPU_PERIOD_NS = 100000000 };
 struct hardware {
     double variability;  /* standard deviation of a service time over its mean, from 0 to 1 */
     double shared_cores; /* if not 0, every process and client runs on one host with these cores */
-    double cold_request_ns;  /* there, if the last round of requests went only to other shards */
+    double cold_request_ns;  /* there, if the last request went to another shard */
+    double cold_write_ns;    /* on top, for a write */
     double crowded_entry_ns; /* there, for an insert that waits for a core behind another shard */
 
     /* How the operating system shares out a host's cores; see sim/scheduler.h. */
@@ -34,7 +35,8 @@ struct hardware {
     double router_document_ns; /* for each document that passes through */
     double router_kibibyte_ns;
     double router_reply;   /* the share of those two that a document on its way back costs */
-    double router_overlap; /* the share of router_target_ns that passes while the shards work */
+    double router_overlap; /* the share of a round's and its targets' work that passes while the
+                              shards work */
 
     double config_cores;
     double config_read_ns;
@@ -56,6 +58,7 @@ struct hardware {
     double scatter_key_ns;     /* on top, for an index whose new keys fall anywhere */
     double change_document_ns; /* on top, for each document updated or deleted */
     double catch_up_ns;        /* on top, for each change that a migration's recipient repeats */
+    double copy_kibibyte_ns;   /* on top, for each KiB that a migration copies */
     double delete_orphan_ns;   /* on top, for each orphan deleted */
     double write_kibibyte_ns;
     double return_kibibyte_ns;

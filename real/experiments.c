@@ -125,7 +125,8 @@ static void experiment_finish(struct experiment *experiment)
     json_decref(experiment->runs);
 }
 
-/* A file with several scenarios, as a sweep has, numbers those after the first. */
+/* A file with several scenarios, as a sweep has, numbers those after the first. The parts of the
+ * probe have names. */
 static bool add_run(struct experiments *experiments, const json_t *run, const char *file,
                     size_t first_of_file, struct error *error)
 {
@@ -145,8 +146,9 @@ static bool add_run(struct experiments *experiments, const json_t *run, const ch
         return ok;
     }
     size_t earlier = experiments->count - first_of_file;
-    fresh.name = name_of(file, &experiments->arena);
-    if (earlier) {
+    const char *part = json_string_value(json_object_get(run, "probe"));
+    fresh.name = name_of(part ? part : file, &experiments->arena);
+    if (earlier && !part) {
         fresh.name = arena_format(&experiments->arena, "%s #%zu", fresh.name, earlier + 1);
     }
     experiments->each = memory_reserve(experiments->each, &experiments->capacity,

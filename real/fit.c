@@ -13,8 +13,8 @@
 /* The unknowns are the logarithms of the costs over their starting values, and the residuals are
  * logarithms of ratios, so everything here is a relative size. */
 static const double METRIC_NOISE[METRICS] = {
-    [METRIC_THROUGHPUT] = 0.06, [METRIC_P50] = 0.12,        [METRIC_P99] = 0.25,
-    [METRIC_CLIENT_WORK] = 0.3, [METRIC_ROUTER_WORK] = 0.2, [METRIC_SHARD_WORK] = 0.2,
+    [METRIC_THROUGHPUT] = 0.06, [METRIC_P50] = 0.12,         [METRIC_P99] = 0.2,
+    [METRIC_CLIENT_WORK] = 0.2, [METRIC_ROUTER_WORK] = 0.12, [METRIC_SHARD_WORK] = 0.12,
 };
 static const double PRIOR_WIDTH = 1.0; /* holds a cost that the data leave free near its start */
 static const double UNKNOWN_MAX = 20.0;
@@ -40,13 +40,13 @@ struct problem {
     struct error *error;
 };
 
-/* These were read off traces of real servers. Only tails depend on them, and a few noisy ones would
- * pull them to values that no server has, so the fit leaves them as they are. */
+/* These were read off traces of real servers. The probe says too little about them, and a few noisy
+ * tails would pull them to values that no server has, so the fit leaves them as they are. */
 static bool is_traced(const struct param *param)
 {
     return param->offset == offsetof(struct hardware, time_slice_ns) ||
-           param->offset == offsetof(struct hardware, housekeeping_ns) ||
-           strncmp(param->key, "config_", strlen("config_")) == 0;
+           param->offset == offsetof(struct hardware, config_read_ns) ||
+           param->offset == offsetof(struct hardware, config_chunk_ns);
 }
 
 static void gather_data(struct problem *problem)

@@ -7,6 +7,8 @@
 #include "study/json/file.h"
 #include "study/result_json.h"
 
+#include <string.h>
+
 extern const struct embedded_file probe_files[];
 
 static const struct part {
@@ -16,7 +18,7 @@ static const struct part {
     {"requests.json", false}, {"documents.json", false}, {"indexes.json", false},
     {"bytes.json", false},    {"majority.json", false},  {"paced.json", false},
     {"moves.json", true},     {"eviction.json", true},   {"replicas.json", true},
-    {"cache.json", true},
+    {"cache.json", true},     {"copies.json", true},
 };
 
 static bool open_site(const struct probe_target *target, struct site *site,
@@ -71,6 +73,7 @@ static bool measure_part(const struct part *part, const struct site *site, json_
         return false;
     }
     result_json_trim(result);
+    json_object_set_new(result, "probe", json_stringn(part->file, strcspn(part->file, ".")));
     json_array_append_new(runs, result);
     return true;
 }

@@ -1,5 +1,6 @@
 #include "models/cluster/cluster.h"
 
+#include "models/cluster/throttle.h"
 #include "models/cluster/write_out.h"
 
 #include <math.h>
@@ -56,7 +57,8 @@ void cluster_init(struct cluster *cluster, const struct scenario *scenario, stru
         .routers = memory_allocate(spec->routers, sizeof *cluster->routers),
         .shard_count = (int32_t)spec->shard_count,
         .shard_total = (int32_t)spec->shard_total,
-        .route_tail_ns = (int64_t)cost_route_tail(hardware),
+        .route_tail_ns = (int64_t)cost_route_tail(hardware, 1),
+        .target_tail_ns = (int64_t)(cost_route_tail(hardware, 1) - cost_route_tail(hardware, 0)),
         .scenario = scenario,
         .release = spec->release,
         .portions = memory_allocate(scenario->collection_count * spec->shard_total,
@@ -90,6 +92,7 @@ void cluster_init(struct cluster *cluster, const struct scenario *scenario, stru
         cluster->plain &= shard_is_plain(shard) && shard->hardware == hardware;
     }
     write_out_start(cluster);
+    throttle_start(cluster);
 }
 
 void cluster_finish(struct cluster *cluster)

@@ -37,11 +37,11 @@ struct cluster {
     struct hardware hardware;
     struct shard *shards;
     struct router *routers;
-    struct station *client_cores; /* NULL if each client has its own */
-    int32_t shard_count;          /* added so far */
-    int32_t shard_total;          /* with those to come */
-    int64_t route_tail_ns;
-    bool plain; /* every shard is, and has the cluster's hardware */
+    struct station *client_cores;          /* NULL if each client has its own */
+    int32_t shard_count;                   /* added so far */
+    int32_t shard_total;                   /* with those to come */
+    int64_t route_tail_ns, target_tail_ns; /* for one target, and for each further one */
+    bool plain;                            /* every shard is, and has the cluster's hardware */
 
     const struct scenario *scenario;
     const struct release *release;

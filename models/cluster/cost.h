@@ -8,6 +8,7 @@
 #include <stdbool.h>
 
 #define KIB_PER_BYTE (1.0 / 1024)
+#define FIRST_BATCH 101 /* documents; the rest of an answer takes every tier a further request */
 
 /* What a shard does to answer a filter. The counts are expected values. */
 struct search {
@@ -65,10 +66,10 @@ static inline double cost_route(const struct hardware *hardware, bool first_roun
            targets * hardware->router_target_ns + cost_pass_on(hardware, documents, document_bytes);
 }
 
-/* For each target, the end of that work, which comes after the request has left. */
-static inline double cost_route_tail(const struct hardware *hardware)
+/* The end of that work, which comes after the requests have left. */
+static inline double cost_route_tail(const struct hardware *hardware, double targets)
 {
-    return hardware->router_target_ns * hardware->router_overlap;
+    return cost_route(hardware, false, targets, 0, 0) * hardware->router_overlap;
 }
 
 /* Passing on the shards' answers to a query. */
@@ -76,6 +77,8 @@ static inline double cost_merge(const struct hardware *hardware, double targets,
                                 double document_bytes)
 {
     return (targets > 1 ? hardware->router_merge_ns : 0) +
+           (RARELY(documents > FIRST_BATCH * targets) ? cost_route(hardware, true, targets, 0, 0)
+                                                      : 0) +
            hardware->router_reply * cost_pass_on(hardware, documents, document_bytes);
 }
 
@@ -107,13 +110,13 @@ static inline double cost_insert(const struct hardware *hardware, double documen
            documents * scattered_indexes * hardware->scatter_key_ns;
 }
 
-/* What a shard loses to others on its host: the processor's caches while it is idle, and more at
- * every step of an insert that takes turns with theirs. */
-static inline double cost_switch(const struct hardware *hardware, bool cold,
+/* What a shard loses to others on its host: the processor's caches if it follows one of them, and
+ * more at every step of an insert that takes turns with theirs. */
+static inline double cost_switch(const struct hardware *hardware, bool writes,
                                  double crowded_documents, double indexes)
 {
     enum { COLLECTION_AND_OPLOG = 2 };
-    return (cold ? hardware->cold_request_ns : 0) +
+    return hardware->cold_request_ns + (writes ? hardware->cold_write_ns : 0) +
            crowded_documents * (COLLECTION_AND_OPLOG + indexes) * hardware->crowded_entry_ns;
 }
 
@@ -145,7 +148,8 @@ static inline double cost_return_documents(const struct hardware *hardware, doub
 static inline double cost_query(const struct hardware *hardware, const struct search *search,
                                 double document_bytes)
 {
-    return hardware->read_request_ns + cost_search(hardware, search) +
+    return (RARELY(search->returned > FIRST_BATCH) ? 2 : 1) * hardware->read_request_ns +
+           cost_search(hardware, search) +
            cost_return_documents(hardware, search->returned, search->returned * document_bytes);
 }
 

@@ -4,14 +4,12 @@
 
 #include "models/cluster/shard.h"
 
-/* The parts of a round reach their shards at one moment, which therefore names the round. */
 struct host {
     struct station cores;
-    int64_t round_ns, previous_round_ns;
     const struct shard *last; /* to be given a request */
 };
 
 /* Notes that the shard is given a request now, which inserts so many documents into so many
  * indexes. Returns its further work. */
-double host_switch_to(struct host *host, struct shard *shard, int64_t now_ns, double documents,
-                      double indexes);
+double host_switch_to(struct host *host, const struct shard *shard, int64_t now_ns, bool writes,
+                      double documents, double indexes);

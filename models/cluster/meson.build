@@ -8,5 +8,6 @@ cluster_sources = files(
   'meters.c',
   'profiler.c',
   'shard.c',
+  'throttle.c',
   'write_out.c',
 )

@@ -36,8 +36,7 @@ struct shard {
     struct shard_tally tally;
     struct cache cache;
 
-    int64_t asked_ns;      /* when that request came; kept only on a shared host */
-    double quota_spent_ns; /* until when its work so far uses up that limit */
+    double quota_spent_ns; /* until when its work so far uses up its CPU limit */
     struct station own_cores, disk;
     struct random flush_luck;
     /* Those of all the secondaries together. If no client reads from them, they are taken to have a

@@ -73,9 +73,8 @@ static double write_out(struct writer *writer, bool all)
                        : fmax(share_to_evict(memory, UPDATES_TARGET * hardware->cache_bytes),
                               share_to_evict(dirty * shard->cache.page_bytes,
                                              DIRTY_TARGET * hardware->cache_bytes));
-    double work_ns =
-        hardware->write_out * cost_write_documents(hardware, documents, writer->bytes, indexes) +
-        dirty * hardware->write_back_ns;
+    double work_ns = hardware->write_out * cost_write_documents(hardware, documents, 0, indexes) +
+                     (dirty + writer->bytes / shard->cache.page_bytes) * hardware->write_back_ns;
     writer->bytes *= 1 - share;
     /* As many changes as would have touched the pages that stay dirty. */
     writer->changes = share > 0 ? -pages * log1p(-dirty * (1 - share) / pages) : writer->changes;
@@ -95,7 +94,7 @@ static void look(struct writer *writer, int64_t now_ns)
     }
 }
 
-/* A checkpoint has one thread. Eviction takes more, the further it is behind. */
+/* A checkpoint has one thread, and eviction several. */
 static void step(void *job)
 {
     struct writer *writer = job;
@@ -103,7 +102,7 @@ static void step(void *job)
     struct sim *sim = &cluster->sim;
     look(writer, sim->now_ns);
     int64_t next_ns = job_take_turn(cluster, writer->shard, &writer->checkpointing_ns);
-    for (int i = 0; i < EVICTION_THREADS && writer->evicting_ns > (double)(i * LOOK_NS); i++) {
+    for (int i = 0; i < EVICTION_THREADS && writer->evicting_ns > 0; i++) {
         next_ns = max64(next_ns, job_take_turn(cluster, writer->shard, &writer->evicting_ns));
     }
     job_then(&writer->job, step,

@@ -14,6 +14,7 @@
 #define COPY_PATIENCE_NS (6 * HOUR_NS)
 #define DONOR_POLL_NS SECOND_NS
 #define COMMIT_PATIENCE_NS (30 * SECOND_NS)
+#define SHORTEST_MESSAGE_NS 100e3
 #define CLONE_BATCH_BYTES (16 * MIB)
 #define CHANGE_QUEUE_MAX_BYTES (500 * MIB)
 #define FROZEN "a command is copying or re-keying the collection"
@@ -40,7 +41,8 @@ struct migration {
      * for, how many of those it has been sent, and how many it has written. */
     int64_t asked, sent, written;
     double donor_setup_ns, recipient_setup_ns; /* their work that is left before the copy */
-    int64_t ready_ns;                          /* when it can begin, if that work meets no queue */
+    int64_t ready_ns;      /* when the copy can begin, or the commit end, if no work queues */
+    double config_left_ns; /* of the commit */
     bool too_big;
     int64_t started_ns, waiting_since_ns, copying_since_ns;
     int64_t poll_ns;          /* when the donor next looks at what is left */
@@ -159,6 +161,32 @@ static int64_t exchange_detour_ns(const struct migration *migration)
     return detour_ns(migration->donor) + detour_ns(migration->recipient);
 }
 
+/* Work on the config servers is a chain of short messages, and where they share the shards' host,
+ * each of those queues with the clients' requests. Returns when the next one is done. */
+static int64_t pass_message(struct migration *migration)
+{
+    struct cluster *cluster = migration->cluster;
+    double each_ns = fmax(cluster->hardware.config_read_ns, SHORTEST_MESSAGE_NS);
+    double work_ns =
+        fmin(migration->config_left_ns, each_ns * (double)job_turns(cluster, true, each_ns));
+    migration->config_left_ns -= work_ns;
+    return station_work(cluster->config.cores, cluster->sim.now_ns, work_ns,
+                        &cluster->meters.work.config_ns);
+}
+
+static void await_commit(struct migration *migration)
+{
+    int64_t next_ns = pass_message(migration);
+    int64_t until_ns = max64(migration->ready_ns, next_ns + (int64_t)migration->config_left_ns);
+    portion_block(migration->source, false, until_ns);
+    block_writes(migration, until_ns);
+    if (migration->config_left_ns > 0) {
+        then(migration, await_commit, next_ns);
+    } else {
+        then(migration, finish, until_ns);
+    }
+}
+
 /* Until the config servers answer, the donor cannot tell who owns the range, and serves nothing. */
 static void commit(struct migration *migration)
 {
@@ -177,7 +205,13 @@ static void commit(struct migration *migration)
     migration->committing = true;
     portion_block(migration->source, false, until_ns);
     block_writes(migration, until_ns);
-    then(migration, writable ? finish : commit, until_ns);
+    if (writable && shard_shares_host(migration->donor)) {
+        migration->ready_ns = until_ns;
+        migration->config_left_ns = COMMIT_WRITES * cluster->hardware.config_write_ns;
+        await_commit(migration);
+    } else {
+        then(migration, writable ? finish : commit, until_ns);
+    }
 }
 
 /* The range's documents, and the writes to it since the move began. */
@@ -198,9 +232,10 @@ static double write_cost_ns(const struct migration *migration)
     const struct hardware *hardware = migration->recipient->hardware;
     const struct layout *layout = &migration->collection->layout;
     bool upserts = has_cloned(migration) || migration->cluster->release->upserts_clones;
+    double bytes = (double)portion_mean_bytes(migration->source);
     return migration->luck *
-           (cost_move_document(hardware, (double)portion_mean_bytes(migration->source),
-                               layout->indexes, layout->scattered_indexes) +
+           (bytes * KIB_PER_BYTE * hardware->copy_kibibyte_ns +
+            cost_move_document(hardware, bytes, layout->indexes, layout->scattered_indexes) +
             (upserts ? hardware->catch_up_ns : 0));
 }
 

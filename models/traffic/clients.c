@@ -89,7 +89,8 @@ OUT_OF_LINE int64_t client_work(struct traffic *traffic, const struct operation 
     double documents =
         operation->count + (received > 1 ? received - 1.0 : 0) * hardware->client_reply;
     double bytes = (operation->count - 1.0) * operation->size_bytes;
-    double cost_ns = cost_client(hardware, documents, operation->size_bytes);
+    double cost_ns = cost_client(hardware, documents, operation->size_bytes) +
+                     (received > FIRST_BATCH ? hardware->client_request_ns : 0);
     int64_t sent_ns = now_ns - traffic->lead_ns + (int64_t)cost_ns;
     if (cluster->client_cores) {
         cost_ns += operation->due_ns >= 0 ? cost_client_timer(hardware) : 0;

@@ -19,8 +19,8 @@ ALWAYS_INLINE int64_t router_work(struct cluster *cluster, struct router *router
 ALWAYS_INLINE int64_t router_send(struct cluster *cluster, struct router *router, int32_t targets,
                                   double cost_ns)
 {
-    return max64(router_work(cluster, router, cost_ns) - targets * cluster->route_tail_ns,
-                 cluster->sim.now_ns);
+    int64_t tail_ns = cluster->route_tail_ns + (targets - 1) * cluster->target_tail_ns;
+    return max64(router_work(cluster, router, cost_ns) - tail_ns, cluster->sim.now_ns);
 }
 
 /* Counts a filter that the router sees for the first time. With no `targets`, it asks every shard.

@@ -27,8 +27,9 @@ ALWAYS_INLINE int64_t work(struct cluster *cluster, const struct request *reques
                            struct shard *shard, double cost_ns, int32_t inserted)
 {
     if (RARELY(shard_shares_host(shard))) {
-        cost_ns += host_switch_to(&cluster->host, shard, cluster->sim.now_ns, inserted,
-                                  request->collection->layout.indexes);
+        cost_ns +=
+            host_switch_to(&cluster->host, shard, cluster->sim.now_ns, request_writes(request),
+                           inserted, request->collection->layout.indexes);
     }
     shard->request_ns = cost_ns;
     return shard_work(shard, cluster->sim.now_ns, cost_ns * jitter_next(&cluster->jitter));

@@ -1,5 +1,5 @@
-"""Real MongoDB on shards with a CPU limit, beside what the simulator predicts. scripts/measure-capped takes
-the measurements."""
+"""Real MongoDB on shards with a CPU limit, beside what the simulator predicts. scripts/measure-capped and
+scripts/measure-accuracy take the measurements."""
 
 import json
 import statistics
@@ -44,7 +44,8 @@ def compared(studio: Studio, name: str) -> list[tuple[Json, list[Pair]]]:
     throughputs: dict[str, list[Pair]] = {}
     for row in rows:
         throughputs.setdefault(row["scenario"], []).append(Pair(*map(row["throughput"].get, ("measured", "simulated"))))
-    scenarios = {json.dumps(run["scenario"]): run["scenario"] for run in json.loads(path.read_text())["runs"]}
+    stored = json.loads(path.read_text())
+    scenarios = {json.dumps(run["scenario"]): run["scenario"] for run in ([stored] if "scenario" in stored else stored["runs"])}
     return list(zip(scenarios.values(), throughputs.values(), strict=True))
 
 

@@ -36,7 +36,7 @@ static void check_hardware(struct loader *loader)
     static const char *const cores[] = {"client_cores", "router_cores", "config_cores",
                                         "shard_cores", NULL};
     static const char *const scheduling[] = {"affinity", "wake", "housekeeping", NULL};
-    static const char *const of_cluster[] = {"variability",   "shared_cores",      "cold_request",
+    static const char *const of_cluster[] = {"variability",   "shared_cores",      "cold_",
                                              "crowded_entry", "network_bandwidth", "client_",
                                              "router_",       "config_",           NULL};
     const struct cluster_spec *cluster = &loader->scenario->cluster;

@@ -217,14 +217,17 @@ class Traffic(Case):
         self.assertNear(batch_ms({"_id": "hashed"}, False), 1, 0.05)
         self.assertNear(batch_ms({"_id": 1}, True), 1, 0.06)
 
-    def test_on_a_shared_host_a_shard_that_sat_out_a_round_is_cold(self):
-        def mean_ms(shards, cores, match):
-            return run({"_id": "hashed"}, [insert(30000), {"do": "query", "operations": 20000, "match": [match]}],
-                       shards=shards, fields={"k": uniform(10)},
-                       hardware={**BARE, "variability": 0, "shared_cores": cores, "cold_request": "1ms"}
+    def test_on_a_shared_host_a_shard_that_follows_another_is_cold(self):
+        def mean_ms(shards, cores, match, do="query"):
+            return run({"_id": "hashed"}, [insert(30000), {"do": do, "operations": 20000, "match": [match]}],
+                       shards=shards, write_concern="1", fields={"k": uniform(10)},
+                       hardware={**BARE, "variability": 0, "shared_cores": cores, "cold_request": "1ms", "cold_write": "2ms",
+                                 "change_document": "0s"}
                        )["phases"][1]["latency_ms"]["mean"]
         self.assertNear(mean_ms(4, 8, "_id"), 1 + 3 / 4, 0.02)
-        for warm in [(1, 8, "_id"), (4, 0, "_id"), (4, 8, "k")]:
+        self.assertNear(mean_ms(4, 8, "_id", "update"), 1 + 3 * 3 / 4, 0.02)
+        self.assertNear(mean_ms(4, 8, "k"), 2, 0.02)
+        for warm in [(1, 8, "_id"), (4, 0, "_id")]:
             self.assertNear(mean_ms(*warm), 1, 0.02)
 
     def test_on_a_shared_host_an_insert_that_waits_behind_another_shard_is_crowded(self):
@@ -235,6 +238,26 @@ class Traffic(Case):
         self.assertNear(batch_ms(2, 1), 1, 0.05)
         self.assertNear(batch_ms(3, 1), 2 + 100 * 4 * 0.0025, 0.05)
         self.assertNear(batch_ms(1, 4), 2, 0.05)
+
+    def test_shards_that_their_limit_stopped_share_the_work_of_warming_the_host(self):
+        def requests_a_period(shards, wake):
+            hardware = {**BARE, "variability": 0, "shared_cores": 8, "shard_cpu": 0.11, "read_request": "0.2ms",
+                        "router_request": "0.4ms", "time_slice": "1s", "housekeeping": "0s", "wake": wake}
+            query = {"do": "query", "match": ["k"], "duration": "20s", "clients": 30}
+            return run({"_id": "hashed"}, [query], shards=shards, fields={"k": uniform(10**9)}, hardware=hardware,
+                       collection={"preloaded": 1000})["phases"][0]["throughput"] / 10
+        self.assertNear(requests_a_period(1, "0s"), 10 / 0.2, 0.02)
+        self.assertNear(requests_a_period(1, "2ms"), (10 - 2) / 0.2, 0.02)
+        self.assertNear(requests_a_period(4, "2ms"), (10 - 2 / 4) / 0.2, 0.02)
+
+    def test_an_answer_of_over_101_documents_takes_each_tier_a_second_request(self):
+        def mean_ms(limit):
+            query = {"do": "query", "operations": 50, "range": {"field": "k", "width": 1}, "limit": limit, "warmup": "50ms"}
+            return run({"k": 1}, [query], shards=1, fields={"k": uniform(2)}, collection={"preloaded": 1000},
+                       hardware={**BARE, "variability": 0, "network_bandwidth": "1TiB", "router_request": "2ms",
+                                 "client_request": "4ms"})["phases"][0]["latency_ms"]["mean"]
+        self.assertNear(mean_ms(101), 7, 0.01)
+        self.assertNear(mean_ms(102), 14, 0.01)
 
     def test_a_sort_with_a_limit_takes_the_index_that_ends_sooner(self):
         def examined(width, indexes):
@@ -327,9 +350,9 @@ class Traffic(Case):
 
 
 class WritingOut(Case):
-    """Writing a KiB costs 10 us, and writing it out as much again. The shard has one core."""
-    HARDWARE = {"variability": 0, "shard_cores": 1, "write_request": "1ns", "change_document": "0s", "write_document": "0s",
-                "write_key": "0s", "scan_key": "0s", "scan_document": "0s", "kibibyte": "10us", "write_out": 1}
+    """Writing a document of a KiB costs 10 us, and writing it out as much again, and 150 us for each page. The shard has one core."""
+    HARDWARE = {"variability": 0, "shard_cores": 1, "write_request": "1ns", "change_document": "0s", "write_document": "10us",
+                "write_key": "0s", "scan_key": "0s", "scan_document": "0s", "kibibyte": "0s", "write_out": 1}
 
     def busy_seconds(self, load, preloaded=0, **hardware):
         phase = run({"_id": 1}, [load], "1KiB", collection={"preloaded": preloaded}, shards=1, write_concern="1",
@@ -340,13 +363,13 @@ class WritingOut(Case):
         load = insert(400000, rate=10000)
         self.assertNear(self.busy_seconds(load, cache="100GiB"), 4, 0.01)
         kept = 100 * MIB / (1024 + 3 * 96) / 400000
-        self.assertNear(self.busy_seconds(load, cache="4000MiB"), 4 + 4 * (1 - kept), 0.02)
+        self.assertNear(self.busy_seconds(load, cache="4000MiB"), 4 + (4 + 400000 / 112 * 150e-6) * (1 - kept), 0.02)
 
     def test_a_checkpoint_writes_the_pages_that_updates_touched(self):
         def seconds(duration):
             return self.busy_seconds({"do": "update", "match": ["_id"], "rate": 200, "duration": duration}, 100000)
         self.assertNear(seconds("59s"), 59 * 200 * 10e-6, 0.01)
-        self.assertNear(seconds("70s"), (70 * 200 + 60 * 200) * 10e-6 + 100000 / 112 * 150e-6, 0.01)
+        self.assertNear(seconds("70s"), (70 * 200 + 60 * 200) * 10e-6 + (100000 + 60 * 200) / 112 * 150e-6, 0.01)
 
     def test_updates_to_more_pages_than_may_be_dirty_write_back_those_that_were_clean(self):
         load = {"do": "update", "match": ["_id"], "rate": 1000, "duration": "50s"}
@@ -392,6 +415,25 @@ class Migrations(Case):
         _, writes, move = self.move("8.0", 50, 0.8, shard_cores=1, scan_key="40us")
         self.assertGreater(move["seconds"], 20000 * 40e-6)
         self.assertLess(writes["latency_ms"]["p99"], 3)
+
+    def test_the_copy_takes_longer_by_its_cost_for_bytes(self):
+        plain, costly = (self.move("4.0", 1, 1, copy_kibibyte=cost)[2]["seconds"] for cost in ("0s", "40us"))
+        self.assertNear(costly - plain, 20000 * 256 / 1024 * 40e-6, 0.02)
+
+    def test_on_a_shared_host_a_commit_queues_with_the_requests(self):
+        def blocked_ms(clients):
+            busy = {"do": "query", "collection": "a.busy", "match": ["_id"], "duration": "3s", "clients": clients}
+            watch = {"do": "query", "collection": "a.moved", "match": ["_id"], "duration": "3s", "rate": 100, "clients": 50}
+            move = {"do": "move", "collection": "a.moved", "find": {"_id": 0}, "to": "shard02", "at": "100ms"}
+            collection = {"shard_key": {"_id": 1}, "fields": {"_id": SEQUENCE}, "preloaded": 10,
+                          "chunks": [{"min": {"_id": {"$minKey": 1}}, "shard": "shard01"}]}
+            return json.loads(output({
+                "cluster": {"mongodb": "4.0", "shards": 2, "hardware": {**BARE, "variability": 0, "shared_cores": 1}},
+                "collections": {"a.busy": collection, "a.moved": collection},
+                "phases": [{"do": "stop_balancer"}, {"do": "together", "of": [busy, watch, move]}],
+            }))["phases"][1]["of"][1]["latency_ms"]["p999"]
+        # Each of its 30 messages waits for two further clients, whose requests take 1 ms at one tier in three.
+        self.assertNear(blocked_ms(3) - blocked_ms(1), 30 * 2 / 3, 0.2)
 
     def test_before_6_0_a_refresh_takes_longer_the_more_chunks_there_are(self):
         def refresh_ms(release, chunks):

@@ -66,15 +66,27 @@ TEST(long_and_short_jobs_together_get_one_core_and_no_more)
     free(scheduler);
 }
 
-TEST(a_core_is_colder_the_longer_it_has_been_idle)
+/* The further work of so many jobs of 0.2 ms that come at once after the host has been idle. */
+static double warm_up_ms(int64_t idle_ns, int jobs)
 {
-    struct scheduler *scheduler = cores(1, (struct scheduling){3 * MS, .wake_ns = 0.2 * MS});
-    assert_int_equal(serve(scheduler, 0, MS), MS);
-    assert_int_equal(serve(scheduler, MS, MS), 2 * MS);
-    assert_int_equal(serve(scheduler, 3 * MS, MS), 41 * MS / 10);
-    int64_t later_ns = INT64_C(3000000000000000000);
-    assert_close((double)(serve(scheduler, later_ns, MS) - later_ns), 1.2 * MS, 1e-5);
+    struct scheduler *scheduler = cores(2, (struct scheduling){3 * MS, .wake_ns = 2 * MS});
+    double total_ns = 0;
+    int64_t done_ns = 0;
+    for (int i = 0; i < jobs; i++) {
+        done_ns = scheduler_serve(scheduler, i ? done_ns : idle_ns, 0.2 * MS, &total_ns);
+    }
     free(scheduler);
+    assert_close((double)(done_ns - idle_ns), jobs * 0.2 * MS + total_ns, 1e-3);
+    return total_ns / MS;
+}
+
+TEST(an_idle_host_cools_and_the_next_few_jobs_warm_it)
+{
+    assert_true(warm_up_ms(0, 100) == 0);
+    assert_close(warm_up_ms(INT64_C(3000000000000000000), 100), 2, 1e-3);
+    assert_close(warm_up_ms(10 * MS, 100), 2 * (1 - exp(-1)), 1e-3);
+    assert_true(warm_up_ms(10 * MS, 1) < warm_up_ms(10 * MS, 100) / 3);
+    assert_true(warm_up_ms(10 * MS, 30) > warm_up_ms(10 * MS, 100) * 0.95);
 }
 
 TEST(each_process_does_its_chores_as_a_second_begins)
@@ -92,7 +104,7 @@ int main(void)
         cmocka_unit_test(cores_that_keep_their_jobs_are_each_an_m_d_1_queue),
         cmocka_unit_test(a_short_job_waits_for_one_slice_of_a_long_one),
         cmocka_unit_test(long_and_short_jobs_together_get_one_core_and_no_more),
-        cmocka_unit_test(a_core_is_colder_the_longer_it_has_been_idle),
+        cmocka_unit_test(an_idle_host_cools_and_the_next_few_jobs_warm_it),
         cmocka_unit_test(each_process_does_its_chores_as_a_second_begins),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -30,8 +30,8 @@ class AccuracyTest(ProgramTest):
                 self.assertLessEqual(comparison["errors"]["throughput"]["p90"], 0.30)
                 self.assertLessEqual(comparison["errors"]["p99_ms"]["median"], 0.20)
 
-    def test_tails_are_predicted_for_loads_written_after_the_model(self):
-        rows = self.compare("7.0", ("later-*",))["comparison"]
+    def test_tails_are_predicted_for_loads_that_the_fit_never_saw(self):
+        rows = self.compare("7.0", ("earlier-*",))["comparison"]
         self.assertEqual({row["runs"] for row in rows}, {3})
         for paced, metric, most in ((False, "throughput", 0.10), (False, "p99_ms", 0.20), (True, "p99_ms", 0.35)):
             errors = [abs(row[metric]["error"]) for row in rows if row["paced"] == paced]

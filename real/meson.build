@@ -2,6 +2,7 @@ probe_files = custom_target('probe_files',
   input: [
     'probes/bytes.json',
     'probes/cache.json',
+    'probes/copies.json',
     'probes/documents.json',
     'probes/eviction.json',
     'probes/indexes.json',

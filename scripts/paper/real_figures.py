@@ -45,7 +45,8 @@ def compared(studio: Studio, name: str) -> list[tuple[Json, list[Pair]]]:
     for row in rows:
         throughputs.setdefault(row["scenario"], []).append(Pair(*map(row["throughput"].get, ("measured", "simulated"))))
     stored = json.loads(path.read_text())
-    scenarios = {json.dumps(run["scenario"]): run["scenario"] for run in ([stored] if "scenario" in stored else stored["runs"])}
+    runs = [stored] if "scenario" in stored else stored["runs"]
+    scenarios = {json.dumps(run["scenario"]): run["scenario"] for run in runs}
     return list(zip(scenarios.values(), throughputs.values(), strict=True))
 
 

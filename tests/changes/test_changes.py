@@ -110,7 +110,7 @@ class ChangesOfMany(Case):
         slow = [{"do": "slow_shard", "shard": "shard01", "at": "0s", "duration": "60s", "factor": 2000},
                 {"do": "fail_over", "shard": "shard02", "at": "20s", "duration": "5s"}]
         phases = [together(grow({"tenant": 1}, "1000B"), delete({"tenant": {"$gte": 5}}), failures=slow), SETTLE]
-        quick_moves = {"replicas": 3, "hardware": {"config_write": "0.1ms"}}  # as the slow shard's part takes 2000 times that
+        quick_moves = {"replicas": 3, "hardware": {"config_write": "0.1ms"}}  # a slow shard is slow at that too
         result = run({"tenant": 1, "_id": 1}, phases, quick_moves, preloaded=40000)
         self.assertGreater(result["phases"][0]["migrations"], 0)
         self.assertEqual((totals(result)[1], totals(result, "data_bytes")[1]), (20000, 24_000_000))

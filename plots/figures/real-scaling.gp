@@ -2,7 +2,7 @@
 
 array names[3] = ["targeted", "scattered", "hot spot"]
 array quantities[2] = ["Throughput over that of one shard", "Queries a second"]
-set label 103 "Points are real MongoDB, and lines are the simulator. Each is the median of three loads."
+set label 103 "Points are real MongoDB, and lines are the simulator. Each is the median of three runs."
 set xrange [0.5:6.5]
 set xtics 1
 set yrange [0:*]

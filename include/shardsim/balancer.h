@@ -28,7 +28,7 @@
  * and `key + 1`; otherwise distances mean nothing. */
 __extension__ typedef unsigned __int128 shardsim_key;
 
-enum { SHARDSIM_NO_ZONE = 0, SHARDSIM_SAMPLES_MAX = 256, SHARDSIM_OPERATIONS_MAX = 1024 };
+enum { SHARDSIM_NO_ZONE = 0, SHARDSIM_SAMPLES_MAX = 256, SHARDSIM_OPERATIONS_MAX = 4096 };
 
 struct shardsim_chunk {
     shardsim_key min, max; /* it holds min <= key < max */
@@ -70,6 +70,7 @@ struct shardsim_meters {
     double requests;
     double request_ns; /* the time that they spent on the shard, waiting included */
     double sample_ns;  /* no counter: about what one sample adds to the shard's `busy_ns` */
+    double cores;      /* no counter: its cores, or the share of one that a CPU limit leaves it */
 };
 
 /* A sampled operation. Its filter admits the keys from `first` to `last`, which need not be those
@@ -210,7 +211,7 @@ struct shardsim_policy {
     const char *pause;      /* pause after a round with moves; NULL for "1s" */
     const char *window;     /* NULL if the policy counts no load */
     bool counts_writes;     /* whether a write weighs as much as a query, or nothing */
-    bool samples_on_demand; /* each shard's limit on samples starts at 0 */
+    bool samples_on_demand; /* each shard's limit on samples starts at 10 a second */
 
     /* Not called while nothing has happened since a round in which it asked for nothing. It is also
      * called outside any round, to learn whether it has work left; its requests then all fail. */

@@ -1,5 +1,6 @@
 balancer_sources = files(
   'adaptive/adaptive.c',
+  'adaptive/allowance.c',
   'adaptive/density.c',
   'adaptive/donors.c',
   'adaptive/gauges.c',

@@ -12,6 +12,9 @@ enum {
     SAMPLES_TO_CUT = 16,
 };
 
+/* The most of its time that a shard spends on samples, which only a very small one would pass. */
+#define SAMPLING_SHARE 0.04
+
 static void attach(struct plan *plan, struct piece *piece, int32_t shard)
 {
     struct planned_shard *owner = &plan->shards[shard];
@@ -108,6 +111,10 @@ bool plan_init(struct plan *plan, struct shardsim_cluster *cluster, int64_t span
                double size_limit)
 {
     int32_t count = cluster->shard_count;
+    for (int32_t i = 0; i < count; i++) {
+        shardsim_limit_samples(cluster, i,
+                               SAMPLING_SHARE * SECOND_NS / shardsim_meters(cluster, i).sample_ns);
+    }
     if (cluster->window_operations < OPERATIONS_TO_JUDGE * count) {
         span_ns = 0;
     }

@@ -114,7 +114,7 @@ struct piece *plan_cut_out(struct plan *plan, struct piece *slice)
         return slice;
     }
     struct slice rest = *piece->slice;
-    if (rest.rank > 0 && !(piece = plan_split(plan, piece, rest.min, "the start of a slice"))) {
+    if (rest.rank > 0 && !(piece = plan_split(plan, piece, rest.min, "where its load begins"))) {
         return NULL;
     }
     const struct shardsim_chunk *chunk = piece->chunk;
@@ -127,7 +127,7 @@ struct piece *plan_cut_out(struct plan *plan, struct piece *slice)
         return piece; /* if one key fills it, the donor will flag it as jumbo */
     }
     double load = piece->load;
-    struct piece *upper = plan_split(plan, piece, max, "the end of a slice");
+    struct piece *upper = plan_split(plan, piece, max, "to move one chunk size of it");
     if (!upper) {
         return NULL;
     }

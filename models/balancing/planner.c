@@ -10,6 +10,9 @@
 #define NEWS_SHARE 0.005
 #define NEWS_OPERATIONS 32 /* and at least so many */
 
+/* Enough for a first look at the load, and too few to cost much. */
+#define FIRST_SAMPLES_PER_SECOND 10
+
 /* A policy's next round is at least this much later for each chunk that it has read. */
 #define REST_PER_CHUNK_NS MILLISECOND_NS
 
@@ -34,7 +37,8 @@ void planner_init(struct planner *planner, const struct balancing_backend *backe
                                 "balancer"),
     };
     for (int32_t i = 0; i < table->shard_total; i++) {
-        table->holdings[i].sampled.most_per_second = spec->policy->samples_on_demand ? 0 : INFINITY;
+        table->holdings[i].sampled.most_per_second =
+            spec->policy->samples_on_demand ? FIRST_SAMPLES_PER_SECOND : INFINITY;
     }
     if (spec->policy->state_size) {
         memcpy(planner->state, spec->state, spec->policy->state_size);

@@ -72,6 +72,7 @@ static void describe(void *backend, size_t number, struct shardsim_cluster *view
             .request_ns = tally->time_ns[false] + tally->time_ns[true],
             .sample_ns =
                 cost_profile_entry(shard->hardware) / hardware_shard_capacity(shard->hardware),
+            .cores = hardware_shard_capacity(shard->hardware),
         };
         all.documents += seen->documents;
         all.bytes += seen->bytes;

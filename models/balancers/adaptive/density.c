@@ -7,15 +7,29 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SAMPLES_PER_GROUP = 16, SAMPLES_OF_A_HOT_KEY = 5 };
+enum {
+    FIRST_GROUPS = 8,
+    SAMPLES_PER_GROUP = 8,
+    SAMPLES_PER_PART = 14,
+    SAMPLES_TO_HALVE = 4,
+    RANKS_MAX = 32,
+    REPEATS_MAX = 12
+};
+
+/* A group that is colder than its neighbour by this factor may hold the edge of a hot stretch. */
+#define EDGE_CONTRAST 4
 
 struct survey {
     const struct shardsim_cluster *cluster;
     int32_t shard;
     double weight;             /* of all samples */
     int64_t early_ns, late_ns; /* a third of the samples are from before, and a third from after */
-    shardsim_key last_key;     /* of the latest lookup, which the next count often starts from */
-    int64_t last_rank;
+    struct {
+        shardsim_key key;
+        int64_t rank;   /* in its chunk */
+    } ranks[RANKS_MAX]; /* that have been looked up */
+    size_t rank_count;
+    double repeated[REPEATS_MAX + 1]; /* how many keys were sampled at least so many times */
 };
 
 static int by_keys(const void *left, const void *right)
@@ -27,29 +41,43 @@ static int by_keys(const void *left, const void *right)
     return (a->last > b->last) - (a->last < b->last);
 }
 
+static int64_t rank_of(struct survey *survey, const struct shardsim_chunk *chunk, shardsim_key key)
+{
+    if (key >= chunk->max) {
+        return chunk->documents;
+    }
+    for (size_t i = 0; i < survey->rank_count; i++) {
+        if (survey->ranks[i].key == key) {
+            return survey->ranks[i].rank;
+        }
+    }
+    int64_t rank = shardsim_documents_below(survey->cluster, chunk, key);
+    if (survey->rank_count < RANKS_MAX) {
+        survey->ranks[survey->rank_count].key = key;
+        survey->ranks[survey->rank_count++].rank = rank;
+    }
+    return rank;
+}
+
 /* The shard's documents from `min` up to `max`. */
 static int64_t count_documents(struct survey *survey, shardsim_key min, shardsim_key max)
 {
-    const struct shardsim_cluster *cluster = survey->cluster;
-    const struct shardsim_chunk *chunk = shardsim_chunk_at(cluster, min);
-    int64_t documents = -(min == survey->last_key ? survey->last_rank
-                                                  : shardsim_documents_below(cluster, chunk, min));
+    const struct shardsim_chunk *chunk = shardsim_chunk_at(survey->cluster, min);
+    int64_t documents = -rank_of(survey, chunk, min);
     for (; chunk && chunk->min < max;
-         chunk = shardsim_next_chunk_on(cluster, survey->shard, chunk)) {
-        int64_t rank = shardsim_documents_below(cluster, chunk, max);
-        documents += rank;
-        if (max < chunk->max) {
-            survey->last_key = max;
-            survey->last_rank = rank;
-        }
+         chunk = shardsim_next_chunk_on(survey->cluster, survey->shard, chunk)) {
+        documents += rank_of(survey, chunk, max);
     }
     return max64(documents, 1);
 }
 
-shardsim_key operation_end(const struct shardsim_cluster *cluster,
-                           const struct shardsim_operation *operation)
+shardsim_key segment_end(const struct shardsim_cluster *cluster, const struct segment *segment)
 {
+    const struct shardsim_operation *operation = &segment->samples[segment->count - 1];
     const struct shardsim_chunk *chunk = shardsim_chunk_at(cluster, operation->last);
+    if (segment->is_rising) {
+        return chunk->max;
+    }
     if (operation->last > operation->first && operation->last < chunk->max) {
         return operation->last + 1; /* the next document's key would cut into the next range */
     }
@@ -76,22 +104,56 @@ static struct segment weigh(const struct survey *survey, const struct shardsim_o
                                 2 * ranges > (double)count || 4 * repeats > 3 * (double)count};
 }
 
+static size_t end_of_run(const struct shardsim_operation *samples, size_t count, size_t first)
+{
+    size_t end = first;
+    while (end < count && by_keys(&samples[first], &samples[end]) == 0) {
+        end++;
+    }
+    return end;
+}
+
+static void count_repeats(struct survey *survey, const struct shardsim_operation *samples,
+                          size_t count)
+{
+    for (size_t i = 0, end; i < count; i = end) {
+        end = end_of_run(samples, count, i);
+        for (size_t times = 1; times <= end - i && times <= REPEATS_MAX; times++) {
+            survey->repeated[times]++;
+        }
+    }
+}
+
+/* How often a key that was sampled so many times can be expected in as many samples again. Where
+ * all keys are alike, some repeat by chance, but then hardly any repeats more often still. */
+static double expected_repeats(const struct survey *survey, size_t times)
+{
+    const double *repeated = survey->repeated;
+    double c = (double)times, again = 2 * repeated[2] / repeated[1];
+    double by_chance = repeated[1] * pow(again, c - 1) / tgamma(c + 1);
+    if (times >= REPEATS_MAX || by_chance < 0.01) {
+        return c - 1;
+    }
+    double more_often = repeated[times + 1] / repeated[times];
+    return more_often > 0.2 ? fmin(c - 1, c * more_often) : 0;
+}
+
 /* The most repeated filter among the samples; its count is 0 if it is only one of many like it. */
-static struct segment find_hot_key(const struct shardsim_operation *samples, size_t count)
+static struct segment find_hot_key(const struct survey *survey,
+                                   const struct shardsim_operation *samples, size_t count)
 {
     struct segment best = {0};
     size_t keys = 0;
-    for (size_t i = 0, next = 0; i < count; i = next, keys++) {
-        while (next < count && by_keys(&samples[i], &samples[next]) == 0) {
-            next++;
-        }
-        if (next - i > best.count) {
-            best = (struct segment){.samples = samples + i, .count = next - i};
+    for (size_t i = 0, end; i < count; i = end, keys++) {
+        end = end_of_run(samples, count, i);
+        if (end - i > 1) {
+            struct segment key = weigh(survey, samples + i, end - i);
+            key.share *= expected_repeats(survey, key.count) / (double)key.count;
+            best = key.share > best.share ? key : best;
         }
     }
-    bool stands_out = best.count * keys > 4 * count || 8 * best.count > count;
-    bool matters = best.count >= SAMPLES_OF_A_HOT_KEY && 200 * best.count > count;
-    return stands_out && matters ? best : (struct segment){0};
+    bool stands_out = best.count * keys > 4 * count || 8 * best.count > count || 2 * keys > count;
+    return stands_out ? best : (struct segment){0};
 }
 
 static void reverse(struct shardsim_operation *first, struct shardsim_operation *end)
@@ -107,7 +169,7 @@ static void reverse(struct shardsim_operation *first, struct shardsim_operation 
 static size_t take_hot_keys(struct density *density, struct survey *survey, size_t count)
 {
     for (size_t keys = 0; keys < DENSITY_HOT_KEYS; keys++) {
-        struct segment key = find_hot_key(density->samples, count);
+        struct segment key = find_hot_key(survey, density->samples, count);
         if (!key.count) {
             break;
         }
@@ -115,7 +177,7 @@ static size_t take_hot_keys(struct density *density, struct survey *survey, size
         reverse(first + key.count, density->samples + count);
         reverse(first, density->samples + count);
         count -= key.count;
-        key = weigh(survey, density->samples + count, key.count);
+        key.samples = density->samples + count;
         key.is_whole = true;
         key.documents = count_documents(survey, key.samples->first,
                                         key.samples->last + (key.samples->last + 1 > 0));
@@ -124,47 +186,152 @@ static size_t take_hot_keys(struct density *density, struct survey *survey, size
     return count;
 }
 
+/* The samples that lie above all but the latest ones, if they are too many for chance. */
+static void take_newest_keys(struct density *density, struct survey *survey, size_t count)
+{
+    const struct shardsim_operation *samples = density->samples;
+    size_t first = count;
+    while (first > 0 && samples[first - 1].at_ns >= survey->late_ns) {
+        first--;
+    }
+    if (count - first < SAMPLES_PER_GROUP) {
+        return;
+    }
+    struct segment newest = {samples + first, count - first, .is_whole = true, .is_rising = true};
+    for (size_t i = first; i < count; i++) {
+        newest.share += 3 * samples[i].weight / survey->weight;
+    }
+    newest.documents =
+        count_documents(survey, samples[first].first, segment_end(survey->cluster, &newest));
+    density->segments[density->segment_count++] = newest;
+}
+
+/* A group ends where the next sampled key begins, so it is empty if all its keys are that one. */
+static struct segment group_of(struct survey *survey, const struct shardsim_operation *first,
+                               const struct shardsim_operation *end)
+{
+    while (end > first && end[-1].first == end->first) {
+        end--;
+    }
+    return (struct segment){
+        first, (size_t)(end - first),
+        .documents = end > first ? count_documents(survey, first->first, end->first) : 1};
+}
+
+static double samples_per_document(const struct segment *group)
+{
+    return (double)group->count / (double)group->documents;
+}
+
+/* The cold group with the hottest neighbour; NULL if there is none to halve. */
+static struct segment *find_edge(struct segment *groups, size_t count)
+{
+    struct segment *edge = NULL;
+    double hottest = 0;
+    for (size_t i = 0; i < count; i++) {
+        double beside = fmax(i > 0 ? samples_per_document(&groups[i - 1]) : 0,
+                             i + 1 < count ? samples_per_document(&groups[i + 1]) : 0);
+        double promise = beside * (double)groups[i].count;
+        if (groups[i].count >= SAMPLES_TO_HALVE && promise > hottest &&
+            beside > EDGE_CONTRAST * samples_per_document(&groups[i])) {
+            hottest = promise;
+            edge = &groups[i];
+        }
+    }
+    return edge;
+}
+
+/* Returns how many groups there are. The highest sampled key is in none. */
+static size_t make_groups(struct survey *survey, const struct shardsim_operation *samples,
+                          size_t count, struct segment groups[DENSITY_GROUPS])
+{
+    size_t parts = (size_t)min64(FIRST_GROUPS, (int64_t)count / SAMPLES_PER_GROUP), made = 0;
+    for (size_t i = 1, first = 0; i <= parts; i++) {
+        groups[made] = group_of(survey, samples + first, samples + i * (count - 1) / parts);
+        first += groups[made].count;
+        made += groups[made].count > 0;
+    }
+    for (struct segment *edge; made < DENSITY_GROUPS && (edge = find_edge(groups, made)); made++) {
+        struct segment lower = group_of(survey, edge->samples, edge->samples + edge->count / 2);
+        if (!lower.count) {
+            break;
+        }
+        memmove(edge + 1, edge, (size_t)(groups + made - edge) * sizeof *edge);
+        edge[1] = (struct segment){edge->samples + lower.count, edge->count - lower.count,
+                                   .documents = max64(1, edge->documents - lower.documents)};
+        edge[0] = lower;
+    }
+    return made;
+}
+
+/* Whether chance could explain the difference of their densities, or it is too small to matter. */
 static bool are_alike(const struct segment *a, const struct segment *b)
 {
-    double ratio = density_of(a) / density_of(b);
-    return ratio > 0.5 && ratio < 2;
+    double chance = 2.5 * sqrt(1 / (double)a->count + 1 / (double)b->count);
+    return fabs(log(samples_per_document(a) / samples_per_document(b))) < fmax(log(1.5), chance);
+}
+
+/* A load that travels through the keys seems to last in all of them together, but in no part. */
+static double lasting_share(const struct survey *survey, const struct segment *run)
+{
+    size_t parts = (size_t)max64(1, min64(FIRST_GROUPS, (int64_t)run->count / SAMPLES_PER_PART));
+    double share = 0;
+    for (size_t i = 0; i < parts; i++) {
+        size_t first = i * run->count / parts, end = (i + 1) * run->count / parts;
+        share += weigh(survey, run->samples + first, end - first).share;
+    }
+    return share;
 }
 
 static void take_groups(struct density *density, struct survey *survey, size_t count)
 {
-    size_t groups = (size_t)min64(DENSITY_GROUPS, (int64_t)count / SAMPLES_PER_GROUP);
-    struct segment *last = NULL;
-    const struct shardsim_operation *samples = density->samples;
-    for (size_t i = 1, first = 0, end; i <= groups; i++, first = end) {
-        /* A group ends where the next sampled key begins, so the highest key is in none. */
-        end = i * (count - 1) / groups;
-        while (end > first && samples[end - 1].first == samples[end].first) {
-            end--;
+    struct segment groups[DENSITY_GROUPS];
+    for (size_t i = 0, made = make_groups(survey, density->samples, count, groups); i < made;) {
+        struct segment run = groups[i++];
+        for (; i < made && are_alike(&run, &groups[i]); i++) {
+            run.count += groups[i].count;
+            run.documents += groups[i].documents;
         }
-        if (end == first) {
-            continue;
-        }
-        struct segment group = weigh(survey, samples + first, end - first);
-        group.documents = count_documents(survey, samples[first].first, samples[end].first);
-        if (last && are_alike(last, &group)) {
-            last->count += group.count;
-            last->documents += group.documents;
-            last->share += group.share;
-            last->is_wide |= group.is_wide;
-            last->is_coarse |= group.is_coarse;
-        } else {
-            last = &density->segments[density->segment_count++];
-            *last = group;
-        }
+        struct segment *segment = &density->segments[density->segment_count++];
+        *segment = weigh(survey, run.samples, run.count);
+        segment->documents = run.documents;
+        segment->share = lasting_share(survey, &run);
     }
 }
 
-/* Whether the operation would still go to the shard. */
-static bool reaches(const struct shardsim_cluster *cluster, int32_t shard,
-                    const struct shardsim_operation *operation)
+/* If the load stays in place, a late sample lies above an early one half of the time. Once it has
+ * travelled by its own width, it always does, or never. */
+static double turnover_ns(const struct survey *survey, const struct shardsim_operation *samples,
+                          size_t count)
 {
-    const struct shardsim_chunk *chunk = chunk_from(cluster, shard, operation->first);
-    return chunk && chunk->min <= operation->last;
+    double early = 0, late = 0, early_ns = 0, late_ns = 0, rising_pairs = 0;
+    for (size_t i = 0, end; i < count; i = end) {
+        double below = early, late_here = 0;
+        for (end = end_of_run(samples, count, i); i < end; i++) {
+            int64_t at_ns = samples[i].at_ns;
+            early += at_ns <= survey->early_ns;
+            early_ns += at_ns <= survey->early_ns ? (double)at_ns : 0;
+            late_here += at_ns >= survey->late_ns;
+            late_ns += at_ns >= survey->late_ns ? (double)at_ns : 0;
+        }
+        rising_pairs += late_here * (below + early) / 2;
+        late += late_here;
+    }
+    double travel = fabs(rising_pairs / (early * late) - 0.5),
+           chance = sqrt((1 / early + 1 / late) / 12);
+    return travel > 3 * chance ? (late_ns / late - early_ns / early) / travel : INFINITY;
+}
+
+/* Cuts off the keys below the shard's own. False if the operation would no longer go there. */
+static bool clip(const struct shardsim_cluster *cluster, int32_t shard,
+                 struct shardsim_operation *operation)
+{
+    const struct shardsim_chunk *chunk = shardsim_chunk_at(cluster, operation->first);
+    if (chunk->shard != shard && chunk->max <= operation->last &&
+        (chunk = shardsim_next_chunk_on(cluster, shard, chunk))) {
+        operation->first = chunk->min;
+    }
+    return chunk && chunk->shard == shard && operation->first <= operation->last;
 }
 
 size_t density_count_samples(const struct shardsim_cluster *cluster, int32_t shard,
@@ -174,31 +341,35 @@ size_t density_count_samples(const struct shardsim_cluster *cluster, int32_t sha
     size_t count = 0;
     for (size_t i = shardsim_operations(cluster, shard, samples);
          i > 0 && samples[i - 1].at_ns >= since_ns; i--) {
-        count += reaches(cluster, shard, &samples[i - 1]);
+        count += clip(cluster, shard, &samples[i - 1]);
     }
     return count;
 }
 
 void density_survey(struct density *density, const struct shardsim_cluster *cluster, int32_t shard,
-                    int64_t since_ns)
+                    int64_t since_ns, size_t most)
 {
     struct survey survey = {.cluster = cluster, .shard = shard};
     struct shardsim_operation *samples = density->samples;
     size_t count = 0;
-    for (size_t i = 0, all = shardsim_operations(cluster, shard, samples); i < all; i++) {
-        if (samples[i].at_ns >= since_ns && reaches(cluster, shard, &samples[i])) {
+    size_t all = shardsim_operations(cluster, shard, samples);
+    for (size_t i = all > most ? all - most : 0; i < all; i++) {
+        if (samples[i].at_ns >= since_ns && clip(cluster, shard, &samples[i])) {
             survey.weight += samples[i].weight;
-            samples[count] = samples[i];
-            /* A range that starts on another shard is load here too, but none that could move. */
-            count += shardsim_chunk_at(cluster, samples[i].first)->shard == shard;
+            samples[count++] = samples[i];
         }
     }
     density->sample_count = count;
     density->segment_count = 0;
+    density->turnover_ns = INFINITY;
     if (count >= SAMPLES_PER_GROUP) {
         survey.early_ns = samples[count / 3].at_ns;
         survey.late_ns = samples[count - 1 - count / 3].at_ns;
         qsort(samples, count, sizeof *samples, by_keys);
-        take_groups(density, &survey, take_hot_keys(density, &survey, count));
+        density->turnover_ns = turnover_ns(&survey, samples, count);
+        count_repeats(&survey, samples, count);
+        count = take_hot_keys(density, &survey, count);
+        take_newest_keys(density, &survey, count);
+        take_groups(density, &survey, count);
     }
 }

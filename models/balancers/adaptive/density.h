@@ -2,20 +2,22 @@
  *
  * A key, or a range, that is asked for again and again is a segment of its own. The other samples
  * are put in key order and in groups of equal load, whose documents are counted through the index.
- * Neighbouring groups of about one density make a segment. Load counts only as far as it has stayed
- * in place, so the newest keys of a rising field have none. */
+ * A group at the edge of a hot stretch is halved, to find that edge. Neighbouring groups of about
+ * one density then make a segment. Load counts only as far as it has stayed in place, but the
+ * newest keys of a rising field are a segment with all the keys that are yet to come. */
 #pragma once
 
 #include <shardsim/balancer.h>
 
-enum { DENSITY_GROUPS = 8, DENSITY_HOT_KEYS = 4 };
+enum { DENSITY_GROUPS = 14, DENSITY_HOT_KEYS = 5 };
 
 struct segment {
     const struct shardsim_operation *samples; /* in key order */
     size_t count;
     int64_t documents;
     double share;   /* of the shard's operations on the collection */
-    bool is_whole;  /* its samples all ask for the same keys, so no cut would share them out */
+    bool is_whole;  /* no cut would share out its load */
+    bool is_rising; /* it is whole, as its load is always on the last keys of its chunk */
     bool is_wide;   /* most of them ask for a range */
     bool is_coarse; /* it can be cut only at sampled keys: it is wide, or they are few */
 };
@@ -27,17 +29,18 @@ static inline double density_of(const struct segment *segment)
 
 struct density {
     struct shardsim_operation samples[SHARDSIM_OPERATIONS_MAX];
-    struct segment segments[DENSITY_GROUPS + DENSITY_HOT_KEYS];
+    struct segment segments[DENSITY_GROUPS + DENSITY_HOT_KEYS + 1];
     size_t sample_count, segment_count;
+    double turnover_ns; /* in which the load travels on to other keys; infinite if it stays */
 };
 
 /* How many samples a survey would have. */
 size_t density_count_samples(const struct shardsim_cluster *cluster, int32_t shard,
                              int64_t since_ns);
 
+/* Of the latest samples, up to `most`. */
 void density_survey(struct density *density, const struct shardsim_cluster *cluster, int32_t shard,
-                    int64_t since_ns);
+                    int64_t since_ns, size_t most);
 
-/* The lowest key above all that the operation asks for, for a cut. */
-shardsim_key operation_end(const struct shardsim_cluster *cluster,
-                           const struct shardsim_operation *operation);
+/* The lowest key above all that a whole segment asks for, for a cut. */
+shardsim_key segment_end(const struct shardsim_cluster *cluster, const struct segment *segment);

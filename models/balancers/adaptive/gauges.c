@@ -6,15 +6,24 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* What the recent tally remembers: so many requests for each shard, and at least so long. */
-#define RECENT_REQUESTS 150
-#define RECENT_SECONDS 2
+/* Each memory's span, as a share of the window: from 1 s to 10 min by default. */
+static const double spans[MEMORIES] = {1.0 / 600, 1.0 / 150, 1.0 / 40, 1.0 / 12, 1.0 / 4, 1};
 
-#define REQUESTS_TO_JUDGE 32 /* for each shard */
+#define REQUESTS_TO_JUDGE 32
 
-/* A shard's share has changed if it is off by so many standard deviations, and by so much. */
-#define CHANGE_DEVIATIONS 5
-#define CHANGE_SHARE 0.15
+/* A memory is contradicted by a share that is off by so many standard deviations, and by so much.
+ */
+#define CHANGE_DEVIATIONS 4.5
+#define CHANGE_SHARE 0.08
+
+/* A shard's share that is off by so much means that the load has gone elsewhere. */
+#define UPHEAVAL_SHARE 0.5
+
+/* About how far off the estimate is of what a move shifts. */
+#define SHIFT_ERROR 0.15
+
+/* Of the counts from before another collection's move. */
+#define KEPT_WHEN_UNSURE 0.1
 
 /* Costs within this factor of the busiest shard's are taken for noise. */
 #define SAME_COST 1.12
@@ -43,11 +52,11 @@ static struct tally read_counters(const struct shardsim_cluster *cluster, int32_
                           meters.request_ns, cluster->shards[shard].busy_ns};
 }
 
-static struct tally total_of(const struct gauges *gauges, bool steady)
+static struct tally total_of(const struct gauges *gauges, int memory)
 {
     struct tally total = {0};
     for (int32_t i = 0; i < gauges->shard_count; i++) {
-        total = blend(total, 1, steady ? gauges->shards[i].steady : gauges->shards[i].recent, 1);
+        total = blend(total, 1, gauges->shards[i].memories[memory], 1);
     }
     return total;
 }
@@ -57,97 +66,155 @@ static double seconds_between(int64_t from_ns, int64_t to_ns)
     return (double)(to_ns - from_ns) / SECOND_NS;
 }
 
+/* Makes a memory so much of another, or of itself. */
+static void overwrite(struct gauges *gauges, int memory, int source, double part)
+{
+    for (int32_t i = 0; i < gauges->shard_count; i++) {
+        struct tally *memories = gauges->shards[i].memories;
+        memories[memory] = blend(memories[source], part, memories[source], 0);
+    }
+    gauges->seconds[memory] = part * gauges->seconds[source];
+}
+
 static void count(struct gauges *gauges, const struct shardsim_cluster *cluster)
 {
     double seconds = seconds_between(gauges->looked_ns, cluster->now_ns);
-    double window = seconds_between(0, cluster->window_ns), fresh = 0;
-    for (int32_t i = 0; i < gauges->shard_count; i++) {
-        fresh += read_counters(cluster, i).requests - gauges->shards[i].counters.requests;
+    double windows = seconds / seconds_between(0, cluster->window_ns), fades[MEMORIES];
+    for (int k = 0; k < MEMORIES; k++) {
+        fades[k] = exp(-windows / spans[k]);
+        gauges->seconds[k] = gauges->seconds[k] * fades[k] + seconds;
     }
-    double age = fmin(seconds / RECENT_SECONDS, fresh / RECENT_REQUESTS / gauges->shard_count) +
-                 seconds / (fresh > 0 ? window : RECENT_SECONDS);
-    double fade = exp(-age);
-    /* What a move shifts is only estimated, so the counts from before it must not linger. */
-    double steady_fade = exp(-seconds / window - (cluster->moved_last_round ? age / 3 : 0));
+    gauges->step = (struct tally){0};
     for (int32_t i = 0; i < gauges->shard_count; i++) {
         struct gauge *gauge = &gauges->shards[i];
         struct tally counters = read_counters(cluster, i);
         struct tally step = blend(counters, 1, gauge->counters, -1);
         gauge->counters = counters;
-        double weight = -expm1(-seconds / RECENT_SECONDS), step_ns = seconds * SECOND_NS;
-        gauge->use += weight * (step.busy_ns / step_ns - gauge->use);
-        gauge->concurrency += weight * (step.request_ns / step_ns - gauge->concurrency);
-        gauge->recent = blend(gauge->recent, fade, step, 1);
-        gauge->steady = blend(gauge->steady, steady_fade, step, 1);
+        for (int k = 0; k < MEMORIES; k++) {
+            gauge->memories[k] = blend(gauge->memories[k], fades[k], step, 1);
+        }
+        gauge->use = step.busy_ns / SECOND_NS / seconds;
         gauge->unpriced = blend(gauge->unpriced, 1, step, 1);
-        gauges->was_disturbed |= cluster->shards[i].busy && !cluster->shards[i].taken;
+        gauge->was_disturbed |=
+            cluster->moved_last_round || (cluster->shards[i].busy && !cluster->shards[i].taken);
+        gauges->step = blend(gauges->step, 1, step, 1);
     }
-    gauges->recent_seconds = gauges->recent_seconds * fade + seconds;
-    gauges->steady_seconds = gauges->steady_seconds * steady_fade + seconds;
-    gauges->shifted *= sqrt(fade);
-    gauges->was_disturbed |= cluster->moved_last_round;
+    gauges->shifted *= fades[2];
+    gauges->peak_rate *= fades[LONGEST];
     gauges->looked_ns = cluster->now_ns;
 }
 
-static void notice_change(struct gauges *gauges)
+/* The most by which a shard's share in the memory contradicts that in the longest, over the latter;
+ * 0 if none does. What recent moves were to shift is left out. */
+static double contradiction(const struct gauges *gauges, int memory, double shifted)
 {
-    struct tally recent = total_of(gauges, false), steady = total_of(gauges, true);
-    double drift = 0;
+    struct tally recent = total_of(gauges, memory), past = total_of(gauges, LONGEST);
+    double most = 0;
     for (int32_t i = 0; i < gauges->shard_count && recent.operations > 0; i++) {
-        double now = gauges->shards[i].recent.operations / recent.operations;
-        double then = gauges->shards[i].steady.operations / steady.operations;
-        double scale = fmax(then, 1.0 / gauges->shard_count);
-        double bar =
-            fmax(CHANGE_SHARE * scale, CHANGE_DEVIATIONS * sqrt(scale / recent.requests / 2));
-        drift = fabs(now - then) > bar ? fmax(drift, fabs(now - then)) : drift;
+        double now = gauges->shards[i].memories[memory].operations / recent.operations;
+        double then = gauges->shards[i].memories[LONGEST].operations / past.operations;
+        double scale = fmax(then, 1.0 / gauges->shard_count), gap = fabs(now - then) - shifted;
+        /* Few requests have a longer tail than the normal curve. */
+        double chance =
+            CHANGE_DEVIATIONS * sqrt(scale / recent.requests / 1.5) + 3 / recent.requests;
+        most = gap > fmax(CHANGE_SHARE * scale, chance) ? fmax(most, gap / scale) : most;
     }
-    gauges->is_stale = drift > 0;
-    if (gauges->is_stale || gauges_are_idle(gauges)) {
-        for (int32_t i = 0; i < gauges->shard_count; i++) {
-            gauges->shards[i].steady = gauges->shards[i].recent;
+    return most;
+}
+
+static void notice_change(struct gauges *gauges, const struct shardsim_cluster *cluster)
+{
+    for (int k = 0; k < LONGEST; k++) {
+        if (contradiction(gauges, k, 0) > 0) {
+            if (contradiction(gauges, k, gauges->shifted) > UPHEAVAL_SHARE) {
+                int64_t since_ns =
+                    cluster->now_ns - (int64_t)(spans[k] * (double)cluster->window_ns);
+                gauges->steady_since_ns = max64(gauges->steady_since_ns, since_ns);
+                gauges->peak_rate = 0;
+            }
+            for (int longer = k + 1; longer < MEMORIES; longer++) {
+                overwrite(gauges, longer, k, 1);
+            }
+            return;
         }
-        gauges->steady_seconds = gauges->recent_seconds;
     }
-    if (drift > 2 * gauges->shifted || gauges_are_idle(gauges)) {
+}
+
+/* The longest memory whose rate agrees with those of all shorter ones. */
+static int memory_of_the_rate(const struct gauges *gauges)
+{
+    double least = 0, most = INFINITY;
+    for (int k = 0; k < MEMORIES; k++) {
+        double requests = total_of(gauges, k).requests, chance = 2 * sqrt(requests) + 4;
+        double rate = requests / gauges->seconds[k];
+        if (rate < least || rate > most) {
+            return k - 1;
+        }
+        least = fmax(least, rate - chance / gauges->seconds[k]);
+        most = fmin(most, rate + chance / gauges->seconds[k]);
+    }
+    return LONGEST;
+}
+
+static void measure_rate(struct gauges *gauges, const struct shardsim_cluster *cluster)
+{
+    int memory = memory_of_the_rate(gauges);
+    struct tally total = total_of(gauges, memory);
+    double windows = gauges->seconds[memory] / seconds_between(0, cluster->window_ns);
+    gauges->rate = total.operations / gauges->seconds[memory];
+    gauges->peak_rate = fmax(gauges->peak_rate, gauges->rate);
+    gauges->is_idle = total.requests / windows < REQUESTS_TO_JUDGE * gauges->shard_count;
+    for (int k = 0; k < MEMORIES && gauges->is_idle; k++) {
+        overwrite(gauges, k, k, 0);
         gauges->steady_since_ns = gauges->looked_ns;
     }
 }
 
 /* Moves and deletions only ever add to the busy time, so a lower cost is believed at once. */
-static void revise_costs(struct gauges *gauges)
+static void revise_cost(const struct gauges *gauges, struct gauge *gauge)
 {
-    double seconds = seconds_between(gauges->priced_ns, gauges->looked_ns), requests = 0;
-    for (int32_t i = 0; i < gauges->shard_count; i++) {
-        requests += gauges->shards[i].unpriced.requests;
-    }
-    if (requests < 2 * REQUESTS_TO_JUDGE * gauges->shard_count && !gauges_are_idle(gauges)) {
+    struct tally fresh = gauge->unpriced;
+    if (fresh.requests < REQUESTS_TO_JUDGE && !gauges->is_idle) {
         return;
     }
-    bool is_new = gauges->steady_since_ns >= gauges->priced_ns;
-    for (int32_t i = 0; i < gauges->shard_count; i++) {
-        struct gauge *gauge = &gauges->shards[i];
-        double cost_ns = gauge->unpriced.busy_ns / gauge->unpriced.operations;
-        double weight = gauge->unpriced.requests / (gauge->unpriced.requests + RECENT_REQUESTS);
-        if (gauges_are_idle(gauges)) {
-            gauge->cost_ns = 0;
-        } else if (gauge->unpriced.requests < REQUESTS_TO_JUDGE / 4.0) {
-            continue;
-        } else if (gauge->cost_ns == 0 || (is_new && !gauges->was_disturbed)) {
-            gauge->cost_ns = cost_ns;
-        } else if (cost_ns < gauge->cost_ns || !gauges->was_disturbed) {
-            gauge->cost_ns = fmin(gauge->cost_ns + weight * (cost_ns - gauge->cost_ns),
-                                  gauge->cost_ns * (1 + seconds / COST_RISE_SECONDS));
-        }
-        gauge->unpriced = (struct tally){0};
+    double cost_ns = fresh.busy_ns / fresh.operations;
+    double weight = fresh.requests / (fresh.requests + 5 * REQUESTS_TO_JUDGE);
+    double seconds = seconds_between(gauge->priced_ns, gauges->looked_ns);
+    if (gauges->is_idle) {
+        gauge->cost_ns = 0;
+    } else if (gauge->cost_ns == 0 ||
+               (gauges->steady_since_ns >= gauge->priced_ns && !gauge->was_disturbed)) {
+        gauge->cost_ns = cost_ns;
+    } else if (cost_ns < gauge->cost_ns || !gauge->was_disturbed) {
+        gauge->cost_ns = fmin(gauge->cost_ns + weight * (cost_ns - gauge->cost_ns),
+                              gauge->cost_ns * (1 + seconds / COST_RISE_SECONDS));
     }
-    gauges->priced_ns = gauges->looked_ns;
-    gauges->was_disturbed = false;
+    gauge->unpriced = (struct tally){0};
+    gauge->priced_ns = gauges->looked_ns;
+    gauge->was_disturbed = false;
+}
+
+/* How long requests take, from the shortest memory that has enough of them. */
+static void time_requests(const struct gauges *gauges, struct gauge *gauge)
+{
+    int k = 0;
+    while (k < LONGEST && gauge->memories[k].requests < REQUESTS_TO_JUDGE) {
+        k++;
+    }
+    gauge->request_ns = gauge->memories[k].request_ns / fmax(gauge->memories[k].requests, 1);
+    gauge->concurrency = gauge->memories[k].request_ns / fmax(gauges->seconds[k] * SECOND_NS, 1);
+}
+
+static double request_cost_ns(const struct gauge *gauge)
+{
+    const struct tally *past = &gauge->memories[LONGEST];
+    return gauge->cost_ns * past->operations / past->requests;
 }
 
 /* The time that requests spend on a shard, over the work that they bring. */
 static double stretch_of(const struct gauge *gauge)
 {
-    return gauge->recent.request_ns / (gauge->recent.operations * gauge->cost_ns);
+    return gauge->request_ns / request_cost_ns(gauge);
 }
 
 static double believed_cost_ns(const struct gauge *gauge, double usual_ns)
@@ -160,36 +227,37 @@ static double believed_cost_ns(const struct gauge *gauge, double usual_ns)
 
 static void derive(struct gauges *gauges, const struct shardsim_cluster *cluster)
 {
-    struct tally recent = total_of(gauges, false), steady = total_of(gauges, true);
-    gauges->rate = recent.operations > 0 ? recent.operations / gauges->recent_seconds : 0;
-    double scale = steady.operations > 0 ? gauges->rate / steady.operations : 0;
+    struct tally past = total_of(gauges, LONGEST);
+    double scale = past.operations > 0 ? gauges->rate / past.operations : 0;
     double usual_ns = 0, most_work = 0, least_stretch = INFINITY, live = 0;
+    gauges->mean_load = gauges->own_rate = 0;
     for (int32_t i = 0; i < gauges->shard_count; i++) {
         struct gauge *gauge = &gauges->shards[i];
-        gauge->rate = scale * gauge->steady.operations;
-        gauge->own_rate = fmin(gauge->rate, scale * gauge->steady.own_operations);
+        gauge->rate = scale * gauge->memories[LONGEST].operations;
+        gauge->own_rate = fmin(gauge->rate, scale * gauge->memories[LONGEST].own_operations);
+        gauges->own_rate += gauge->own_rate;
         if (gauge->rate * gauge->cost_ns > most_work) {
             most_work = gauge->rate * gauge->cost_ns;
             usual_ns = gauge->cost_ns;
+            gauges->cores = shardsim_meters(cluster, i).cores;
+            gauges->work_ns = gauges->cores * request_cost_ns(gauge);
         }
-        if (gauge->cost_ns > 0 && gauge->recent.requests >= REQUESTS_TO_JUDGE / 4.0) {
+        if (gauge->cost_ns > 0 && gauge->request_ns > 0) {
             least_stretch = fmin(least_stretch, stretch_of(gauge));
         }
         live += !cluster->shards[i].draining;
     }
-    gauges->mean_load = 0;
     for (int32_t i = 0; i < gauges->shard_count; i++) {
         struct gauge *gauge = &gauges->shards[i];
         gauge->load = gauge->rate * believed_cost_ns(gauge, usual_ns) / SECOND_NS;
-        gauge->request_ns = gauge->recent.request_ns / fmax(gauge->recent.requests, 1);
         gauge->is_queueing =
             gauge->cost_ns > 0 && gauge->concurrency >= 4 && stretch_of(gauge) > 2 * least_stretch;
         gauges->mean_load += gauge->load / live;
     }
-    gauges->error = gauges->mean_load * sqrt(live / fmax(steady.requests, 1));
+    gauges->error = gauges->mean_load * sqrt(live / fmax(past.requests, 1));
 }
 
-void gauges_update(struct gauges *gauges, const struct shardsim_cluster *cluster)
+void gauges_update(struct gauges *gauges, const struct shardsim_cluster *cluster, bool has_asked)
 {
     if (cluster->shard_count > gauges->shard_count) {
         gauges->shards =
@@ -199,9 +267,18 @@ void gauges_update(struct gauges *gauges, const struct shardsim_cluster *cluster
         }
     }
     if (cluster->now_ns > gauges->looked_ns) {
+        for (int k = 0; k < MEMORIES && gauges->is_unsure; k++) {
+            overwrite(gauges, k, k, KEPT_WHEN_UNSURE);
+        }
+        gauges->is_unsure =
+            cluster->moved_last_round && !has_asked && gauges->own_rate < 0.9 * gauges->rate;
         count(gauges, cluster);
-        notice_change(gauges);
-        revise_costs(gauges);
+        notice_change(gauges, cluster);
+        measure_rate(gauges, cluster);
+        for (int32_t i = 0; i < gauges->shard_count; i++) {
+            revise_cost(gauges, &gauges->shards[i]);
+            time_requests(gauges, &gauges->shards[i]);
+        }
     }
     derive(gauges, cluster);
 }
@@ -219,16 +296,16 @@ static void shift(struct tally *from, struct tally *to, double operations)
 void gauges_shift(struct gauges *gauges, const struct shardsim_cluster *cluster, int32_t donor,
                   int32_t recipient, double share)
 {
-    struct gauge *from = &gauges->shards[donor], *to = &gauges->shards[recipient];
-    shift(&from->recent, &to->recent, share * total_of(gauges, false).operations);
-    shift(&from->steady, &to->steady, share * total_of(gauges, true).operations);
+    /* The share is an estimate, and leaves the memories no more exact than so many requests. */
+    double worth = 1 / (gauges->shard_count * pow(SHIFT_ERROR * share, 2));
+    for (int k = 0; k < MEMORIES; k++) {
+        struct tally total = total_of(gauges, k);
+        shift(&gauges->shards[donor].memories[k], &gauges->shards[recipient].memories[k],
+              share * total.operations);
+        overwrite(gauges, k, k, fmin(1, worth / total.requests));
+    }
     gauges->shifted += share;
     derive(gauges, cluster);
-}
-
-bool gauges_are_idle(const struct gauges *gauges)
-{
-    return total_of(gauges, false).requests < REQUESTS_TO_JUDGE * gauges->shard_count;
 }
 
 void gauges_finish(struct gauges *gauges)

@@ -1,29 +1,38 @@
-/* Takes load off a shard. A transfer is a range of keys that is cut out once, and then goes to one
- * recipient over as many rounds as it takes. */
+/* Takes load off a shard. A transfer is a range of keys that is cut out, and goes to one recipient
+ * within one round. */
 #pragma once
 
 #include "models/balancers/adaptive/gauges.h"
 
-/* What a move takes besides copying, for weighing a few hot keys against a hot stretch. */
-#define MOVE_OVERHEAD_NS 1e8
-
 struct transfer {
-    shardsim_key min, max; /* what is left of it; none if they are equal */
+    shardsim_key min, max; /* none if they are equal */
     int32_t recipient;
     double document_share; /* of all operations, for each document */
-    bool is_wide;          /* reads span it, so it must not be left half done */
-    const char *why;
+    bool is_one_key;
+};
+
+/* How long a donor's moves take. */
+struct pace {
+    double overhead_ns, ns_per_byte;
 };
 
 struct relief_terms {
-    double level; /* the load to bring the donor down to */
     double grain; /* a smaller difference of load is not worth a move */
     double size_limit;
-    double most_bytes; /* in one transfer, where its keys allow a cut */
-    int64_t since_ns;  /* older samples do not count */
+    bool is_trial; /* only a little of the best offer is to move, to learn the pace and the toll */
+    int64_t since_ns; /* older samples do not count */
+    size_t most_samples;
+    struct pace pace;
     /* A transfer must be so quick for its load that the donor's whole load would go in this time,
      * and must itself take no longer than `budget_ns`. */
     double patience_ns, budget_ns;
+    double copying_ns;    /* at most, where the keys allow a cut */
+    double chasing_share; /* of the time that may go to following a load that travels */
+};
+
+struct delivery {
+    int64_t documents, bytes, ended_ns;
+    int32_t moves;
 };
 
 static inline bool transfer_is_open(const struct transfer *transfer)
@@ -31,14 +40,11 @@ static inline bool transfer_is_open(const struct transfer *transfer)
     return transfer->min < transfer->max;
 }
 
-/* Chooses the keys with the most load for their bytes, and cuts them out. The transfer is not open
- * if nothing is worth moving. */
-struct transfer relief_choose(struct shardsim_cluster *cluster, const struct gauges *gauges,
-                              int32_t donor, struct relief_terms terms);
+/* Chooses the keys with the most load for the time that they take to move, cuts them out and asks
+ * for their moves. The transfer is not open if nothing is worth moving. */
+struct transfer relief_give(struct shardsim_cluster *cluster, const struct gauges *gauges,
+                            int32_t donor, struct relief_terms terms);
 
-/* Asks for the transfer's next moves, or closes it if there are none. */
-void relief_continue(struct shardsim_cluster *cluster, int32_t donor, struct transfer *transfer);
-
-/* What the last round's moves took to the recipient. It is then no longer part of the transfer. */
-struct shardsim_chunk relief_collect(const struct shardsim_cluster *cluster,
-                                     struct transfer *transfer, int64_t since_ns);
+/* What has reached the transfer's recipient since `since_ns`. */
+struct delivery relief_collect(const struct shardsim_cluster *cluster,
+                               const struct transfer *transfer, int64_t since_ns);

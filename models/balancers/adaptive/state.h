@@ -1,50 +1,39 @@
 /* What `adaptive` remembers of one collection. */
 #pragma once
 
+#include "models/balancers/adaptive/allowance.h"
 #include "models/balancers/adaptive/relief.h"
 
-#include <math.h>
-
-/* Standard errors by which a load must be above the level. */
-#define CONFIDENCE 3
-
 struct donor {
-    struct transfer transfer;
-    int64_t received_ns; /* its samples from before say nothing of what it then got */
-    int64_t sampling_ns; /* when it began to take samples; 0 while it takes none */
+    struct transfer transfer; /* that the last round asked for */
+    struct pace pace;         /* of its last moves */
+    double request_ns;        /* how long a request took there at that time */
+    double copying_ns;        /* of its last transfer of some size; 0 before the first */
+    int64_t received_ns;      /* its samples from before say nothing of what it then got */
+    bool lacks_samples;
+    bool looks_closely; /* at all its samples, for keys that the latest would not show */
     /* Of all operations: its share before it began to give, and what it should have given since. */
     double first_share, given_share;
     int64_t retry_ns, delay_ns; /* after it had nothing worth moving */
+    int64_t afforded_ns;        /* when the allowance has room for another such survey */
 };
 
 struct adaptive {
-    double busy, relaxed, tolerance, calm_share, haste, size_limit;
-    int64_t slow_ns;
+    double tolerance, haste, size_limit;
 
     struct gauges gauges;
+    struct allowance allowance;
     struct donor *donors;
     int64_t *excused_bytes; /* what each shard has gained by moves for load */
     int32_t shard_count;
-
-    bool is_strained;   /* clients have queued for a shard, and the loads are not yet even */
-    double peak_rate;   /* since then; 0 if they queue for something other than its cores */
-    double moved_bytes; /* for load */
-    double credit_ns;   /* for moves while it is calm */
+    bool has_asked;           /* for any move, in the last round */
+    int64_t evened_ns;        /* when sizes last had their turn */
+    double first_ns_per_byte; /* the cluster's estimate, before any move */
 };
 
-static inline double grain_of(const struct adaptive *self)
-{
-    return fmax(self->tolerance * self->gauges.mean_load, CONFIDENCE * self->gauges.error);
-}
+/* Takes in what the last round's moves for load achieved. Returns whether there were any. */
+bool donors_collect(struct adaptive *self, const struct shardsim_cluster *cluster,
+                    int64_t since_ns);
 
-/* What to bring the shards down to. It follows the rate, so a lull is used to prepare for the next
- * peak. */
-static inline double level_of(const struct adaptive *self)
-{
-    bool has_peak = self->is_strained && self->peak_rate > 0;
-    return fmax(self->gauges.mean_load,
-                has_peak ? self->relaxed * self->gauges.rate / self->peak_rate : 0);
-}
-
-/* Asks for the round's moves for load. Returns whether any transfer is open. */
+/* Asks for the round's moves for load. Returns whether there are any. */
 bool donors_relieve(struct adaptive *self, struct shardsim_cluster *cluster);

@@ -44,6 +44,7 @@ struct counters_read signals_counters(const struct signals *signals, int32_t sha
         .at_ns = at_ns,
         .cpu_ns = between(from->cpu_ns, to->cpu_ns, part) / cores,
         .meters.sample_ns = cost_profile_entry(hardware) / cores,
+        .meters.cores = cores,
         .meters.operations = between(from->meters.operations, to->meters.operations, part),
         .meters.requests = between(from->meters.requests, to->meters.requests, part),
         .meters.request_ns = between(from->meters.request_ns, to->meters.request_ns, part),

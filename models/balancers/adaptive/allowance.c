@@ -1,0 +1,140 @@
+#include "models/balancers/adaptive/allowance.h"
+
+#include "base/numbers.h"
+
+#include <math.h>
+
+#define TAIL 0.01 /* the share of the requests that lie beyond the p99 */
+
+#define LEAST_SLOWING 0.2
+
+#define REQUESTS_TO_TIME 200
+
+/* Uses of a shard's cores from which it is swamped, and stays so. */
+#define FULL 0.99
+#define NEARLY_FULL 0.96
+
+/* Below this load, a shard's clients queue for its disk. */
+#define DISK_BOUND_LOAD 0.6
+
+#define QUEUE_GONE_NS (10 * SECOND_NS)
+
+/* The share of the requests that become late if the mean one takes so much longer. Either all times
+ * grow alike, and have an exponential tail, or some quick requests wait for a move's whole turn. */
+static double toll_of(const struct allowance *allowance, double delay_ns)
+{
+    double usual_ns = fmax(allowance->usual_ns, 1);
+    double stretched = pow(TAIL, usual_ns / (usual_ns + delay_ns)) - TAIL;
+    double held_up = fmin(1, delay_ns / MOVE_TURN_NS) * exp(-usual_ns / MOVE_TURN_NS);
+    return fmax(0, fmax(stretched, held_up));
+}
+
+/* Quick requests that wait for the cores do not count, as one more job makes that queue explode. */
+static bool requests_are_slow(const struct allowance *allowance, const struct gauges *gauges)
+{
+    bool has_cause = 3 * gauges->work_ns >= (double)allowance->slow_ns;
+    for (int32_t i = 0; i < gauges->shard_count; i++) {
+        has_cause |= gauges->shards[i].is_queueing && gauges->shards[i].load < DISK_BOUND_LOAD;
+    }
+    return has_cause && allowance->usual_ns >= (double)allowance->slow_ns;
+}
+
+/* A move fills a shard too, and so does the queue that it leaves. */
+static void watch_for_swamping(struct allowance *allowance, const struct gauges *gauges)
+{
+    bool has_rested =
+        !allowance->moved_ns || gauges->looked_ns > allowance->moved_ns + QUEUE_GONE_NS;
+    bool is_full = false, is_swamped = false;
+    for (int32_t i = 0; i < gauges->shard_count; i++) {
+        const struct gauge *gauge = &gauges->shards[i];
+        bool has_too_much = gauge->load >= FULL && (has_rested || allowance->is_slow);
+        is_full |= gauge->use >= FULL && has_rested;
+        is_swamped |= gauge->use >= NEARLY_FULL && (has_too_much || allowance->is_swamped);
+    }
+    /* A few quick requests on one core would still wait much longer behind a move's turn. */
+    bool hides_turns = gauges->cores > 1 || allowance->usual_ns > 1.5 * MOVE_TURN_NS;
+    allowance->is_swamped = hides_turns && (is_swamped || (is_full && allowance->was_full));
+    allowance->was_full = is_full;
+}
+
+static void charge_moves(struct allowance *allowance, struct tally step, double elapsed_ns)
+{
+    double delay_ns = fmax(0, step.request_ns / step.requests - allowance->usual_ns);
+    allowance->credit_ns -= toll_of(allowance, delay_ns) * elapsed_ns;
+    allowance->evidence = fmin(allowance->evidence, REQUESTS_TO_TIME) + step.requests;
+    allowance->delay_ns += step.requests / allowance->evidence * (delay_ns - allowance->delay_ns);
+}
+
+static void learn_the_usual(struct allowance *allowance, struct tally step, double windows)
+{
+    struct tally *calm = &allowance->calm;
+    double fade = exp(-step.requests / REQUESTS_TO_TIME);
+    double memory = allowance->usual_ns > 0 ? exp(-4 * windows) : 0;
+    calm->requests = fade * calm->requests + step.requests;
+    calm->request_ns = fade * calm->request_ns + step.request_ns;
+    allowance->usual_ns =
+        fmax(allowance->usual_ns * exp(-windows), calm->request_ns / calm->requests);
+    /* Without news from a move, the delay returns to a guess. */
+    double guess_ns = fmax(MOVE_TURN_NS, LEAST_SLOWING * allowance->usual_ns);
+    allowance->delay_ns = guess_ns + memory * (allowance->delay_ns - guess_ns);
+    allowance->evidence = fmax(memory * allowance->evidence, REQUESTS_TO_TIME / 10.0);
+}
+
+void allowance_update(struct allowance *allowance, const struct shardsim_cluster *cluster,
+                      const struct gauges *gauges, double elapsed_ns, bool has_moved)
+{
+    double window_ns = (double)cluster->window_ns;
+    allowance->moved_ns = has_moved ? cluster->now_ns : allowance->moved_ns;
+    if (gauges->step.requests <= 0 || gauges->is_idle) {
+        return;
+    }
+    if (has_moved && allowance->usual_ns > 0) {
+        charge_moves(allowance, gauges->step, elapsed_ns);
+    }
+    if (!has_moved || allowance->is_swamped || allowance->usual_ns == 0) {
+        learn_the_usual(allowance, gauges->step, elapsed_ns / window_ns);
+    }
+    allowance->is_slow = requests_are_slow(allowance, gauges);
+    if (elapsed_ns >= SECOND_NS / 2.0) { /* in less, a move's commit makes the donor look idle */
+        watch_for_swamping(allowance, gauges);
+    }
+    /* An overload sets the p99 by itself, so what moves have cost is then of no account. */
+    double credit_ns = allowance->is_swamped ? fmax(allowance->credit_ns, 0) : allowance->credit_ns;
+    /* The collections share the earnings by their operations. */
+    credit_ns += allowance->late_share * elapsed_ns * gauges->own_rate / gauges->rate;
+    allowance->credit_ns = fmin(credit_ns, allowance->late_share * window_ns);
+}
+
+void allowance_restart(struct allowance *allowance)
+{
+    allowance->calm = (struct tally){0};
+    allowance->usual_ns = 0;
+}
+
+double allowance_spend(struct allowance *allowance, double work_ns)
+{
+    double cost_ns = allowance->is_swamped ? 0 : toll_of(allowance, allowance->delay_ns) * work_ns;
+    allowance->credit_ns -= cost_ns;
+    return cost_ns / fmax(allowance->late_share, TAIL / 100);
+}
+
+/* Slow requests hardly notice a move's turns, so they can advance half a window's earnings. */
+static double funds_ns(const struct allowance *allowance, const struct shardsim_cluster *cluster)
+{
+    double advance_ns = allowance->is_slow ? (double)cluster->window_ns / 2 : 0;
+    return allowance->credit_ns + allowance->late_share * advance_ns;
+}
+
+double allowance_moving_ns(const struct allowance *allowance,
+                           const struct shardsim_cluster *cluster, double waiting_ns)
+{
+    double net_toll = toll_of(allowance, allowance->delay_ns) - allowance->late_share;
+    return allowance->is_swamped || net_toll <= 0
+               ? INFINITY
+               : (funds_ns(allowance, cluster) + allowance->late_share * waiting_ns) / net_toll;
+}
+
+double allowance_stake_ns(const struct allowance *allowance, const struct shardsim_cluster *cluster)
+{
+    return allowance->is_swamped ? INFINITY : 2 * funds_ns(allowance, cluster);
+}

@@ -1,8 +1,13 @@
 /* shardsim's own balancer. A move slows the clients of both its shards, so it moves for load only
- * where that pays. It watches the shards' counters (gauges.c) and what its moves cost the clients
- * (allowance.c), decides which shards give and when (donors.c), finds where their load lies
- * (density.c) and moves the keys that bring the quickest relief (relief.c). For the rest it is
- * `data_size`. */
+ * where that pays. For the rest it is `data_size`. A round goes through these files:
+ *
+ *   gauges.c     how loaded each shard is
+ *   allowance.c  how much moving the clients can bear
+ *   donors.c     which shards give now
+ *   terms.c      how much time a donor's relief is worth, at its pace.c
+ *   density.c    where on the donor its load lies
+ *   relief.c     which keys go to which shard
+ *   transfer.c   the cuts and moves for that */
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "models/balancers/adaptive/state.h"
@@ -39,8 +44,8 @@ static bool catch_up(struct adaptive *self, const struct shardsim_cluster *clust
     if (cluster->shard_count > self->shard_count) {
         add_shards(self, cluster->shard_count);
     }
-    if (self->first_ns_per_byte == 0) {
-        self->first_ns_per_byte = cluster->move_ns_per_byte;
+    if (self->idle_ns_per_byte == 0) {
+        self->idle_ns_per_byte = cluster->move_ns_per_byte;
     }
     int64_t since_ns = self->gauges.looked_ns, steady_since_ns = self->gauges.steady_since_ns;
     gauges_update(&self->gauges, cluster, self->has_asked);

@@ -4,10 +4,7 @@
  * follow once the first have brought relief. */
 #pragma once
 
-#include "models/balancers/adaptive/gauges.h"
-
-/* A move holds a core for about this long at a time, or for as long as a request does. */
-#define MOVE_TURN_NS 2e6
+#include "models/balancers/adaptive/pace.h"
 
 struct allowance {
     double late_share; /* a parameter */

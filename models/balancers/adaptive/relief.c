@@ -8,23 +8,28 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* The most moves of a transfer. One that reads span must not be left half done, and gets more. */
-enum { MOVES_MAX = 8, WIDE_MOVES_MAX = 128 };
+#define TRIALS_PER_CHUNK_SIZE 32
 
-#define TRIAL_PARTS 32 /* of a chunk size */
+/* A transfer reaches up to an earlier cut that is within so many gaps between samples. */
 #define GAPS_TO_A_CUT 6
+
+/* The share of a move's overhead in which it only waits, and costs nobody anything. */
 #define OVERHEAD_IN_WAITING 0.75
+
+/* Where orphans bar a shard from a hot spot, it gets no data that is colder by this factor. */
 #define COLDER_BY 16
 
+/* Wide reads are parted if the recipient gains so much of the load that the donor loses. */
+#define PARTED_BURDEN 1.25
+
 struct choice {
-    struct shardsim_cluster *cluster;
+    const struct shardsim_cluster *cluster;
     const struct gauges *gauges;
     int32_t donor;
     struct relief_terms terms;
     const struct density *density;
     double own_load; /* the donor's, from this collection */
     double document_bytes, mean_bytes;
-    double move_bytes; /* the most in one move */
     double most_bytes; /* in one transfer, where its keys allow a cut */
 };
 
@@ -103,28 +108,48 @@ static struct offer measure_out(const struct choice *choice, const struct segmen
     return offer;
 }
 
+/* A longer range keeps wide reads together, so for those it passes `most_bytes`. */
 static struct offer measure_within(const struct choice *choice, const struct segment *segment,
                                    double wanted, double most_bytes)
 {
     struct offer offer = measure_out(choice, segment, wanted, most_bytes);
-    bool parts_reads = offer.burden > 1.25 * offer.relief;
+    bool parts_reads = offer.burden > PARTED_BURDEN * offer.relief;
     return parts_reads ? measure_out(choice, segment, wanted, INFINITY) : offer;
+}
+
+/* Its gain for its time; 0 unless it meets the terms. */
+static double score_of(const struct choice *choice, const struct offer *offer, double gain)
+{
+    const struct shardsim_cluster *cluster = choice->cluster;
+    const struct relief_terms *terms = &choice->terms;
+    double load = choice->gauges->shards[choice->donor].load;
+    double bytes = (double)offer->documents * choice->document_bytes;
+    double moves = ceil(bytes / largest_move_bytes(cluster));
+    double time_ns = moves * terms->pace.overhead_ns + bytes * terms->pace.ns_per_byte;
+    double work_ns = time_ns - OVERHEAD_IN_WAITING * moves * terms->pace.overhead_ns;
+
+    bool pays = gain > 0 && work_ns * load <= terms->patience_ns * gain;
+    bool is_affordable = moves <= WIDE_MOVES_MAX && time_ns <= terms->budget_ns;
+    bool keeps_up =
+        offer->segment->is_rising ||
+        time_ns * load <= terms->chasing_share * choice->density->turnover_ns * offer->relief;
+    bool fits = (double)cluster->shards[offer->recipient].bytes + bytes <=
+                terms->size_limit * choice->mean_bytes + (double)size_gap_bytes(cluster);
+    return pays && is_affordable && keeps_up && fits ? gain / time_ns : 0;
 }
 
 static struct offer weigh_offer(const struct choice *choice, const struct segment *segment,
                                 int32_t recipient)
 {
-    const struct relief_terms *terms = &choice->terms;
-    const struct gauge *from = &choice->gauges->shards[choice->donor];
-    const struct gauge *to = &choice->gauges->shards[recipient];
+    const struct gauges *gauges = choice->gauges;
+    const struct gauge *from = &gauges->shards[choice->donor], *to = &gauges->shards[recipient];
     /* A higher cost on the recipient may be its hardware, and a lower one its kind of requests. */
     double weight = to->load > 0 ? fmax(1, to->load / to->rate / (from->load / from->rate)) : 1;
-    double gap = from->load - to->load, room = (choice->gauges->mean_load - to->load) / weight;
+    double gap = from->load - to->load, room = (gauges->mean_load - to->load) / weight;
     /* It keeps a little too much, as its orphans would keep it from taking any back. */
-    double excess =
-        (choice->gauges->is_unsure ? 0.5 : 0.9) * (from->load - choice->gauges->mean_load);
-    double wanted = fmin(excess, room > terms->grain ? room : gap / (1 + weight));
-    if (gap < 2 * terms->grain) {
+    double excess = (gauges->is_unsure ? 0.5 : 0.9) * (from->load - gauges->mean_load);
+    double wanted = fmin(excess, room > choice->terms.grain ? room : gap / (1 + weight));
+    if (gap < 2 * choice->terms.grain) {
         return (struct offer){0};
     }
     struct offer offer = measure_within(choice, segment, wanted, choice->most_bytes);
@@ -135,29 +160,9 @@ static struct offer weigh_offer(const struct choice *choice, const struct segmen
     double gain =
         (offer.relief * (from->load - offer.relief / 2) - burden * (to->load + burden / 2)) /
         from->load;
-    double bytes = (double)offer.documents * choice->document_bytes;
-    double overhead_ns = ceil(bytes / choice->move_bytes) * terms->pace.overhead_ns;
-    double time_ns = overhead_ns + bytes * terms->pace.ns_per_byte;
-    double work_ns = time_ns - OVERHEAD_IN_WAITING * overhead_ns;
-    bool keeps_up =
-        segment->is_rising ||
-        time_ns * from->load <= terms->chasing_share * choice->density->turnover_ns * offer.relief;
-    bool overfills =
-        (double)choice->cluster->shards[recipient].bytes + bytes >
-        terms->size_limit * choice->mean_bytes + (double)size_gap_bytes(choice->cluster);
-    bool is_worth_it = gain > 0 && gap > 1.25 * burden &&
-                       bytes <= WIDE_MOVES_MAX * choice->move_bytes &&
-                       time_ns <= terms->budget_ns && keeps_up &&
-                       work_ns * from->load <= terms->patience_ns * gain;
-    offer.score = is_worth_it && !overfills ? gain / time_ns : 0;
+    bool trades_places = burden >= 0.8 * gap;
+    offer.score = trades_places ? 0 : score_of(choice, &offer, gain);
     return offer;
-}
-
-static bool may_take(const struct shardsim_cluster *cluster, int32_t shard,
-                     const struct shardsim_chunk *chunk)
-{
-    return !chunk->jumbo && shardsim_accepts(cluster, shard, chunk) &&
-           !shardsim_has_orphans(cluster, shard, chunk);
 }
 
 /* The segment's offer to the least loaded shard that is free to take it. */
@@ -196,97 +201,51 @@ static shardsim_key key_beyond(const struct choice *choice, shardsim_key min, sh
     return key < max ? key : max;
 }
 
-/* Makes the key a bound between chunks, if the donor owns it. */
-static bool cut_at(const struct choice *choice, shardsim_key key, const char *why)
+/* The samples only mark off about so many documents, so the index has the last word. */
+static void count_off(const struct choice *choice, const struct offer *offer,
+                      struct transfer *transfer)
 {
-    const struct shardsim_chunk *chunk = shardsim_chunk_at(choice->cluster, key);
-    return chunk->shard != choice->donor || key == chunk->min || key >= chunk->max ||
-           shardsim_split(choice->cluster, chunk, key, why);
+    const struct segment *segment = offer->segment;
+    const struct shardsim_chunk *chunk = shardsim_chunk_at(choice->cluster, transfer->max);
+    int64_t rest =
+        chunk->documents - shardsim_documents_below(choice->cluster, chunk, transfer->max);
+    bool takes_rest = rest * (int64_t)segment->count <= GAPS_TO_A_CUT * segment->documents;
+    transfer->max = takes_rest ? chunk->max : transfer->max;
+    transfer->min = key_beyond(choice, segment->samples->first, transfer->max,
+                               segment->documents + (takes_rest ? rest : 0) - offer->documents);
 }
 
-/* Every move has its overhead, so this makes the chunk as large as a move may be, up to `max`. */
-static bool fit_to_a_move(const struct choice *choice, const struct shardsim_chunk *chunk,
-                          shardsim_key max, int32_t recipient)
+static struct transfer transfer_of(const struct choice *choice, const struct offer *offer)
 {
-    struct shardsim_cluster *cluster = choice->cluster;
-    while (chunk->max < max) {
-        const struct shardsim_chunk *next = shardsim_next_chunk(cluster, chunk);
-        if (next->shard != chunk->shard || next->zone != chunk->zone ||
-            (double)(chunk->bytes + next->bytes) > choice->move_bytes ||
-            !may_take(cluster, recipient, next) || !shardsim_merge(cluster, chunk, "one move")) {
-            break;
-        }
-    }
-    double moves = ceil((double)chunk->bytes / choice->move_bytes);
-    if (moves <= 1) {
-        return true;
-    }
-    shardsim_key key = shardsim_key_at(cluster, chunk, (int64_t)((double)chunk->documents / moves));
-    /* If one key fills it, the donor will flag it as jumbo. */
-    key = key > shardsim_key_at(cluster, chunk, 0) ? key : key_after(cluster, chunk, key);
-    return cut_at(choice, key, "too big for one move");
-}
-
-/* The transfer ends where its moves do. */
-static void ask_for_moves(const struct choice *choice, struct transfer *transfer,
-                          const struct offer *offer, const char *why)
-{
-    struct shardsim_cluster *cluster = choice->cluster;
-    shardsim_key max = transfer->max;
-    int moves = offer->segment->is_wide ? WIDE_MOVES_MAX : MOVES_MAX;
-    transfer->max = transfer->min;
-    for (const struct shardsim_chunk *chunk = chunk_from(cluster, choice->donor, transfer->min);
-         chunk && chunk->max <= max && moves-- > 0 &&
-         may_take(cluster, transfer->recipient, chunk) &&
-         fit_to_a_move(choice, chunk, max, transfer->recipient);
-         chunk = shardsim_next_chunk_on(cluster, choice->donor, chunk)) {
-        /* A sliver between earlier transfers is not worth a move of its own. */
-        if (offer->segment->is_wide ||
-            2 * (int64_t)MOVES_MAX * chunk->documents >= offer->documents ||
-            !transfer_is_open(transfer)) {
-            shardsim_move(cluster, chunk, transfer->recipient, why);
-            transfer->max = chunk->max;
-        }
-    }
-}
-
-static struct transfer hand_over(const struct choice *choice, struct offer offer)
-{
-    const struct segment *segment = offer.segment;
+    const struct segment *segment = offer->segment;
     const struct gauge *donor = &choice->gauges->shards[choice->donor];
-    shardsim_key min = segment->samples[offer.first].first;
-    shardsim_key max = segment->is_whole  ? segment_end(choice->cluster, segment)
-                       : segment->is_wide ? offer.last + 1
-                                          : segment->samples[offer.end].first;
-    if (!segment->is_whole && !segment->is_coarse && min < max) {
-        /* What lies between the last sample and an earlier cut goes too, if it is only a few gaps.
-         */
-        const struct shardsim_chunk *chunk = shardsim_chunk_at(choice->cluster, max);
-        int64_t rest = chunk->documents - shardsim_documents_below(choice->cluster, chunk, max);
-        bool takes_rest = rest * (int64_t)segment->count <= GAPS_TO_A_CUT * segment->documents;
-        max = takes_rest ? chunk->max : max;
-        min = key_beyond(choice, segment->samples->first, max,
-                         segment->documents + (takes_rest ? rest : 0) - offer.documents);
+    double share = offer->relief / donor->load * donor->rate / choice->gauges->rate;
+    struct transfer transfer = {
+        .min = segment->samples[offer->first].first,
+        .max = segment->is_whole  ? segment_end(choice->cluster, segment)
+               : segment->is_wide ? offer->last + 1
+                                  : segment->samples[offer->end].first,
+        .donor = choice->donor,
+        .recipient = offer->recipient,
+        .documents = offer->documents,
+        .document_share = share / (double)offer->documents,
+        .is_wide = segment->is_wide,
+        .is_one_key = segment->is_whole && !segment->is_rising,
+        .why = segment->is_rising                       ? "the newest keys"
+               : segment->is_whole && !segment->is_wide ? "a hot key"
+                                                        : "a hot range",
+    };
+    if (!segment->is_whole && !segment->is_coarse && transfer_is_open(&transfer)) {
+        count_off(choice, offer, &transfer);
     }
-    const char *why = segment->is_rising                       ? "the newest keys"
-                      : segment->is_whole && !segment->is_wide ? "a hot key"
-                                                               : "a hot range";
-    if (min >= max || !cut_at(choice, max, why) || !cut_at(choice, min, why)) {
-        return (struct transfer){0};
-    }
-    double share = offer.relief / donor->load * donor->rate / choice->gauges->rate;
-    struct transfer transfer = {min, max, offer.recipient, share / (double)offer.documents,
-                                segment->is_whole && !segment->is_rising};
-    ask_for_moves(choice, &transfer, &offer, why);
     return transfer;
 }
 
-struct transfer relief_give(struct shardsim_cluster *cluster, const struct gauges *gauges,
-                            int32_t donor, struct relief_terms terms)
+struct transfer relief_choose(const struct shardsim_cluster *cluster, const struct gauges *gauges,
+                              int32_t donor, struct relief_terms terms)
 {
     const struct gauge *gauge = &gauges->shards[donor];
     const struct shardsim_shard *shard = &cluster->shards[donor];
-    double move_bytes = 0.9 * (double)cluster->move_limit_bytes;
     struct choice choice = {
         .cluster = cluster,
         .gauges = gauges,
@@ -295,9 +254,9 @@ struct transfer relief_give(struct shardsim_cluster *cluster, const struct gauge
         .own_load = gauge->load * gauge->own_rate / gauge->rate,
         .document_bytes = (double)max64(shard->bytes, 1) / (double)max64(shard->documents, 1),
         .mean_bytes = mean_shard_bytes(cluster),
-        .move_bytes = move_bytes,
         /* The cut may fall a little off, and must not make two moves of one. */
-        .most_bytes = 0.98 * fmin(move_bytes, terms.copying_ns / terms.pace.ns_per_byte),
+        .most_bytes =
+            0.98 * fmin(largest_move_bytes(cluster), terms.copying_ns / terms.pace.ns_per_byte),
     };
     struct density *density = memory_resize(NULL, 1, sizeof *density);
     choice.density = density;
@@ -309,8 +268,6 @@ struct transfer relief_give(struct shardsim_cluster *cluster, const struct gauge
     }
     struct offer best = {0};
     for (size_t i = 0; i < density->segment_count; i++) {
-        /* Where orphans bar a shard from a hot spot, topping it up with cold data costs too much.
-         */
         if (density_of(&density->segments[i]) < densest / COLDER_BY) {
             continue;
         }
@@ -321,31 +278,10 @@ struct transfer relief_give(struct shardsim_cluster *cluster, const struct gauge
         int32_t recipient = best.recipient;
         best = measure_within(
             &choice, best.segment, best.relief,
-            fmin(choice.most_bytes, (double)cluster->chunk_size_bytes / TRIAL_PARTS));
+            fmin(choice.most_bytes, (double)cluster->chunk_size_bytes / TRIALS_PER_CHUNK_SIZE));
         best.recipient = recipient;
     }
-    struct transfer transfer = best.segment ? hand_over(&choice, best) : (struct transfer){0};
+    struct transfer transfer = best.segment ? transfer_of(&choice, &best) : (struct transfer){0};
     free(density);
     return transfer;
-}
-
-struct delivery relief_collect(const struct shardsim_cluster *cluster,
-                               const struct transfer *transfer, int64_t since_ns)
-{
-    struct delivery moved = {0};
-    if (!transfer_is_open(transfer)) {
-        return moved;
-    }
-    for (const struct shardsim_chunk *chunk =
-             chunk_from(cluster, transfer->recipient, transfer->min);
-         chunk && chunk->min < transfer->max;
-         chunk = shardsim_next_chunk_on(cluster, transfer->recipient, chunk)) {
-        if (chunk->moved_ns >= since_ns) {
-            moved.documents += chunk->documents;
-            moved.bytes += chunk->bytes;
-            moved.ended_ns = max64(moved.ended_ns, chunk->moved_ns);
-            moved.moves++;
-        }
-    }
-    return moved;
 }

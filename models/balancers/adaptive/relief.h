@@ -1,20 +1,9 @@
-/* Takes load off a shard. A transfer is a range of keys that is cut out, and goes to one recipient
- * within one round. */
+/* Chooses what a donor gives, and to whom: the keys with the most load for the time that they take
+ * to move. */
 #pragma once
 
-#include "models/balancers/adaptive/gauges.h"
-
-struct transfer {
-    shardsim_key min, max; /* none if they are equal */
-    int32_t recipient;
-    double document_share; /* of all operations, for each document */
-    bool is_one_key;
-};
-
-/* How long a donor's moves take. */
-struct pace {
-    double overhead_ns, ns_per_byte;
-};
+#include "models/balancers/adaptive/pace.h"
+#include "models/balancers/adaptive/transfer.h"
 
 struct relief_terms {
     double grain; /* a smaller difference of load is not worth a move */
@@ -30,21 +19,6 @@ struct relief_terms {
     double chasing_share; /* of the time that may go to following a load that travels */
 };
 
-struct delivery {
-    int64_t documents, bytes, ended_ns;
-    int32_t moves;
-};
-
-static inline bool transfer_is_open(const struct transfer *transfer)
-{
-    return transfer->min < transfer->max;
-}
-
-/* Chooses the keys with the most load for the time that they take to move, cuts them out and asks
- * for their moves. The transfer is not open if nothing is worth moving. */
-struct transfer relief_give(struct shardsim_cluster *cluster, const struct gauges *gauges,
-                            int32_t donor, struct relief_terms terms);
-
-/* What has reached the transfer's recipient since `since_ns`. */
-struct delivery relief_collect(const struct shardsim_cluster *cluster,
-                               const struct transfer *transfer, int64_t since_ns);
+/* The transfer is yet to be started, and is not open if nothing is worth moving. */
+struct transfer relief_choose(const struct shardsim_cluster *cluster, const struct gauges *gauges,
+                              int32_t donor, struct relief_terms terms);

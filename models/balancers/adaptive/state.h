@@ -4,12 +4,13 @@
 #include "models/balancers/adaptive/allowance.h"
 #include "models/balancers/adaptive/relief.h"
 
+/* From this use on, a shard's clients wait for its cores and not for its disk. */
+#define FULL_USE 0.9
+
 struct donor {
     struct transfer transfer; /* that the last round asked for */
-    struct pace pace;         /* of its last moves */
-    double request_ns;        /* how long a request took there at that time */
-    double copying_ns;        /* of its last transfer of some size; 0 before the first */
-    int64_t received_ns;      /* its samples from before say nothing of what it then got */
+    struct pace pace;
+    int64_t received_ns; /* its samples from before say nothing of what it then got */
     bool lacks_samples;
     bool looks_closely; /* at all its samples, for keys that the latest would not show */
     /* Of all operations: its share before it began to give, and what it should have given since. */
@@ -26,10 +27,17 @@ struct adaptive {
     struct donor *donors;
     int64_t *excused_bytes; /* what each shard has gained by moves for load */
     int32_t shard_count;
-    bool has_asked;           /* for any move, in the last round */
-    int64_t evened_ns;        /* when sizes last had their turn */
-    double first_ns_per_byte; /* the cluster's estimate, before any move */
+    bool has_asked;          /* for any move, in the last round */
+    int64_t evened_ns;       /* when sizes last had their turn */
+    double idle_ns_per_byte; /* the cluster's estimate, before any move */
 };
+
+/* On what terms the shard may give now. */
+struct relief_terms terms_for(const struct adaptive *self, const struct shardsim_cluster *cluster,
+                              int32_t shard);
+
+/* A smaller difference of load is not worth a move. */
+double grain_of(const struct adaptive *self);
 
 /* Takes in what the last round's moves for load achieved. Returns whether there were any. */
 bool donors_collect(struct adaptive *self, const struct shardsim_cluster *cluster,

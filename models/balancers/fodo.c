@@ -26,7 +26,10 @@ static void even_loads(struct plan *plan, double tolerance)
         }
         struct move move = plan_best_move(plan, donor, narrowing, &tolerance);
         struct piece *hottest = plan_hottest_piece(plan, donor);
-        if (move.score < gap / 4 && hottest && hottest->load > gap / 2 &&
+        /* Orphans may bar the least loaded shard, and halves that nobody takes are no help. */
+        int32_t taker = hottest ? plan_coldest_taker(plan, hottest) : -1;
+        gap = taker < 0 ? 0 : plan->shards[donor].load - plan->shards[taker].load;
+        if (gap > tolerance && move.score < gap / 4 && hottest->load > gap / 2 &&
             plan_halve_load(plan, hottest, "too hot to help")) {
             continue;
         }

@@ -12,7 +12,7 @@
 
 /* Uses of a shard's cores from which it is swamped, and stays so. */
 #define FULL 0.99
-#define NEARLY_FULL 0.96
+#define NEARLY_FULL 0.85
 
 /* Below this load, a shard's clients queue for its disk. */
 #define DISK_BOUND_LOAD 0.6
@@ -49,10 +49,11 @@ static void watch_for_swamping(struct allowance *allowance, const struct gauges 
         const struct gauge *gauge = &gauges->shards[i];
         bool has_too_much = gauge->load >= FULL && (has_rested || allowance->is_slow);
         is_full |= gauge->use >= FULL && has_rested;
-        is_swamped |= gauge->use >= NEARLY_FULL && (has_too_much || allowance->is_swamped);
+        is_swamped |= allowance->is_swamped ? gauge->use >= NEARLY_FULL
+                                            : has_too_much && gauge->use >= FULL_USE;
     }
     /* A few quick requests on one core would still wait much longer behind a move's turn. */
-    bool hides_turns = gauges->cores > 1 || allowance->usual_ns > 1.5 * MOVE_TURN_NS;
+    bool hides_turns = gauges->cores != 1 || allowance->usual_ns > 1.5 * MOVE_TURN_NS;
     allowance->is_swamped = hides_turns && (is_swamped || (is_full && allowance->was_full));
     allowance->was_full = is_full;
 }

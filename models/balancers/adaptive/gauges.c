@@ -31,6 +31,8 @@ static const double spans[MEMORIES] = {1.0 / 600, 1.0 / 150, 1.0 / 40, 1.0 / 12,
 /* Below this use of its cores, a shard's idle work may make its operations look dearer. */
 #define WELL_USED 0.5
 
+#define THROTTLED_NS 6e7 /* most of a CPU limit's usual period */
+
 /* Deleting orphans looks like dearer operations, so a cost takes this long to rise e-fold. */
 #define COST_RISE_SECONDS 200
 
@@ -182,6 +184,8 @@ static void revise_cost(const struct gauges *gauges, struct gauge *gauge)
     double seconds = seconds_between(gauge->priced_ns, gauges->looked_ns);
     if (gauges->is_idle) {
         gauge->cost_ns = 0;
+    } else if (gauge->cost_ns == 0 && gauge->was_disturbed && gauges->cost_ns > 0) {
+        gauge->cost_ns = fmin(cost_ns, gauges->cost_ns);
     } else if (gauge->cost_ns == 0 ||
                (gauges->steady_since_ns >= gauge->priced_ns && !gauge->was_disturbed)) {
         gauge->cost_ns = cost_ns;
@@ -195,14 +199,19 @@ static void revise_cost(const struct gauges *gauges, struct gauge *gauge)
 }
 
 /* How long requests take, from the shortest memory that has enough of them. */
-static void time_requests(const struct gauges *gauges, struct gauge *gauge)
+static void time_requests(const struct gauges *gauges, struct gauge *gauge, double cores)
 {
     int k = 0;
     while (k < LONGEST && gauge->memories[k].requests < REQUESTS_TO_JUDGE) {
         k++;
     }
-    gauge->request_ns = gauge->memories[k].request_ns / fmax(gauge->memories[k].requests, 1);
-    gauge->concurrency = gauge->memories[k].request_ns / fmax(gauges->seconds[k] * SECOND_NS, 1);
+    struct tally recent = gauge->memories[k];
+    /* A shard that has used up its CPU limit stands still, and does not time the wait for that. */
+    bool is_throttled = cores < 1 && gauge->use >= FULL_USE;
+    gauge->request_ns =
+        fmax(recent.request_ns / fmax(recent.requests, 1), is_throttled ? THROTTLED_NS : 0);
+    gauge->concurrency =
+        gauge->request_ns * recent.requests / fmax(gauges->seconds[k] * SECOND_NS, 1);
 }
 
 static double request_cost_ns(const struct gauge *gauge)
@@ -229,8 +238,8 @@ static void derive(struct gauges *gauges, const struct shardsim_cluster *cluster
 {
     struct tally past = total_of(gauges, LONGEST);
     double scale = past.operations > 0 ? gauges->rate / past.operations : 0;
-    double usual_ns = 0, most_work = 0, least_stretch = INFINITY, live = 0;
-    gauges->mean_load = gauges->own_rate = 0;
+    double most_work = 0, least_stretch = INFINITY, live = 0;
+    gauges->mean_load = gauges->own_rate = gauges->cost_ns = 0;
     for (int32_t i = 0; i < gauges->shard_count; i++) {
         struct gauge *gauge = &gauges->shards[i];
         gauge->rate = scale * gauge->memories[LONGEST].operations;
@@ -238,7 +247,7 @@ static void derive(struct gauges *gauges, const struct shardsim_cluster *cluster
         gauges->own_rate += gauge->own_rate;
         if (gauge->rate * gauge->cost_ns > most_work) {
             most_work = gauge->rate * gauge->cost_ns;
-            usual_ns = gauge->cost_ns;
+            gauges->cost_ns = gauge->cost_ns;
             gauges->cores = shardsim_meters(cluster, i).cores;
             gauges->work_ns = gauges->cores * request_cost_ns(gauge);
         }
@@ -249,7 +258,7 @@ static void derive(struct gauges *gauges, const struct shardsim_cluster *cluster
     }
     for (int32_t i = 0; i < gauges->shard_count; i++) {
         struct gauge *gauge = &gauges->shards[i];
-        gauge->load = gauge->rate * believed_cost_ns(gauge, usual_ns) / SECOND_NS;
+        gauge->load = gauge->rate * believed_cost_ns(gauge, gauges->cost_ns) / SECOND_NS;
         gauge->is_queueing =
             gauge->cost_ns > 0 && gauge->concurrency >= 4 && stretch_of(gauge) > 2 * least_stretch;
         gauges->mean_load += gauge->load / live;
@@ -277,7 +286,7 @@ void gauges_update(struct gauges *gauges, const struct shardsim_cluster *cluster
         measure_rate(gauges, cluster);
         for (int32_t i = 0; i < gauges->shard_count; i++) {
             revise_cost(gauges, &gauges->shards[i]);
-            time_requests(gauges, &gauges->shards[i]);
+            time_requests(gauges, &gauges->shards[i], shardsim_meters(cluster, i).cores);
         }
     }
     derive(gauges, cluster);

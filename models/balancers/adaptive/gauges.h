@@ -11,6 +11,9 @@
 
 enum { MEMORIES = 6, LONGEST = MEMORIES - 1 };
 
+/* From this use on, a shard's clients wait for its cores and not for its disk. */
+#define FULL_USE 0.9
+
 struct tally {
     double operations, own_operations; /* on all collections, and on this one */
     double requests, request_ns, busy_ns;
@@ -44,9 +47,10 @@ struct gauges {
     bool is_unsure; /* another collection has just moved, and may have shifted load */
     bool is_idle;   /* there are too few operations to judge by */
     double rate, own_rate, mean_load;
-    double cores, work_ns; /* of the most loaded shard, and of a request there on one of them */
-    double peak_rate;      /* the highest of the steady load; it fades */
-    double error;          /* the standard error of a load near the mean */
+    /* Of the most loaded shard: its cores, a request's work on one of them, and its `cost_ns`. */
+    double cores, work_ns, cost_ns;
+    double peak_rate; /* the highest of the steady load; it fades */
+    double error;     /* the standard error of a load near the mean */
 };
 
 /* `has_asked` is whether this collection asked for moves at the last look. */

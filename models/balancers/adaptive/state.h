@@ -4,9 +4,6 @@
 #include "models/balancers/adaptive/allowance.h"
 #include "models/balancers/adaptive/relief.h"
 
-/* From this use on, a shard's clients wait for its cores and not for its disk. */
-#define FULL_USE 0.9
-
 struct donor {
     struct transfer transfer; /* that the last round asked for */
     struct pace pace;

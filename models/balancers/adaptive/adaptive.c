@@ -117,7 +117,7 @@ const struct shardsim_policy adaptive_policy = {
     .state_size = sizeof(struct adaptive),
     .params =
         (const struct shardsim_param[]){
-            POLICY_PARAM(adaptive, "late_share", allowance.late_share, REAL, "0.005", "0", "1",
+            POLICY_PARAM(adaptive, "late_share", allowance.late_share, REAL, "0.004", "0", "1",
                          "Share of the requests that moves may push beyond the usual p99."),
             POLICY_PARAM(adaptive, "slow", allowance.slow_ns, DURATION, "4ms", "0s", NULL,
                          "Mean time of a request from which moves may start on credit."),

@@ -6,7 +6,11 @@
 
 #define TAIL 0.01 /* the share of the requests that lie beyond the p99 */
 
+/* Until a move shows otherwise, it is taken to lengthen requests by at least this share. */
 #define LEAST_SLOWING 0.2
+
+/* For about so long a donor serves nothing at a move's end, and its counters do not show that. */
+#define COMMIT_NS 2e7
 
 #define REQUESTS_TO_TIME 200
 
@@ -21,11 +25,12 @@
 
 /* The share of the requests that become late if the mean one takes so much longer. Either all times
  * grow alike, and have an exponential tail, or some quick requests wait for a move's whole turn. */
-static double toll_of(const struct allowance *allowance, double delay_ns)
+static double toll_of(const struct allowance *allowance, double delay_ns, double held_share)
 {
     double usual_ns = fmax(allowance->usual_ns, 1);
     double stretched = pow(TAIL, usual_ns / (usual_ns + delay_ns)) - TAIL;
-    double held_up = fmin(1, delay_ns / MOVE_TURN_NS) * exp(-usual_ns / MOVE_TURN_NS);
+    double held_up =
+        fmin(1, fmax(held_share, delay_ns / MOVE_TURN_NS)) * exp(-usual_ns / MOVE_TURN_NS);
     return fmax(0, fmax(stretched, held_up));
 }
 
@@ -52,18 +57,25 @@ static void watch_for_swamping(struct allowance *allowance, const struct gauges 
         is_swamped |= allowance->is_swamped ? gauge->use >= NEARLY_FULL
                                             : has_too_much && gauge->use >= FULL_USE;
     }
-    /* A few quick requests on one core would still wait much longer behind a move's turn. */
-    bool hides_turns = gauges->cores != 1 || allowance->usual_ns > 1.5 * MOVE_TURN_NS;
+    /* A few requests on one core would still wait much longer behind a move's turn. */
+    bool hides_turns =
+        gauges->cores != 1 || allowance->usual_ns > fmax(1.5 * MOVE_TURN_NS, 3 * gauges->work_ns);
     allowance->is_swamped = hides_turns && (is_swamped || (is_full && allowance->was_full));
     allowance->was_full = is_full;
 }
 
-static void charge_moves(struct allowance *allowance, struct tally step, double elapsed_ns)
+/* Relief can hide from the mean that some requests are held up, so those are counted apart. */
+static void charge_moves(struct allowance *allowance, const struct gauges *gauges,
+                         double elapsed_ns)
 {
+    struct tally step = gauges->step;
     double delay_ns = fmax(0, step.request_ns / step.requests - allowance->usual_ns);
-    allowance->credit_ns -= toll_of(allowance, delay_ns) * elapsed_ns;
+    double held_share = gauges->cores <= 1 ? gauges->moving_share : 0;
+    allowance->credit_ns -= toll_of(allowance, delay_ns, held_share) * elapsed_ns;
     allowance->evidence = fmin(allowance->evidence, REQUESTS_TO_TIME) + step.requests;
-    allowance->delay_ns += step.requests / allowance->evidence * (delay_ns - allowance->delay_ns);
+    double weight = step.requests / allowance->evidence;
+    allowance->delay_ns += weight * (delay_ns - allowance->delay_ns);
+    allowance->held_share += weight * (held_share - allowance->held_share);
 }
 
 static void learn_the_usual(struct allowance *allowance, struct tally step, double windows)
@@ -78,6 +90,7 @@ static void learn_the_usual(struct allowance *allowance, struct tally step, doub
     /* Without news from a move, the delay returns to a guess. */
     double guess_ns = fmax(MOVE_TURN_NS, LEAST_SLOWING * allowance->usual_ns);
     allowance->delay_ns = guess_ns + memory * (allowance->delay_ns - guess_ns);
+    allowance->held_share *= memory;
     allowance->evidence = fmax(memory * allowance->evidence, REQUESTS_TO_TIME / 10.0);
 }
 
@@ -90,7 +103,7 @@ void allowance_update(struct allowance *allowance, const struct shardsim_cluster
         return;
     }
     if (has_moved && allowance->usual_ns > 0) {
-        charge_moves(allowance, gauges->step, elapsed_ns);
+        charge_moves(allowance, gauges, elapsed_ns);
     }
     if (!has_moved || allowance->is_swamped || allowance->usual_ns == 0) {
         learn_the_usual(allowance, gauges->step, elapsed_ns / window_ns);
@@ -112,9 +125,25 @@ void allowance_restart(struct allowance *allowance)
     allowance->usual_ns = 0;
 }
 
-double allowance_spend(struct allowance *allowance, double work_ns)
+/* The queue that a pause leaves is worked off only in the shard's spare time. */
+static double with_its_queue(const struct gauges *gauges, int32_t shard, double pause_ns)
 {
-    double cost_ns = allowance->is_swamped ? 0 : toll_of(allowance, allowance->delay_ns) * work_ns;
+    const struct gauge *gauge = &gauges->shards[shard];
+    return gauge->rate / fmax(gauges->rate, 1e-9) * pause_ns / fmax(1 - gauge->load, 1 - FULL_USE);
+}
+
+void allowance_pay_commits(struct allowance *allowance, const struct gauges *gauges, int32_t donor,
+                           int32_t moves)
+{
+    double toll = exp(-2 * allowance->usual_ns / COMMIT_NS);
+    allowance->credit_ns -= moves * toll * with_its_queue(gauges, donor, COMMIT_NS);
+}
+
+double allowance_pay_lookups(struct allowance *allowance, const struct gauges *gauges,
+                             int32_t shard, double work_ns)
+{
+    double toll = toll_of(allowance, allowance->delay_ns, 1 / pow(fmax(1, gauges->cores), 2));
+    double cost_ns = allowance->is_swamped ? 0 : toll * with_its_queue(gauges, shard, work_ns);
     allowance->credit_ns -= cost_ns;
     return cost_ns / fmax(allowance->late_share, TAIL / 100);
 }
@@ -129,7 +158,8 @@ static double funds_ns(const struct allowance *allowance, const struct shardsim_
 double allowance_moving_ns(const struct allowance *allowance,
                            const struct shardsim_cluster *cluster, double waiting_ns)
 {
-    double net_toll = toll_of(allowance, allowance->delay_ns) - allowance->late_share;
+    double net_toll =
+        toll_of(allowance, allowance->delay_ns, allowance->held_share) - allowance->late_share;
     return allowance->is_swamped || net_toll <= 0
                ? INFINITY
                : (funds_ns(allowance, cluster) + allowance->late_share * waiting_ns) / net_toll;

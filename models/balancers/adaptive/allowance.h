@@ -14,7 +14,8 @@ struct allowance {
     double usual_ns;   /* the highest mean time of a request in such times; it fades */
     double delay_ns;   /* by which moves lengthen the mean request while they run */
     double credit_ns;  /* for how long every request may be late */
-    double evidence;   /* the requests behind that figure; it fades */
+    double held_share; /* of the requests, which then wait for a move on their shard's only core */
+    double evidence;   /* the requests behind those figures; it fades */
     int64_t moved_ns;  /* when it last saw a move; 0 before the first */
     bool is_slow;      /* requests are, beside a move's turn */
     bool was_full;     /* at the last look, a shard had no time to spare */
@@ -28,9 +29,13 @@ void allowance_update(struct allowance *allowance, const struct shardsim_cluster
 /* The load is a new one, so what was usual no longer holds. */
 void allowance_restart(struct allowance *allowance);
 
-/* Charges for work on a shard that lasted so long, and was no move. Returns how long that takes
- * to earn. */
-double allowance_spend(struct allowance *allowance, double work_ns);
+/* Charges for the pause in which a donor commits each move. */
+void allowance_pay_commits(struct allowance *allowance, const struct gauges *gauges, int32_t donor,
+                           int32_t moves);
+
+/* Charges for lookups on the shard that took so long. Returns how long that takes to earn. */
+double allowance_pay_lookups(struct allowance *allowance, const struct gauges *gauges,
+                             int32_t shard, double work_ns);
 
 /* For how long moves may run on what it has, and on what it will earn in `waiting_ns`. */
 double allowance_moving_ns(const struct allowance *allowance,

@@ -39,9 +39,7 @@ static void survey_and_give(struct adaptive *self, struct shardsim_cluster *clus
     donor->pace = terms.pace;
     donor->transfer = relief_choose(cluster, &self->gauges, shard, terms);
     transfer_start(cluster, &donor->transfer);
-    /* The queue that the lookups leave is worked off only in the shard's spare time. */
-    double spare = fmax(1 - self->gauges.shards[shard].load, 1 - FULL_USE);
-    double earned_ns = allowance_spend(&self->allowance, SURVEY_NS / spare);
+    double earned_ns = allowance_pay_lookups(&self->allowance, &self->gauges, shard, SURVEY_NS);
     if (transfer_is_open(&donor->transfer)) {
         donor->looks_closely = donor->transfer.is_one_key;
         donor->delay_ns = 0;
@@ -149,6 +147,7 @@ bool donors_collect(struct adaptive *self, const struct shardsim_cluster *cluste
         }
         double share = transfer.document_share * (double)moved.documents;
         gauges_shift(&self->gauges, cluster, i, transfer.recipient, share);
+        allowance_pay_commits(&self->allowance, &self->gauges, i, moved.moves);
         donor->given_share += share;
         pace_learn(&donor->pace, &self->gauges, i, moved.moves, (double)moved.bytes,
                    (double)(moved.ended_ns - since_ns));

@@ -87,6 +87,7 @@ static void count(struct gauges *gauges, const struct shardsim_cluster *cluster)
         gauges->seconds[k] = gauges->seconds[k] * fades[k] + seconds;
     }
     gauges->step = (struct tally){0};
+    gauges->moving_share = 0;
     for (int32_t i = 0; i < gauges->shard_count; i++) {
         struct gauge *gauge = &gauges->shards[i];
         struct tally counters = read_counters(cluster, i);
@@ -96,6 +97,8 @@ static void count(struct gauges *gauges, const struct shardsim_cluster *cluster)
             gauge->memories[k] = blend(gauge->memories[k], fades[k], step, 1);
         }
         gauge->use = step.busy_ns / SECOND_NS / seconds;
+        gauge->extra_use =
+            fmax(0, gauge->use - step.operations * gauge->cost_ns / SECOND_NS / seconds);
         gauge->unpriced = blend(gauge->unpriced, 1, step, 1);
         gauge->was_disturbed |=
             cluster->moved_last_round || (cluster->shards[i].busy && !cluster->shards[i].taken);
@@ -305,6 +308,9 @@ static void shift(struct tally *from, struct tally *to, double operations)
 void gauges_shift(struct gauges *gauges, const struct shardsim_cluster *cluster, int32_t donor,
                   int32_t recipient, double share)
 {
+    const struct gauge *from = &gauges->shards[donor], *to = &gauges->shards[recipient];
+    gauges->moving_share +=
+        (from->extra_use * from->rate + to->extra_use * to->rate) / fmax(gauges->rate, 1e-9);
     /* The share is an estimate, and leaves the memories no more exact than so many requests. */
     double worth = 1 / (gauges->shard_count * pow(SHIFT_ERROR * share, 2));
     for (int k = 0; k < MEMORIES; k++) {

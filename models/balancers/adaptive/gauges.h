@@ -30,6 +30,7 @@ struct gauge {
     double rate, own_rate; /* operations a second */
     double load;
     double use;         /* of its cores since the last look, by clients and moves alike */
+    double extra_use;   /* the part that was not its clients' */
     double concurrency; /* requests that it had at a time */
     double request_ns;  /* how long one takes */
     bool is_queueing;   /* they take far longer for their work than on another shard */
@@ -42,6 +43,7 @@ struct gauges {
     int64_t looked_ns;
     struct tally step;       /* of all shards, between the last two looks */
     int64_t steady_since_ns; /* when the load last went elsewhere, other than by a move */
+    double moving_share;     /* of the requests between those looks, which found a move at work */
     double shifted;          /* the share of the operations that recent moves were to shift */
 
     bool is_unsure; /* another collection has just moved, and may have shifted load */

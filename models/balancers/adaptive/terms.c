@@ -68,8 +68,9 @@ struct relief_terms terms_for(const struct adaptive *self, const struct shardsim
     const struct donor *donor = &self->donors[shard];
     const struct gauge *gauge = &self->gauges.shards[shard];
     struct pace pace = pace_expect(donor->pace, &self->gauges, shard, self->idle_ns_per_byte);
-    double budget_ns = allowance_moving_ns(allowance, cluster, 0);
     double stake_ns = allowance_stake_ns(allowance, cluster);
+    double budget_ns =
+        stake_ns > 0 || allowance->is_slow ? allowance_moving_ns(allowance, cluster, 0) : 0;
     double job_ns = (allowance->is_slow ? SLOW_JOB_OVER_ALLOWANCE : JOB_OVER_ALLOWANCE) *
                     allowance_moving_ns(allowance, cluster, lasting_of(self));
     bool is_first = pace.copied_ns == 0;

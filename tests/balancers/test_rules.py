@@ -109,6 +109,12 @@ class Signals(unittest.TestCase):
                for samples in (1, 100, 1000)]
         self.assertAlmostEqual((use[2] - use[0]) / (use[1] - use[0]), 10, delta=2.5)
 
+    def test_samples_take_little_of_a_very_small_shard(self):
+        scenario = laid_out([1], "8.0", [query("5min", 100)])
+        scenario["cluster"]["hardware"] = {"read_request": "2ms", "shard_cores": 1}
+        use = [column(run(scenario, policy)["phases"][0], "utilization")[0] for policy in ("none", "fodo")]
+        self.assertAlmostEqual(use[1] - use[0], 0.04, delta=0.01)
+
 
 class Stripes(unittest.TestCase):
     def test_spreads_a_hot_spot_before_it_comes(self):
@@ -124,6 +130,32 @@ class Adaptive(unittest.TestCase):
             phase = run({**saturated(SPOT, "90s", warmup="60s"), "seed": seed}, "adaptive")["phases"][0]
             self.assertGreater(phase["throughput"], 0.85 * 4 * 500)
             self.assertLess(phase["moved_bytes"], 0.05 * 64000 * 256)
+
+    def test_follows_a_hot_spot_that_jumps(self):
+        phase = run(saturated({**SPOT, "shift_every": "1min"}, "4min"), "adaptive")["phases"][0]
+        self.assertGreater(phase["throughput"], 0.75 * 4 * 500)
+
+    def test_does_not_chase_a_hot_spot_that_outruns_its_moves(self):
+        load = {"do": "query", "duration": "3min", "clients": 32, "match": ["_id"],
+                "pick": {**SPOT, "fraction": 0.002, "slide": "2h"}}
+        self.assertLess(total(run(terabytes(load), "adaptive"), "migrations"), 5)
+
+    def test_moves_the_newest_keys_off_a_shard_that_has_other_load_too(self):
+        scenario = saturated({}, "1min")
+        of = [{"do": "insert", "share": 0.3},
+              {"do": "query", "share": 0.7, "match": ["_id"], "pick": {**SPOT, "share": 0.4, "position": 0.8}}]
+        scenario["phases"] = [{"do": "mix", "duration": "1min", "clients": 64, "of": of}]
+        scenario["cluster"]["hardware"]["write_request"] = "2ms"
+        result = run(scenario, "adaptive")
+        self.assertIn("the newest keys", [move["reason"] for move in migrations(result)])
+        self.assertNotEqual(result["chunks"][-1]["shard"], "shard04")
+
+    def test_spares_quick_requests_on_a_nearly_full_shard(self):
+        scenario = terabytes(query("40s", 8000, pick={**SPOT, "fraction": 0.0005}, arrivals="poisson", clients=128))
+        scenario["cluster"]["hardware"] = {"shard_cores": 1, "cache": "4TiB"}
+        own, reference = (run(scenario, policy)["phases"][0] for policy in ("adaptive", "data_size"))
+        self.assertGreater(max(column(reference, "utilization")), 0.88)
+        self.assertLess(own["latency_ms"]["p99"], 1.2 * reference["latency_ms"]["p99"])
 
     def test_gives_a_dominant_key_a_shard_of_its_own(self):
         phase = run(saturated({"distribution": "zipf", "exponent": 1.5}, warmup="2min"), "adaptive")["phases"][0]

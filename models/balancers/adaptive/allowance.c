@@ -12,6 +12,8 @@
 /* For about so long a donor serves nothing at a move's end, and its counters do not show that. */
 #define COMMIT_NS 2e7
 
+#define TRIAL_NS 1e8 /* of a donor's time, for a survey and the smallest move */
+
 #define REQUESTS_TO_TIME 200
 
 /* Uses of a shard's cores from which it is swamped, and stays so. */
@@ -146,6 +148,14 @@ double allowance_pay_lookups(struct allowance *allowance, const struct gauges *g
     double cost_ns = allowance->is_swamped ? 0 : toll * with_its_queue(gauges, shard, work_ns);
     allowance->credit_ns -= cost_ns;
     return cost_ns / fmax(allowance->late_share, TAIL / 100);
+}
+
+bool allowance_covers_a_trial(const struct allowance *allowance, const struct gauges *gauges,
+                              int32_t donor)
+{
+    double toll = toll_of(allowance, 0, 1 / pow(fmax(1, gauges->cores), 2));
+    return allowance->is_swamped || allowance->is_slow ||
+           allowance->credit_ns >= toll * with_its_queue(gauges, donor, TRIAL_NS);
 }
 
 /* Slow requests hardly notice a move's turns, so they can advance half a window's earnings. */

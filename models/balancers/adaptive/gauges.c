@@ -9,6 +9,9 @@
 /* Each memory's span, as a share of the window: from 1 s to 10 min by default. */
 static const double spans[MEMORIES] = {1.0 / 600, 1.0 / 150, 1.0 / 40, 1.0 / 12, 1.0 / 4, 1};
 
+/* Over this memory's span, a new share becomes the usual one. */
+enum { SETTLING = 2 };
+
 #define REQUESTS_TO_JUDGE 32
 
 /* A memory is contradicted by a share that is off by so many standard deviations, and by so much.
@@ -104,44 +107,70 @@ static void count(struct gauges *gauges, const struct shardsim_cluster *cluster)
             cluster->moved_last_round || (cluster->shards[i].busy && !cluster->shards[i].taken);
         gauges->step = blend(gauges->step, 1, step, 1);
     }
-    gauges->shifted *= fades[2];
+    gauges->shifted *= fades[SETTLING];
     gauges->peak_rate *= fades[LONGEST];
     gauges->looked_ns = cluster->now_ns;
 }
 
-/* The most by which a shard's share in the memory contradicts that in the longest, over the latter;
- * 0 if none does. What recent moves were to shift is left out. */
-static double contradiction(const struct gauges *gauges, int memory, double shifted)
+static double share_of(const struct gauge *gauge, int memory, struct tally total)
+{
+    return total.operations > 0 ? gauge->memories[memory].operations / total.operations : 0;
+}
+
+/* Whether a shard's share in the memory contradicts that in the longest. */
+static bool contradicts(const struct gauges *gauges, int memory)
 {
     struct tally recent = total_of(gauges, memory), past = total_of(gauges, LONGEST);
-    double most = 0;
     for (int32_t i = 0; i < gauges->shard_count && recent.operations > 0; i++) {
-        double now = gauges->shards[i].memories[memory].operations / recent.operations;
-        double then = gauges->shards[i].memories[LONGEST].operations / past.operations;
-        double scale = fmax(then, 1.0 / gauges->shard_count), gap = fabs(now - then) - shifted;
+        double then = share_of(&gauges->shards[i], LONGEST, past);
+        double scale = fmax(then, 1.0 / gauges->shard_count);
         /* Few requests have a longer tail than the normal curve. */
         double chance =
             CHANGE_DEVIATIONS * sqrt(scale / recent.requests / 1.5) + 3 / recent.requests;
-        most = gap > fmax(CHANGE_SHARE * scale, chance) ? fmax(most, gap / scale) : most;
+        if (fabs(share_of(&gauges->shards[i], memory, recent) - then) >
+            fmax(CHANGE_SHARE * scale, chance)) {
+            return true;
+        }
     }
-    return most;
+    return false;
 }
 
-static void notice_change(struct gauges *gauges, const struct shardsim_cluster *cluster)
+/* Whether a shard's share is far from its usual one, by more than recent moves explain. */
+static bool is_upheaval(const struct gauges *gauges)
 {
-    for (int k = 0; k < LONGEST; k++) {
-        if (contradiction(gauges, k, 0) > 0) {
-            if (contradiction(gauges, k, gauges->shifted) > UPHEAVAL_SHARE) {
-                int64_t since_ns =
-                    cluster->now_ns - (int64_t)(spans[k] * (double)cluster->window_ns);
-                gauges->steady_since_ns = max64(gauges->steady_since_ns, since_ns);
-                gauges->peak_rate = 0;
-            }
-            for (int longer = k + 1; longer < MEMORIES; longer++) {
-                overwrite(gauges, longer, k, 1);
-            }
-            return;
+    struct tally total = total_of(gauges, LONGEST);
+    for (int32_t i = 0; i < gauges->shard_count; i++) {
+        const struct gauge *gauge = &gauges->shards[i];
+        double gap = fabs(share_of(gauge, LONGEST, total) - gauge->usual_share) - gauges->shifted;
+        if (gap > UPHEAVAL_SHARE * fmax(gauge->usual_share, 1.0 / gauges->shard_count)) {
+            return true;
         }
+    }
+    return false;
+}
+
+static void notice_change(struct gauges *gauges, const struct shardsim_cluster *cluster,
+                          double windows)
+{
+    int memory = 0;
+    while (memory < LONGEST && !contradicts(gauges, memory)) {
+        memory++;
+    }
+    for (int longer = memory + 1; longer < MEMORIES; longer++) {
+        overwrite(gauges, longer, memory, 1);
+    }
+    bool is_new = gauges->is_idle || gauges->rate == 0;
+    if (memory < LONGEST && !is_new && is_upheaval(gauges)) {
+        int64_t since_ns = cluster->now_ns - (int64_t)(spans[memory] * (double)cluster->window_ns);
+        gauges->steady_since_ns = max64(gauges->steady_since_ns, since_ns);
+        gauges->peak_rate = 0;
+        is_new = true;
+    }
+    struct tally total = total_of(gauges, LONGEST);
+    double weight = is_new ? 1 : -expm1(-windows / spans[SETTLING]);
+    for (int32_t i = 0; i < gauges->shard_count; i++) {
+        struct gauge *gauge = &gauges->shards[i];
+        gauge->usual_share += weight * (share_of(gauge, LONGEST, total) - gauge->usual_share);
     }
 }
 
@@ -284,8 +313,9 @@ void gauges_update(struct gauges *gauges, const struct shardsim_cluster *cluster
         }
         gauges->is_unsure =
             cluster->moved_last_round && !has_asked && gauges->own_rate < 0.9 * gauges->rate;
+        double windows = (double)(cluster->now_ns - gauges->looked_ns) / (double)cluster->window_ns;
         count(gauges, cluster);
-        notice_change(gauges, cluster);
+        notice_change(gauges, cluster, windows);
         measure_rate(gauges, cluster);
         for (int32_t i = 0; i < gauges->shard_count; i++) {
             revise_cost(gauges, &gauges->shards[i]);

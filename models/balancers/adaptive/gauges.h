@@ -27,6 +27,8 @@ struct gauge {
     bool was_disturbed;              /* since then, by a move or by hurried sampling */
     double cost_ns;                  /* of an operation; 0 if it is not known */
 
+    double usual_share; /* of all operations; it follows a change only slowly */
+
     double rate, own_rate; /* operations a second */
     double load;
     double use;         /* of its cores since the last look, by clients and moves alike */

@@ -74,7 +74,9 @@ struct relief_terms terms_for(const struct adaptive *self, const struct shardsim
     double job_ns = (allowance->is_slow ? SLOW_JOB_OVER_ALLOWANCE : JOB_OVER_ALLOWANCE) *
                     allowance_moving_ns(allowance, cluster, lasting_of(self));
     bool is_first = pace.copied_ns == 0;
-    if (is_first && stake_ns > 0) { /* the toll is only a guess so far */
+    if (is_first && !allowance_covers_a_trial(allowance, &self->gauges, shard)) {
+        budget_ns = 0;
+    } else if (is_first && stake_ns > 0) { /* the toll is only a guess so far */
         budget_ns = fmax(budget_ns, pace.overhead_ns + stake_ns);
         job_ns = INFINITY;
     }

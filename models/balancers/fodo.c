@@ -29,7 +29,7 @@ static void even_loads(struct plan *plan, double tolerance)
         /* Orphans may bar the least loaded shard, and halves that nobody takes are no help. */
         int32_t taker = hottest ? plan_coldest_taker(plan, hottest) : -1;
         gap = taker < 0 ? 0 : plan->shards[donor].load - plan->shards[taker].load;
-        if (gap > tolerance && move.score < gap / 4 && hottest->load > gap / 2 &&
+        if (taker >= 0 && gap > tolerance && move.score < gap / 4 && hottest->load > gap / 2 &&
             plan_halve_load(plan, hottest, "too hot to help")) {
             continue;
         }

@@ -85,7 +85,7 @@ uint64_t field_reach(const struct field *field, uint64_t code, int64_t width)
 
 void field_hashes(const struct field *field, const uint64_t *codes, size_t count, int64_t *hashes)
 {
-    if (field->type->hashes && count > 1) {
+    if (field->type->hashes) { /* not only faster: in a census, each value is its own hash */
         field->type->hashes(field, codes, count, hashes);
         return;
     }

@@ -127,6 +127,12 @@ class WhatIfTest(ProgramTest):
         self.ask("--out", "out")
         self.assertFalse((self.folder / "out/plan.js").exists())
 
+    def test_new_shards_get_their_share_of_a_hashed_collection(self):
+        self.shardsim("snapshot", ROOT / "scenarios/dump", "--out", "twin")
+        shards = self.ask("--add-shards", 2)["phases"][-1]["collections"]["shop.users"]["shards"]
+        for shard in shards:
+            self.assertAlmostEqual(shard["documents"] / sum(each["documents"] for each in shards), 1 / 6, delta=0.01)
+
     def test_the_pages_answer_the_question_first(self):
         self.twin()
         sized = self.ask("--rate", 1000, "--p99", "1s", "--out", "out")

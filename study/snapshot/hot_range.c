@@ -116,11 +116,13 @@ static bool prescribe(const struct cause *cause, const struct twin_place *place,
     json_decref(result);
     cure->advice =
         "MongoDB's balancer does not look at load. Split the range and spread it, as the "
-        "policy `adaptive` does; `shardsim run` of the scenario below with --out writes its moves "
+        "policy `dicer` does; `shardsim run` of the scenario below with --out writes its moves "
         "as a script.";
     cure->trial = "Serving the log, that policy";
     cure->scenario = cure_scenario(place->twin, cause->members);
-    json_object_set_new(cure->scenario, "balancer", json_pack("{ss}", "policy", "adaptive"));
+    /* The log is served slowly, to be quick to simulate, and `adaptive` leaves idle shards alone.
+     */
+    json_object_set_new(cure->scenario, "balancer", json_pack("{ss}", "policy", "dicer"));
     json_object_set_new(cure->scenario, "phases", json_array());
     for (const char *const *duration = (const char *const[]){"1h", "5min", NULL}; *duration;
          duration++) {

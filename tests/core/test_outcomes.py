@@ -146,7 +146,7 @@ class Loads(Case):
         self.assertNear(seconds(["week", "year"]), seconds(["week"]), 0.02)
 
     def test_even_deletes_thin_every_range(self):
-        scan = {"do": "query", "operations": 300, "range": {"field": "_id", "width": 5000}, "limit": 0}
+        scan = {"do": "query", "operations": 300, "range": {"field": "_id", "width": 20000}, "limit": 0}
         before, _, after = run({"_id": 1}, [scan, {"do": "delete", "operations": 150000, "match": ["_id"]}, scan],
                                collection={"preloaded": 200000})["phases"]
         self.assertNear(after["seconds"], before["seconds"] / 4, 0.12)

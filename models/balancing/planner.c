@@ -127,15 +127,14 @@ static void ask_policy(struct planner *planner, const bool *taken)
     chunks_free_retired(planner->table);
 }
 
-static bool is_waiting(const struct planner *planner)
+static bool is_waiting(const struct planner *planner, int64_t now_ns)
 {
-    return planner->awaited_count && planner->news_ns > planner->backend->sim->now_ns;
+    return planner->awaited_count && planner->news_ns > now_ns;
 }
 
-bool planner_awaits_taken_shards(const struct planner *planner)
+static bool awaits_taken_shards(const struct planner *planner, const bool *taken)
 {
-    const bool *taken = planner->plan->taken;
-    bool donors = is_waiting(planner), recipients = donors;
+    bool donors = true, recipients = true;
     for (size_t i = 0; i < planner->awaited_count && (donors || recipients); i++) {
         donors &= taken[planner->awaited[i].donor];
         recipients &= taken[planner->awaited[i].recipient];
@@ -143,11 +142,27 @@ bool planner_awaits_taken_shards(const struct planner *planner)
     return donors || recipients;
 }
 
+size_t planners_pass_over(const struct plan *plan, int64_t now_ns, struct planner **planners,
+                          size_t count)
+{
+    enum { FETCHED_AHEAD = 8 };
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (i + FETCHED_AHEAD < count) {
+            __builtin_prefetch(&planners[i + FETCHED_AHEAD]->awaited_count);
+        }
+        if (!is_waiting(planners[i], now_ns) || !awaits_taken_shards(planners[i], plan->taken)) {
+            planners[kept++] = planners[i];
+        }
+    }
+    return kept;
+}
+
 void planner_plan(struct planner *planner)
 {
     struct plan *plan = planner->plan;
     size_t earlier = plan->count;
-    bool waiting = is_waiting(planner);
+    bool waiting = is_waiting(planner, planner->backend->sim->now_ns);
     planner->last.stamp = planner->table->stamp;
     planner->last.upheavals = planner_standing(planner).upheavals;
     ask_policy(planner, plan->taken);

@@ -80,8 +80,10 @@ static inline bool planner_may_move(const struct planner *planner)
 /* When the policy may have something to ask for, unless more happens: 0 for now. */
 int64_t planner_review(struct planner *planner);
 
-/* Whether all that it last wanted needs shards that this round has taken, and nothing is new. */
-bool planner_awaits_taken_shards(const struct planner *planner);
+/* Drops the planners to which nothing is new, and whose last wishes all need shards that this round
+ * has taken. Returns how many are left. */
+size_t planners_pass_over(const struct plan *plan, int64_t now_ns, struct planner **planners,
+                          size_t count);
 
 /* Adds the policy's moves to the plan. It has been reviewed since its collection last changed. */
 void planner_plan(struct planner *planner);

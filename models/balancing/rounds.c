@@ -37,28 +37,18 @@ static void review_planners(struct rounds *rounds)
     }
 }
 
-/* Returns how many are still due. */
-static size_t pass_over_waiting(struct planner **due, size_t count)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        due[kept] = due[i];
-        kept += !planner_awaits_taken_shards(due[i]);
-    }
-    return kept;
-}
-
 /* The collections take turns in a new order each round, and each takes all the shards that it can
  * use, until no pair is left. */
 static void plan_round(struct rounds *rounds)
 {
     const struct balancing_backend *backend = &rounds->backend;
     struct plan *plan = &rounds->plan;
+    int64_t now_ns = backend->sim->now_ns;
     size_t count = 0;
     review_planners(rounds);
     for (size_t i = 0; i < rounds->planner_count; i++) {
         rounds->due[count] = &rounds->planners[i];
-        count += rounds->due_ns[i] <= backend->sim->now_ns;
+        count += rounds->due_ns[i] <= now_ns;
     }
     if (!count) {
         return;
@@ -78,7 +68,7 @@ static void plan_round(struct rounds *rounds)
             plan->taken[move->donor] = plan->taken[move->recipient] = true;
         }
         if (plan->held_back >= HELD_BACK_ENOUGH && (!passed_over || plan->count > earlier)) {
-            count = pass_over_waiting(rounds->due, count);
+            count = planners_pass_over(plan, now_ns, rounds->due, count);
         }
     }
 }

@@ -252,7 +252,12 @@ FOR_EACH_PROCESSOR static void generated_hashes(const struct field *field, const
 {
     const struct generated *self = generated_of(field);
     struct field_scratch scratch;
-    enum value_type type = field->type->value(field, 0, &scratch).type;
+    struct value first = field->type->value(field, count ? *codes : 0, &scratch);
+    enum value_type type = first.type;
+    if (count == 1) { /* That has a quicker way for one. */
+        hash_values(&first, 1, hashes);
+        return;
+    }
     for (size_t done = 0; done < count; done += BLOCK) {
         uint64_t payloads[2 * BLOCK];
         size_t size = count - done < BLOCK ? count - done : BLOCK;

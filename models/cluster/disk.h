@@ -26,7 +26,7 @@ static inline double disk_limit_ns(const struct hardware *hardware, struct disk_
 {
     double by_bytes = traffic.bytes / hardware->disk_bytes_per_second;
     double by_operations = hardware->disk_iops > 0 ? traffic.operations / hardware->disk_iops : 0;
-    return 1e9 * (by_bytes > by_operations ? by_bytes : by_operations);
+    return 1e9 * max_real(by_bytes, by_operations);
 }
 
 /* For how long the traffic keeps one place in the disk's queue from other uses. */
@@ -34,7 +34,7 @@ static inline double disk_queue_ns(const struct hardware *hardware, struct disk_
 {
     double waiting_ns = traffic.operations * hardware->disk_read_ns;
     double limited_ns = disk_limit_ns(hardware, traffic) * hardware->disk_queue;
-    return waiting_ns > limited_ns ? waiting_ns : limited_ns;
+    return max_real(waiting_ns, limited_ns);
 }
 
 /* How long one thread takes over these reads on an idle disk. */
@@ -42,5 +42,5 @@ static inline double disk_alone_ns(const struct hardware *hardware, struct disk_
 {
     double waiting_ns = reads.operations * hardware->disk_read_ns;
     double limited_ns = disk_limit_ns(hardware, reads);
-    return waiting_ns > limited_ns ? waiting_ns : limited_ns;
+    return max_real(waiting_ns, limited_ns);
 }

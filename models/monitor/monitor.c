@@ -162,7 +162,7 @@ static void end_warmup(void *owner)
     close_interval(monitor);
     close_point(monitor);
     monitor->warm_ns = cluster->sim.now_ns;
-    monitor->warm_operations = sum(catalog_counters(monitor->catalog).operations);
+    monitor->warm_operations = sum(monitor->point.counters.operations);
     monitor->phase_imbalance = (struct imbalance){0};
     monitor->most_work = monitor->mean_work = 0;
     histogram_clear(&monitor->latency[false]);
@@ -367,8 +367,7 @@ void monitor_end_phase(struct monitor *monitor, struct result_phase *phase, stru
     close_interval(monitor);
     close_point(monitor);
     series_absorb_sliver(&monitor->series, monitor->warm_ns);
-    const struct counters totals = catalog_counters(monitor->catalog), *now = &totals;
-    const struct counters *then = &monitor->phase.counters;
+    const struct counters *now = &monitor->point.counters, *then = &monitor->phase.counters;
     const struct work *work = &cluster->meters.work;
     const struct imbalance *imbalance = &monitor->phase_imbalance;
     double warm_seconds = (double)(cluster->sim.now_ns - monitor->warm_ns) / SECOND_NS;

@@ -16,6 +16,16 @@ static double work_in_period(const struct shard *shard, int64_t start_ns)
     return is_affected(shard) ? spent_ns * hardware_shard_capacity(shard->hardware) : 0;
 }
 
+/* On a host that it shares, a shard warms only its own part of a request's way. */
+static double own_share(const struct shard *shard)
+{
+    const struct hardware *hardware = shard->hardware;
+    double others_ns = cost_client(hardware, 0, 0) + cost_route(hardware, true, 1, 0, 0);
+    return shard_shares_host(shard)
+               ? hardware->read_request_ns / (hardware->read_request_ns + others_ns)
+               : 1;
+}
+
 /* These shards are on one host. Their periods do not really begin together, so each does a part of
  * the warming that goes by how busy it has been. */
 static void warm_host(struct shard *shards, int32_t count, int64_t now_ns)
@@ -28,7 +38,8 @@ static void warm_host(struct shard *shards, int32_t count, int64_t now_ns)
     if (waiting_ns == 0) {
         return;
     }
-    double further_ns = scheduler_warm_up(shards->cores->scheduler, now_ns, waiting_ns);
+    double further_ns =
+        own_share(shards) * scheduler_warm_up(shards->cores->scheduler, now_ns, waiting_ns);
     for (struct shard *shard = shards; shard < shards + count; shard++) {
         double work_ns = further_ns * work_in_period(shard, now_ns - CPU_PERIOD_NS) / busy_ns;
         if (work_ns > 0) {

@@ -164,6 +164,7 @@ struct cluster_spec {
     const struct shard_spec *shards; /* the first ones, then one for each add_shard phase */
     int64_t shard_count;             /* at the start */
     int64_t shard_total;             /* with those added later */
+    int64_t shard_queues; /* if over 1, each shard stands for so many that share its load by lot */
     int64_t routers, config_servers;
     int64_t replicas; /* members of each shard's replica set */
     enum write_concern write_concern;

@@ -66,9 +66,12 @@ static void take_turns(struct core *core, double now_ns, double slice_ns)
 static struct core *choose(struct scheduler *scheduler, double now_ns, double work_ns)
 {
     struct core *cores = scheduler->cores;
-    struct core *chosen = &cores[random_below(random_next(&scheduler->stream), scheduler->count)];
-    bool is_long = work_ns > scheduler->rules.slice_ns;
-    for (int64_t i = 0; i < scheduler->count && free_ns(chosen) > now_ns; i++) {
+    int64_t count = scheduler->count, groups = max64(1, scheduler->rules.groups);
+    int64_t woken = (int64_t)random_below(random_next(&scheduler->stream), count);
+    int64_t group = ((woken + 1) * groups - 1) / count, end = (group + 1) * count / groups;
+    struct core *chosen = &cores[woken];
+    bool is_long = work_ns > scheduler->rules.slice_ns || isinf(scheduler->rules.slice_ns);
+    for (int64_t i = group * count / groups; i < end && free_ns(chosen) > now_ns; i++) {
         if (is_long
                 ? free_ns(&cores[i]) < free_ns(chosen)
                 : free_ns(&cores[i]) <= now_ns &&

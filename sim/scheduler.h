@@ -12,11 +12,12 @@
 #include <stdbool.h>
 
 struct scheduling {
-    double slice_ns;
+    double slice_ns; /* infinite for first come, first served */
     double affinity; /* the chance that a job which meets a busy core overlooks an idle one */
     double wake_ns;  /* the further work that warms a host which has been idle for long */
     double chore_ns; /* the work of each process once a second */
     int64_t processes;
+    int64_t groups; /* if over 1, the cores are in so many, and a job keeps to one at random */
 };
 
 struct scheduler;

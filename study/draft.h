@@ -4,6 +4,7 @@
 #include "base/error.h"
 
 #include <jansson.h>
+#include <stdint.h>
 
 /* One made in memory needs only `json`: `(struct draft){.json = json}`. */
 struct draft {
@@ -13,6 +14,7 @@ struct draft {
     json_t *named_plugin;   /* owned; the one that the command line named, which may be loaded */
     bool policy_overridden; /* so the parameters of other policies are dropped, not refused */
     bool choice_overridden; /* the same for a field's generator and a pick's distribution */
+    int64_t shard_queues;   /* for cluster_spec; only a league's bound has it */
 };
 
 bool draft_read(struct draft *draft, const char *file, struct error *error);

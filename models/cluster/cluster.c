@@ -16,13 +16,16 @@ static struct station *place_process(struct station *host, struct station *own, 
     return own;
 }
 
-/* Gives cores that are in use a scheduler, if their hardware has one. */
+/* Gives cores that are in use a scheduler, if their hardware has one or they are in groups. */
 static void schedule(struct station *station, double cores, const struct hardware *hardware,
-                     int64_t processes, struct random *seeds)
+                     int64_t processes, int64_t groups, struct random *seeds)
 {
-    if (station->free_ns && hardware->time_slice_ns > 0) {
-        struct scheduling rules = {hardware->time_slice_ns, hardware->affinity, hardware->wake_ns,
-                                   hardware->housekeeping_ns, processes};
+    struct scheduling rules = {INFINITY, .groups = groups};
+    if (hardware->time_slice_ns > 0) {
+        rules = (struct scheduling){hardware->time_slice_ns, hardware->affinity, hardware->wake_ns,
+                                    hardware->housekeeping_ns, processes, groups};
+    }
+    if (station->free_ns && (hardware->time_slice_ns > 0 || groups > 1)) {
         station->scheduler =
             scheduler_create((int64_t)cores, rules, (struct random){random_next(seeds)});
     }
@@ -34,16 +37,16 @@ static void schedule_hosts(struct cluster *cluster)
     const struct hardware *hardware = &spec->hardware;
     struct random seeds = random_stream(cluster->scenario->seed, "cores");
     schedule(&cluster->host.cores, hardware->shared_cores, hardware,
-             spec->shard_total * spec->replicas + spec->routers + 1, &seeds);
+             spec->shard_total * spec->replicas + spec->routers + 1, 1, &seeds);
     for (int64_t i = 0; i < spec->routers; i++) {
-        schedule(&cluster->routers[i].own_cores, hardware->router_cores, hardware, 1, &seeds);
+        schedule(&cluster->routers[i].own_cores, hardware->router_cores, hardware, 1, 1, &seeds);
     }
     for (struct shard *shard = cluster->shards; shard < cluster->shards + spec->shard_total;
          shard++) {
         double cores = shard->hardware->shard_cores;
-        schedule(&shard->own_cores, cores, shard->hardware, 1, &seeds);
+        schedule(&shard->own_cores, cores, shard->hardware, 1, spec->shard_queues, &seeds);
         schedule(&shard->own_secondary_cores, shard->secondaries * cores, shard->hardware,
-                 shard->secondaries, &seeds);
+                 shard->secondaries, spec->shard_queues, &seeds);
     }
 }
 

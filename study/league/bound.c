@@ -11,10 +11,12 @@ static bool pool_hardware(const struct cluster_spec *cluster, struct draft *boun
                           struct error *error)
 {
     struct hardware sum = {0};
+    double most_cores = 1;
     bool limits_iops = true;
     for (int64_t i = 0; i < cluster->shard_total; i++) {
         const struct hardware *hardware = cluster->shards[i].hardware;
         sum.shard_cores += hardware_shard_capacity(hardware);
+        most_cores = fmax(most_cores, hardware_shard_capacity(hardware));
         sum.cache_bytes += hardware->cache_bytes;
         sum.file_cache_bytes += hardware->file_cache_bytes;
         sum.disk_queue += hardware->disk_queue;
@@ -22,6 +24,8 @@ static bool pool_hardware(const struct cluster_spec *cluster, struct draft *boun
         sum.disk_bytes_per_second += hardware->disk_bytes_per_second;
         limits_iops &= hardware->disk_iops > 0;
     }
+    /* Unequal shards count as few large ones, whose queues are shorter, so it stays a bound. */
+    bound->shard_queues = (int64_t)(fmin(sum.shard_cores, SERVERS_MAX) / most_cores);
     json_t *pooled = json_pack("{s:I, s:f, s:o, s:o, s:s, s:I, s:I, s:o}", "shard_cores",
                                (json_int_t)fmin(ceil(sum.shard_cores), SERVERS_MAX), "shard_cpu",
                                sum.shard_cores < 1 ? sum.shard_cores : 0, "cache",

@@ -1,5 +1,6 @@
 /* What a league holds every policy against: the same load on one shard that has the cores, caches
- * and disks of all the shards. That is a perfect balance at every instant, at no cost. */
+ * and disks of all the shards. Its cores keep the shards' separate queues, and each request draws
+ * one by lot. That is a perfect placement at every instant, at no cost. */
 #pragma once
 
 #include "study/load/load.h"

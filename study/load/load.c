@@ -214,6 +214,7 @@ bool scenario_load(const struct draft *draft, struct inputs *inputs, struct load
     };
     loaded->scenario.cluster.zone_names = loader.zone_names;
     bool valid = load_parts(&loader, loaded->resolved);
+    loaded->scenario.cluster.shard_queues = draft->shard_queues;
     json_decref(loader.collection_numbers);
     json_decref(loader.database_numbers);
     json_decref(loader.shard_numbers);

@@ -9,7 +9,7 @@
 static struct key_order allocate(int64_t population, size_t count)
 {
     return (struct key_order){population, count, memory_allocate(count, sizeof(int64_t)),
-                              memory_allocate(count, sizeof(shardsim_key))};
+                              memory_allocate(count, sizeof(shardsim_key)), .rises = true};
 }
 
 void key_order_update(struct key_order *order, const struct shard_key *key, int64_t population,
@@ -28,6 +28,9 @@ void key_order_update(struct key_order *order, const struct shard_key *key, int6
     }
     shard_key_of_documents(key, made.documents, made.count, made.keys);
     keys_sort(made.keys, made.documents, made.count, key->bits);
+    for (int64_t i = 1; i < count && made.rises; i++) {
+        made.rises = made.documents[i - 1] < made.documents[i];
+    }
     key_order_finish(order);
     *order = made;
 }

@@ -9,6 +9,7 @@ struct key_order {
     size_t count;
     int64_t *documents;
     shardsim_key *keys;
+    bool rises; /* that is the order of their numbers, which then places the others too */
 };
 
 /* Does nothing if it already describes this population with that many. */

@@ -4,8 +4,8 @@
 
 #include <math.h>
 
-/* A hot spot draws from a sample of the documents: a small one, which stays in the cache, if that
- * leaves it enough of them. */
+/* Unless the keys rise, a hot spot draws from a sample of the documents: a small one, which stays in
+ * the cache, if that leaves it enough of them. */
 enum { HOT_DOCUMENTS = 1 << 13, ORDERED_DOCUMENTS_MIN = 1 << 17, ORDERED_DOCUMENTS_MAX = 1 << 20 };
 
 struct pick {
@@ -28,8 +28,12 @@ static void rank_documents(struct picker *picker, struct population *population)
     picker->rank_bits = bit_width((uint64_t)(picker->ranked - 1) | 1);
     if (picker->spec->distribution == PICK_HOTSPOT) {
         double wanted = picker->uses_up ? INFINITY : HOT_DOCUMENTS / picker->spec->fraction;
-        key_order_update(&population->order, population->shard_key, picker->ranked,
-                         (size_t)fmin(fmax(wanted, ORDERED_DOCUMENTS_MIN), ORDERED_DOCUMENTS_MAX));
+        struct key_order *order = &population->order;
+        key_order_update(order, population->shard_key, picker->ranked, ORDERED_DOCUMENTS_MIN);
+        if (!order->rises) {
+            key_order_update(order, population->shard_key, picker->ranked,
+                             (size_t)fmin(wanted, ORDERED_DOCUMENTS_MAX));
+        }
     } else if (picker->spec->distribution != PICK_UNIFORM) {
         zipf_init(&picker->zipf, (uint64_t)picker->ranked, picker->spec->exponent, picker->arena);
     }
@@ -82,13 +86,14 @@ ALWAYS_INLINE struct pick pick_hot(const struct picker *picker, const struct key
                                    uint64_t bits, int64_t elapsed_ns)
 {
     const struct pick_spec *spec = picker->spec;
-    int64_t count = (int64_t)order->count;
+    int64_t count = order->rises ? order->population : (int64_t)order->count;
     int64_t hot = max64(1, (int64_t)(spec->fraction * (double)count + 0.5));
     int64_t cold = -(int64_t)(random_unit(bits) >= spec->share && hot < count);
     uint64_t choices = (uint64_t)(hot + (cold & (count - 2 * hot)));
     int64_t offset = (cold & hot) + (int64_t)random_below(random_mix(bits), choices);
-    int64_t start = (int64_t)(hot_start(picker, elapsed_ns) * (double)count);
-    return (struct pick){order->documents[(uint32_t)(start + offset) % (uint32_t)count],
+    int64_t rank = (int64_t)(hot_start(picker, elapsed_ns) * (double)count) + offset;
+    rank -= count * ((rank >= count) + (rank >= 2 * count));
+    return (struct pick){order->rises ? rank : order->documents[rank],
                          (float)offset / (float)count};
 }
 

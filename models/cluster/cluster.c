@@ -22,8 +22,9 @@ static void schedule(struct station *station, double cores, const struct hardwar
 {
     struct scheduling rules = {INFINITY, .groups = groups};
     if (hardware->time_slice_ns > 0) {
-        rules = (struct scheduling){hardware->time_slice_ns, hardware->affinity, hardware->wake_ns,
-                                    hardware->housekeeping_ns, processes, groups};
+        rules =
+            (struct scheduling){hardware->time_slice_ns,   hardware->affinity, hardware->wake_ns,
+                                hardware->housekeeping_ns, processes,          groups};
     }
     if (station->free_ns && (hardware->time_slice_ns > 0 || groups > 1)) {
         station->scheduler =

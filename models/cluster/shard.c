@@ -26,6 +26,7 @@ void shard_init(struct shard *shard, const struct scenario *scenario,
                 const struct hardware *hardware, struct station *host, struct random flush_luck)
 {
     const struct cluster_spec *spec = &scenario->cluster;
+    bool is_pool = spec->shard_queues > 1;
     *shard = (struct shard){
         .secondary_cores = host,
         .cores = host ? host : &shard->own_cores,
@@ -36,7 +37,8 @@ void shard_init(struct shard *shard, const struct scenario *scenario,
         .detour_ns = (int64_t)fmax(2 * (hardware->network_ns - spec->hardware.network_ns),
                                    -spec->hardware.network_ns),
         .commits = spec->write_concern == WRITE_CONCERN_MAJORITY,
-        .replicates = spec->replicas > 1 || host || hardware->journal_variability > 0,
+        .replicates = spec->replicas > 1 || host || hardware->journal_variability > 0 || is_pool,
+        .is_pool = is_pool,
         .flush_luck = flush_luck,
         .secondaries = (int32_t)spec->replicas - 1,
         .group_start_ns = -HOUR_NS,
@@ -155,8 +157,8 @@ int64_t shard_replicate(struct shard *shard, int64_t now_ns, int64_t done_ns, do
     if (!shard->commits) {
         return done_ns;
     }
-    if (done_ns > shard->group_start_ns) {
-        shard->group_start_ns = max64(done_ns, shard->group_end_ns);
+    if (done_ns > shard->group_start_ns || shard->is_pool) {
+        shard->group_start_ns = shard->is_pool ? done_ns : max64(done_ns, shard->group_end_ns);
         int64_t flushed_ns = background_work(shard, 1, shard_shares_host(shard), now_ns,
                                              shard->group_start_ns, hardware->journal_work_ns) +
                              journal_wait_ns(shard);

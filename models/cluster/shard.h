@@ -29,6 +29,7 @@ struct shard {
     double flushed_ns, flush_ns_per_byte;
     bool commits;    /* writes wait for a majority */
     bool replicates; /* they need shard_replicate() */
+    bool is_pool;    /* it stands for several shards, so a write waits for no other's group */
     int32_t secondaries;
     int64_t group_start_ns, group_end_ns; /* of the latest group of majority writes */
     int64_t flush_ns;                     /* how long the journal takes over a group */

@@ -4,8 +4,8 @@
 
 #include <math.h>
 
-/* Unless the keys rise, a hot spot draws from a sample of the documents: a small one, which stays in
- * the cache, if that leaves it enough of them. */
+/* Unless the keys rise, a hot spot draws from a sample of the documents: a small one, which stays
+ * in the cache, if that leaves it enough of them. */
 enum { HOT_DOCUMENTS = 1 << 13, ORDERED_DOCUMENTS_MIN = 1 << 17, ORDERED_DOCUMENTS_MAX = 1 << 20 };
 
 struct pick {

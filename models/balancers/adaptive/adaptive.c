@@ -51,6 +51,7 @@ static bool catch_up(struct adaptive *self, const struct shardsim_cluster *clust
     gauges_update(&self->gauges, cluster, self->has_asked);
     bool has_moved = donors_collect(self, cluster, since_ns);
     if (self->gauges.steady_since_ns != steady_since_ns) {
+        self->worst_share = 0;
         memset(self->donors, 0, (size_t)self->shard_count * sizeof *self->donors);
         allowance_restart(&self->allowance);
     }
@@ -120,7 +121,7 @@ const struct shardsim_policy adaptive_policy = {
             POLICY_PARAM(adaptive, "late_share", allowance.late_share, REAL, "0.004", "0", "1",
                          "Share of the requests that moves may push beyond the usual p99."),
             POLICY_PARAM(adaptive, "slow", allowance.slow_ns, DURATION, "4ms", "0s", NULL,
-                         "Mean time of a request from which moves may start on credit."),
+                         "Mean time of a request from which moves may start on full credit."),
             POLICY_PARAM(adaptive, "tolerance", tolerance, REAL, "0.02", "0", NULL,
                          "Share above the mean load that is never worth a move."),
             POLICY_PARAM(adaptive, "haste", haste, REAL, "2", "0", NULL,

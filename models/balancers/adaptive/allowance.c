@@ -12,8 +12,6 @@
 /* For about so long a donor serves nothing at a move's end, and its counters do not show that. */
 #define COMMIT_NS 2e7
 
-#define TRIAL_NS 1e8 /* of a donor's time, for a survey and the smallest move */
-
 #define REQUESTS_TO_TIME 200
 
 /* Uses of a shard's cores from which it is swamped, and stays so. */
@@ -110,6 +108,7 @@ void allowance_update(struct allowance *allowance, const struct shardsim_cluster
     if (!has_moved || allowance->is_swamped || allowance->usual_ns == 0) {
         learn_the_usual(allowance, gauges->step, elapsed_ns / window_ns);
     }
+    allowance->restarts *= exp(-4 * elapsed_ns / window_ns);
     allowance->is_slow = requests_are_slow(allowance, gauges);
     if (elapsed_ns >= SECOND_NS / 2.0) { /* in less, a move's commit makes the donor look idle */
         watch_for_swamping(allowance, gauges);
@@ -124,6 +123,7 @@ void allowance_update(struct allowance *allowance, const struct shardsim_cluster
 void allowance_restart(struct allowance *allowance)
 {
     allowance->calm = (struct tally){0};
+    allowance->restarts += allowance->usual_ns > 0;
     allowance->usual_ns = 0;
 }
 
@@ -150,18 +150,15 @@ double allowance_pay_lookups(struct allowance *allowance, const struct gauges *g
     return cost_ns / fmax(allowance->late_share, TAIL / 100);
 }
 
-bool allowance_covers_a_trial(const struct allowance *allowance, const struct gauges *gauges,
-                              int32_t donor)
-{
-    double toll = toll_of(allowance, 0, 1 / pow(fmax(1, gauges->cores), 2));
-    return allowance->is_swamped || allowance->is_slow ||
-           allowance->credit_ns >= toll * with_its_queue(gauges, donor, TRIAL_NS);
-}
-
-/* Slow requests hardly notice a move's turns, so they can advance half a window's earnings. */
+/* Moves may start on an advance of half a window's earnings. The quicker the requests, the more a
+ * move's turns delay them, so they advance less, and less still if the load keeps changing. */
 static double funds_ns(const struct allowance *allowance, const struct shardsim_cluster *cluster)
 {
-    double advance_ns = allowance->is_slow ? (double)cluster->window_ns / 2 : 0;
+    double trust = allowance->is_slow
+                       ? 1
+                       : sqrt(fmin(1, allowance->usual_ns / (double)allowance->slow_ns)) /
+                             (1 + allowance->restarts);
+    double advance_ns = trust * (double)cluster->window_ns / 2;
     return allowance->credit_ns + allowance->late_share * advance_ns;
 }
 
@@ -177,5 +174,5 @@ double allowance_moving_ns(const struct allowance *allowance,
 
 double allowance_stake_ns(const struct allowance *allowance, const struct shardsim_cluster *cluster)
 {
-    return allowance->is_swamped ? INFINITY : 2 * funds_ns(allowance, cluster);
+    return 2 * funds_ns(allowance, cluster);
 }

@@ -12,6 +12,7 @@ struct allowance {
 
     struct tally calm; /* of the latest time without moves for load */
     double usual_ns;   /* the highest mean time of a request in such times; it fades */
+    double restarts;   /* how often the load has been a new one lately */
     double delay_ns;   /* by which moves lengthen the mean request while they run */
     double credit_ns;  /* for how long every request may be late */
     double held_share; /* of the requests, which then wait for a move on their shard's only core */
@@ -36,10 +37,6 @@ void allowance_pay_commits(struct allowance *allowance, const struct gauges *gau
 /* Charges for lookups on the shard that took so long. Returns how long that takes to earn. */
 double allowance_pay_lookups(struct allowance *allowance, const struct gauges *gauges,
                              int32_t shard, double work_ns);
-
-/* Whether it could pay for a survey and the smallest move, were they as harmful as they can be. */
-bool allowance_covers_a_trial(const struct allowance *allowance, const struct gauges *gauges,
-                              int32_t donor);
 
 /* For how long moves may run on what it has, and on what it will earn in `waiting_ns`. */
 double allowance_moving_ns(const struct allowance *allowance,

@@ -43,8 +43,8 @@ static int by_keys(const void *left, const void *right)
 
 static int64_t rank_of(struct survey *survey, const struct shardsim_chunk *chunk, shardsim_key key)
 {
-    if (key >= chunk->max) {
-        return chunk->documents;
+    if (key <= chunk->min || key >= chunk->max) {
+        return key <= chunk->min ? 0 : chunk->documents;
     }
     for (size_t i = 0; i < survey->rank_count; i++) {
         if (survey->ranks[i].key == key) {
@@ -283,6 +283,44 @@ static double lasting_share(const struct survey *survey, const struct segment *r
     return share;
 }
 
+/* The shard's chunks that follow the sample's without a gap, as far as they lie within the run. */
+static struct segment stretch_from(const struct survey *survey, const struct segment *run,
+                                   size_t first)
+{
+    const struct shardsim_operation *samples = run->samples;
+    const struct shardsim_chunk *chunk = shardsim_chunk_at(survey->cluster, samples[first].first);
+    struct segment stretch = *run;
+    stretch.samples += first;
+    stretch.min = first > 0 && !run->is_coarse ? chunk->min : samples[first].first;
+    for (const struct shardsim_chunk *next; chunk->max < run->max &&
+                                            (next = shardsim_next_chunk(survey->cluster, chunk)) &&
+                                            next->shard == survey->shard;) {
+        chunk = next;
+    }
+    stretch.max = chunk->max < run->max ? chunk->max : run->max;
+    stretch.count = 1;
+    while (first + stretch.count < run->count &&
+           stretch.samples[stretch.count].first < stretch.max) {
+        stretch.count++;
+    }
+    return stretch;
+}
+
+/* Each stretch needs a move of its own, so the small ones are best left to the shard. */
+static struct segment longest_stretch(struct survey *survey, const struct segment *run)
+{
+    struct segment best = {0};
+    for (size_t first = 0; first < run->count;) {
+        struct segment stretch = stretch_from(survey, run, first);
+        best = stretch.count >= best.count ? stretch : best;
+        first += stretch.count;
+    }
+    best.documents = count_documents(survey, best.min, best.max);
+    best.share *= run->is_coarse ? (double)best.count / (double)run->count
+                                 : (double)best.documents / (double)run->documents;
+    return best;
+}
+
 static void take_groups(struct density *density, struct survey *survey, size_t count)
 {
     struct segment groups[DENSITY_GROUPS];
@@ -292,10 +330,12 @@ static void take_groups(struct density *density, struct survey *survey, size_t c
             run.count += groups[i].count;
             run.documents += groups[i].documents;
         }
-        struct segment *segment = &density->segments[density->segment_count++];
-        *segment = weigh(survey, run.samples, run.count);
-        segment->documents = run.documents;
-        segment->share = lasting_share(survey, &run);
+        struct segment joined = weigh(survey, run.samples, run.count);
+        joined.min = run.samples->first;
+        joined.max = run.samples[run.count].first;
+        joined.documents = run.documents;
+        joined.share = lasting_share(survey, &run);
+        density->segments[density->segment_count++] = longest_stretch(survey, &joined);
     }
 }
 
@@ -335,27 +375,27 @@ static bool clip(const struct shardsim_cluster *cluster, int32_t shard,
 }
 
 size_t density_count_samples(const struct shardsim_cluster *cluster, int32_t shard,
-                             int64_t since_ns)
+                             struct evidence evidence)
 {
     struct shardsim_operation samples[SHARDSIM_OPERATIONS_MAX];
     size_t count = 0;
-    for (size_t i = shardsim_operations(cluster, shard, samples);
-         i > 0 && samples[i - 1].at_ns >= since_ns; i--) {
+    for (size_t i = shardsim_operations(cluster, evidence.witness, samples);
+         i > 0 && samples[i - 1].at_ns >= evidence.since_ns; i--) {
         count += clip(cluster, shard, &samples[i - 1]);
     }
     return count;
 }
 
 void density_survey(struct density *density, const struct shardsim_cluster *cluster, int32_t shard,
-                    int64_t since_ns, size_t most)
+                    struct evidence evidence)
 {
     struct survey survey = {.cluster = cluster, .shard = shard};
     struct shardsim_operation *samples = density->samples;
     size_t count = 0;
-    size_t all = shardsim_operations(cluster, shard, samples);
-    for (size_t i = all > most ? all - most : 0; i < all; i++) {
-        if (samples[i].at_ns >= since_ns && clip(cluster, shard, &samples[i])) {
-            survey.weight += samples[i].weight;
+    size_t all = shardsim_operations(cluster, evidence.witness, samples);
+    for (size_t i = all > evidence.most ? all - evidence.most : 0; i < all; i++) {
+        if (samples[i].at_ns >= evidence.since_ns && clip(cluster, shard, &samples[i])) {
+            survey.weight += samples[i].weight / evidence.share;
             samples[count++] = samples[i];
         }
     }

@@ -3,8 +3,9 @@
  * A key, or a range, that is asked for again and again is a segment of its own. The other samples
  * are put in key order and in groups of equal load, whose documents are counted through the index.
  * A group at the edge of a hot stretch is halved, to find that edge. Neighbouring groups of about
- * one density then make a segment. Load counts only as far as it has stayed in place, but the
- * newest keys of a rising field are a segment with all the keys that are yet to come. */
+ * one density are joined, and their longest unbroken stretch of keys is a segment. Load counts only
+ * as far as it has stayed in place, but the newest keys of a rising field are a segment with all
+ * the keys that are yet to come. */
 #pragma once
 
 #include <shardsim/balancer.h>
@@ -14,6 +15,7 @@ enum { DENSITY_GROUPS = 14, DENSITY_HOT_KEYS = 5 };
 struct segment {
     const struct shardsim_operation *samples; /* in key order */
     size_t count;
+    shardsim_key min, max; /* unless it is whole; the shard owns all between them */
     int64_t documents;
     double share;   /* of the shard's operations on the collection */
     bool is_whole;  /* no cut would share out its load */
@@ -34,13 +36,20 @@ struct density {
     double turnover_ns; /* in which the load travels on to other keys; infinite if it stays */
 };
 
-/* How many samples a survey would have. */
-size_t density_count_samples(const struct shardsim_cluster *cluster, int32_t shard,
-                             int64_t since_ns);
+/* Which samples tell of a shard's load. */
+struct evidence {
+    int32_t witness; /* the shard that took them: itself, or the last owner of most of its load */
+    double share;    /* of its load, which they cover */
+    int64_t since_ns;
+    size_t most; /* of the latest */
+};
 
-/* Of the latest samples, up to `most`. */
+/* How many samples a survey would have, were there no limit. */
+size_t density_count_samples(const struct shardsim_cluster *cluster, int32_t shard,
+                             struct evidence evidence);
+
 void density_survey(struct density *density, const struct shardsim_cluster *cluster, int32_t shard,
-                    int64_t since_ns, size_t most);
+                    struct evidence evidence);
 
 /* The lowest key above all that a whole segment asks for, for a cut. */
 shardsim_key segment_end(const struct shardsim_cluster *cluster, const struct segment *segment);

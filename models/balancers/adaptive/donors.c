@@ -1,6 +1,5 @@
 /* Which shards give up load, when they take samples for that, and when they rest. */
 #include "base/numbers.h"
-#include "models/balancers/adaptive/density.h"
 #include "models/balancers/adaptive/state.h"
 
 #include <math.h>
@@ -11,7 +10,8 @@
 #define VAIN_SURVEYS_APART 6
 
 /* The shares of a shard's work that its samples may take. */
-#define SAMPLING_SHARE 0.01
+#define STANDING_SAMPLING_SHARE 0.002
+#define DONOR_SAMPLING_SHARE 0.005
 #define HURRIED_SAMPLING_SHARE 0.05
 
 /* A survey waits until so many samples fall in what is to move, within these limits in all. */
@@ -24,12 +24,11 @@ static double excess_of(const struct adaptive *self, int32_t shard)
 }
 
 /* Whether the load has come back as fast as it was moved away, as a sliding hot spot's does. */
-static bool moves_were_in_vain(struct adaptive *self, int32_t shard)
+static bool moves_were_in_vain(const struct adaptive *self, int32_t shard)
 {
-    struct donor *donor = &self->donors[shard];
+    const struct donor *donor = &self->donors[shard];
     double share = self->gauges.shards[shard].rate / self->gauges.rate;
-    donor->first_share = donor->given_share > 0 ? fmax(share, donor->first_share) : share;
-    return donor->given_share > donor->first_share / 2 && share > 0.9 * donor->first_share;
+    return donor->given_share > self->worst_share / 2 && share > 0.9 * self->worst_share;
 }
 
 static void survey_and_give(struct adaptive *self, struct shardsim_cluster *cluster, int32_t shard,
@@ -37,6 +36,7 @@ static void survey_and_give(struct adaptive *self, struct shardsim_cluster *clus
 {
     struct donor *donor = &self->donors[shard];
     donor->pace = terms.pace;
+    donor->surveyed = terms.evidence;
     donor->transfer = relief_choose(cluster, &self->gauges, shard, terms);
     transfer_start(cluster, &donor->transfer);
     double earned_ns = allowance_pay_lookups(&self->allowance, &self->gauges, shard, SURVEY_NS);
@@ -56,6 +56,8 @@ static void survey_and_give(struct adaptive *self, struct shardsim_cluster *clus
 static void consider(struct adaptive *self, struct shardsim_cluster *cluster, int32_t shard)
 {
     struct donor *donor = &self->donors[shard];
+    self->worst_share =
+        fmax(self->worst_share, self->gauges.shards[shard].rate / self->gauges.rate);
     struct relief_terms terms = terms_for(self, cluster, shard);
     bool rests = cluster->now_ns < donor->retry_ns ||
                  (cluster->now_ns < donor->afforded_ns && !self->allowance.is_swamped);
@@ -70,28 +72,30 @@ static void consider(struct adaptive *self, struct shardsim_cluster *cluster, in
     }
     double wanted =
         SAMPLES_OF_THE_EXCESS * self->gauges.shards[shard].load / excess_of(self, shard);
-    donor->lacks_samples = (double)density_count_samples(cluster, shard, terms.since_ns) <
+    donor->lacks_samples = (double)density_count_samples(cluster, shard, terms.evidence) <
                            fmax(SAMPLES_MIN, fmin(wanted, SAMPLES_MAX));
-    if (!donor->lacks_samples) {
+    bool borrows = donor->lacks_samples && donor->inherited.share > 0 &&
+                   density_count_samples(cluster, shard, donor->inherited) >= SAMPLES_MIN / 2;
+    terms.evidence = borrows ? donor->inherited : terms.evidence;
+    if (!donor->lacks_samples || borrows) {
         survey_and_give(self, cluster, shard, terms);
     }
 }
 
-/* Where requests are so dear that samples cost next to nothing, every shard takes them. Elsewhere
- * only a donor does, within the time that it has to spare, and in a hurry if it has none. */
+/* Every shard keeps a few samples ready. A donor takes more, within the time that it has to spare,
+ * and in a hurry if it has too few. */
 static void limit_samples(struct adaptive *self, struct shardsim_cluster *cluster, int32_t shard,
                           bool is_donor)
 {
     struct gauge *gauge = &self->gauges.shards[shard];
     const struct donor *donor = &self->donors[shard];
-    double sample_ns = fmax(shardsim_meters(cluster, shard).sample_ns, 1), share = 0;
-    if (sample_ns * gauge->rate < SAMPLING_SHARE * gauge->load * SECOND_NS) {
-        share = 1;
-    } else if (is_donor) {
+    double sample_ns = fmax(shardsim_meters(cluster, shard).sample_ns, 1);
+    double share = STANDING_SAMPLING_SHARE * gauge->load;
+    if (is_donor) {
         bool hurries = donor->lacks_samples || transfer_is_open(&donor->transfer);
         double spare =
             self->allowance.is_swamped ? 1 : fmin(gauge->load, fmax(1 - FULL_USE, 1 - gauge->load));
-        share = spare * (hurries ? HURRIED_SAMPLING_SHARE : SAMPLING_SHARE / 2);
+        share = fmax(share, spare * (hurries ? HURRIED_SAMPLING_SHARE : DONOR_SAMPLING_SHARE));
         gauge->was_disturbed |= hurries;
     }
     shardsim_limit_samples(cluster, shard, share * SECOND_NS / sample_ns);
@@ -134,6 +138,20 @@ bool donors_relieve(struct adaptive *self, struct shardsim_cluster *cluster)
     return is_open;
 }
 
+/* A recipient's samples still hold if it got only a little. If it got most of its load, the donor's
+ * let it pass some of that on at once. */
+static void hand_over_samples(struct adaptive *self, const struct donor *donor, int32_t recipient,
+                              double share)
+{
+    struct donor *heir = &self->donors[recipient];
+    double part = share * self->gauges.rate / self->gauges.shards[recipient].rate;
+    if (part > 1.0 / 8) {
+        heir->received_ns = self->gauges.looked_ns;
+        heir->inherited = donor->surveyed;
+        heir->inherited.share = part > 0.5 && self->allowance.is_swamped ? fmin(part, 1) : 0;
+    }
+}
+
 bool donors_collect(struct adaptive *self, const struct shardsim_cluster *cluster, int64_t since_ns)
 {
     bool has_moved = false;
@@ -153,10 +171,7 @@ bool donors_collect(struct adaptive *self, const struct shardsim_cluster *cluste
                    (double)(moved.ended_ns - since_ns));
         self->excused_bytes[i] -= moved.bytes;
         self->excused_bytes[transfer.recipient] += moved.bytes;
-        /* Its samples still hold if it got only a little. */
-        if (share > self->gauges.shards[transfer.recipient].rate / self->gauges.rate / 8) {
-            self->donors[transfer.recipient].received_ns = cluster->now_ns;
-        }
+        hand_over_samples(self, donor, transfer.recipient, share);
         has_moved = true;
     }
     return has_moved;

@@ -8,6 +8,9 @@
 #define MOVE_REQUESTS 3
 #define BOOKKEEPING_NS 3e7
 
+/* The part of a copy that the donor does, in turns that queue with its clients. */
+#define READING_SHARE 0.3
+
 static double overhead_of(const struct gauges *gauges, double request_ns)
 {
     double turns = BOOKKEEPING_NS / fmax(MOVE_TURN_NS, gauges->work_ns);
@@ -18,7 +21,9 @@ struct pace pace_expect(struct pace last, const struct gauges *gauges, int32_t d
                         double idle_ns_per_byte)
 {
     double request_ns = gauges->shards[donor].request_ns;
-    struct pace pace = {overhead_of(gauges, request_ns), idle_ns_per_byte, request_ns,
+    double stretch = request_ns / fmax(MOVE_TURN_NS, gauges->work_ns);
+    struct pace pace = {overhead_of(gauges, request_ns),
+                        idle_ns_per_byte * fmax(1, READING_SHARE * stretch), request_ns,
                         last.copied_ns};
     if (last.copied_ns > 0) {
         pace.ns_per_byte = fmax(fmin(last.ns_per_byte, idle_ns_per_byte),

@@ -2,13 +2,10 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "models/balancers/adaptive/density.h"
 #include "models/balancers/builtin.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-#define TRIALS_PER_CHUNK_SIZE 32
 
 /* A transfer reaches up to an earlier cut that is within so many gaps between samples. */
 #define GAPS_TO_A_CUT 6
@@ -97,7 +94,7 @@ static struct offer measure_out(const struct choice *choice, const struct segmen
     for (size_t i = 0; i < choice->density->segment_count && !segment->is_whole; i++) {
         const struct segment *key = &choice->density->segments[i];
         if (key->is_whole && key->samples->first >= segment->samples[offer.first].first &&
-            key->samples->first < segment->samples[offer.end].first) {
+            key->samples->first < segment->max) {
             offer.relief += key->share * choice->own_load;
         }
     }
@@ -138,6 +135,18 @@ static double score_of(const struct choice *choice, const struct offer *offer, d
     return pays && is_affordable && keeps_up && fits ? gain / time_ns : 0;
 }
 
+/* How many times its own room a recipient gets, to pass the rest on. Where a move's time is mostly
+ * overhead, halving the load again and again is far quicker than one move for each shard. */
+static double rooms_to_relay(const struct choice *choice, const struct segment *segment,
+                             double excess, double room)
+{
+    const struct pace *pace = &choice->terms.pace;
+    double documents = room / choice->own_load / density_of(segment);
+    double copying_ns = documents * choice->document_bytes * pace->ns_per_byte;
+    double rooms = fmin(excess / room / 2 + 1, pace->overhead_ns / copying_ns);
+    return choice->terms.may_relay ? fmax(1, floor(rooms)) : 1;
+}
+
 static struct offer weigh_offer(const struct choice *choice, const struct segment *segment,
                                 int32_t recipient)
 {
@@ -148,7 +157,9 @@ static struct offer weigh_offer(const struct choice *choice, const struct segmen
     double gap = from->load - to->load, room = (gauges->mean_load - to->load) / weight;
     /* It keeps a little too much, as its orphans would keep it from taking any back. */
     double excess = (gauges->is_unsure ? 0.5 : 0.9) * (from->load - gauges->mean_load);
-    double wanted = fmin(excess, room > choice->terms.grain ? room : gap / (1 + weight));
+    double wanted = fmin(excess, room > choice->terms.grain
+                                     ? room * rooms_to_relay(choice, segment, excess, room)
+                                     : gap / (1 + weight));
     if (gap < 2 * choice->terms.grain) {
         return (struct offer){0};
     }
@@ -206,12 +217,14 @@ static void count_off(const struct choice *choice, const struct offer *offer,
                       struct transfer *transfer)
 {
     const struct segment *segment = offer->segment;
-    const struct shardsim_chunk *chunk = shardsim_chunk_at(choice->cluster, transfer->max);
+    const struct shardsim_chunk *chunk = shardsim_chunk_at(choice->cluster, transfer->max - 1);
     int64_t rest =
-        chunk->documents - shardsim_documents_below(choice->cluster, chunk, transfer->max);
+        transfer->max == chunk->max
+            ? 0
+            : chunk->documents - shardsim_documents_below(choice->cluster, chunk, transfer->max);
     bool takes_rest = rest * (int64_t)segment->count <= GAPS_TO_A_CUT * segment->documents;
     transfer->max = takes_rest ? chunk->max : transfer->max;
-    transfer->min = key_beyond(choice, segment->samples->first, transfer->max,
+    transfer->min = key_beyond(choice, segment->min, transfer->max,
                                segment->documents + (takes_rest ? rest : 0) - offer->documents);
 }
 
@@ -224,7 +237,7 @@ static struct transfer transfer_of(const struct choice *choice, const struct off
         .min = segment->samples[offer->first].first,
         .max = segment->is_whole  ? segment_end(choice->cluster, segment)
                : segment->is_wide ? offer->last + 1
-                                  : segment->samples[offer->end].first,
+                                  : segment->max,
         .donor = choice->donor,
         .recipient = offer->recipient,
         .documents = offer->documents,
@@ -260,7 +273,7 @@ struct transfer relief_choose(const struct shardsim_cluster *cluster, const stru
     };
     struct density *density = memory_resize(NULL, 1, sizeof *density);
     choice.density = density;
-    density_survey(density, cluster, donor, terms.since_ns, terms.most_samples);
+    density_survey(density, cluster, donor, terms.evidence);
     double densest = 0;
     for (size_t i = 0; i < density->segment_count; i++) {
         const struct segment *segment = &density->segments[i];
@@ -273,13 +286,6 @@ struct transfer relief_choose(const struct shardsim_cluster *cluster, const stru
         }
         struct offer offer = make_offer(&choice, &density->segments[i]);
         best = offer.score > best.score ? offer : best;
-    }
-    if (best.segment && terms.is_trial) {
-        int32_t recipient = best.recipient;
-        best = measure_within(
-            &choice, best.segment, best.relief,
-            fmin(choice.most_bytes, (double)cluster->chunk_size_bytes / TRIALS_PER_CHUNK_SIZE));
-        best.recipient = recipient;
     }
     struct transfer transfer = best.segment ? transfer_of(&choice, &best) : (struct transfer){0};
     free(density);

@@ -2,15 +2,15 @@
  * to move. */
 #pragma once
 
+#include "models/balancers/adaptive/density.h"
 #include "models/balancers/adaptive/pace.h"
 #include "models/balancers/adaptive/transfer.h"
 
 struct relief_terms {
     double grain; /* a smaller difference of load is not worth a move */
     double size_limit;
-    bool is_trial; /* only a little of the best offer is to move, to learn the pace and the toll */
-    int64_t since_ns; /* older samples do not count */
-    size_t most_samples;
+    bool may_relay; /* a recipient may get more than its share, to pass the rest on */
+    struct evidence evidence;
     struct pace pace;
     /* A transfer must be so quick for its load that the donor's whole load would go in this time,
      * and must itself take no longer than `budget_ns`. */

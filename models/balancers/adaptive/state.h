@@ -7,11 +7,12 @@
 struct donor {
     struct transfer transfer; /* that the last round asked for */
     struct pace pace;
-    int64_t received_ns; /* its samples from before say nothing of what it then got */
+    int64_t received_ns;       /* its samples from before say nothing of what it then got */
+    struct evidence inherited; /* until it has enough of its own; none if its share is 0 */
+    struct evidence surveyed;  /* in its last survey */
     bool lacks_samples;
-    bool looks_closely; /* at all its samples, for keys that the latest would not show */
-    /* Of all operations: its share before it began to give, and what it should have given since. */
-    double first_share, given_share;
+    bool looks_closely;         /* at all its samples, for keys that the latest would not show */
+    double given_share;         /* of all operations, by its own estimate, since it began to give */
     int64_t retry_ns, delay_ns; /* after it had nothing worth moving */
     int64_t afforded_ns;        /* when the allowance has room for another such survey */
 };
@@ -24,6 +25,7 @@ struct adaptive {
     struct donor *donors;
     int64_t *excused_bytes; /* what each shard has gained by moves for load */
     int32_t shard_count;
+    double worst_share;      /* of all operations, that any shard has had of the present load */
     bool has_asked;          /* for any move, in the last round */
     int64_t evened_ns;       /* when sizes last had their turn */
     double idle_ns_per_byte; /* the cluster's estimate, before any move */

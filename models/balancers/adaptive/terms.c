@@ -10,18 +10,23 @@
 /* A move counts as one of at most so many clients of a disk, as it reads many pages at a time. */
 #define DISK_CLIENTS 4
 
-/* Among so many clients of a shard's cores, one move more hardly shows. */
-#define MANY_CLIENTS 20
+/* Of one of the donor's cores, while it moves. */
+#define MOVE_USE 0.3
 
 /* A transfer copies for at most so many times a move's overhead, so that news is soon heard. */
-#define OVERHEADS_PER_TRANSFER 24
+#define OVERHEADS_PER_TRANSFER 10
 
 /* Of the throughput, to a move that seems to cost nothing. */
 #define LEAST_LOSS 0.03
 
 /* The toll ends with the first relief, so a job may be so many times as long as the allowance. */
-#define JOB_OVER_ALLOWANCE 2
-#define SLOW_JOB_OVER_ALLOWANCE 16
+#define JOB_OVER_ALLOWANCE 16
+
+/* A swamped donor starts with a short transfer, as a little relief may be all that it needs. */
+#define OVERHEADS_AT_FIRST 2
+
+/* Beyond what it can afford to lose, a transfer may be so many times as long as the last. */
+#define TRANSFER_GROWTH 4
 
 enum { SAMPLES_SURVEYED = 1024 };
 
@@ -61,6 +66,16 @@ static double patience_ns(const struct adaptive *self, const struct shardsim_clu
     return fmin(repaid_ns, fmax(useful_ns, load * load * lasting_ns));
 }
 
+/* Whether the donor's clients fare better even during a move than the busiest shard's did before
+ * any. Quick requests do not, as each that meets a move's turn is late. */
+static bool is_covered_by_relief(const struct adaptive *self, const struct gauge *donor)
+{
+    const struct gauges *gauges = &self->gauges;
+    double worst_load = self->worst_share * gauges->rate * gauges->cost_ns / SECOND_NS;
+    return self->allowance.usual_ns > 2 * MOVE_TURN_NS &&
+           donor->load + MOVE_USE / fmax(1, gauges->cores) < worst_load;
+}
+
 struct relief_terms terms_for(const struct adaptive *self, const struct shardsim_cluster *cluster,
                               int32_t shard)
 {
@@ -71,23 +86,24 @@ struct relief_terms terms_for(const struct adaptive *self, const struct shardsim
     double stake_ns = allowance_stake_ns(allowance, cluster);
     double budget_ns =
         stake_ns > 0 || allowance->is_slow ? allowance_moving_ns(allowance, cluster, 0) : 0;
-    double job_ns = (allowance->is_slow ? SLOW_JOB_OVER_ALLOWANCE : JOB_OVER_ALLOWANCE) *
-                    allowance_moving_ns(allowance, cluster, lasting_of(self));
-    bool is_first = pace.copied_ns == 0;
-    if (is_first && !allowance_covers_a_trial(allowance, &self->gauges, shard)) {
-        budget_ns = 0;
-    } else if (is_first && stake_ns > 0) { /* the toll is only a guess so far */
+    double job_ns = JOB_OVER_ALLOWANCE * allowance_moving_ns(allowance, cluster, lasting_of(self));
+    if (allowance->is_swamped) {
+        stake_ns = OVERHEADS_AT_FIRST * pace.overhead_ns;
+    } else if (is_covered_by_relief(self, gauge)) {
+        budget_ns = job_ns = stake_ns = INFINITY;
+    } else if (pace.copied_ns == 0 && stake_ns > 0) { /* the toll is only a guess so far */
         budget_ns = fmax(budget_ns, pace.overhead_ns + stake_ns);
         job_ns = INFINITY;
     }
-    /* Beyond what it can afford to lose, a transfer may be twice as long as the last. */
-    double safe_ns = fmin(fmax(stake_ns, 2 * pace.copied_ns), budget_ns - pace.overhead_ns);
+    double safe_ns =
+        fmin(fmax(stake_ns, TRANSFER_GROWTH * pace.copied_ns), budget_ns - pace.overhead_ns);
     return (struct relief_terms){
         .grain = grain_of(self),
         .size_limit = self->size_limit,
-        .is_trial = is_first && clients_with_a_move(gauge) < MANY_CLIENTS,
-        .since_ns = max64(self->gauges.steady_since_ns, donor->received_ns),
-        .most_samples = donor->looks_closely ? SHARDSIM_OPERATIONS_MAX : SAMPLES_SURVEYED,
+        .may_relay =
+            allowance->is_swamped && (donor->given_share > 0 || donor->inherited.share > 0),
+        .evidence = {shard, 1, max64(self->gauges.steady_since_ns, donor->received_ns),
+                     donor->looks_closely ? SHARDSIM_OPERATIONS_MAX : SAMPLES_SURVEYED},
         .pace = pace,
         .patience_ns = fmin(patience_ns(self, cluster, gauge), job_ns),
         .budget_ns = budget_ns,

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { MERGES_PER_MOVE = 32, SLIVERS_PER_TRANSFER = 2 * MOVES_MAX };
+enum { MERGES_PER_MOVE = 32 };
 
 bool may_take(const struct shardsim_cluster *cluster, int32_t shard,
               const struct shardsim_chunk *chunk)
@@ -56,12 +56,8 @@ void transfer_start(struct shardsim_cluster *cluster, struct transfer *transfer)
          moves-- > 0 && chunk && chunk->max <= transfer->max &&
          may_take(cluster, transfer->recipient, chunk) && fit_to_a_move(cluster, transfer, chunk);
          chunk = shardsim_next_chunk_on(cluster, transfer->donor, chunk)) {
-        /* What earlier transfers have left between them may not be worth a move of its own. */
-        bool is_sliver = SLIVERS_PER_TRANSFER * chunk->documents < transfer->documents;
-        if (!is_sliver || transfer->is_wide || asked_to == transfer->min) {
-            shardsim_move(cluster, chunk, transfer->recipient, transfer->why);
-            asked_to = chunk->max;
-        }
+        shardsim_move(cluster, chunk, transfer->recipient, transfer->why);
+        asked_to = chunk->max;
     }
     transfer->max = asked_to;
 }

@@ -24,12 +24,12 @@ bool sampled_admits(struct sampled *sampled, int64_t now_ns, double *weight)
         sampled->passed_weight = 0;
         return false;
     }
-    if (now_ns < sampled->next_ns) {
+    int64_t gap_ns = (int64_t)fmin(SECOND_NS / sampled->most_per_second, DAY_NS);
+    if (sampled->count && now_ns < sampled->turn_ns + gap_ns) {
         sampled->passed_weight += *weight;
         return false;
     }
-    int64_t gap_ns = (int64_t)fmin(SECOND_NS / sampled->most_per_second, DAY_NS);
-    sampled->next_ns = max64(sampled->next_ns, now_ns - gap_ns) + gap_ns;
+    sampled->turn_ns = max64(sampled->count ? sampled->turn_ns + gap_ns : now_ns, now_ns - gap_ns);
     *weight += sampled->passed_weight;
     sampled->passed_weight = 0;
     return true;

@@ -13,7 +13,7 @@ struct sampled {
     uint64_t count;         /* ever taken */
     double most_per_second; /* the policy's own limit */
     double passed_weight;   /* of those passed over for it since the last one */
-    int64_t next_ns;
+    int64_t turn_ns;        /* when the last one was due; a new limit counts from then */
 };
 
 /* Whether the policy's limit allows a sample now. If so, `weight` grows by that of those passed

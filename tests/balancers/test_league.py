@@ -37,7 +37,7 @@ class League(unittest.TestCase):
         self.assertEqual(second["p99_ratio"]["mean"], 1)
 
     def test_shortfall_is_against_one_shard_with_all_the_cores(self):
-        load = {"do": "query", "duration": "30s", "clients": 32, "match": ["_id"],
+        load = {"do": "query", "duration": "30s", "clients": 200, "match": ["_id"],
                 "pick": {"distribution": "hotspot", "fraction": 0.01, "share": 1}}
         scenario = {"cluster": {"shards": [{}, {}, {"hardware": {"shard_cores": 2}}], "hardware": SLOW},
                     "collection": {**SEQUENCE, "preloaded": 1000, "chunks": [{"min": {"_id": {"$minKey": 1}}, "shard": "shard02"}]},
@@ -47,6 +47,24 @@ class League(unittest.TestCase):
         self.assertAlmostEqual(result["scenarios"][0]["bound"]["throughput"]["mean"], 5 * 250, delta=15)
         self.assertAlmostEqual(result["standings"][0]["shortfall"]["mean"], 5 - 1, delta=0.1)
         self.assertAlmostEqual(result["standings"][0]["work_imbalance"]["mean"], 4, delta=0.01)
+
+    def test_the_bound_keeps_the_shards_separate_queues(self):
+        """By mean value analysis, c clients of n equal queues with exponential service get c / (c + n - 1) of them."""
+        scenario = {"cluster": {"shards": 4, "write_concern": "1", "hardware": {**SLOW, "read_request": "40ms", "variability": 1}},
+                    "collection": {**SEQUENCE, "shard_key": {"_id": "hashed"}, "preloaded": 9000},
+                    "phases": [{"do": "query", "duration": "20min", "clients": 6, "match": ["_id"]}]}
+        played = json.loads(league(scenario, "--json", "-p", "none").stdout)["scenarios"][0]
+        self.assertAlmostEqual(played["bound"]["throughput"]["mean"], 4 * 25 * 6 / 9, delta=1.5)
+        self.assertLess(played["policies"][0]["shortfall"]["mean"], 0.02)
+
+    def test_even_writes_are_neither_far_from_the_bound_nor_better(self):
+        scenario = {"cluster": {"shards": 4, "hardware": {"shard_cores": 1, "write_request": "10ms"}},
+                    "collection": {**SEQUENCE, "shard_key": {"_id": "hashed"}, "preloaded": 9000},
+                    "phases": [{"do": "update", "duration": "5min", "rate": 280, "arrivals": "poisson", "clients": 128,
+                                "match": ["_id"]}]}
+        played = json.loads(league(scenario, "--json", "-p", "none").stdout)["scenarios"][0]
+        for metric in ("p50_ms", "p99_ms"):
+            self.assertAlmostEqual(played["policies"][0][metric]["mean"] / played["bound"][metric]["mean"], 1, delta=0.05)
 
     def test_a_paced_scenario_is_ranked_by_p99(self):
         played = json.loads(league(SCENARIO, "--json", "--seeds", 1, "-p", "data_size").stdout)["scenarios"][0]

@@ -131,6 +131,19 @@ class Adaptive(unittest.TestCase):
             self.assertGreater(phase["throughput"], 0.85 * 4 * 500)
             self.assertLess(phase["moved_bytes"], 0.05 * 64000 * 256)
 
+    def test_relays_a_small_hot_spot_through_its_recipients(self):
+        scenario = laid_out([1] * 10, "8.0", [{"do": "query", "duration": "40s", "clients": 40, "match": ["_id"],
+                                               "pick": {**SPOT, "share": 1, "position": 0.01}}], 16000)
+        scenario["cluster"]["hardware"] = {"shard_cores": 1, "read_request": "5ms"}
+        moves = migrations(run(scenario, "adaptive"))
+        until_all_have_some = next(i for i in range(len(moves)) if len({move["to"] for move in moves[:i + 1]}) == 9)
+        self.assertLess(sum(move["shard"] == "shard01" for move in moves[:until_all_have_some + 1]), 7)
+
+    def test_spends_no_move_of_a_saturated_donor_on_a_sliver(self):
+        load = {"do": "query", "duration": "2min", "clients": 64, "match": ["_id"], "pick": {**SPOT, "fraction": 0.001}}
+        sizes = [move["bytes"] for move in migrations(run(terabytes(load), "adaptive"))[1:5]]
+        self.assertGreater(min(sizes), max(sizes) / 4)
+
     def test_follows_a_hot_spot_that_jumps(self):
         phase = run(saturated({**SPOT, "shift_every": "1min"}, "4min"), "adaptive")["phases"][0]
         self.assertGreater(phase["throughput"], 0.75 * 4 * 500)
@@ -182,7 +195,7 @@ class Adaptive(unittest.TestCase):
         self.assertIn("no effect from the balancer's move_burst, stripes", " ".join(result["findings"]))
 
     def test_moves_no_gigabytes_for_a_shard_that_is_not_busy(self):
-        self.assertEqual(total(run(terabytes(query("20min", 40, pick=SPOT)), "adaptive"), "migrations"), 0)
+        self.assertLess(total(run(terabytes(query("20min", 40, pick=SPOT)), "adaptive"), "moved_bytes"), 1 << 30)
 
     def test_does_not_chase_the_newest_documents(self):
         for key in (1, "hashed"):

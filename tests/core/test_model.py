@@ -247,8 +247,9 @@ class Traffic(Case):
             return run({"_id": "hashed"}, [query], shards=shards, fields={"k": uniform(10**9)}, hardware=hardware,
                        collection={"preloaded": 1000})["phases"][0]["throughput"] / 10
         self.assertNear(requests_a_period(1, "0s"), 10 / 0.2, 0.02)
-        self.assertNear(requests_a_period(1, "2ms"), (10 - 2) / 0.2, 0.02)
-        self.assertNear(requests_a_period(4, "2ms"), (10 - 2 / 4) / 0.2, 0.02)
+        # A third of a request's work is the shard's, and so is a third of the warming.
+        self.assertNear(requests_a_period(1, "6ms"), (10 - 2) / 0.2, 0.02)
+        self.assertNear(requests_a_period(4, "6ms"), (10 - 2 / 4) / 0.2, 0.02)
 
     def test_an_answer_of_over_101_documents_takes_each_tier_a_second_request(self):
         def mean_ms(limit):
@@ -342,6 +343,13 @@ class Traffic(Case):
             "preloaded": 1000, "chunks": [{"min": {"_id": {"$minKey": 1}}, "shard": "shard01"},
                                           {"min": {"_id": 100}, "shard": "shard02"}]})["phases"][0]
         self.assertNear(phase["load_imbalance"], 1.6, 0.01)
+
+    def test_a_narrow_hot_spot_on_a_rising_key_spreads_over_all_its_documents(self):
+        pick = {"distribution": "hotspot", "fraction": 1e-6, "share": 1, "position": 0}
+        chunks = [{"min": {"_id": 250 * i or {"$minKey": 1}}, "shard": f"shard0{i + 1}"} for i in range(4)]
+        phase = run({"_id": 1}, [{"do": "stop_balancer"}, {**BY_ID, "operations": 50000, "pick": pick}], shards=4,
+                    collection={"preloaded": 10**9, "chunks": chunks})["phases"][1]
+        self.assertNear(phase["load_imbalance"], 1, 0.03)
 
     def test_the_resolved_scenario_gives_the_same_bytes(self):
         first = output({"cluster": {"mongodb": "4.2", "chunk_size": "1MiB"}, "collection": {"shard_key": {"_id": 1}},

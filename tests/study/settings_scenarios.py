@@ -168,6 +168,9 @@ def policies(names):
     yield scenario([{"do": "query", "duration": "3min", "rate": 40, "clients": 8, **hot}],
                    {"preloaded": 10000}, {"chunk_size": "16KiB", "hardware": {"shard_cores": 1, "plan": "30ms"}},
                    balancer={"policy": "adaptive"}, monitor={"interval": "1h"})
+    yield scenario([{"do": "query", "duration": "20s", "rate": 1000, "arrivals": "poisson", "clients": 32, **hot}],
+                   {"preloaded": 10000}, {"chunk_size": "1MiB", "hardware": {"shard_cores": 1, "plan": "0.7ms"}},
+                   balancer={"policy": "adaptive"}, monitor={"interval": "1h"})
 
 
 def scenarios(policy_names):

@@ -12,6 +12,8 @@
 /* For about so long a donor serves nothing at a move's end, and its counters do not show that. */
 #define COMMIT_NS 2e7
 
+#define LEAST_MOVE_NS 2e8 /* of a donor's time, for a survey and a move of some use */
+
 #define REQUESTS_TO_TIME 200
 
 /* Uses of a shard's cores from which it is swamped, and stays so. */
@@ -160,6 +162,15 @@ static double funds_ns(const struct allowance *allowance, const struct shardsim_
                              (1 + allowance->restarts);
     double advance_ns = trust * (double)cluster->window_ns / 2;
     return allowance->credit_ns + allowance->late_share * advance_ns;
+}
+
+bool allowance_covers_a_start(const struct allowance *allowance,
+                              const struct shardsim_cluster *cluster, const struct gauges *gauges,
+                              int32_t donor)
+{
+    double toll = toll_of(allowance, 0, 1 / pow(fmax(1, gauges->cores), 2));
+    return allowance->is_slow ||
+           funds_ns(allowance, cluster) >= toll * with_its_queue(gauges, donor, LEAST_MOVE_NS);
 }
 
 double allowance_moving_ns(const struct allowance *allowance,

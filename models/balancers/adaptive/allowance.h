@@ -38,6 +38,11 @@ void allowance_pay_commits(struct allowance *allowance, const struct gauges *gau
 double allowance_pay_lookups(struct allowance *allowance, const struct gauges *gauges,
                              int32_t shard, double work_ns);
 
+/* Whether it could pay for a survey and a small move, were they as harmful as they can be. */
+bool allowance_covers_a_start(const struct allowance *allowance,
+                              const struct shardsim_cluster *cluster, const struct gauges *gauges,
+                              int32_t donor);
+
 /* For how long moves may run on what it has, and on what it will earn in `waiting_ns`. */
 double allowance_moving_ns(const struct allowance *allowance,
                            const struct shardsim_cluster *cluster, double waiting_ns);

@@ -11,7 +11,6 @@
 
 /* The shares of a shard's work that its samples may take. */
 #define STANDING_SAMPLING_SHARE 0.002
-#define DONOR_SAMPLING_SHARE 0.005
 #define HURRIED_SAMPLING_SHARE 0.05
 
 /* A survey waits until so many samples fall in what is to move, within these limits in all. */
@@ -82,21 +81,19 @@ static void consider(struct adaptive *self, struct shardsim_cluster *cluster, in
     }
 }
 
-/* Every shard keeps a few samples ready. A donor takes more, within the time that it has to spare,
- * and in a hurry if it has too few. */
+/* Every shard keeps a few samples ready. A donor that has too few hurries, within the time that it
+ * has to spare. */
 static void limit_samples(struct adaptive *self, struct shardsim_cluster *cluster, int32_t shard,
                           bool is_donor)
 {
     struct gauge *gauge = &self->gauges.shards[shard];
-    const struct donor *donor = &self->donors[shard];
     double sample_ns = fmax(shardsim_meters(cluster, shard).sample_ns, 1);
     double share = STANDING_SAMPLING_SHARE * gauge->load;
-    if (is_donor) {
-        bool hurries = donor->lacks_samples || transfer_is_open(&donor->transfer);
+    if (is_donor && self->donors[shard].lacks_samples) {
         double spare =
             self->allowance.is_swamped ? 1 : fmin(gauge->load, fmax(1 - FULL_USE, 1 - gauge->load));
-        share = fmax(share, spare * (hurries ? HURRIED_SAMPLING_SHARE : DONOR_SAMPLING_SHARE));
-        gauge->was_disturbed |= hurries;
+        share = spare * HURRIED_SAMPLING_SHARE;
+        gauge->was_disturbed = true;
     }
     shardsim_limit_samples(cluster, shard, share * SECOND_NS / sample_ns);
 }

@@ -91,6 +91,9 @@ struct relief_terms terms_for(const struct adaptive *self, const struct shardsim
         stake_ns = OVERHEADS_AT_FIRST * pace.overhead_ns;
     } else if (is_covered_by_relief(self, gauge)) {
         budget_ns = job_ns = stake_ns = INFINITY;
+    } else if (pace.copied_ns == 0 &&
+               !allowance_covers_a_start(allowance, cluster, &self->gauges, shard)) {
+        budget_ns = 0;
     } else if (pace.copied_ns == 0 && stake_ns > 0) { /* the toll is only a guess so far */
         budget_ns = fmax(budget_ns, pace.overhead_ns + stake_ns);
         job_ns = INFINITY;

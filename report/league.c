@@ -197,7 +197,7 @@ json_t *league_findings(const json_t *league)
     json_array_append_new(
         findings,
         json_sprintf(
-            "The bound is one shard with the cores, caches and disks of all. A shortfall of 1 is "
+            "The bound is a perfect spread of the load, at no cost. A shortfall of 1 is "
             "twice its p99 or, where clients send as fast as they can, half its throughput; the "
             "standings have the geometric mean. Moved is in collections' worth, summed. Least "
             "throughput and worst p99 are over data_size's. ± is a 95%% confidence interval "

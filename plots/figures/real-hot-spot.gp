@@ -2,7 +2,7 @@
 
 array names[3] = ["MongoDB's own balancer", "fodo", "adaptive"]
 array keys[2] = ["integer", "string"]
-set label 103 "Points are real MongoDB, and lines are the simulator. The gains below are medians of the last six loads."
+set label 103 "Points are medians of three real runs, and lines are the simulator. The gains below are medians of the last six loads."
 set xrange [0:*]
 set yrange [0:*]
 set offsets 0, 0, graph 0.05, 0

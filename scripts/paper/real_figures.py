@@ -46,7 +46,7 @@ def compared(studio: Studio, name: str) -> list[tuple[Json, list[Pair]]]:
         throughputs.setdefault(row["scenario"], []).append(Pair(*map(row["throughput"].get, ("measured", "simulated"))))
     stored = json.loads(path.read_text())
     runs = [stored] if "scenario" in stored else stored["runs"]
-    scenarios = {json.dumps(run["scenario"]): run["scenario"] for run in runs}
+    scenarios = {json.dumps({**run["scenario"], "seed": None}): run["scenario"] for run in runs}
     return list(zip(scenarios.values(), throughputs.values(), strict=True))
 
 

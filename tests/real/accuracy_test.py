@@ -32,12 +32,14 @@ class AccuracyTest(ProgramTest):
                 self.assertLessEqual(comparison["errors"]["p99_ms"]["median"], 0.20)
 
     def test_tails_are_predicted_for_loads_written_after_the_model(self):
-        rows = self.compare("7.0", ("later-*",))["comparison"]
+        rows = self.compare("7.0", ("fresh-*",))["comparison"]
         self.assertEqual({row["runs"] for row in rows}, {3})
         for paced, metric, most in ((False, "throughput", 0.10), (False, "p99_ms", 0.20), (True, "p99_ms", 0.35)):
             errors = [abs(row[metric]["error"]) for row in rows if row["paced"] == paced]
             self.assertGreaterEqual(len(errors), 20)
             self.assertLessEqual(median(errors), most, (paced, metric))
+        too_high = [row["p99_ms"]["error"] > 0 for row in rows if row["paced"]]
+        self.assertAlmostEqual(sum(too_high) / len(too_high), 1 / 2, delta=1 / 6)
 
     def test_the_gains_from_more_capped_shards_are_predicted(self):
         path = ROOT / "tests/real/capped/scaling.measured.json"
@@ -51,7 +53,6 @@ class AccuracyTest(ProgramTest):
         ratios = {key: median(rate["simulated"] for rate in turns) / median(rate["measured"] for rate in turns)
                   for key, turns in rates.items()}
         misses = {(load, collection): ratio / ratios[load, "on1.users"] - 1 for (load, collection), ratio in ratios.items()}
-        self.assertLess(abs(misses.pop(("user", "on4.users"))), 0.20)  # the documented miss
         self.assertLessEqual(max(map(abs, misses.values())), 0.15, misses)
 
     def test_majority_writes_replicas_and_a_small_cache_are_roughly_predicted(self):

@@ -55,6 +55,16 @@ class AccuracyTest(ProgramTest):
         misses = {(load, collection): ratio / ratios[load, "on1.users"] - 1 for (load, collection), ratio in ratios.items()}
         self.assertLessEqual(max(map(abs, misses.values())), 0.15, misses)
 
+    def test_the_gains_of_load_policies_on_capped_shards_are_predicted(self):
+        rows = json.loads(self.shardsim("compare", ROOT / "tests/real/capped/hot-spot.measured.json", "--json"))["comparison"]
+        self.assertEqual({row["runs"] for row in rows}, {3})
+        late = [[row["throughput"] for row in rows[end - 6:end]] for end in range(12, len(rows) + 1, 12)]
+        real, simulated = ([median(rate[side] for rate in rates) for rates in late] for side in ("measured", "simulated"))
+        for reference, policy in ((0, 1), (0, 2), (3, 4), (3, 5)):  # data_size, fodo and adaptive, for each kind of key
+            gain = real[policy] / real[reference]
+            self.assertGreater(gain, 2)
+            self.assertAlmostEqual(simulated[policy] / simulated[reference] / gain, 1, delta=0.2)
+
     def test_majority_writes_replicas_and_a_small_cache_are_roughly_predicted(self):
         for release in RELEASES:
             errors = self.compare(release, ("majority", "replicas", "cache"))["errors"]

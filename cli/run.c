@@ -106,21 +106,20 @@ static int run_single(const struct options *options, const struct draft *draft,
     struct batch batch = {.count = 1,
                           .inputs = extras.inputs,
                           .brief = !options->json && !options->out,
+                          .amendment = extras.amendment,
                           .context = &single,
                           .draft = copy_draft,
                           .checked = prepare_folder,
                           .finished = keep_result,
                           .progress = console_progress};
     bool ran = batch_run(&batch, &(size_t){0}, &error);
-    if (ran && extras.amend) {
-        extras.amend(extras.context, single.result);
-    }
     int status = ran ? publish_result(options, single.result) : console_fail(&error);
     json_decref(single.result);
     return status;
 }
 
-static int run_sweep(const struct options *options, const struct draft *draft, struct part part)
+static int run_sweep(const struct options *options, const struct draft *draft, struct part part,
+                     struct amendment amendment)
 {
     struct error error = {0};
     struct runner runner;
@@ -131,7 +130,8 @@ static int run_sweep(const struct options *options, const struct draft *draft, s
         console_note("%zu runs are saved in %s already; %zu are left", runner.saved_count,
                      options->out, runner.pending_count);
     }
-    ran = ran && runner_run(&runner, !options->json && !options->out, console_progress, &error);
+    ran = ran &&
+          runner_run(&runner, !options->json && !options->out, amendment, console_progress, &error);
     int status = EXIT_SUCCESS;
     if (!ran) {
         status = console_fail(&error);
@@ -147,7 +147,7 @@ static int run_sweep(const struct options *options, const struct draft *draft, s
 
 int run_draft(const struct options *options, const struct draft *draft, struct run_extras extras)
 {
-    return draft_is_sweep(draft) ? run_sweep(options, draft, (struct part){0})
+    return draft_is_sweep(draft) ? run_sweep(options, draft, (struct part){0}, extras.amendment)
                                  : run_single(options, draft, extras);
 }
 
@@ -208,7 +208,7 @@ int command_run(int argc, char **argv)
     } else if (request.check_only) {
         status = check_only(&options, &draft);
     } else if (request.part.count) {
-        status = run_sweep(&options, &draft, request.part);
+        status = run_sweep(&options, &draft, request.part, (struct amendment){0});
     } else {
         status = run_draft(&options, &draft, (struct run_extras){0});
     }

@@ -2,13 +2,12 @@
 #pragma once
 
 #include "cli/options.h"
-#include "study/load/load.h"
+#include "study/batch.h"
 
-/* All its members may be NULL. */
+/* Either member may be zeroed. */
 struct run_extras {
     struct inputs *inputs;
-    void (*amend)(const void *context, json_t *result); /* of a lone run, before it is shown */
-    const void *context;
+    struct amendment amendment;
 };
 
 /* Simulates and publishes the draft, and returns the exit status. */

@@ -124,7 +124,7 @@ static int ask(const struct options *options, const struct what_if *what_if,
                const struct draft *draft)
 {
     if (what_if->questions->p99_ms == 0) {
-        return run_draft(options, draft, (struct run_extras){what_if->inputs, answer, what_if});
+        return run_draft(options, draft, (struct run_extras){what_if->inputs, {answer, what_if}});
     }
     struct search_request request = {
         .drafts = draft, .draft_count = 1, .jobs = options->jobs, .progress = console_progress};

@@ -70,8 +70,11 @@ static bool simulate_run(struct pool *pool, size_t run, const struct loaded_scen
                    : brief ? result_json_brief(loaded, &result)
                            : result_json(loaded, &result);
     arena_finish(&result.arena);
-    ran = ran && expect_judge(expectations, json, error) &&
-          batch->finished(batch->context, run, json, error);
+    ran = ran && expect_judge(expectations, json, error);
+    if (ran && batch->amendment.apply) {
+        batch->amendment.apply(batch->amendment.context, json);
+    }
+    ran = ran && batch->finished(batch->context, run, json, error);
     json_decref(json);
     if (batch->count > 1) {
         report_progress(&watch, 0, NAN, 0);

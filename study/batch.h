@@ -13,11 +13,18 @@ struct batch_progress {
     int64_t now_ns;
 };
 
+/* What a command adds to each run's result. It is applied on any thread, and may be zeroed. */
+struct amendment {
+    void (*apply)(const void *context, json_t *result);
+    const void *context;
+};
+
 struct batch {
     size_t count;
     int jobs;              /* 0 for one on each core */
     struct inputs *inputs; /* may be NULL */
     bool brief; /* briefs will do, which saves time and memory: see result_json_brief() */
+    struct amendment amendment;
     void *context;
 
     /* The next three are called on any thread, several at once. */

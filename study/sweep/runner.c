@@ -123,7 +123,7 @@ static bool save_pending(void *context, size_t index, json_t *result, struct err
     return saved;
 }
 
-bool runner_run(struct runner *runner, bool brief,
+bool runner_run(struct runner *runner, bool brief, struct amendment amendment,
                 void (*progress)(const struct batch_progress *progress), struct error *error)
 {
     struct batch batch = {
@@ -131,6 +131,7 @@ bool runner_run(struct runner *runner, bool brief,
         .jobs = runner->jobs,
         .inputs = runner->inputs,
         .brief = brief,
+        .amendment = amendment,
         .context = runner,
         .draft = draft_pending,
         .finished = save_pending,

@@ -33,6 +33,6 @@ bool runner_init(struct runner *runner, const struct draft *draft, int jobs, boo
 /* Finds what is left to do of the part. `*folder` is NULL to keep the runs in a temporary file. */
 bool runner_plan(struct runner *runner, const char *const *folder, struct part part,
                  struct error *error);
-bool runner_run(struct runner *runner, bool brief,
+bool runner_run(struct runner *runner, bool brief, struct amendment amendment,
                 void (*progress)(const struct batch_progress *progress), struct error *error);
 void runner_finish(struct runner *runner);

@@ -44,6 +44,13 @@ class WhatIfTest(ProgramTest):
             asked["findings"][0], f"^Adding 2 shards takes .* moves {asked['phases'][2]['moved_bytes'] / MIB:.3g} MiB"
         )
 
+    def test_each_run_of_a_sweep_is_answered(self):
+        self.twin()
+        runs = self.ask("--add-shards", 2, "--set", "repeat=2")["runs"]
+        alone = [self.ask("--add-shards", 2, "--seed", run["seed"])["findings"] for run in runs]
+        self.assertEqual([run["findings"] for run in runs], alone)
+        self.assertIn("Adding 2 shards takes", self.shardsim("what-if", "twin", "--add-shards", 2, "--set", "repeat=2"))
+
     def test_a_drain_takes_the_unsharded_data_too(self):
         self.twin()
         asked = self.ask("--drain", "rs-a", "--set", "cluster.balancer_stopped=true")

@@ -8,6 +8,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#define NOTABLE_GROWTH 0.01
+
 /* The phases of one question. */
 struct tally {
     const char *what; /* NULL until one of them says */
@@ -96,16 +98,23 @@ static void answer_change(struct answering *self, struct tally tally, const json
         figure(settle, M_SIZE_IMBALANCE));
 }
 
-static void answer_growth(struct answering *self, const json_t *phase)
+static double data_after(const json_t *phase)
 {
-    double bytes = 0, fill = metric_get(phase, M_DISK_FILL);
+    double bytes = 0;
     size_t index;
     const json_t *shard;
     json_array_foreach(json_object_get(phase, "shards"), index, shard)
     {
         bytes += json_figure_at(shard, "data_bytes");
     }
-    struct formatted time = seconds_text(figure(phase, M_SECONDS)), size = format_bytes(bytes);
+    return bytes;
+}
+
+static void answer_growth(struct answering *self, const json_t *phase)
+{
+    double fill = metric_get(phase, M_DISK_FILL);
+    struct formatted time = seconds_text(figure(phase, M_SECONDS));
+    struct formatted size = format_bytes(data_after(phase));
     if (fill > 1) {
         SAY("At the measured pace a disk is full after %s, when the cluster holds %s.", time.text,
             size.text);
@@ -130,6 +139,18 @@ static void answer_replay(struct answering *self, const json_t *before, const js
         seconds_text(figure(after, M_P99) / 1000).text);
 }
 
+/* A short log goes round many times, so one import in it can outweigh the cluster's own data. */
+static void mention_repeated_inserts(struct answering *self, double inserted_bytes,
+                                     const json_t *last)
+{
+    double other_bytes = data_after(last) - inserted_bytes;
+    if (inserted_bytes > NOTABLE_GROWTH * other_bytes) {
+        SAY("The log was repeated for as long as needed, and its inserts added %s to %s of data. "
+            "If they were an import that does not go on, take them out of the log.",
+            format_bytes(inserted_bytes).text, format_bytes(other_bytes).text);
+    }
+}
+
 void what_if_answer(const struct what_if *what_if, json_t *result)
 {
     const json_t *scenario = json_object_get(result, "scenario"), *replays[3];
@@ -137,6 +158,7 @@ void what_if_answer(const struct what_if *what_if, json_t *result)
                              .answers = json_array()};
     struct tally tally = {0};
     size_t replay_count = 0;
+    double inserted_bytes = 0;
     for (size_t i = json_array_size(what_if->opening); i < json_array_size(self.phases); i++) {
         const json_t *phase = json_array_get(self.phases, i);
         const char *kind = text_at(phase, "do");
@@ -144,6 +166,7 @@ void what_if_answer(const struct what_if *what_if, json_t *result)
             answer_growth(&self, phase);
         } else if (!strcmp(kind, "replay") && replay_count < COUNT_OF(replays)) {
             replays[replay_count++] = phase;
+            inserted_bytes += data_after(phase) - data_after(json_array_get(self.phases, i - 1));
         } else {
             count_phase(&self, &tally, i);
         }
@@ -155,6 +178,7 @@ void what_if_answer(const struct what_if *what_if, json_t *result)
     if (replay_count == COUNT_OF(replays)) {
         answer_replay(&self, replays[0], replays[1], replays[2],
                       text_at(json_object_get(scenario, "balancer"), "policy"));
+        mention_repeated_inserts(&self, inserted_bytes, replays[2]);
     }
     json_array_extend(self.answers, what_if->notes);
     json_array_extend(self.answers, json_object_get(result, "findings"));

@@ -188,6 +188,21 @@ class WhatIfTest(ProgramTest):
         self.assertLess(asked["phases"][-1]["load_imbalance"], 1.6)
         self.assertFalse(self.plan()["collections"][0]["balance_after"])
 
+    def test_an_import_in_a_short_log_is_pointed_out(self):
+        """Ten documents of 1,000 B a second, for three half hours, are 51.5 MiB."""
+        dump = Dump()
+        dump.sharded("shop.orders", {"k": 1}, [(LOW, "rs-a", 12 * MIB), (12000, "rs-b", 12 * MIB)])
+        self.twin(dump=dump)
+        query = {"op": "query", "ns": "shop.orders", "command": {"find": "orders", "filter": {"k": 5}}}
+        insert = {"op": "insert", "ns": "shop.orders", "command": {"insert": "orders"}, "ninserted": 1}
+        growth = ["--grow", "1d", "--set", "collections.shop.orders.measured.growth=1"]
+        self.write("log", json.dumps(query))
+        self.assertNotIn("its inserts", " ".join(self.ask("--replay", "log", "--rate", 20, *growth)["findings"]))
+        self.write("log", json.dumps(query) + "\n" + json.dumps(insert))
+        findings = " ".join(self.ask("--replay", "log", "--rate", 20)["findings"])
+        added = re.search(r"its inserts added ([\d.]+) MiB to 24 MiB", findings)
+        self.assertAlmostEqual(float(added[1]), 51.5, delta=1)
+
     def test_no_plan_without_values(self):
         self.twin("--no-values")
         self.ask("--add-shards", 1, "--out", "out")

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <gsl/gsl_errno.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -87,6 +88,9 @@ static int dispatch(int argc, char **argv)
 int main(int argc, char **argv)
 {
     memory_on_exhaustion(out_of_memory);
+    /* Large JSON is freed as millions of small blocks, which are cheaper to join at once than to
+     * keep in glibc's fast bins for later. */
+    mallopt(M_MXFAST, 0);
     json_set_alloc_funcs(allocate_json, free);
     gsl_set_error_handler_off();
     signal(SIGXFSZ, SIG_IGN); /* a file past its limit is a failed write, like a full disk */

@@ -1,7 +1,6 @@
 /* A sentence for each question of a what-if, from the phases that asked it. */
 #include "base/format.h"
 #include "base/numbers.h"
-#include "study/json/file.h"
 #include "study/metrics.h"
 #include "study/what_if/what_if.h"
 
@@ -100,14 +99,7 @@ static void answer_change(struct answering *self, struct tally tally, const json
 
 static double data_after(const json_t *phase)
 {
-    double bytes = 0;
-    size_t index;
-    const json_t *shard;
-    json_array_foreach(json_object_get(phase, "shards"), index, shard)
-    {
-        bytes += json_figure_at(shard, "data_bytes");
-    }
-    return bytes;
+    return metric_sum(json_object_get(phase, "shards"), M_DATA_BYTES);
 }
 
 static void answer_growth(struct answering *self, const json_t *phase)

@@ -71,6 +71,7 @@ struct shardsim_meters {
     double request_ns; /* the time that they spent on the shard, waiting included */
     double sample_ns;  /* no counter: about what one sample adds to the shard's `busy_ns` */
     double cores;      /* no counter: its cores, or the share of one that a CPU limit leaves it */
+    double detour_ns;  /* no counter: what its distance adds to a round trip, as a ping shows it */
 };
 
 /* A sampled operation. Its filter admits the keys from `first` to `last`, which need not be those

@@ -73,6 +73,7 @@ static void describe(void *backend, size_t number, struct shardsim_cluster *view
             .sample_ns =
                 cost_profile_entry(shard->hardware) / hardware_shard_capacity(shard->hardware),
             .cores = hardware_shard_capacity(shard->hardware),
+            .detour_ns = (double)shard->detour_ns,
         };
         all.documents += seen->documents;
         all.bytes += seen->bytes;

@@ -179,6 +179,19 @@ class Adaptive(unittest.TestCase):
         scenario["cluster"]["shards"] = [{"hardware": {"read_request": "4ms"}}, {}, {}, {}]
         self.assertGreater(run(scenario, "adaptive")["phases"][0]["throughput"], 0.85 * 3.5 * 500)
 
+    def test_fills_shards_by_their_cores_and_keeps_the_queue_off_the_small_ones(self):
+        scenario = saturated(SPOT, "90s", warmup="10s")
+        scenario["cluster"]["shards"] = [{"hardware": {"shard_cores": cores}} for cores in (1, 4, 1, 4)]
+        own, reference = (run(scenario, policy)["phases"][0] for policy in ("adaptive", "data_size"))
+        self.assertGreater(own["throughput"], 0.85 * 10 * 500)
+        self.assertLess(own["latency_ms"]["p99"], 1.2 * reference["latency_ms"]["p99"])
+
+    def test_gives_no_load_to_a_shard_that_is_further_away_than_the_queue_is_long(self):
+        scenario = saturated(SPOT, "1min", clients=4)
+        scenario["cluster"]["shards"] = [{}, {}, {}, {"hardware": {"network": "40ms"}}]
+        self.assertEqual({move["to"] for move in migrations(run(scenario, "adaptive"))} & {"shard03", "shard04"},
+                         {"shard03"})
+
     def test_keeps_the_documents_of_one_query_together(self):
         scenario = saturated({**SPOT, "fraction": 0.2, "position": 0}, field="tenant", limit=20, warmup="2min")
         scenario["collection"].update(

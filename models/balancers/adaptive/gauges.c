@@ -36,6 +36,9 @@ enum { SETTLING = 2 };
 
 #define THROTTLED_NS 6e7 /* most of a CPU limit's usual period */
 
+/* A queue drains more slowly on fewer cores, so a shard with half as many counts as 6% fuller. */
+#define FEW_CORES_EXPONENT 0.08
+
 /* Deleting orphans looks like dearer operations, so a cost takes this long to rise e-fold. */
 #define COST_RISE_SECONDS 200
 
@@ -204,6 +207,12 @@ static void measure_rate(struct gauges *gauges, const struct shardsim_cluster *c
     }
 }
 
+/* Of an operation on the shard, if it is as much work as on the busiest one. */
+static double usual_cost_ns(const struct gauges *gauges, const struct gauge *gauge)
+{
+    return gauges->cost_ns * gauges->cores / gauge->cores;
+}
+
 /* Moves and deletions only ever add to the busy time, so a lower cost is believed at once. */
 static void revise_cost(const struct gauges *gauges, struct gauge *gauge)
 {
@@ -217,7 +226,7 @@ static void revise_cost(const struct gauges *gauges, struct gauge *gauge)
     if (gauges->is_idle) {
         gauge->cost_ns = 0;
     } else if (gauge->cost_ns == 0 && gauge->was_disturbed && gauges->cost_ns > 0) {
-        gauge->cost_ns = fmin(cost_ns, gauges->cost_ns);
+        gauge->cost_ns = fmin(cost_ns, usual_cost_ns(gauges, gauge));
     } else if (gauge->cost_ns == 0 ||
                (gauges->steady_since_ns >= gauge->priced_ns && !gauge->was_disturbed)) {
         gauge->cost_ns = cost_ns;
@@ -231,7 +240,7 @@ static void revise_cost(const struct gauges *gauges, struct gauge *gauge)
 }
 
 /* How long requests take, from the shortest memory that has enough of them. */
-static void time_requests(const struct gauges *gauges, struct gauge *gauge, double cores)
+static void time_requests(const struct gauges *gauges, struct gauge *gauge)
 {
     int k = 0;
     while (k < LONGEST && gauge->memories[k].requests < REQUESTS_TO_JUDGE) {
@@ -239,7 +248,7 @@ static void time_requests(const struct gauges *gauges, struct gauge *gauge, doub
     }
     struct tally recent = gauge->memories[k];
     /* A shard that has used up its CPU limit stands still, and does not time the wait for that. */
-    bool is_throttled = cores < 1 && gauge->use >= FULL_USE;
+    bool is_throttled = gauge->cores < 1 && gauge->use >= FULL_USE;
     gauge->request_ns =
         fmax(recent.request_ns / fmax(recent.requests, 1), is_throttled ? THROTTLED_NS : 0);
     gauge->concurrency =
@@ -270,7 +279,7 @@ static void derive(struct gauges *gauges, const struct shardsim_cluster *cluster
 {
     struct tally past = total_of(gauges, LONGEST);
     double scale = past.operations > 0 ? gauges->rate / past.operations : 0;
-    double most_work = 0, least_stretch = INFINITY, live = 0;
+    double most_work = 0, least_stretch = INFINITY, live = 0, live_cores = 0, most_cores = 0;
     gauges->mean_load = gauges->own_rate = gauges->cost_ns = 0;
     for (int32_t i = 0; i < gauges->shard_count; i++) {
         struct gauge *gauge = &gauges->shards[i];
@@ -280,20 +289,23 @@ static void derive(struct gauges *gauges, const struct shardsim_cluster *cluster
         if (gauge->rate * gauge->cost_ns > most_work) {
             most_work = gauge->rate * gauge->cost_ns;
             gauges->cost_ns = gauge->cost_ns;
-            gauges->cores = shardsim_meters(cluster, i).cores;
+            gauges->cores = gauge->cores;
             gauges->work_ns = gauges->cores * request_cost_ns(gauge);
         }
         if (gauge->cost_ns > 0 && gauge->request_ns > 0) {
             least_stretch = fmin(least_stretch, stretch_of(gauge));
         }
         live += !cluster->shards[i].draining;
+        live_cores += cluster->shards[i].draining ? 0 : gauge->cores;
+        most_cores = fmax(most_cores, gauge->cores);
     }
     for (int32_t i = 0; i < gauges->shard_count; i++) {
         struct gauge *gauge = &gauges->shards[i];
-        gauge->load = gauge->rate * believed_cost_ns(gauge, gauges->cost_ns) / SECOND_NS;
+        gauge->load = gauge->rate * believed_cost_ns(gauge, usual_cost_ns(gauges, gauge)) /
+                      SECOND_NS * pow(most_cores / gauge->cores, FEW_CORES_EXPONENT);
         gauge->is_queueing =
             gauge->cost_ns > 0 && gauge->concurrency >= 4 && stretch_of(gauge) > 2 * least_stretch;
-        gauges->mean_load += gauge->load / live;
+        gauges->mean_load += gauge->load * gauge->cores / live_cores;
     }
     gauges->error = gauges->mean_load * sqrt(live / fmax(past.requests, 1));
 }
@@ -303,8 +315,10 @@ void gauges_update(struct gauges *gauges, const struct shardsim_cluster *cluster
     if (cluster->shard_count > gauges->shard_count) {
         gauges->shards =
             memory_resize(gauges->shards, cluster->shard_count, sizeof *gauges->shards);
-        while (gauges->shard_count < cluster->shard_count) {
-            gauges->shards[gauges->shard_count++] = (struct gauge){0};
+        for (; gauges->shard_count < cluster->shard_count; gauges->shard_count++) {
+            struct shardsim_meters meters = shardsim_meters(cluster, gauges->shard_count);
+            gauges->shards[gauges->shard_count] =
+                (struct gauge){.cores = meters.cores, .detour_ns = meters.detour_ns};
         }
     }
     if (cluster->now_ns > gauges->looked_ns) {
@@ -319,7 +333,7 @@ void gauges_update(struct gauges *gauges, const struct shardsim_cluster *cluster
         measure_rate(gauges, cluster);
         for (int32_t i = 0; i < gauges->shard_count; i++) {
             revise_cost(gauges, &gauges->shards[i]);
-            time_requests(gauges, &gauges->shards[i], shardsim_meters(cluster, i).cores);
+            time_requests(gauges, &gauges->shards[i]);
         }
     }
     derive(gauges, cluster);

@@ -26,6 +26,7 @@ struct gauge {
     int64_t priced_ns;               /* when that was */
     bool was_disturbed;              /* since then, by a move or by hurried sampling */
     double cost_ns;                  /* of an operation; 0 if it is not known */
+    double cores, detour_ns;         /* as its meters give them */
 
     double usual_share; /* of all operations; it follows a change only slowly */
 

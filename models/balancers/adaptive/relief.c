@@ -153,14 +153,17 @@ static struct offer weigh_offer(const struct choice *choice, const struct segmen
     const struct gauges *gauges = choice->gauges;
     const struct gauge *from = &gauges->shards[choice->donor], *to = &gauges->shards[recipient];
     /* A higher cost on the recipient may be its hardware, and a lower one its kind of requests. */
-    double weight = to->load > 0 ? fmax(1, to->load / to->rate / (from->load / from->rate)) : 1;
+    double size = to->cores / from->cores;
+    double weight =
+        fmax(1 / size, to->load > 0 ? to->load / to->rate / (from->load / from->rate) : 0);
     double gap = from->load - to->load, room = (gauges->mean_load - to->load) / weight;
     /* It keeps a little too much, as its orphans would keep it from taking any back. */
     double excess = (gauges->is_unsure ? 0.5 : 0.9) * (from->load - gauges->mean_load);
     double wanted = fmin(excess, room > choice->terms.grain
                                      ? room * rooms_to_relay(choice, segment, excess, room)
                                      : gap / (1 + weight));
-    if (gap < 2 * choice->terms.grain) {
+    bool is_too_far = to->detour_ns - from->detour_ns > fmax(0, from->request_ns - to->request_ns);
+    if (gap < 2 * choice->terms.grain || is_too_far) {
         return (struct offer){0};
     }
     struct offer offer = measure_within(choice, segment, wanted, choice->most_bytes);
@@ -169,7 +172,7 @@ static struct offer weigh_offer(const struct choice *choice, const struct segmen
     /* Waits grow with the square of a load, so the gain is by how much the squares' sum falls. */
     double burden = weight * offer.burden;
     double gain =
-        (offer.relief * (from->load - offer.relief / 2) - burden * (to->load + burden / 2)) /
+        (offer.relief * (from->load - offer.relief / 2) - size * burden * (to->load + burden / 2)) /
         from->load;
     bool trades_places = burden >= 0.8 * gap;
     offer.score = trades_places ? 0 : score_of(choice, &offer, gain);

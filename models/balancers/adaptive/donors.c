@@ -160,7 +160,9 @@ bool donors_collect(struct adaptive *self, const struct shardsim_cluster *cluste
         if (!moved.documents) {
             continue;
         }
-        double share = transfer.document_share * (double)moved.documents;
+        /* The donor's rate is better known now than when its load was new. */
+        double share = transfer.document_share * (double)moved.documents *
+                       self->gauges.shards[i].rate / self->gauges.rate;
         gauges_shift(&self->gauges, cluster, i, transfer.recipient, share);
         allowance_pay_commits(&self->allowance, &self->gauges, i, moved.moves);
         donor->given_share += share;

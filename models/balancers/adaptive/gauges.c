@@ -152,6 +152,18 @@ static bool is_upheaval(const struct gauges *gauges)
     return false;
 }
 
+static struct gauge *busiest_of(struct gauges *gauges)
+{
+    struct gauge *busiest = gauges->shards;
+    for (int32_t i = 1; i < gauges->shard_count; i++) {
+        if (gauges->shards[i].memories[LONGEST].operations >
+            busiest->memories[LONGEST].operations) {
+            busiest = &gauges->shards[i];
+        }
+    }
+    return busiest;
+}
+
 static void notice_change(struct gauges *gauges, const struct shardsim_cluster *cluster,
                           double windows)
 {
@@ -162,8 +174,11 @@ static void notice_change(struct gauges *gauges, const struct shardsim_cluster *
     for (int longer = memory + 1; longer < MEMORIES; longer++) {
         overwrite(gauges, longer, memory, 1);
     }
-    bool is_new = gauges->is_idle || gauges->rate == 0;
-    if (memory < LONGEST && !is_new && is_upheaval(gauges)) {
+    struct gauge *busiest = busiest_of(gauges);
+    bool is_new =
+        gauges->is_idle || gauges->rate == 0 || (memory < LONGEST && busiest->is_arriving);
+    bool has_jumped = memory < LONGEST && !is_new && is_upheaval(gauges);
+    if (has_jumped) {
         int64_t since_ns = cluster->now_ns - (int64_t)(spans[memory] * (double)cluster->window_ns);
         gauges->steady_since_ns = max64(gauges->steady_since_ns, since_ns);
         gauges->peak_rate = 0;
@@ -173,6 +188,7 @@ static void notice_change(struct gauges *gauges, const struct shardsim_cluster *
     double weight = is_new ? 1 : -expm1(-windows / spans[SETTLING]);
     for (int32_t i = 0; i < gauges->shard_count; i++) {
         struct gauge *gauge = &gauges->shards[i];
+        gauge->is_arriving = has_jumped && gauge == busiest;
         gauge->usual_share += weight * (share_of(gauge, LONGEST, total) - gauge->usual_share);
     }
 }

@@ -29,6 +29,7 @@ struct gauge {
     double cores, detour_ns;         /* as its meters give them */
 
     double usual_share; /* of all operations; it follows a change only slowly */
+    bool is_arriving;   /* the last look saw the load come here, and perhaps not all of it */
 
     double rate, own_rate; /* operations a second */
     double load;

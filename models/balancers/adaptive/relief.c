@@ -235,7 +235,6 @@ static struct transfer transfer_of(const struct choice *choice, const struct off
 {
     const struct segment *segment = offer->segment;
     const struct gauge *donor = &choice->gauges->shards[choice->donor];
-    double share = offer->relief / donor->load * donor->rate / choice->gauges->rate;
     struct transfer transfer = {
         .min = segment->samples[offer->first].first,
         .max = segment->is_whole  ? segment_end(choice->cluster, segment)
@@ -244,7 +243,7 @@ static struct transfer transfer_of(const struct choice *choice, const struct off
         .donor = choice->donor,
         .recipient = offer->recipient,
         .documents = offer->documents,
-        .document_share = share / (double)offer->documents,
+        .document_share = offer->relief / donor->load / (double)offer->documents,
         .is_wide = segment->is_wide,
         .is_one_key = segment->is_whole && !segment->is_rising,
         .why = segment->is_rising                       ? "the newest keys"

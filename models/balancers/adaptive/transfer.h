@@ -11,7 +11,7 @@ struct transfer {
     shardsim_key min, max; /* none if they are equal */
     int32_t donor, recipient;
     int64_t documents;     /* about */
-    double document_share; /* of all operations, for each document */
+    double document_share; /* of the donor's operations, for each document */
     bool is_wide;          /* reads span it */
     bool is_one_key;
     const char *why;

@@ -118,13 +118,13 @@ const struct shardsim_policy adaptive_policy = {
     .state_size = sizeof(struct adaptive),
     .params =
         (const struct shardsim_param[]){
-            POLICY_PARAM(adaptive, "late_share", allowance.late_share, REAL, "0.004", "0", "1",
+            POLICY_PARAM(adaptive, "late_share", allowance.late_share, REAL, "0.008", "0", "1",
                          "Share of the requests that moves may push beyond the usual p99."),
             POLICY_PARAM(adaptive, "slow", allowance.slow_ns, DURATION, "4ms", "0s", NULL,
                          "Mean time of a request from which moves may start on full credit."),
             POLICY_PARAM(adaptive, "tolerance", tolerance, REAL, "0.02", "0", NULL,
                          "Share above the mean load that is never worth a move."),
-            POLICY_PARAM(adaptive, "haste", haste, REAL, "2", "0", NULL,
+            POLICY_PARAM(adaptive, "haste", haste, REAL, "4", "0", NULL,
                          "How soon it trusts a load to last until its moves have paid off."),
             SIZE_LIMIT_PARAM(adaptive),
             {0},

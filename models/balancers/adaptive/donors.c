@@ -10,7 +10,8 @@
 #define VAIN_SURVEYS_APART 6
 
 /* The shares of a shard's work that its samples may take. */
-#define STANDING_SAMPLING_SHARE 0.002
+#define STANDING_SAMPLING_SHARE 0.0015
+#define DONOR_SAMPLING_SHARE 0.006
 #define HURRIED_SAMPLING_SHARE 0.05
 
 /* A survey waits until so many samples fall in what is to move, within these limits in all. */
@@ -81,14 +82,14 @@ static void consider(struct adaptive *self, struct shardsim_cluster *cluster, in
     }
 }
 
-/* Every shard keeps a few samples ready. A donor that has too few hurries, within the time that it
- * has to spare. */
+/* Every shard keeps a few samples ready, and a donor enough to show its lesser hot keys. A donor
+ * that has too few hurries, within the time that it has to spare. */
 static void limit_samples(struct adaptive *self, struct shardsim_cluster *cluster, int32_t shard,
                           bool is_donor)
 {
     struct gauge *gauge = &self->gauges.shards[shard];
     double sample_ns = fmax(shardsim_meters(cluster, shard).sample_ns, 1);
-    double share = STANDING_SAMPLING_SHARE * gauge->load;
+    double share = (is_donor ? DONOR_SAMPLING_SHARE : STANDING_SAMPLING_SHARE) * gauge->load;
     if (is_donor && self->donors[shard].lacks_samples) {
         double spare =
             self->allowance.is_swamped ? 1 : fmin(gauge->load, fmax(1 - FULL_USE, 1 - gauge->load));
@@ -142,7 +143,7 @@ static void hand_over_samples(struct adaptive *self, const struct donor *donor, 
 {
     struct donor *heir = &self->donors[recipient];
     double part = share * self->gauges.rate / self->gauges.shards[recipient].rate;
-    if (part > 1.0 / 8) {
+    if (part > 1.0 / 16) {
         heir->received_ns = self->gauges.looked_ns;
         heir->inherited = donor->surveyed;
         heir->inherited.share = part > 0.5 && self->allowance.is_swamped ? fmin(part, 1) : 0;

@@ -10,6 +10,9 @@
 /* A transfer reaches up to an earlier cut that is within so many gaps between samples. */
 #define GAPS_TO_A_CUT 6
 
+/* Loads that differ by less are left as they are. */
+#define GRAINS_IN_A_GAP 1.4
+
 /* The share of a move's overhead in which it only waits, and costs nobody anything. */
 #define OVERHEAD_IN_WAITING 0.75
 
@@ -163,7 +166,7 @@ static struct offer weigh_offer(const struct choice *choice, const struct segmen
                                      ? room * rooms_to_relay(choice, segment, excess, room)
                                      : gap / (1 + weight));
     bool is_too_far = to->detour_ns - from->detour_ns > fmax(0, from->request_ns - to->request_ns);
-    if (gap < 2 * choice->terms.grain || is_too_far) {
+    if (gap < GRAINS_IN_A_GAP * choice->terms.grain || is_too_far) {
         return (struct offer){0};
     }
     struct offer offer = measure_within(choice, segment, wanted, choice->most_bytes);

@@ -1,5 +1,7 @@
 """Known answers for the rules of single policies."""
 
+import math
+import statistics
 import unittest
 
 from harness import SEQUENCE, SETTLE, column, insert, query, run, total
@@ -86,6 +88,15 @@ def terabytes(*phases):
     return {**scenario, "exact_keys": 10000, "check_invariants": False}
 
 
+def planned(load):
+    """Terabytes on a key other than _id, whose queries take 20 ms to plan. A shard serves 200 a second."""
+    scenario = terabytes(load)
+    scenario["cluster"]["hardware"] = {"shard_cores": 4, "plan": "20ms"}
+    chunks = [{**chunk, "min": {"k": chunk["min"]["_id"]}} for chunk in scenario["collection"]["chunks"]]
+    scenario["collection"].update(shard_key={"k": 1}, fields={"k": {"generator": "sequence"}}, chunks=chunks)
+    return scenario
+
+
 SPOT = {"distribution": "hotspot", "fraction": 0.02, "share": 0.9, "position": 0.1}
 
 
@@ -162,6 +173,23 @@ class Adaptive(unittest.TestCase):
         result = run(scenario, "adaptive")
         self.assertIn("the newest keys", [move["reason"] for move in migrations(result)])
         self.assertNotEqual(result["chunks"][-1]["shard"], "shard04")
+
+    def test_hands_on_the_latest_documents_and_keeps_the_end_of_their_key_in_place(self):
+        of = [{"do": "insert", "share": 0.1},
+              {"do": "query", "share": 0.9, "match": ["k"], "pick": {"distribution": "latest", "exponent": 1}}]
+        result = run(planned({"do": "mix", "duration": "10min", "warmup": "1min", "rate": 180, "clients": 64, "of": of}),
+                     "adaptive")
+        self.assertEqual([move["max"] for move in migrations(result)].count({"k": {"$maxKey": 1}}), 1)
+        self.assertIn([move["reason"] for move in migrations(result)].count("the latest documents"), range(10, 61))
+        # The newest n of 120 million documents get (ln n + 0.58) / 19.2 of the reads, and 20 s bring 360.
+        self.assertLess(result["phases"][0]["load_imbalance"], 4 * (0.1 + 0.9 * (math.log(360) + 0.58) / 19.2))
+
+    def test_moves_ahead_of_a_drifting_hot_spot(self):
+        scenario = planned({"do": "query", "duration": "6min", "warmup": "2min", "clients": 128, "match": ["k"],
+                            "pick": {**SPOT, "fraction": 0.00002, "slide": "2000h"}})
+        results = [run({**scenario, "seed": seed}, "adaptive") for seed in range(1, 5)]
+        self.assertIn("ahead of a drifting load", [move["reason"] for move in migrations(results[0])])
+        self.assertGreater(statistics.mean(result["phases"][0]["throughput"] for result in results), 0.83 * 4 * 200)
 
     def test_spares_quick_requests_on_a_nearly_full_shard(self):
         scenario = terabytes(query("40s", 8000, pick={**SPOT, "fraction": 0.0005}, arrivals="poisson", clients=128))

@@ -5,7 +5,8 @@
  *   allowance.c  how much moving the clients can bear
  *   donors.c     which shards give now
  *   terms.c      how much time a donor's relief is worth, at its pace.c
- *   density.c    where on the donor its load lies
+ *   density.c    where on the donor its load lies, by a survey.c
+ *   front.c      which keys its load is entering
  *   relief.c     which keys go to which shard
  *   transfer.c   the cuts and moves for that */
 #include "base/memory.h"
@@ -118,7 +119,7 @@ const struct shardsim_policy adaptive_policy = {
     .state_size = sizeof(struct adaptive),
     .params =
         (const struct shardsim_param[]){
-            POLICY_PARAM(adaptive, "late_share", allowance.late_share, REAL, "0.008", "0", "1",
+            POLICY_PARAM(adaptive, "late_share", allowance.late_share, REAL, "0.004", "0", "1",
                          "Share of the requests that moves may push beyond the usual p99."),
             POLICY_PARAM(adaptive, "slow", allowance.slow_ns, DURATION, "4ms", "0s", NULL,
                          "Mean time of a request from which moves may start on full credit."),

@@ -1,7 +1,6 @@
 #include "models/balancers/adaptive/density.h"
 
 #include "base/numbers.h"
-#include "models/balancers/builtin.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,24 +11,15 @@ enum {
     SAMPLES_PER_GROUP = 8,
     SAMPLES_PER_PART = 14,
     SAMPLES_TO_HALVE = 4,
-    RANKS_MAX = 32,
     REPEATS_MAX = 12
 };
 
 /* A group that is colder than its neighbour by this factor may hold the edge of a hot stretch. */
 #define EDGE_CONTRAST 4
 
-struct survey {
-    const struct shardsim_cluster *cluster;
-    int32_t shard;
-    double weight;             /* of all samples */
-    int64_t early_ns, late_ns; /* a third of the samples are from before, and a third from after */
-    struct {
-        shardsim_key key;
-        int64_t rank;   /* in its chunk */
-    } ranks[RANKS_MAX]; /* that have been looked up */
-    size_t rank_count;
-    double repeated[REPEATS_MAX + 1]; /* how many keys were sampled at least so many times */
+/* How many keys were sampled at least so many times. */
+struct repeats {
+    double keys[REPEATS_MAX + 1];
 };
 
 static int by_keys(const void *left, const void *right)
@@ -39,49 +29,6 @@ static int by_keys(const void *left, const void *right)
         return a->first < b->first ? -1 : 1;
     }
     return (a->last > b->last) - (a->last < b->last);
-}
-
-static int64_t rank_of(struct survey *survey, const struct shardsim_chunk *chunk, shardsim_key key)
-{
-    if (key <= chunk->min || key >= chunk->max) {
-        return key <= chunk->min ? 0 : chunk->documents;
-    }
-    for (size_t i = 0; i < survey->rank_count; i++) {
-        if (survey->ranks[i].key == key) {
-            return survey->ranks[i].rank;
-        }
-    }
-    int64_t rank = shardsim_documents_below(survey->cluster, chunk, key);
-    if (survey->rank_count < RANKS_MAX) {
-        survey->ranks[survey->rank_count].key = key;
-        survey->ranks[survey->rank_count++].rank = rank;
-    }
-    return rank;
-}
-
-/* The shard's documents from `min` up to `max`. */
-static int64_t count_documents(struct survey *survey, shardsim_key min, shardsim_key max)
-{
-    const struct shardsim_chunk *chunk = shardsim_chunk_at(survey->cluster, min);
-    int64_t documents = -rank_of(survey, chunk, min);
-    for (; chunk && chunk->min < max;
-         chunk = shardsim_next_chunk_on(survey->cluster, survey->shard, chunk)) {
-        documents += rank_of(survey, chunk, max);
-    }
-    return max64(documents, 1);
-}
-
-shardsim_key segment_end(const struct shardsim_cluster *cluster, const struct segment *segment)
-{
-    const struct shardsim_operation *operation = &segment->samples[segment->count - 1];
-    const struct shardsim_chunk *chunk = shardsim_chunk_at(cluster, operation->last);
-    if (segment->is_rising) {
-        return chunk->max;
-    }
-    if (operation->last > operation->first && operation->last < chunk->max) {
-        return operation->last + 1; /* the next document's key would cut into the next range */
-    }
-    return key_after(cluster, chunk, operation->last);
 }
 
 static struct segment weigh(const struct survey *survey, const struct shardsim_operation *samples,
@@ -113,22 +60,23 @@ static size_t end_of_run(const struct shardsim_operation *samples, size_t count,
     return end;
 }
 
-static void count_repeats(struct survey *survey, const struct shardsim_operation *samples,
-                          size_t count)
+static struct repeats count_repeats(const struct shardsim_operation *samples, size_t count)
 {
+    struct repeats repeats = {0};
     for (size_t i = 0, end; i < count; i = end) {
         end = end_of_run(samples, count, i);
         for (size_t times = 1; times <= end - i && times <= REPEATS_MAX; times++) {
-            survey->repeated[times]++;
+            repeats.keys[times]++;
         }
     }
+    return repeats;
 }
 
 /* How often a key that was sampled so many times can be expected in as many samples again. Where
  * all keys are alike, some repeat by chance, but then hardly any repeats more often still. */
-static double expected_repeats(const struct survey *survey, size_t times)
+static double expected_repeats(const struct repeats *repeats, size_t times)
 {
-    const double *repeated = survey->repeated;
+    const double *repeated = repeats->keys;
     double c = (double)times, again = 2 * repeated[2] / repeated[1];
     double by_chance = repeated[1] * pow(again, c - 1) / tgamma(c + 1);
     if (times >= REPEATS_MAX || by_chance < 0.01) {
@@ -139,7 +87,7 @@ static double expected_repeats(const struct survey *survey, size_t times)
 }
 
 /* The most repeated filter among the samples; its count is 0 if it is only one of many like it. */
-static struct segment find_hot_key(const struct survey *survey,
+static struct segment find_hot_key(const struct survey *survey, const struct repeats *repeats,
                                    const struct shardsim_operation *samples, size_t count)
 {
     struct segment best = {0};
@@ -148,7 +96,7 @@ static struct segment find_hot_key(const struct survey *survey,
         end = end_of_run(samples, count, i);
         if (end - i > 1) {
             struct segment key = weigh(survey, samples + i, end - i);
-            key.share *= expected_repeats(survey, key.count) / (double)key.count;
+            key.share *= expected_repeats(repeats, key.count) / (double)key.count;
             best = key.share > best.share ? key : best;
         }
     }
@@ -165,45 +113,39 @@ static void reverse(struct shardsim_operation *first, struct shardsim_operation 
     }
 }
 
-/* Moves the hot keys' samples behind the others, and returns how many the others are. */
+/* Moves the segment's samples behind the others, and returns how many the others are. */
+static size_t set_aside(struct density *density, size_t count, struct segment *segment)
+{
+    struct shardsim_operation *first = density->samples + (segment->samples - density->samples);
+    reverse(first + segment->count, density->samples + count);
+    reverse(first, density->samples + count);
+    segment->samples = density->samples + count - segment->count;
+    return count - segment->count;
+}
+
+static void add_if_loaded(struct density *density, struct segment segment)
+{
+    if (segment.share > 0) {
+        density->segments[density->segment_count++] = segment;
+    }
+}
+
+/* Returns how many samples are left. */
 static size_t take_hot_keys(struct density *density, struct survey *survey, size_t count)
 {
+    struct repeats repeats = count_repeats(density->samples, count);
     for (size_t keys = 0; keys < DENSITY_HOT_KEYS; keys++) {
-        struct segment key = find_hot_key(survey, density->samples, count);
+        struct segment key = find_hot_key(survey, &repeats, density->samples, count);
         if (!key.count) {
             break;
         }
-        struct shardsim_operation *first = density->samples + (key.samples - density->samples);
-        reverse(first + key.count, density->samples + count);
-        reverse(first, density->samples + count);
-        count -= key.count;
-        key.samples = density->samples + count;
-        key.is_whole = true;
-        key.documents = count_documents(survey, key.samples->first,
-                                        key.samples->last + (key.samples->last + 1 > 0));
+        count = set_aside(density, count, &key);
+        key.kind = SEGMENT_KEY;
+        key.documents = survey_documents(survey, key.samples->first,
+                                         key.samples->last + (key.samples->last + 1 > 0));
         density->segments[density->segment_count++] = key;
     }
     return count;
-}
-
-/* The samples that lie above all but the latest ones, if they are too many for chance. */
-static void take_newest_keys(struct density *density, struct survey *survey, size_t count)
-{
-    const struct shardsim_operation *samples = density->samples;
-    size_t first = count;
-    while (first > 0 && samples[first - 1].at_ns >= survey->late_ns) {
-        first--;
-    }
-    if (count - first < SAMPLES_PER_GROUP) {
-        return;
-    }
-    struct segment newest = {samples + first, count - first, .is_whole = true, .is_rising = true};
-    for (size_t i = first; i < count; i++) {
-        newest.share += 3 * samples[i].weight / survey->weight;
-    }
-    newest.documents =
-        count_documents(survey, samples[first].first, segment_end(survey->cluster, &newest));
-    density->segments[density->segment_count++] = newest;
 }
 
 /* A group ends where the next sampled key begins, so it is empty if all its keys are that one. */
@@ -214,8 +156,8 @@ static struct segment group_of(struct survey *survey, const struct shardsim_oper
         end--;
     }
     return (struct segment){
-        first, (size_t)(end - first),
-        .documents = end > first ? count_documents(survey, first->first, end->first) : 1};
+        SEGMENT_RANGE, first, (size_t)(end - first),
+        .documents = end > first ? survey_documents(survey, first->first, end->first) : 1};
 }
 
 static double samples_per_document(const struct segment *group)
@@ -257,8 +199,9 @@ static size_t make_groups(struct survey *survey, const struct shardsim_operation
             break;
         }
         memmove(edge + 1, edge, (size_t)(groups + made - edge) * sizeof *edge);
-        edge[1] = (struct segment){edge->samples + lower.count, edge->count - lower.count,
-                                   .documents = max64(1, edge->documents - lower.documents)};
+        edge[1] =
+            (struct segment){SEGMENT_RANGE, edge->samples + lower.count, edge->count - lower.count,
+                             .documents = max64(1, edge->documents - lower.documents)};
         edge[0] = lower;
     }
     return made;
@@ -315,7 +258,7 @@ static struct segment longest_stretch(struct survey *survey, const struct segmen
         best = stretch.count >= best.count ? stretch : best;
         first += stretch.count;
     }
-    best.documents = count_documents(survey, best.min, best.max);
+    best.documents = survey_documents(survey, best.min, best.max);
     best.share *= run->is_coarse ? (double)best.count / (double)run->count
                                  : (double)best.documents / (double)run->documents;
     return best;
@@ -387,7 +330,7 @@ size_t density_count_samples(const struct shardsim_cluster *cluster, int32_t sha
 }
 
 void density_survey(struct density *density, const struct shardsim_cluster *cluster, int32_t shard,
-                    struct evidence evidence)
+                    struct evidence evidence, struct front *front)
 {
     struct survey survey = {.cluster = cluster, .shard = shard};
     struct shardsim_operation *samples = density->samples;
@@ -402,14 +345,23 @@ void density_survey(struct density *density, const struct shardsim_cluster *clus
     density->sample_count = count;
     density->segment_count = 0;
     density->turnover_ns = INFINITY;
-    if (count >= SAMPLES_PER_GROUP) {
-        survey.early_ns = samples[count / 3].at_ns;
-        survey.late_ns = samples[count - 1 - count / 3].at_ns;
-        qsort(samples, count, sizeof *samples, by_keys);
-        density->turnover_ns = turnover_ns(&survey, samples, count);
-        count_repeats(&survey, samples, count);
-        count = take_hot_keys(density, &survey, count);
-        take_newest_keys(density, &survey, count);
-        take_groups(density, &survey, count);
+    if (count < SAMPLES_PER_GROUP) {
+        return;
     }
+    survey.first_ns = samples->at_ns;
+    survey.early_ns = samples[count / 3].at_ns;
+    survey.late_ns = samples[count - 1 - count / 3].at_ns;
+    qsort(samples, count, sizeof *samples, by_keys);
+    bool has_front = front_is_on(front, cluster, shard);
+    if (has_front) {
+        struct segment latest = front_latest_documents(front, &survey, samples, count);
+        count = set_aside(density, count, &latest);
+        add_if_loaded(density, latest);
+    }
+    density->turnover_ns = turnover_ns(&survey, samples, count);
+    count = take_hot_keys(density, &survey, count);
+    if (!has_front) {
+        add_if_loaded(density, front_find(front, &survey, samples, count));
+    }
+    take_groups(density, &survey, count);
 }

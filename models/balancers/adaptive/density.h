@@ -4,30 +4,12 @@
  * are put in key order and in groups of equal load, whose documents are counted through the index.
  * A group at the edge of a hot stretch is halved, to find that edge. Neighbouring groups of about
  * one density are joined, and their longest unbroken stretch of keys is a segment. Load counts only
- * as far as it has stayed in place, but the newest keys of a rising field are a segment with all
- * the keys that are yet to come. */
+ * as far as it has stayed in place; the keys that it is entering are a segment of their own. */
 #pragma once
 
-#include <shardsim/balancer.h>
+#include "models/balancers/adaptive/front.h"
 
 enum { DENSITY_GROUPS = 14, DENSITY_HOT_KEYS = 5 };
-
-struct segment {
-    const struct shardsim_operation *samples; /* in key order */
-    size_t count;
-    shardsim_key min, max; /* unless it is whole; the shard owns all between them */
-    int64_t documents;
-    double share;   /* of the shard's operations on the collection */
-    bool is_whole;  /* no cut would share out its load */
-    bool is_rising; /* it is whole, as its load is always on the last keys of its chunk */
-    bool is_wide;   /* most of them ask for a range */
-    bool is_coarse; /* it can be cut only at sampled keys: it is wide, or they are few */
-};
-
-static inline double density_of(const struct segment *segment)
-{
-    return segment->share / (double)segment->documents;
-}
 
 struct density {
     struct shardsim_operation samples[SHARDSIM_OPERATIONS_MAX];
@@ -48,8 +30,6 @@ struct evidence {
 size_t density_count_samples(const struct shardsim_cluster *cluster, int32_t shard,
                              struct evidence evidence);
 
+/* It may find a new front. */
 void density_survey(struct density *density, const struct shardsim_cluster *cluster, int32_t shard,
-                    struct evidence evidence);
-
-/* The lowest key above all that a whole segment asks for, for a cut. */
-shardsim_key segment_end(const struct shardsim_cluster *cluster, const struct segment *segment);
+                    struct evidence evidence, struct front *front);

@@ -14,6 +14,13 @@
 #define DONOR_SAMPLING_SHARE 0.006
 #define HURRIED_SAMPLING_SHARE 0.05
 
+/* Each move of the latest documents adds a chunk, so they are this far apart while clients can
+ * wait. */
+#define FRONT_REST_NS (10 * SECOND_NS)
+
+/* The gauges show a front's mean load over those moves, which one more hardly changes. */
+#define LATEST_SHIFT 0.3
+
 /* A survey waits until so many samples fall in what is to move, within these limits in all. */
 enum { SAMPLES_MIN = 48, SAMPLES_MAX = 256, SAMPLES_OF_THE_EXCESS = 24 };
 
@@ -37,11 +44,11 @@ static void survey_and_give(struct adaptive *self, struct shardsim_cluster *clus
     struct donor *donor = &self->donors[shard];
     donor->pace = terms.pace;
     donor->surveyed = terms.evidence;
-    donor->transfer = relief_choose(cluster, &self->gauges, shard, terms);
+    donor->transfer = relief_choose(cluster, &self->gauges, shard, terms, &self->front);
     transfer_start(cluster, &donor->transfer);
     double earned_ns = allowance_pay_lookups(&self->allowance, &self->gauges, shard, SURVEY_NS);
     if (transfer_is_open(&donor->transfer)) {
-        donor->looks_closely = donor->transfer.is_one_key;
+        donor->looks_closely = donor->transfer.kind == SEGMENT_KEY;
         donor->delay_ns = 0;
         donor->afforded_ns = 0;
         return;
@@ -144,9 +151,26 @@ static void hand_over_samples(struct adaptive *self, const struct donor *donor, 
     struct donor *heir = &self->donors[recipient];
     double part = share * self->gauges.rate / self->gauges.shards[recipient].rate;
     if (part > 1.0 / 16) {
-        heir->received_ns = self->gauges.looked_ns;
+        heir->changed_ns = self->gauges.looked_ns;
         heir->inherited = donor->surveyed;
         heir->inherited.share = part > 0.5 && self->allowance.is_swamped ? fmin(part, 1) : 0;
+    }
+}
+
+/* Any move of the last chunk may have brought the end of a rising field with it. */
+static void follow_front(struct adaptive *self, const struct shardsim_cluster *cluster,
+                         const struct transfer *transfer)
+{
+    struct donor *donor = &self->donors[transfer->donor];
+    const struct shardsim_chunk *last = shardsim_chunk_at(cluster, transfer->max - 1);
+    if (transfer->kind == SEGMENT_TOP || !shardsim_next_chunk(cluster, last)) {
+        self->front = front_at(cluster, last->min);
+    } else if (transfer->kind == SEGMENT_LATEST) {
+        self->front = front_at(cluster, self->front.key);
+        donor->given_share = 0; /* this load is meant to come back */
+        donor->changed_ns = cluster->now_ns;
+        donor->retry_ns =
+            cluster->now_ns + (self->allowance.is_swamped ? MILLISECOND_NS : FRONT_REST_NS);
     }
 }
 
@@ -164,14 +188,17 @@ bool donors_collect(struct adaptive *self, const struct shardsim_cluster *cluste
         /* The donor's rate is better known now than when its load was new. */
         double share = transfer.document_share * (double)moved.documents *
                        self->gauges.shards[i].rate / self->gauges.rate;
+        share *= transfer.kind == SEGMENT_LATEST ? LATEST_SHIFT : 1;
         gauges_shift(&self->gauges, cluster, i, transfer.recipient, share);
         allowance_pay_commits(&self->allowance, &self->gauges, i, moved.moves);
         donor->given_share += share;
         pace_learn(&donor->pace, &self->gauges, i, moved.moves, (double)moved.bytes,
                    (double)(moved.ended_ns - since_ns));
+        self->pace = donor->pace.copied_ns > 0 ? donor->pace : self->pace;
         self->excused_bytes[i] -= moved.bytes;
         self->excused_bytes[transfer.recipient] += moved.bytes;
         hand_over_samples(self, donor, transfer.recipient, share);
+        follow_front(self, cluster, &transfer);
         has_moved = true;
     }
     return has_moved;

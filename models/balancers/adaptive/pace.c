@@ -17,8 +17,13 @@ static double overhead_of(const struct gauges *gauges, double request_ns)
     return MOVE_OVERHEAD_NS + (MOVE_REQUESTS + turns) * request_ns;
 }
 
-struct pace pace_expect(struct pace last, const struct gauges *gauges, int32_t donor,
-                        double idle_ns_per_byte)
+static double ns_per_byte_at(struct pace pace, double request_ns)
+{
+    return pace.ns_per_byte * fmin(1, request_ns / pace.request_ns);
+}
+
+struct pace pace_expect(struct pace last, struct pace other, const struct gauges *gauges,
+                        int32_t donor, double idle_ns_per_byte)
 {
     double request_ns = gauges->shards[donor].request_ns;
     double stretch = request_ns / fmax(MOVE_TURN_NS, gauges->work_ns);
@@ -26,8 +31,10 @@ struct pace pace_expect(struct pace last, const struct gauges *gauges, int32_t d
                         idle_ns_per_byte * fmax(1, READING_SHARE * stretch), request_ns,
                         last.copied_ns};
     if (last.copied_ns > 0) {
-        pace.ns_per_byte = fmax(fmin(last.ns_per_byte, idle_ns_per_byte),
-                                last.ns_per_byte * fmin(1, request_ns / last.request_ns));
+        pace.ns_per_byte =
+            fmax(fmin(last.ns_per_byte, idle_ns_per_byte), ns_per_byte_at(last, request_ns));
+    } else if (other.copied_ns > 0) {
+        pace.ns_per_byte = fmax(pace.ns_per_byte, ns_per_byte_at(other, request_ns));
     }
     return pace;
 }

@@ -13,9 +13,10 @@ struct pace {
     double copied_ns;  /* for how long its last transfer of some size copied; 0 before the first */
 };
 
-/* The pace now, from the last one. `idle_ns_per_byte` is a guess for an idle cluster. */
-struct pace pace_expect(struct pace last, const struct gauges *gauges, int32_t donor,
-                        double idle_ns_per_byte);
+/* The pace now, from the donor's last one or else another donor's. `idle_ns_per_byte` is a guess
+ * for an idle cluster. */
+struct pace pace_expect(struct pace last, struct pace other, const struct gauges *gauges,
+                        int32_t donor, double idle_ns_per_byte);
 
 /* Corrects an expected pace by what the moves took. */
 void pace_learn(struct pace *pace, const struct gauges *gauges, int32_t donor, int32_t moves,

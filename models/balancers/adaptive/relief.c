@@ -22,6 +22,11 @@
 /* Wide reads are parted if the recipient gains so much of the load that the donor loses. */
 #define PARTED_BURDEN 1.25
 
+/* A drifting load's next keys go in stripes that will have this share of the mean load. They spare
+ * the donor several small moves, and so count for more. */
+#define STRIPE_SHARE 0.7
+#define STRIPE_WORTH 2
+
 struct choice {
     const struct shardsim_cluster *cluster;
     const struct gauges *gauges;
@@ -80,12 +85,12 @@ static struct offer measure_out(const struct choice *choice, const struct segmen
     double load = segment->share * choice->own_load;
     double part = fmin(1, wanted / load);
     double bytes = (double)segment->documents * choice->document_bytes;
-    part = segment->is_whole ? 1 : fmin(part, most_bytes / bytes);
+    part = is_whole(segment) ? 1 : fmin(part, most_bytes / bytes);
     size_t count = (size_t)max64(1, llround(part * (double)segment->count));
     struct offer offer = {segment, segment->count - count, segment->count,
                           .documents = (int64_t)ceil(part * (double)segment->documents),
                           .relief = part * load};
-    if (segment->is_coarse && !segment->is_whole) {
+    if (segment->is_coarse && !is_whole(segment)) {
         const struct shardsim_operation *samples = segment->samples;
         while (offer.first > 0 && samples[offer.first - 1].first == samples[offer.first].first) {
             offer.first--;
@@ -94,9 +99,9 @@ static struct offer measure_out(const struct choice *choice, const struct segmen
         offer.documents = (int64_t)ceil(part * (double)segment->documents);
         offer.relief = part * load;
     }
-    for (size_t i = 0; i < choice->density->segment_count && !segment->is_whole; i++) {
+    for (size_t i = 0; i < choice->density->segment_count && !is_whole(segment); i++) {
         const struct segment *key = &choice->density->segments[i];
-        if (key->is_whole && key->samples->first >= segment->samples[offer.first].first &&
+        if (is_whole(key) && key->samples->first >= segment->samples[offer.first].first &&
             key->samples->first < segment->max) {
             offer.relief += key->share * choice->own_load;
         }
@@ -131,7 +136,7 @@ static double score_of(const struct choice *choice, const struct offer *offer, d
     bool pays = gain > 0 && work_ns * load <= terms->patience_ns * gain;
     bool is_affordable = moves <= WIDE_MOVES_MAX && time_ns <= terms->budget_ns;
     bool keeps_up =
-        offer->segment->is_rising ||
+        offer->segment->kind == SEGMENT_TOP || offer->segment->kind == SEGMENT_LATEST ||
         time_ns * load <= terms->chasing_share * choice->density->turnover_ns * offer->relief;
     bool fits = (double)cluster->shards[offer->recipient].bytes + bytes <=
                 terms->size_limit * choice->mean_bytes + (double)size_gap_bytes(cluster);
@@ -150,13 +155,30 @@ static double rooms_to_relay(const struct choice *choice, const struct segment *
     return choice->terms.may_relay ? fmax(1, floor(rooms)) : 1;
 }
 
+/* At least half of the stripe's load is yet to come, so it gains by all of the gap. */
+static struct offer offer_a_stripe(const struct choice *choice, const struct segment *ahead,
+                                   int32_t recipient, double gap)
+{
+    double document_load = density_of(ahead) * choice->own_load;
+    double documents = fmin(STRIPE_SHARE * choice->gauges->mean_load / document_load,
+                            choice->most_bytes / choice->document_bytes);
+    struct offer offer = {.segment = ahead,
+                          .documents = (int64_t)ceil(documents),
+                          .recipient = recipient,
+                          .relief = documents * document_load};
+    double gain = offer.relief * gap / choice->gauges->shards[choice->donor].load;
+    offer.score = STRIPE_WORTH * score_of(choice, &offer, gain);
+    offer.relief *= fmin((double)ahead->documents / documents, 0.5);
+    return offer;
+}
+
 static struct offer weigh_offer(const struct choice *choice, const struct segment *segment,
                                 int32_t recipient)
 {
     const struct gauges *gauges = choice->gauges;
     const struct gauge *from = &gauges->shards[choice->donor], *to = &gauges->shards[recipient];
-    /* A higher cost on the recipient may be its hardware, and a lower one its kind of requests. */
     double size = to->cores / from->cores;
+    /* A higher cost on the recipient may be its hardware, and a lower one its kind of requests. */
     double weight =
         fmax(1 / size, to->load > 0 ? to->load / to->rate / (from->load / from->rate) : 0);
     double gap = from->load - to->load, room = (gauges->mean_load - to->load) / weight;
@@ -168,6 +190,9 @@ static struct offer weigh_offer(const struct choice *choice, const struct segmen
     bool is_too_far = to->detour_ns - from->detour_ns > fmax(0, from->request_ns - to->request_ns);
     if (gap < GRAINS_IN_A_GAP * choice->terms.grain || is_too_far) {
         return (struct offer){0};
+    }
+    if (segment->kind == SEGMENT_AHEAD) {
+        return offer_a_stripe(choice, segment, recipient, gap);
     }
     struct offer offer = measure_within(choice, segment, wanted, choice->most_bytes);
     offer.recipient = recipient;
@@ -234,33 +259,50 @@ static void count_off(const struct choice *choice, const struct offer *offer,
                                segment->documents + (takes_rest ? rest : 0) - offer->documents);
 }
 
+/* The lowest key above all that a repeated filter asks for. */
+static shardsim_key filter_end(const struct shardsim_cluster *cluster,
+                               const struct shardsim_operation *filter)
+{
+    const struct shardsim_chunk *chunk = shardsim_chunk_at(cluster, filter->last);
+    if (filter->last > filter->first && filter->last < chunk->max) {
+        return filter->last + 1; /* the next document's key would cut into the next range */
+    }
+    return key_after(cluster, chunk, filter->last);
+}
+
 static struct transfer transfer_of(const struct choice *choice, const struct offer *offer)
 {
     const struct segment *segment = offer->segment;
-    const struct gauge *donor = &choice->gauges->shards[choice->donor];
+    double share = offer->relief / choice->gauges->shards[choice->donor].load;
     struct transfer transfer = {
-        .min = segment->samples[offer->first].first,
-        .max = segment->is_whole  ? segment_end(choice->cluster, segment)
-               : segment->is_wide ? offer->last + 1
-                                  : segment->max,
+        .kind = segment->kind,
+        .min = segment->min,
+        .max = segment->max,
         .donor = choice->donor,
         .recipient = offer->recipient,
         .documents = offer->documents,
-        .document_share = offer->relief / donor->load / (double)offer->documents,
+        .document_share = share / (double)offer->documents,
         .is_wide = segment->is_wide,
-        .is_one_key = segment->is_whole && !segment->is_rising,
-        .why = segment->is_rising                       ? "the newest keys"
-               : segment->is_whole && !segment->is_wide ? "a hot key"
-                                                        : "a hot range",
     };
-    if (!segment->is_whole && !segment->is_coarse && transfer_is_open(&transfer)) {
-        count_off(choice, offer, &transfer);
+    if (segment->kind == SEGMENT_KEY) {
+        transfer.min = segment->samples->first;
+        transfer.max = filter_end(choice->cluster, segment->samples);
+    } else if (segment->kind == SEGMENT_AHEAD) {
+        int64_t passed = max64(0, segment->documents - offer->documents / 2);
+        transfer.min = key_beyond(choice, segment->min, segment->max, passed);
+        transfer.max = key_beyond(choice, transfer.min, segment->max, offer->documents);
+    } else if (segment->kind == SEGMENT_RANGE) {
+        transfer.min = segment->samples[offer->first].first;
+        transfer.max = segment->is_wide ? offer->last + 1 : segment->max;
+        if (!segment->is_coarse && transfer_is_open(&transfer)) {
+            count_off(choice, offer, &transfer);
+        }
     }
     return transfer;
 }
 
 struct transfer relief_choose(const struct shardsim_cluster *cluster, const struct gauges *gauges,
-                              int32_t donor, struct relief_terms terms)
+                              int32_t donor, struct relief_terms terms, struct front *front)
 {
     const struct gauge *gauge = &gauges->shards[donor];
     const struct shardsim_shard *shard = &cluster->shards[donor];
@@ -278,11 +320,11 @@ struct transfer relief_choose(const struct shardsim_cluster *cluster, const stru
     };
     struct density *density = memory_resize(NULL, 1, sizeof *density);
     choice.density = density;
-    density_survey(density, cluster, donor, terms.evidence);
+    density_survey(density, cluster, donor, terms.evidence, front);
     double densest = 0;
     for (size_t i = 0; i < density->segment_count; i++) {
         const struct segment *segment = &density->segments[i];
-        densest = fmax(densest, segment->is_whole ? 0 : density_of(segment));
+        densest = fmax(densest, segment->kind == SEGMENT_RANGE ? density_of(segment) : 0);
     }
     struct offer best = {0};
     for (size_t i = 0; i < density->segment_count; i++) {

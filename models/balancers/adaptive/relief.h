@@ -19,6 +19,7 @@ struct relief_terms {
     double chasing_share; /* of the time that may go to following a load that travels */
 };
 
-/* The transfer is yet to be started, and is not open if nothing is worth moving. */
+/* The transfer is yet to be started, and is not open if nothing is worth moving. Its survey may
+ * find a new front. */
 struct transfer relief_choose(const struct shardsim_cluster *cluster, const struct gauges *gauges,
-                              int32_t donor, struct relief_terms terms);
+                              int32_t donor, struct relief_terms terms, struct front *front);

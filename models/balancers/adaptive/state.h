@@ -7,7 +7,7 @@
 struct donor {
     struct transfer transfer; /* that the last round asked for */
     struct pace pace;
-    int64_t received_ns;       /* its samples from before say nothing of what it then got */
+    int64_t changed_ns;        /* its samples from before say nothing of what it has held since */
     struct evidence inherited; /* until it has enough of its own; none if its share is 0 */
     struct evidence surveyed;  /* in its last survey */
     bool lacks_samples;
@@ -22,6 +22,8 @@ struct adaptive {
 
     struct gauges gauges;
     struct allowance allowance;
+    struct front front;
+    struct pace pace; /* the last that any donor has learnt */
     struct donor *donors;
     int64_t *excused_bytes; /* what each shard has gained by moves for load */
     int32_t shard_count;

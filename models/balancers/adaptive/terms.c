@@ -63,7 +63,7 @@ static double patience_ns(const struct adaptive *self, const struct shardsim_clu
     double load =
         donor->is_queueing ? 1 : fmin(donor->load * self->gauges.peak_rate / self->gauges.rate, 1);
     double useful_ns = 1.5 * (double)cluster->window_ns * load * load / fmax(1 - load, 0.15);
-    return fmin(repaid_ns, fmax(useful_ns, load * load * lasting_ns));
+    return fmin(repaid_ns, fmax(useful_ns, load * load * lasting_ns / 2));
 }
 
 /* Whether the donor's clients fare better even during a move than the busiest shard's did before
@@ -82,7 +82,8 @@ struct relief_terms terms_for(const struct adaptive *self, const struct shardsim
     const struct allowance *allowance = &self->allowance;
     const struct donor *donor = &self->donors[shard];
     const struct gauge *gauge = &self->gauges.shards[shard];
-    struct pace pace = pace_expect(donor->pace, &self->gauges, shard, self->idle_ns_per_byte);
+    struct pace pace =
+        pace_expect(donor->pace, self->pace, &self->gauges, shard, self->idle_ns_per_byte);
     double stake_ns = allowance_stake_ns(allowance, cluster);
     double budget_ns =
         stake_ns > 0 || allowance->is_slow ? allowance_moving_ns(allowance, cluster, 0) : 0;
@@ -105,7 +106,7 @@ struct relief_terms terms_for(const struct adaptive *self, const struct shardsim
         .size_limit = self->size_limit,
         .may_relay =
             allowance->is_swamped && (donor->given_share > 0 || donor->inherited.share > 0),
-        .evidence = {shard, 1, max64(self->gauges.steady_since_ns, donor->received_ns),
+        .evidence = {shard, 1, max64(self->gauges.steady_since_ns, donor->changed_ns),
                      donor->looks_closely ? SHARDSIM_OPERATIONS_MAX : SAMPLES_SURVEYED},
         .pace = pace,
         .patience_ns = fmin(patience_ns(self, cluster, gauge), job_ns),

@@ -14,13 +14,25 @@ bool may_take(const struct shardsim_cluster *cluster, int32_t shard,
            !shardsim_has_orphans(cluster, shard, chunk);
 }
 
+static const char *reason_for(const struct transfer *transfer)
+{
+    static const char *const reasons[] = {
+        [SEGMENT_RANGE] = "a hot range",
+        [SEGMENT_KEY] = "a hot key",
+        [SEGMENT_TOP] = "the newest keys",
+        [SEGMENT_LATEST] = "the latest documents",
+        [SEGMENT_AHEAD] = "ahead of a drifting load",
+    };
+    return reasons[transfer->is_wide ? SEGMENT_RANGE : transfer->kind];
+}
+
 /* Makes the key a bound between chunks, if the donor owns it. */
 static bool cut_at(struct shardsim_cluster *cluster, const struct transfer *transfer,
                    shardsim_key key)
 {
     const struct shardsim_chunk *chunk = shardsim_chunk_at(cluster, key);
     return chunk->shard != transfer->donor || key == chunk->min || key >= chunk->max ||
-           shardsim_split(cluster, chunk, key, transfer->why);
+           shardsim_split(cluster, chunk, key, reason_for(transfer));
 }
 
 /* Every move has its overhead, so this makes the chunk as large as a move may be. */
@@ -56,7 +68,7 @@ void transfer_start(struct shardsim_cluster *cluster, struct transfer *transfer)
          moves-- > 0 && chunk && chunk->max <= transfer->max &&
          may_take(cluster, transfer->recipient, chunk) && fit_to_a_move(cluster, transfer, chunk);
          chunk = shardsim_next_chunk_on(cluster, transfer->donor, chunk)) {
-        shardsim_move(cluster, chunk, transfer->recipient, transfer->why);
+        shardsim_move(cluster, chunk, transfer->recipient, reason_for(transfer));
         asked_to = chunk->max;
     }
     transfer->max = asked_to;

@@ -2,19 +2,18 @@
  * round, in as few moves as MongoDB allows. */
 #pragma once
 
-#include <shardsim/balancer.h>
+#include "models/balancers/adaptive/survey.h"
 
 /* The most moves of a transfer. One that reads span must not be left half done, and gets more. */
 enum { MOVES_MAX = 8, WIDE_MOVES_MAX = 128 };
 
 struct transfer {
+    enum segment_kind kind;
     shardsim_key min, max; /* none if they are equal */
     int32_t donor, recipient;
     int64_t documents;     /* about */
     double document_share; /* of the donor's operations, for each document */
     bool is_wide;          /* reads span it */
-    bool is_one_key;
-    const char *why;
 };
 
 struct delivery {
